@@ -1,0 +1,125 @@
+// What a sweep returns. Arrays are flat and row-major, with their shapes given in brackets.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "glmsweep/options.hpp"
+#include "glmsweep/view.hpp"
+
+namespace glmsweep {
+
+/// A product of features, as their column numbers from 0: {0, 0, 2} is x0^2 * x2.
+using Term = std::vector<Index>;
+
+/// One point of the grid. Scores are mean squared error or mean log-loss.
+struct Point {
+  Index path = 0;
+  int degree = 1;
+  double l1_ratio = 0;
+  double lambda = 0;
+  /// NaN without validation.
+  double cv_mean = 0;
+  /// NaN with fewer than two splits.
+  double cv_se = 0;
+  /// The score of the fit to all rows, on those rows.
+  double train_mean = 0;
+  /// Coefficients of that fit that are not 0, the intercept aside.
+  Index nonzero = 0;
+  /// The worst certificate over the point's splits and its fit to all rows.
+  double kkt = 0;
+  bool converged = false;
+};
+
+/// The chosen point's fit to all rows.
+struct GLMSWEEP_API Model {
+  Family family = Family::gaussian;
+  Index features = 0;
+  /// The terms of the grid's highest degree, lower degrees first.
+  std::vector<Term> terms;
+  /// The two sorted labels of a binomial target; empty for gaussian.
+  std::vector<double> classes;
+  /// [outputs, 1 + terms] in the data's own units, intercept first. There is one output.
+  std::vector<double> coefficients;
+  double kkt = 0;
+  bool converged = false;
+
+  /// [rows, outputs]: the mean for gaussian, the probability of classes[1] for binomial.
+  std::vector<double> predict(const MatrixView& x) const;
+};
+
+/// How the sweep ran.
+struct Plan {
+  /// "cpu" or "cuda:N"; the hardware's name; why it was taken.
+  std::string device;
+  std::string device_name;
+  std::string device_reason;
+  int threads = 0;
+  /// The methods that ran, such as "eigen" or "qr".
+  std::vector<std::string> methods;
+  /// Passes over the rows, summed over the models that took part in each. Forming one Hessian or
+  /// one set of moments counts as a pass too.
+  Index passes = 0;
+  Index hessians = 0;
+  /// Loss-and-gradient evaluations of a whole batch.
+  Index batches = 0;
+};
+
+struct Phase {
+  std::string name;
+  double seconds = 0;
+};
+
+struct Timing {
+  /// Loading the back end and creating its context.
+  double device_start = 0;
+  /// Everything else but verification: checks, every transfer, all fits and the choice.
+  double sweep = 0;
+  double verify = 0;
+  /// The parts of `sweep`.
+  std::vector<Phase> phases;
+};
+
+/// The largest differences from the reference solver over the models that it re-solved.
+struct Verification {
+  Index models = 0;
+  /// The sweep's objective less the reference's, relative to the null model's loss.
+  double objective = 0;
+  /// Root mean square difference of predictions on the training rows, over sd(y) for gaussian.
+  double prediction = 0;
+  /// Difference of standardised coefficients. It is not judged: the optimum may not be unique.
+  double coefficient = 0;
+  /// The sweep's worst certificate as the reference recomputes it.
+  double kkt = 0;
+  bool passed = false;
+};
+
+struct Result {
+  /// Ordered by degree, then path as given, then lambda descending.
+  std::vector<Point> points;
+  /// An index into `points` for each target. There is one target.
+  std::vector<Index> chosen;
+  /// For each gaussian target, the chosen model's weighted mean squared residual (RSS / n).
+  std::vector<double> sigma2;
+  Index splits = 0;
+  /// points x (splits + 1)
+  Index models = 0;
+
+  /// [points, outputs, 1 + terms], fitted on all rows. A lower degree is padded with zeros.
+  std::vector<double> path;
+  /// [splits, points, outputs, 1 + terms]
+  std::vector<double> fold_path;
+  /// [repeats, rows]: the split that holds each row out, from 0, or -1. There is one repeat.
+  std::vector<Index> folds;
+
+  Plan plan;
+  Timing seconds;
+  std::optional<Verification> verification;
+  std::vector<std::string> warnings;
+
+  Model model;
+  const Model& best_model() const { return model; }
+};
+
+}  // namespace glmsweep

@@ -1,0 +1,66 @@
+// A read-only view of the caller's numbers.
+#pragma once
+
+#include <concepts>
+#include <ranges>
+
+#include "glmsweep/api.hpp"
+
+namespace glmsweep {
+
+template <class T>
+concept Real = std::same_as<T, float> || std::same_as<T, double>;
+
+/// A float or double matrix in host memory. It owns nothing.
+class MatrixView {
+ public:
+  MatrixView() = default;
+
+  /// Entry (i, j) is data[i * row_stride + j * column_stride]. Strides are not negative.
+  template <Real T>
+  MatrixView(const T* data, Index rows, Index columns, Index row_stride, Index column_stride)
+      : data_(data),
+        is_float_(std::same_as<T, float>),
+        rows_(rows),
+        columns_(columns),
+        row_stride_(row_stride),
+        column_stride_(column_stride) {}
+
+  /// One column, from a vector, array or span that outlives the view.
+  template <std::ranges::contiguous_range R>
+    requires Real<std::ranges::range_value_t<R>> && std::ranges::borrowed_range<R>
+  MatrixView(R&& values)  // NOLINT(bugprone-forwarding-reference-overload): constrained
+      : MatrixView(std::ranges::data(values), std::ranges::ssize(values), 1, 1, 1) {}
+
+  template <Real T>
+  static MatrixView row_major(const T* data, Index rows, Index columns) {
+    return {data, rows, columns, columns, 1};
+  }
+
+  template <Real T>
+  static MatrixView column_major(const T* data, Index rows, Index columns) {
+    return {data, rows, columns, 1, rows};
+  }
+
+  const void* data() const { return data_; }
+  bool is_float() const { return is_float_; }
+  Index rows() const { return rows_; }
+  Index columns() const { return columns_; }
+  Index row_stride() const { return row_stride_; }
+  Index column_stride() const { return column_stride_; }
+
+  double operator()(Index row, Index column = 0) const {
+    const Index at = row * row_stride_ + column * column_stride_;
+    return is_float_ ? static_cast<const float*>(data_)[at] : static_cast<const double*>(data_)[at];
+  }
+
+ private:
+  const void* data_ = nullptr;
+  bool is_float_ = false;
+  Index rows_ = 0;
+  Index columns_ = 0;
+  Index row_stride_ = 0;
+  Index column_stride_ = 0;
+};
+
+}  // namespace glmsweep
