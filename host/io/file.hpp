@@ -1,0 +1,23 @@
+// Opening and writing files, with errors that name them.
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <initializer_list>
+#include <string_view>
+
+namespace glmsweep::io {
+
+using FilePath = std::filesystem::path;
+
+/// Throws InputError for a fault in the file: "<file>: <reason>".
+[[noreturn]] void refuse(const FilePath& file, std::string_view reason);
+
+/// Throws InputError unless `file` is a regular file that can be read. The readers look at the
+/// start of a file before they read it, which a pipe would not allow.
+std::ifstream open_input(const FilePath& file);
+
+/// Writes the parts in turn, and waits until they are on the disk. Throws std::system_error.
+void write_file(const FilePath& file, std::initializer_list<std::string_view> parts);
+
+}  // namespace glmsweep::io

@@ -1,0 +1,67 @@
+// Splits a text file into rows of cells, through libcsv.
+#pragma once
+
+#include <fstream>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "glmsweep/api.hpp"
+#include "host/io/file.hpp"
+
+struct csv_parser;
+
+namespace glmsweep::io {
+
+/// Cells without their quotes and padding. They share one buffer, which the next row reuses.
+class Row {
+ public:
+  Index size() const { return std::ssize(ends_); }
+  /// Empty past the end of the row.
+  std::string_view operator[](Index column) const;
+  /// The number of cells up to the last that is not empty.
+  Index filled_size() const;
+  /// The line of the file on which the row starts, from 1.
+  Index line() const { return line_; }
+
+ private:
+  friend class RowReader;
+
+  std::string text_;
+  std::vector<std::size_t> ends_;
+  Index line_ = 0;
+};
+
+class RowReader {
+ public:
+  /// A separator of ' ' stands for any run of spaces and tabs.
+  RowReader(const FilePath& file, char separator);
+
+  /// The next row that has any text, valid until the next call, or null at the end of the file.
+  /// Throws InputError for a misplaced quote or bytes that are not text.
+  const Row* next();
+
+ private:
+  struct FreeParser {
+    void operator()(csv_parser* parser) const;
+  };
+
+  static void add_cell(void* text, std::size_t size, void* reader);
+  static void end_row(int terminator, void* reader);
+  bool parse_line();
+  bool fill_buffer();
+
+  FilePath file_;
+  std::ifstream stream_;
+  char separator_;
+  std::unique_ptr<csv_parser, FreeParser> parser_;
+  /// The text up to and with the next line feed, and how much of it has been parsed.
+  std::string buffer_;
+  std::size_t parsed_ = 0;
+  Index line_ = 0;
+  Row row_;
+  bool row_ended_ = false;
+};
+
+}  // namespace glmsweep::io

@@ -1,0 +1,185 @@
+#include "host/io/run_json.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "glmsweep/glmsweep.hpp"
+#include "host/io/names.hpp"
+
+namespace glmsweep::io {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+// Column names were checked when read. File names may be any bytes, and are only a record.
+std::string to_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json variable_json(const Variable& variable) {
+  return {{"name", variable.name},
+          {"kind", "number"},
+          {"column", variable.column ? Json(*variable.column + 1) : Json()}};
+}
+
+Json validation_json(const Validation& validation) {
+  if (const auto* k_fold = std::get_if<KFold>(&validation)) {
+    return {{"kind", "k_fold"}, {"folds", k_fold->folds}};
+  }
+  if (const auto* holdout = std::get_if<Holdout>(&validation)) {
+    return {{"kind", "holdout"}, {"fraction", holdout->fraction}};
+  }
+  return {{"kind", std::holds_alternative<FoldIds>(validation) ? "fold_ids" : "none"}};
+}
+
+/// The grid that ran, in the form that --grid reads.
+Json grid_json(const Result& result) {
+  Json paths = Json::array();
+  const Point* previous = nullptr;
+  for (const Point& point : result.points) {
+    if (previous == nullptr || point.path != previous->path || point.degree != previous->degree) {
+      paths.push_back({{"degree", point.degree}, {"l1_ratio", point.l1_ratio}});
+    }
+    paths.back()["lambdas"].push_back(point.lambda);
+    previous = &point;
+  }
+  return {{"family", name_of(result.model.family)}, {"paths", paths}};
+}
+
+Json options_json(const Run& run) {
+  const Options& options = run.options;
+  return {{"family", name_of(run.result.model.family)},
+          {"family_inferred", !options.family},
+          {"intercept", options.intercept},
+          {"standardize", options.standardize},
+          {"validation", validation_json(options.validation)},
+          {"seed", options.seed},
+          {"metric", metric_of(run.result.model.family)},
+          {"select", name_of(options.selection)},
+          {"tol", options.tolerance},
+          {"max_iter", options.max_iterations},
+          {"solver", name_of(options.solver)},
+          {"precision", "double"},
+          {"verify", options.verify},
+          {"device", options.device},
+          {"threads", options.threads},
+          {"grid", grid_json(run.result)}};
+}
+
+Json data_json(const Run& run) {
+  return {{"file", or_null(run.request.data.string())}, {"rows", run.schema.rows},
+          {"features", run.schema.features.size()},     {"target", or_null(run.request.target)},
+          {"y", or_null(run.request.y.string())},       {"weights", or_null(run.request.weights)},
+          {"fold_ids", or_null(run.request.fold_ids)}};
+}
+
+Json plan_json(const Result& result) {
+  const Plan& plan = result.plan;
+  return {
+      {"device", plan.device},
+      {"device_name", plan.device_name},
+      {"device_reason", plan.device_reason},
+      {"threads", plan.threads},
+      {"methods", plan.methods},
+      {"passes", plan.passes},
+      {"hessians", plan.hessians},
+      {"batches", plan.batches},
+      {"passes_per_model", static_cast<double>(plan.passes) / static_cast<double>(result.models)}};
+}
+
+Json seconds_json(const Run& run) {
+  const Timing& seconds = run.result.seconds;
+  Json phases = Json::object();
+  for (const Phase& phase : seconds.phases) {
+    phases[phase.name] = phases.value(phase.name, 0.0) + phase.seconds;
+  }
+  return {{"read", run.read_seconds},
+          {"device_start", seconds.device_start},
+          {"sweep", seconds.sweep},
+          {"verify", seconds.verify},
+          {"phases", phases}};
+}
+
+Json verification_json(const std::optional<Verification>& verification) {
+  if (!verification) return nullptr;
+  return {{"passed", verification->passed},           {"models", verification->models},
+          {"objective", verification->objective},     {"prediction", verification->prediction},
+          {"coefficient", verification->coefficient}, {"kkt", verification->kkt}};
+}
+
+}  // namespace
+
+std::vector<std::string> term_names(const Run& run) {
+  std::vector<std::string> names;
+  for (const Term& term : run.result.model.terms) {
+    std::string& name = names.emplace_back();
+    for (auto factor = term.begin(); factor != term.end();) {
+      const auto next = std::upper_bound(factor, term.end(), *factor);
+      if (factor != term.begin()) name += ' ';
+      name += run.schema.features.at(static_cast<std::size_t>(*factor)).name;
+      if (next - factor > 1) name += fmt::format("^{}", next - factor);
+      factor = next;
+    }
+  }
+  return names;
+}
+
+std::string model_json(const Run& run) {
+  const Result& result = run.result;
+  Json features = Json::array();
+  for (const Variable& feature : run.schema.features) features.push_back(variable_json(feature));
+  Json chosen_points = Json::array();
+  for (const Index chosen : result.chosen) {
+    const Point& point = result.points.at(static_cast<std::size_t>(chosen));
+    chosen_points.push_back({{"degree", point.degree},
+                             {"l1_ratio", point.l1_ratio},
+                             {"lambda", point.lambda},
+                             {"kkt", result.model.kkt},
+                             {"converged", result.model.converged}});
+  }
+  int degree = 1;
+  for (const Point& point : result.points) degree = std::max(degree, point.degree);
+  return to_text({{"format", kRunFormat},
+                  {"format_version", kRunFormatVersion},
+                  {"family", name_of(result.model.family)},
+                  {"classes", result.model.classes},
+                  {"intercept", run.options.intercept},
+                  {"degree", degree},
+                  {"chosen", result.chosen},
+                  {"chosen_points", chosen_points},
+                  {"input", {{"columns", run.schema.columns}, {"named", run.schema.named}}},
+                  {"targets", Json::array({variable_json(run.schema.target)})},
+                  {"features", features},
+                  {"terms", term_names(run)},
+                  {"term_factors", result.model.terms}});
+}
+
+std::string run_json(const Run& run, const std::vector<std::string>& files) {
+  const Result& result = run.result;
+  return to_text({{"format", kRunFormat},
+                  {"format_version", kRunFormatVersion},
+                  {"version", version()},
+                  {"device", result.plan.device},
+                  {"models", result.models},
+                  {"points", result.points.size()},
+                  {"splits", result.splits},
+                  {"sigma2", result.sigma2},
+                  {"warnings", result.warnings},
+                  {"verification", verification_json(result.verification)},
+                  {"seconds", seconds_json(run)},
+                  {"plan", plan_json(result)},
+                  {"files", files},
+                  {"data", data_json(run)},
+                  {"options", options_json(run)}});
+}
+
+}  // namespace glmsweep::io

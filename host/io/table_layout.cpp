@@ -1,0 +1,153 @@
+#include "host/io/table_layout.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "glmsweep/errors.hpp"
+#include "host/io/cell.hpp"
+#include "host/io/row_reader.hpp"
+
+namespace glmsweep::io {
+namespace {
+
+constexpr Index kSampleRows = 50;
+
+using Rows = std::span<const Row>;
+
+/// How many of the first rows the separator splits, or 0 unless it splits most of them.
+Index rows_split_by(const FilePath& file, char separator) {
+  Index rows = 0;
+  Index split = 0;
+  RowReader reader(file, separator);
+  try {
+    for (const Row* row = nullptr; rows < kSampleRows && (row = reader.next()) != nullptr; ++rows) {
+      split += row->size() > 1 ? 1 : 0;
+    }
+  } catch (const InputError&) {
+    // Quotes look misplaced under the wrong separator. A real fault recurs under the chosen one.
+    return split;
+  }
+  return 2 * split > rows ? split : 0;
+}
+
+char detect_separator(const FilePath& file) {
+  char best = ',';
+  Index most = 0;
+  // Ties go to the earlier: a semicolon table may have decimal commas, and any may have padding.
+  for (const char separator : {'\t', ';', ',', ' '}) {
+    const Index split = rows_split_by(file, separator);
+    if (split > most) {
+      best = separator;
+      most = split;
+    }
+  }
+  return best;
+}
+
+std::vector<Row> read_sample(const FilePath& file, char separator) {
+  std::vector<Row> sample;
+  RowReader reader(file, separator);
+  while (const Row* row = reader.next()) {
+    sample.push_back(*row);
+    if (std::ssize(sample) == kSampleRows) break;
+  }
+  return sample;
+}
+
+bool is_text(std::string_view cell) { return !parse_number(cell) && !is_missing(cell); }
+
+bool mostly_numbers(Rows rows, Index column) {
+  Index lead = 0;
+  for (const Row& row : rows) {
+    if (!is_missing(row[column])) lead += parse_number(row[column]) ? 1 : -1;
+  }
+  return lead > 0;
+}
+
+/// Whether the numbers look like pandas' default names (0, 1, ...) or a run of years.
+bool counts_up(const std::vector<double>& numbers) {
+  const auto is_gap = [](double left, double right) { return right != left + 1; };
+  return numbers.size() >= (numbers.front() == 0 ? 2U : 4U) &&
+         std::adjacent_find(numbers.begin(), numbers.end(), is_gap) == numbers.end();
+}
+
+bool detect_header(const FilePath& file, const Row& first, Rows below) {
+  std::vector<double> numbers;
+  bool has_text = false;
+  bool has_text_above_numbers = false;
+  for (Index column = 0; column < first.size(); ++column) {
+    if (const auto number = parse_number(first[column])) numbers.push_back(*number);
+    if (!is_text(first[column])) continue;
+    has_text = true;
+    has_text_above_numbers = has_text_above_numbers || mostly_numbers(below, column);
+  }
+  if (numbers.empty()) return has_text;
+  const bool numbered = counts_up(numbers);
+  if (numbered && (has_text_above_numbers || first[0].empty())) return true;
+  if (!numbered && !has_text_above_numbers) return false;
+  refuse(file, fmt::format("line {} could be names or data, because {}; give --header yes or "
+                           "--header no",
+                           first.line(),
+                           numbered ? "its numbers count up by one"
+                                    : "it has numbers, but also text above a column of numbers"));
+}
+
+/// Whether the first column holds distinct words or whole numbers, as R's row names are.
+bool starts_with_labels(Rows rows) {
+  std::set<std::string_view> seen;
+  return std::all_of(rows.begin(), rows.end(), [&](const Row& row) {
+    const auto number = parse_number(row[0]);
+    return (!number || is_whole(*number)) && seen.insert(row[0]).second;
+  });
+}
+
+/// The first row's cells, less the empty ones that a separator at the end of each line makes.
+Index table_width(Rows sample) {
+  Index filled = 0;
+  for (const Row& row : sample) filled = std::max(filled, row.filled_size());
+  return std::min(sample.front().size(), filled);
+}
+
+Columns read_names(Rows sample) {
+  const Row& header = sample.front();
+  const Rows below = sample.subspan(1);
+  const Index width = table_width(sample);
+  Columns columns{.names = {}, .named = true};
+  // R's write.table leaves out the header cell of the row names.
+  const auto is_one_longer = [&](const Row& row) { return row.size() == width + 1; };
+  const auto fills_extra_cell = [&](const Row& row) { return !row[width].empty(); };
+  if (std::all_of(below.begin(), below.end(), is_one_longer) &&
+      std::any_of(below.begin(), below.end(), fills_extra_cell) && starts_with_labels(below)) {
+    columns.names.emplace_back();
+  }
+  for (Index column = 0; column < width; ++column) columns.names.emplace_back(header[column]);
+
+  const std::string& first = columns.names.front();
+  columns.row_names = first.empty() || first == "row.names" || first == "Unnamed: 0";
+  Index column = 0;
+  for (std::string& name : columns.names) {
+    if (name.empty()) name = positional_name(column);
+    ++column;
+  }
+  return columns;
+}
+
+}  // namespace
+
+TableLayout detect_layout(const FilePath& file, std::optional<bool> header) {
+  const char separator = detect_separator(file);
+  const std::vector<Row> sample = read_sample(file, separator);
+  if (sample.empty()) refuse(file, "the file is empty");
+  const Row& first = sample.front();
+  if (separator == ' ' && parse_number(first[0]) && first[1].find(':') != std::string_view::npos &&
+      first[first.size() - 1].find(':') != std::string_view::npos && first.size() > 2) {
+    refuse(file, "this looks like LIBSVM text, which is not supported; save a table or .npy");
+  }
+  const bool named = header ? *header : detect_header(file, first, Rows(sample).subspan(1));
+  return {separator, named ? read_names(sample) : Columns::unnamed(table_width(sample))};
+}
+
+}  // namespace glmsweep::io
