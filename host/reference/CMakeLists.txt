@@ -1,0 +1,16 @@
+# The reference solver behind --verify. It uses Eigen's own kernels, so that it checks BLAS too.
+
+# No version is named: Eigen's package file would take "3.4" to rule out Eigen 5.
+find_package(Eigen3 REQUIRED NO_MODULE)
+
+add_library(glmsweep_reference OBJECT
+  linear_algebra.cpp
+  objective.cpp
+  problem.cpp
+  sample.cpp
+  solvers.cpp
+  verify.cpp)
+target_include_directories(glmsweep_reference PUBLIC
+  "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(glmsweep_reference PRIVATE EIGEN_DONT_PARALLELIZE)
+target_link_libraries(glmsweep_reference PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
