@@ -1,0 +1,11 @@
+# The glmsweep command.
+
+find_package(CLI11 2.1 REQUIRED)
+
+add_executable(glmsweep_cli arguments.cpp devices.cpp fit.cpp main.cpp progress.cpp summary.cpp)
+target_link_libraries(glmsweep_cli PRIVATE glmsweep::glmsweep glmsweep_io CLI11::CLI11 fmt::fmt)
+
+file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+set_target_properties(glmsweep_cli PROPERTIES OUTPUT_NAME glmsweep)
+set_property(TARGET glmsweep_cli APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+install(TARGETS glmsweep_cli RUNTIME DESTINATION "${CMAKE_INSTALL_BINDIR}")

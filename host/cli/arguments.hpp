@@ -1,0 +1,18 @@
+// Turns the command line into a command.
+#pragma once
+
+#include <variant>
+
+#include "host/cli/exit_status.hpp"
+#include "host/cli/fit.hpp"
+
+namespace glmsweep::cli {
+
+struct DevicesCommand {};
+
+/// An ExitStatus means that all is said: the help, the version or a usage error was printed.
+using Command = std::variant<ExitStatus, FitCommand, DevicesCommand>;
+
+Command parse_arguments(int argc, const char* const* argv);
+
+}  // namespace glmsweep::cli

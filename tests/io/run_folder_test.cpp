@@ -1,0 +1,106 @@
+#include "host/io/run_folder.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "host/io/grid.hpp"
+#include "host/io/npy.hpp"
+#include "tests/io/folder_test.hpp"
+
+namespace glmsweep::io {
+namespace {
+
+using Json = nlohmann::json;
+
+/// Two features to degree 2, two points, and one split of three rows.
+Result example_result() {
+  Result result;
+  result.points = {{0, 2, 0, 0.1 + 0.2, 1.0 / 3, -std::nan(""), 0.25, 5, 1e-9, true},
+                   {0, 2, 0, 0, 2, std::nan(""), 0.125, 5, 0.5, false}};
+  result.chosen = {0};
+  result.sigma2 = {0.25};
+  result.splits = 1;
+  result.models = 4;
+  result.path.resize(12);
+  result.fold_path.resize(12);
+  result.folds = {-1, 0, -1};
+  result.plan.passes = 10;
+  result.seconds = {.sweep = 2, .phases = {{"moments", 1.5}}};
+  result.model.terms = {{0}, {1}, {0, 0}, {0, 1}, {1, 1}};
+  result.model.coefficients = {1, -2, 3, 4, 5, 6};
+  return result;
+}
+
+class RunFolder : public FolderTest {
+ protected:
+  void write_run(const Options& options = {}) const {
+    const InputRequest request{.data = "caf\xe9.csv", .target = "y"};
+    const Schema schema{{{"=a", 0}, {"b \"c\"", 2}}, {"y", 1}, 3, 3, true};
+    write_run_folder(at("run"), {request, schema, options, example_result(), 0.5});
+  }
+
+  Json json(const std::string& name) const { return Json::parse(contents("run/" + name)); }
+};
+
+TEST_F(RunFolder, ScoresKeepEveryDigit) {
+  write_run();
+  EXPECT_EQ(contents("run/cv.csv"),
+            "path,degree,l1_ratio,lambda,cv_mean,cv_se,train_mean,nonzero,kkt,converged\n"
+            "0,2,0,0.30000000000000004,0.3333333333333333,NaN,0.25,5,1e-09,1\n"
+            "0,2,0,0,2,NaN,0.125,5,0.5,0\n");
+}
+
+TEST_F(RunFolder, NamesAreNeverFormulas) {
+  write_run();
+  EXPECT_EQ(contents("run/coef.csv"), R"csv(term,coefficient
+"(intercept)",1
+"'=a",-2
+"b ""c""",3
+"'=a^2",4
+"'=a b ""c""",5
+"b ""c""^2",6
+)csv");
+}
+
+TEST_F(RunFolder, TheModelIsInFormatOne) {
+  write_run();
+  EXPECT_EQ(json("model.json"), Json::parse(R"({
+    "format": "glmsweep-run", "format_version": 1,
+    "family": "gaussian", "classes": [], "intercept": true, "degree": 2, "chosen": [0],
+    "chosen_points": [{"degree": 2, "l1_ratio": 0, "lambda": 0.30000000000000004,
+                       "kkt": 0, "converged": false}],
+    "input": {"columns": 3, "named": true},
+    "targets": [{"name": "y", "kind": "number", "column": 2}],
+    "features": [{"name": "=a", "kind": "number", "column": 1},
+                 {"name": "b \"c\"", "kind": "number", "column": 3}],
+    "terms": ["=a", "b \"c\"", "=a^2", "=a b \"c\"", "b \"c\"^2"],
+    "term_factors": [[0], [1], [0, 0], [0, 1], [1, 1]]})"));
+  EXPECT_EQ(values_of(read_npy(at("run/coef.npy")).view), (Values{{1, -2, 3, 4, 5, 6}}));
+}
+
+TEST_F(RunFolder, TheRunRecordsWhatWasUsed) {
+  write_run({.validation = Holdout{0.25}});
+  Json run = json("run.json");
+  EXPECT_EQ(run["plan"]["passes_per_model"], 2.5);
+  EXPECT_EQ(run["seconds"], Json::parse(R"({"read": 0.5, "device_start": 0, "sweep": 2,
+                                            "verify": 0, "phases": {"moments": 1.5}})"));
+  EXPECT_EQ(run["sigma2"], Json::array({0.25}));
+  EXPECT_EQ(run["options"]["validation"]["fraction"], 0.25);
+  EXPECT_EQ(run["data"]["file"], "caf\uFFFD.csv");
+  EXPECT_TRUE(run.at("verification").is_null());
+  const Grid grid = read_grid(write("grid.json", run["options"]["grid"].dump()));
+  EXPECT_THAT(grid.paths.at(0).lambdas, ::testing::ElementsAre(0.1 + 0.2, 0));
+}
+
+TEST_F(RunFolder, KeptArraysHaveTheirShapesAndGoWithTheirRun) {
+  write_run({.keep_path = true, .keep_folds = true});
+  EXPECT_THAT(contents("run/path.npy"), HasSubstr("'shape': (2, 1, 6)"));
+  EXPECT_THAT(contents("run/fold_path.npy"), HasSubstr("'shape': (1, 2, 1, 6)"));
+  EXPECT_EQ(values_of(read_npy(at("run/folds.npy")).view), (Values{{-1, 0, -1}}));
+  EXPECT_EQ(json("run.json")["files"].get<Listing>(), list("run"));
+  write_run();
+  EXPECT_EQ(list("run"), (Listing{"run.json", "model.json", "cv.csv", "coef.npy", "coef.csv"}));
+}
+
+}  // namespace
+}  // namespace glmsweep::io
