@@ -1,0 +1,10 @@
+#include "counters.hpp"
+
+namespace glmsweep::emulator {
+
+Counters& counters() {
+  static Counters totals;
+  return totals;
+}
+
+}  // namespace glmsweep::emulator

@@ -1,0 +1,240 @@
+// Stand-ins for cuBLAS. library_call.hpp gives the recipe for adding one.
+
+#include <cublas_v2.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "fortran.hpp"
+#include "library_call.hpp"
+#include "streams.hpp"
+
+using namespace glmsweep::emulator;
+using std::int64_t;
+
+// What a cublasHandle_t points to.
+struct cublasContext {  // NOLINT(readability-identifier-naming)
+  cudaStream_t stream = nullptr;
+};
+
+namespace {
+
+bool is_valid_operation(cublasOperation_t operation) {
+  return operation == CUBLAS_OP_N || operation == CUBLAS_OP_T || operation == CUBLAS_OP_C;
+}
+
+bool has_valid_shape(const Operand& operand) {
+  return is_valid_shape(operand.rows, operand.columns, operand.stride);
+}
+
+const char* transpose_letter(cublasOperation_t operation) {
+  return operation == CUBLAS_OP_N ? "N" : "T";
+}
+
+// The stored matrix that is rows x columns once `operation` is applied.
+Operand stored(const char* name, const double* data, cublasOperation_t operation, int64_t rows,
+               int64_t columns, int64_t stride) {
+  if (operation == CUBLAS_OP_N) return {name, data, rows, columns, stride};
+  return {name, data, columns, rows, stride};
+}
+
+Operand advanced(Operand operand, int64_t elements) {
+  operand.data += elements;
+  return operand;
+}
+
+// C = alpha op(A) op(B) + beta C, for each member of a strided batch.
+struct Gemm {
+  cublasOperation_t transa;
+  cublasOperation_t transb;
+  Operand a;
+  Operand b;
+  Operand c;
+  int64_t batch = 1;
+  int64_t step_a = 0;
+  int64_t step_b = 0;
+  int64_t step_c = 0;
+};
+
+cublasStatus_t run_gemm(const char* function, cublasHandle_t handle, const Gemm& gemm,
+                        const double* alpha_pointer, const double* beta_pointer) {
+  if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
+  if (!is_valid_operation(gemm.transa) || !is_valid_operation(gemm.transb) || gemm.batch < 0 ||
+      !has_valid_shape(gemm.a) || !has_valid_shape(gemm.b) || !has_valid_shape(gemm.c)) {
+    return CUBLAS_STATUS_INVALID_VALUE;
+  }
+  const LibraryCall call(function, handle->stream);
+  const double alpha = call.host_scalar("alpha", alpha_pointer);
+  const double beta = call.host_scalar("beta", beta_pointer);
+  if (gemm.c.rows == 0 || gemm.c.columns == 0) return CUBLAS_STATUS_SUCCESS;
+
+  std::vector<Operand> outputs;
+  for (int64_t i = 0; i < gemm.batch; ++i) outputs.push_back(advanced(gemm.c, i * gemm.step_c));
+  call.require_disjoint(outputs);
+  const int64_t depth = gemm.transa == CUBLAS_OP_N ? gemm.a.columns : gemm.a.rows;
+  for (int64_t i = 0; i < gemm.batch; ++i) {
+    const Operand a = advanced(gemm.a, i * gemm.step_a);
+    const Operand b = advanced(gemm.b, i * gemm.step_b);
+    const Operand& c = outputs[i];
+    for (const Operand& input : {a, b}) {
+      call.reads(input);
+      call.require_disjoint(input, c);
+    }
+    if (beta != 0) call.reads(c);
+    call.writes(c);
+    dgemm_(transpose_letter(gemm.transa), transpose_letter(gemm.transb), narrow(c.rows),
+           narrow(c.columns), narrow(depth), alpha, a.data, narrow(a.stride), b.data,
+           narrow(b.stride), beta, const_cast<double*>(c.data), narrow(c.stride));
+  }
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+// Overwrites the m x n matrix B with the solution X of op(A) X = alpha B, or of X op(A) = alpha B.
+struct Trsm {
+  cublasSideMode_t side;
+  cublasFillMode_t fill;
+  cublasOperation_t operation;
+  cublasDiagType_t diagonal;
+  int64_t m;
+  int64_t n;
+  int64_t lda;
+  int64_t ldb;
+
+  int64_t order() const { return side == CUBLAS_SIDE_LEFT ? m : n; }
+
+  bool has_valid_arguments() const {
+    return (side == CUBLAS_SIDE_LEFT || side == CUBLAS_SIDE_RIGHT) && is_valid(fill) &&
+           is_valid_operation(operation) &&
+           (diagonal == CUBLAS_DIAG_UNIT || diagonal == CUBLAS_DIAG_NON_UNIT) &&
+           is_valid_shape(order(), order(), lda) && is_valid_shape(m, n, ldb);
+  }
+
+  void solve(const LibraryCall& call, double alpha, const double* a, double* b) const {
+    if (m == 0 || n == 0) return;
+    const bool unit = diagonal == CUBLAS_DIAG_UNIT;
+    const Operand factor{"A",     a,   order(),
+                         order(), lda, unit ? strict_triangle(fill) : triangle(fill)};
+    const Operand solution{"B", b, m, n, ldb};
+    call.reads(factor);
+    call.reads(solution);
+    call.require_disjoint(factor, solution);
+    dtrsm_(side == CUBLAS_SIDE_LEFT ? "L" : "R", letter(fill), transpose_letter(operation),
+           unit ? "U" : "N", narrow(m), narrow(n), alpha, a, narrow(lda), b, narrow(ldb));
+  }
+};
+
+}  // namespace
+
+cublasStatus_t cublasCreate(cublasHandle_t* handle) {
+  *handle = new cublasContext;
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasDestroy(cublasHandle_t handle) {
+  if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
+  delete handle;
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
+  if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
+  Streams::instance().require_live("cublasSetStream", stream);
+  handle->stream = stream;
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+const char* cublasGetStatusString(cublasStatus_t status) {
+  switch (status) {
+    case CUBLAS_STATUS_SUCCESS:
+      return "success";
+    case CUBLAS_STATUS_NOT_INITIALIZED:
+      return "the library was not initialized";
+    case CUBLAS_STATUS_INVALID_VALUE:
+      return "an unsupported value or parameter was passed to the function";
+    default:
+      return "unrecognized status";
+  }
+}
+
+cublasStatus_t cublasDgemm_64(cublasHandle_t handle, cublasOperation_t transa,
+                              cublasOperation_t transb, int64_t m, int64_t n, int64_t k,
+                              const double* alpha, const double* a, int64_t lda, const double* b,
+                              int64_t ldb, const double* beta, double* c, int64_t ldc) {
+  const Gemm gemm{.transa = transa,
+                  .transb = transb,
+                  .a = stored("A", a, transa, m, k, lda),
+                  .b = stored("B", b, transb, k, n, ldb),
+                  .c = {"C", c, m, n, ldc}};
+  return run_gemm("cublasDgemm", handle, gemm, alpha, beta);
+}
+
+cublasStatus_t cublasDgemmStridedBatched_64(cublasHandle_t handle, cublasOperation_t transa,
+                                            cublasOperation_t transb, int64_t m, int64_t n,
+                                            int64_t k, const double* alpha, const double* a,
+                                            int64_t lda, long long step_a, const double* b,
+                                            int64_t ldb, long long step_b, const double* beta,
+                                            double* c, int64_t ldc, long long step_c,
+                                            int64_t batch) {
+  const Gemm gemm{.transa = transa,
+                  .transb = transb,
+                  .a = stored("A", a, transa, m, k, lda),
+                  .b = stored("B", b, transb, k, n, ldb),
+                  .c = {"C", c, m, n, ldc},
+                  .batch = batch,
+                  .step_a = step_a,
+                  .step_b = step_b,
+                  .step_c = step_c};
+  return run_gemm("cublasDgemmStridedBatched", handle, gemm, alpha, beta);
+}
+
+cublasStatus_t cublasDsyrk_64(cublasHandle_t handle, cublasFillMode_t fill,
+                              cublasOperation_t operation, int64_t n, int64_t k,
+                              const double* alpha, const double* a, int64_t lda, const double* beta,
+                              double* c, int64_t ldc) {
+  if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
+  const Operand input = stored("A", a, operation, n, k, lda);
+  const Operand output{"C", c, n, n, ldc, triangle(fill)};
+  if (!is_valid(fill) || !is_valid_operation(operation) || !has_valid_shape(input) ||
+      !has_valid_shape(output)) {
+    return CUBLAS_STATUS_INVALID_VALUE;
+  }
+  const LibraryCall call("cublasDsyrk", handle->stream);
+  call.reads(input);
+  call.require_disjoint(input, output);
+  if (call.host_scalar("beta", beta) != 0) call.reads(output);
+  call.writes(output);
+  dsyrk_(letter(fill), transpose_letter(operation), narrow(n), narrow(k),
+         call.host_scalar("alpha", alpha), a, narrow(lda), *beta, c, narrow(ldc));
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasDtrsm_64(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill,
+                              cublasOperation_t operation, cublasDiagType_t diagonal, int64_t m,
+                              int64_t n, const double* alpha, const double* a, int64_t lda,
+                              double* b, int64_t ldb) {
+  if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
+  const Trsm trsm{side, fill, operation, diagonal, m, n, lda, ldb};
+  if (!trsm.has_valid_arguments()) return CUBLAS_STATUS_INVALID_VALUE;
+  const LibraryCall call("cublasDtrsm", handle->stream);
+  trsm.solve(call, call.host_scalar("alpha", alpha), a, b);
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasDtrsmBatched_64(cublasHandle_t handle, cublasSideMode_t side,
+                                     cublasFillMode_t fill, cublasOperation_t operation,
+                                     cublasDiagType_t diagonal, int64_t m, int64_t n,
+                                     const double* alpha, const double* const a[], int64_t lda,
+                                     double* const b[], int64_t ldb, int64_t batch) {
+  if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
+  const Trsm trsm{side, fill, operation, diagonal, m, n, lda, ldb};
+  if (!trsm.has_valid_arguments() || batch < 0) return CUBLAS_STATUS_INVALID_VALUE;
+  const LibraryCall call("cublasDtrsmBatched", handle->stream);
+  call.reads_pointers("array of A", a, batch);
+  call.reads_pointers("array of B", b, batch);
+  std::vector<Operand> outputs;
+  for (int64_t i = 0; i < batch; ++i) outputs.push_back({"B", b[i], m, n, ldb});
+  call.require_disjoint(outputs);
+  for (int64_t i = 0; i < batch; ++i)
+    trsm.solve(call, call.host_scalar("alpha", alpha), a[i], b[i]);
+  return CUBLAS_STATUS_SUCCESS;
+}

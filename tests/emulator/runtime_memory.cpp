@@ -1,0 +1,151 @@
+// Stand-ins for the CUDA runtime's allocation and copy functions.
+//
+// Copying bytes that hold no value is allowed, as a matrix may have padding. The copy holds none
+// either: on the device it stays uninitialised, and on the host it reads as NaN.
+
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <iterator>
+#include <map>
+
+#include "counters.hpp"
+#include "device_memory.hpp"
+#include "failure.hpp"
+#include "last_error.hpp"
+#include "streams.hpp"
+
+using namespace glmsweep::emulator;
+
+namespace {
+
+constexpr const char* kSource = "cudaMemcpyAsync source";
+constexpr const char* kDestination = "cudaMemcpyAsync destination";
+
+std::map<Address, std::size_t>& pinned_sizes() {
+  static auto* sizes = new std::map<Address, std::size_t>;
+  return *sizes;
+}
+
+// Returns whether the memory is pinned. Only then is its extent known, and checked.
+bool check_host_buffer(const char* name, const void* pointer, std::size_t size) {
+  DeviceMemory::instance().require_host_pointer(name, pointer);
+  const auto next = pinned_sizes().upper_bound(address_of(pointer));
+  if (next == pinned_sizes().begin()) return false;
+  const AddressRange pinned{std::prev(next)->first, std::prev(next)->second};
+  if (!pinned.contains(address_of(pointer))) return false;
+  if (!pinned.contains({address_of(pointer), size}))
+    fail("{}: extends beyond its allocation", name);
+  return true;
+}
+
+cudaError_t count_allocation(const void* pointer) {
+  if (pointer == nullptr) return set_last_error(cudaErrorMemoryAllocation);
+  ++counters().allocations;
+  ++counters().live_allocations;
+  return cudaSuccess;
+}
+
+void upload(void* destination, const void* source, std::size_t size, cudaStream_t stream) {
+  DeviceMemory& memory = DeviceMemory::instance();
+  memory.require_allocated(kDestination, destination, size);
+  if (check_host_buffer(kSource, source, size)) {
+    Streams::instance().watch_pinned_upload(stream, source, size);
+  }
+  std::memcpy(destination, source, size);
+  memory.mark_initialised(destination, size);
+  counters().bytes_uploaded += static_cast<std::int64_t>(size);
+}
+
+void download(void* destination, const void* source, std::size_t size, cudaStream_t stream) {
+  DeviceMemory::instance().require_allocated(kSource, source, size);
+  check_host_buffer(kDestination, destination, size);
+  Streams::instance().defer_download(stream, destination, source, size);
+  counters().bytes_downloaded += static_cast<std::int64_t>(size);
+}
+
+void copy_on_device(void* destination, const void* source, std::size_t size) {
+  const DeviceMemory& memory = DeviceMemory::instance();
+  memory.require_allocated(kSource, source, size);
+  memory.require_allocated(kDestination, destination, size);
+  if (AddressRange{address_of(source), size}.overlaps({address_of(destination), size})) {
+    fail("cudaMemcpyAsync: source and destination overlap");
+  }
+  std::memcpy(destination, source, size);
+  std::copy_n(memory.states(address_of(source)), size, memory.states(address_of(destination)));
+}
+
+}  // namespace
+
+cudaError_t cudaMemGetInfo(std::size_t* available, std::size_t* total) {
+  *available = DeviceMemory::instance().available();
+  *total = DeviceMemory::kCapacity;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void** pointer, std::size_t size) {
+  *pointer = nullptr;
+  if (size == 0) return cudaSuccess;
+  *pointer = DeviceMemory::instance().allocate(size);
+  return count_allocation(*pointer);
+}
+
+cudaError_t cudaFree(void* pointer) {
+  if (pointer == nullptr) return cudaSuccess;
+  DeviceMemory::instance().release(pointer);
+  --counters().live_allocations;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMallocHost(void** pointer, std::size_t size) {
+  *pointer = nullptr;
+  if (size == 0) return cudaSuccess;
+  *pointer = std::malloc(size);
+  if (*pointer != nullptr) {
+    std::memset(*pointer, kPoisonByte, size);
+    pinned_sizes()[address_of(*pointer)] = size;
+  }
+  return count_allocation(*pointer);
+}
+
+cudaError_t cudaFreeHost(void* pointer) {
+  if (pointer == nullptr) return cudaSuccess;
+  const auto pinned = pinned_sizes().extract(address_of(pointer));
+  if (pinned.empty()) fail("cudaFreeHost: not a pinned allocation");
+  if (Streams::instance().has_pending_copy({pinned.key(), pinned.mapped()})) {
+    fail("cudaFreeHost: a copy that uses this memory has not been synchronised");
+  }
+  std::free(pointer);
+  --counters().live_allocations;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyAsync(void* destination, const void* source, std::size_t size,
+                            cudaMemcpyKind kind, cudaStream_t stream) {
+  if (size == 0) return cudaSuccess;
+  Streams::instance().submit("cudaMemcpyAsync", stream);
+  const DeviceAccess access;
+  if (kind == cudaMemcpyHostToDevice) {
+    upload(destination, source, size, stream);
+  } else if (kind == cudaMemcpyDeviceToHost) {
+    download(destination, source, size, stream);
+  } else if (kind == cudaMemcpyDeviceToDevice) {
+    copy_on_device(destination, source, size);
+  } else {
+    fail("cudaMemcpyAsync: this kind of copy is not emulated");
+  }
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemsetAsync(void* destination, int value, std::size_t size, cudaStream_t stream) {
+  if (size == 0) return cudaSuccess;
+  Streams::instance().submit("cudaMemsetAsync", stream);
+  DeviceMemory& memory = DeviceMemory::instance();
+  memory.require_allocated("cudaMemsetAsync", destination, size);
+  const DeviceAccess access;
+  std::memset(destination, value, size);
+  memory.mark_initialised(destination, size);
+  return cudaSuccess;
+}
