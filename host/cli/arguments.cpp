@@ -112,13 +112,13 @@ void add_data_options(CLI::App& app, io::InputRequest& input) {
   app.add_option_function<std::string>("DATA", set_data, "A delimited text table or a .npy matrix")
       ->type_name("FILE")
       ->required();
-  const auto set_target = [&](const Words& names) {
-    if (names.size() > 1)
+  const auto set_target = [&](const std::string& name) {
+    if (name.find(',') != std::string::npos) {
       throw CLI::ValidationError("--target", "several targets are not supported");
-    input.target = names.front();
+    }
+    input.target = name;
   };
-  auto* target = group.action<Words>("--target", "COLUMN", set_target, "The column to predict");
-  target->delimiter(',')->allow_extra_args(false);
+  auto* target = group.action<std::string>("--target", "COLUMN", set_target, "What to predict");
   const auto set_y = [&](const std::string& file) { input.y = file; };
   group.action<std::string>("--y", "FILE", set_y, "The target, as .npy or a value a line")
       ->excludes(target);
@@ -126,7 +126,7 @@ void add_data_options(CLI::App& app, io::InputRequest& input) {
   group.list("--drop", "COLUMNS", input.drop, "Leave these columns out")->excludes(features);
   group.value("--weights", "COLUMN|FILE", input.weights, "Row weights");
   const auto set_header = [&](const std::string& word) { input.header = word == "yes"; };
-  group.action<std::string>("--header", "yes|no", set_header, "Is the first row names? (inferred)")
+  group.action<std::string>("--header", "yes|no", set_header, "First row is names (inferred)")
       ->check(one_of({"yes", "no"}));
 }
 

@@ -135,6 +135,17 @@ Columns read_names(Rows sample) {
   return columns;
 }
 
+/// Whether the first row is one cell of text above a table of several columns.
+bool starts_with_title(Rows sample) {
+  return sample.front().filled_size() == 1 && is_text(sample.front()[0]) &&
+         sample[sample.size() / 2].filled_size() > 2;
+}
+
+bool is_libsvm(const Row& row) {
+  const auto is_pair = [&](Index at) { return row[at].find(':') != std::string_view::npos; };
+  return row.size() > 2 && parse_number(row[0]) && is_pair(1) && is_pair(row.size() - 1);
+}
+
 }  // namespace
 
 TableLayout detect_layout(const FilePath& file, std::optional<bool> header) {
@@ -142,9 +153,13 @@ TableLayout detect_layout(const FilePath& file, std::optional<bool> header) {
   const std::vector<Row> sample = read_sample(file, separator);
   if (sample.empty()) refuse(file, "the file is empty");
   const Row& first = sample.front();
-  if (separator == ' ' && parse_number(first[0]) && first[1].find(':') != std::string_view::npos &&
-      first[first.size() - 1].find(':') != std::string_view::npos && first.size() > 2) {
+  if (separator == ' ' && is_libsvm(first)) {
     refuse(file, "this looks like LIBSVM text, which is not supported; save a table or .npy");
+  }
+  if (!header && starts_with_title(sample)) {
+    refuse(file,
+           fmt::format("line {}, {}, looks like a title or a note; remove what is above the table",
+                       first.line(), quote(first[0])));
   }
   const bool named = header ? *header : detect_header(file, first, Rows(sample).subspan(1));
   return {separator, named ? read_names(sample) : Columns::unnamed(table_width(sample))};

@@ -81,6 +81,11 @@ TEST_F(Table, AFirstRowThatCouldBeEitherIsRefusedUntilSettled) {
   }
 }
 
+TEST_F(Table, ATitleIsNotTakenForAHeader) {
+  EXPECT_THAT(fault("Sales report,,\n5,7,1\n"), HasSubstr("looks like a title"));
+  EXPECT_THAT(fault("# exported today\na,b,c\n5,7,1\n3,2,8\n"), HasSubstr("looks like a title"));
+}
+
 TEST_F(Table, ABadCellIsNamedWithItsLineAndColumn) {
   EXPECT_THAT(fault("a,b\r\n\r\n1,2\r\n3,oops\r\n"),
               HasSubstr("line 4, column 2 (\"b\"): \"oops\""));
