@@ -1,0 +1,53 @@
+#include "tests/cli/command_test.hpp"
+
+#include <sys/wait.h>
+
+#include <cmath>
+
+#include "host/io/npy.hpp"
+#include "host/io/table.hpp"
+
+namespace glmsweep::cli {
+
+Outcome CommandTest::run(const std::string& arguments, const std::string& setup) const {
+  const auto program = std::filesystem::canonical("/proc/self/exe").replace_filename("glmsweep");
+  const std::string command = "cd '" + at("").string() + "' && (" + setup + " '" +
+                              program.string() + "' " + arguments + ") >stdout 2>stderr";
+  const int status = std::system(command.c_str());
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents("stdout"), contents("stderr")};
+}
+
+Outcome CommandTest::fit(const std::string& options) const {
+  return run("fit data.csv --device cpu --out run " + options);
+}
+
+void CommandTest::write_data() const {
+  std::ostringstream text;
+  text << "a,b,y,label\n";
+  for (int i = 0; i < 60; ++i) {
+    const double a = std::sin(i);
+    const double b = std::cos(2.3 * i);
+    const double noise = std::sin(1.7 * i * i);
+    text << a << ',' << b << ',' << 1 + 2 * a - b + noise << ',' << (a + noise > 0) << '\n';
+  }
+  write("data.csv", text.str());
+}
+
+nlohmann::json CommandTest::json(const std::string& name) const {
+  return nlohmann::json::parse(contents("run/" + name));
+}
+
+std::vector<double> CommandTest::coefficients() const {
+  return io::values_of(io::read_npy(at("run/coef.npy")).view).at(0);
+}
+
+std::vector<double> CommandTest::cv_column(const std::string& name) const {
+  const io::TableLayout layout = io::detect_layout(at("run/cv.csv"));
+  const std::vector<Index> columns = {layout.columns.require(name, "cv.csv")};
+  const io::Matrix table = io::read_table(at("run/cv.csv"), layout, columns);
+  std::vector<double> values;
+  for (Index row = 0; row < table.view.rows(); ++row) values.push_back(table.view(row));
+  return values;
+}
+
+}  // namespace glmsweep::cli

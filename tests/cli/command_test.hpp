@@ -1,0 +1,37 @@
+// A fixture that runs the real glmsweep executable in a scratch folder.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "tests/io/folder_test.hpp"
+
+namespace glmsweep::cli {
+
+using ::testing::HasSubstr;
+
+struct Outcome {
+  int status = 0;
+  std::string out;
+  std::string err;
+};
+
+class CommandTest : public io::FolderTest {
+ protected:
+  /// `arguments` are shell words; `setup` is shell text that comes before the command.
+  Outcome run(const std::string& arguments, const std::string& setup = "") const;
+
+  /// Fits `data.csv` on the CPU, into the folder `run`.
+  Outcome fit(const std::string& options) const;
+
+  /// Writes 60 rows of a, b, and two noisy targets that depend on them: y and the 0/1 label.
+  void write_data() const;
+
+  /// These read the folder `run`.
+  nlohmann::json json(const std::string& name) const;
+  std::vector<double> coefficients() const;
+  std::vector<double> cv_column(const std::string& name) const;
+};
+
+}  // namespace glmsweep::cli
