@@ -8,9 +8,9 @@
 #include <cuda_runtime.h>
 #include <thrust/detail/execution_policy.h>
 #include <thrust/detail/raw_reference_cast.h>
+#include <thrust/system_error.h>
 
 #include <cstdint>
-#include <stdexcept>
 
 namespace glmsweep::emulator {
 
@@ -41,7 +41,9 @@ Iterator for_each_n(ThrustPolicy& policy, Iterator first, Size count, Function f
   cudaError_t status =
       cudaLaunchKernelEx(&config, for_each_kernel<Iterator, Function>, first, count, function);
   if (status == cudaSuccess && policy.synchronises) status = cudaStreamSynchronize(policy.stream);
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+  if (status != cudaSuccess) {
+    throw thrust::system_error(status, thrust::system_category(), cudaGetErrorString(status));
+  }
   return first + count;
 }
 
