@@ -1,5 +1,6 @@
 #include "host/reference/linear_algebra.hpp"
 
+#include <Eigen/Cholesky>
 #include <Eigen/Core>
 #include <Eigen/QR>
 #include <algorithm>
@@ -45,6 +46,20 @@ std::vector<double> least_squares(const Matrix& a, std::span<const double> b,
   decomposition.setThreshold(rank_threshold);
   decomposition.compute(matrix);
   const Eigen::VectorXd x = decomposition.solve(right);
+  return {x.data(), x.data() + x.size()};
+}
+
+std::vector<double> solve_symmetric(const Matrix& a, std::span<const double> b,
+                                    double rank_threshold) {
+  if (a.columns() == 0) {
+    return {};
+  }
+  const Eigen::LLT<Eigen::MatrixXd> cholesky(transpose_of(a));
+  const Eigen::VectorXd pivots = cholesky.matrixLLT().diagonal().cwiseAbs2();
+  if (cholesky.info() != Eigen::Success || pivots.minCoeff() < rank_threshold * pivots.maxCoeff()) {
+    return least_squares(a, b, rank_threshold);
+  }
+  const Eigen::VectorXd x = cholesky.solve(Eigen::Map<const Eigen::VectorXd>(b.data(), a.rows()));
   return {x.data(), x.data() + x.size()};
 }
 

@@ -1,4 +1,4 @@
-// The three dense operations that the reference solver needs. Eigen stays behind this header.
+// The dense operations that the reference solver needs. Eigen stays behind this header.
 #pragma once
 
 #include <span>
@@ -38,5 +38,10 @@ void add_gram(const Matrix& rows, Matrix& gram);
 /// Pivots below `rank_threshold` times the largest count as 0.
 std::vector<double> least_squares(const Matrix& a, std::span<const double> b,
                                   double rank_threshold);
+
+/// least_squares for a symmetric `a` that is at least semidefinite. If no Cholesky pivot is below
+/// the threshold it solves by substitution, which keeps the digits of x's tiny entries too.
+std::vector<double> solve_symmetric(const Matrix& a, std::span<const double> b,
+                                    double rank_threshold);
 
 }  // namespace glmsweep::reference

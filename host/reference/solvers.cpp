@@ -39,14 +39,14 @@ void scale(std::span<double> values, double factor) {
   }
 }
 
-/// sqrt(lambda) penalty_j: the diagonal that ridge stacks under the rows.
+/// sqrt(lambda) penalty_j: the diagonal that ridge stacks on the rows.
 Vector ridge_diagonal(const Problem& problem, double lambda) {
   Vector diagonal = problem.penalty();
   scale(diagonal, std::sqrt(lambda));
   return diagonal;
 }
 
-/// The norms of the columns with the ridge diagonal stacked under them. Dividing by these keeps a
+/// The norms of the columns with the ridge diagonal stacked on them. Dividing by these keeps a
 /// heavily penalised column from hiding the others below the rank threshold. At lambda 0 they are
 /// all 1, so the least norm is still that of u.
 Vector column_norms(Vector diagonal) {
@@ -83,22 +83,51 @@ Matrix factor_rows(const Problem& problem) {
   return whole;
 }
 
-/// Minimises |R u - r|^2 + |diagonal * u|^2, where factor = [R, r].
-Vector solve_ridge(const Matrix& factor, const Vector& diagonal) {
-  const Index columns = std::ssize(diagonal);
-  const Vector norms = column_norms(diagonal);
-  Matrix stack(factor.rows() + columns, columns);
-  Vector right(stack.rows());
-  for (Index i = 0; i < factor.rows(); ++i) {
-    for (Index j = i; j < columns; ++j) {
-      stack(i, j) = factor(i, j) / norms[j];
+/// Solves T x = t, where the first `columns` rows of `triangle` are [T, t]. Nothing if T is
+/// singular.
+std::optional<Vector> back_substitute(const Matrix& triangle, Index columns) {
+  Vector x(columns);
+  for (Index i = columns - 1; i >= 0; --i) {
+    if (std::abs(triangle(i, i)) < kRankThreshold) {
+      return std::nullopt;
     }
+    double rest = triangle(i, columns);
+    for (Index j = i + 1; j < columns; ++j) {
+      rest -= triangle(i, j) * x[j];
+    }
+    x[i] = rest / triangle(i, i);
+  }
+  return x;
+}
+
+/// Minimises |R u - r|^2 + lambda |penalty * u|^2, where factor = [R, r].
+Vector solve_ridge(const Problem& problem, Matrix factor, double lambda) {
+  const Index columns = problem.columns();
+  const Vector diagonal = ridge_diagonal(problem, lambda);
+  const Vector norms = column_norms(diagonal);
+  if (lambda > 0) {
+    Matrix penalty_rows(columns, columns + 1);
+    for (Index j = 0; j < columns; ++j) {
+      penalty_rows(j, j) = diagonal[j] / norms[j];
+      for (Index i = 0; i < factor.rows(); ++i) {
+        factor(i, j) /= norms[j];
+      }
+    }
+    // With the penalty on top and no pivoting, a heavy penalty is its own column's pivot, and the
+    // tiny coefficient that it leaves keeps its digits.
+    factor = triangular_factor(penalty_rows, factor);
+    if (std::optional<Vector> x = back_substitute(factor, columns)) {
+      return divided(std::move(*x), norms);
+    }
+  }
+
+  Matrix left(factor.rows(), columns);
+  Vector right(factor.rows());
+  for (Index i = 0; i < factor.rows(); ++i) {
+    std::ranges::copy(factor.row(i).first(columns), left.row(i).begin());
     right[i] = factor(i, columns);
   }
-  for (Index j = 0; j < columns; ++j) {
-    stack(factor.rows() + j, j) = diagonal[j] / norms[j];
-  }
-  return divided(least_squares(stack, right, kRankThreshold), norms);
+  return divided(least_squares(left, right, kRankThreshold), norms);
 }
 
 /// N^-1 (A' diag(w p (1 - p)) A + diagonal^2) N^-1, where N holds the column norms.
@@ -177,8 +206,8 @@ Vector solve_logistic(const Problem& problem, double lambda, double tolerance) {
     if (refresh) {
       hessian = scaled_hessian(problem, diagonal, current.u);
     }
-    const Vector step =
-        divided(least_squares(hessian, divided(current.at.gradient, norms), kRankThreshold), norms);
+    const Vector step = divided(
+        solve_symmetric(hessian, divided(current.at.gradient, norms), kRankThreshold), norms);
     std::optional<Iterate> next = backtrack(problem, lambda, current, step);
     if (!next && refresh) {
       break;
@@ -200,7 +229,7 @@ Vector ProblemSolver::solve(double lambda) {
   if (!factor_) {
     factor_ = factor_rows(problem_);
   }
-  return solve_ridge(*factor_, ridge_diagonal(problem_, lambda));
+  return solve_ridge(problem_, *factor_, lambda);
 }
 
 }  // namespace glmsweep::reference
