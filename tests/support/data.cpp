@@ -1,0 +1,127 @@
+#include "tests/support/data.hpp"
+
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <utility>
+
+namespace glmsweep::test {
+
+const char* family_name(Family family) {
+  return family == Family::gaussian ? "gaussian" : "binomial";
+}
+
+double Random::uniform(double low, double high) {
+  return low + (high - low) * std::ldexp(static_cast<double>(engine_() >> 11), -53);
+}
+
+double Random::normal() {
+  const double radius = std::sqrt(-2 * std::log1p(-uniform()));
+  return radius * std::cos(2 * std::numbers::pi * uniform());
+}
+
+Index Random::integer(Index low, Index high) {
+  return low + static_cast<Index>(engine_() >> 1) % (high - low + 1);
+}
+
+std::vector<Index> Random::permutation(Index size) {
+  std::vector<Index> order(size);
+  std::iota(order.begin(), order.end(), 0);
+  for (Index i = size - 1; i > 0; --i) {
+    std::swap(order[i], order[integer(0, i)]);
+  }
+  return order;
+}
+
+Dataset Table::dataset() const {
+  return {x_view(), y, weights.empty() ? MatrixView() : MatrixView(weights)};
+}
+
+Table Table::with_rows(const std::vector<Index>& kept) const {
+  Table table{.features = features};
+  for (const Index row : kept) {
+    for (Index column = 0; column < features; ++column) {
+      table.x.push_back(at(row, column));
+    }
+    table.y.push_back(y[row]);
+    if (!weights.empty()) {
+      table.weights.push_back(weights[row]);
+    }
+  }
+  return table;
+}
+
+Table Table::with_columns(const std::vector<Index>& kept) const {
+  Table table{.features = std::ssize(kept), .y = y, .weights = weights};
+  for (Index row = 0; row < rows(); ++row) {
+    for (const Index column : kept) {
+      table.x.push_back(at(row, column));
+    }
+  }
+  return table;
+}
+
+Table Table::with_new_column(const std::function<double(Index)>& value) const {
+  Table table{.features = features + 1, .y = y, .weights = weights};
+  for (Index row = 0; row < rows(); ++row) {
+    for (Index column = 0; column < features; ++column) {
+      table.x.push_back(at(row, column));
+    }
+    table.x.push_back(value(row));
+  }
+  return table;
+}
+
+Table make_table(const Recipe& recipe) {
+  constexpr double kNeighbourCorrelation = 0.4;
+  struct Feature {
+    double mean;
+    double scale;
+    double effect;
+  };
+  Random random(recipe.seed);
+  std::vector<Feature> features(recipe.features);
+  for (Feature& feature : features) {
+    feature.mean = random.uniform(-1, 1);
+    feature.scale = random.uniform(0.5, 2);
+    feature.effect = (random.coin() ? 1 : -1) * random.uniform(0.5, 1.5) * recipe.signal /
+                     std::sqrt(static_cast<double>(recipe.features));
+  }
+
+  Table table{.features = recipe.features};
+  for (Index row = 0; row < recipe.rows; ++row) {
+    double z = 0.4;
+    double latent = random.normal();
+    for (const Feature& feature : features) {
+      latent = kNeighbourCorrelation * latent +
+               std::sqrt(1 - kNeighbourCorrelation * kNeighbourCorrelation) * random.normal();
+      table.x.push_back(feature.mean + feature.scale * latent);
+      z += feature.effect * latent;
+    }
+    table.y.push_back(recipe.family == Family::gaussian
+                          ? z + random.normal()
+                          : static_cast<double>(random.uniform() < 1 / (1 + std::exp(-z))));
+    if (recipe.weighted) {
+      table.weights.push_back(random.uniform(0.2, 3));
+    }
+  }
+  return table;
+}
+
+std::vector<double> log_spaced(double first, double last, int count) {
+  std::vector<double> values(count, first);
+  for (int i = 1; i < count; ++i) {
+    values[i] = first * std::pow(last / first, static_cast<double>(i) / (count - 1));
+  }
+  return values;
+}
+
+FoldIds cyclic_folds(Index rows, Index folds) {
+  FoldIds result;
+  for (Index row = 0; row < rows; ++row) {
+    result.ids.push_back(row % folds);
+  }
+  return result;
+}
+
+}  // namespace glmsweep::test

@@ -1,0 +1,79 @@
+// Seeded test data that owns its numbers.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <random>
+#include <vector>
+
+#include "glmsweep/dataset.hpp"
+#include "glmsweep/options.hpp"
+
+namespace glmsweep::test {
+
+inline constexpr std::array kFamilies = {Family::gaussian, Family::binomial};
+
+const char* family_name(Family family);
+
+/// The standard library's distributions differ between implementations; these do not.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : engine_(seed) {}
+
+  double uniform(double low = 0, double high = 1);
+  double normal();
+  /// From `low` to `high` inclusive.
+  Index integer(Index low, Index high);
+  bool coin() { return integer(0, 1) == 1; }
+  std::vector<Index> permutation(Index size);
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+struct Table {
+  Index features = 0;
+  /// [rows, features]
+  std::vector<double> x = {};
+  std::vector<double> y = {};
+  /// Empty if unweighted.
+  std::vector<double> weights = {};
+
+  Index rows() const { return std::ssize(y); }
+  double& at(Index row, Index column) { return x[row * features + column]; }
+  double at(Index row, Index column) const { return x[row * features + column]; }
+  double weight(Index row) const { return weights.empty() ? 1 : weights[row]; }
+
+  /// Views of this table, which must outlive them.
+  MatrixView x_view() const { return MatrixView::row_major(x.data(), rows(), features); }
+  Dataset dataset() const;
+
+  Table with_rows(const std::vector<Index>& kept) const;
+  Table with_columns(const std::vector<Index>& kept) const;
+  /// A copy with one more column at the end, given as a function of the row.
+  Table with_new_column(const std::function<double(Index)>& value) const;
+};
+
+/// The default shape fills no tile, warp or SIMD register evenly.
+struct Recipe {
+  Family family = Family::gaussian;
+  Index rows = 301;
+  Index features = 21;
+  bool weighted = false;
+  /// The standard deviation of the linear predictor, roughly. Gaussian noise has 1.
+  double signal = 1.5;
+  std::uint64_t seed = 1;
+};
+
+/// Correlated normal features with differing means and scales, and a target from the family's
+/// model. Binomial labels are 0 and 1.
+Table make_table(const Recipe& recipe);
+
+/// `count` values from `first` to `last`, evenly spaced in the logarithm.
+std::vector<double> log_spaced(double first, double last, int count);
+
+/// Row i is in fold i % folds.
+FoldIds cyclic_folds(Index rows, Index folds);
+
+}  // namespace glmsweep::test
