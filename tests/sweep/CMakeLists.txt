@@ -1,0 +1,23 @@
+# Whole sweeps through the public API. The parent folder registers them, once for each device.
+
+find_package(GTest REQUIRED)
+
+add_executable(sweep_tests
+  agreement_test.cpp
+  conditioning_test.cpp
+  errors_test.cpp
+  grid_test.cpp
+  hard_columns_test.cpp
+  hard_shapes_test.cpp
+  hard_targets_test.cpp
+  invariance_test.cpp
+  optimality_test.cpp
+  outside_answers_test.cpp
+  progress_test.cpp
+  result_test.cpp
+  selection_test.cpp
+  sweep_test.cpp
+  validation_test.cpp
+  views_test.cpp
+  weights_test.cpp)
+target_link_libraries(sweep_tests PRIVATE glmsweep_test_support GTest::gtest_main)

@@ -1,0 +1,156 @@
+// Constant, duplicated, rare and badly centred columns.
+#include <array>
+
+#include "tests/sweep/sweep_test.hpp"
+
+namespace glmsweep::test {
+namespace {
+
+using HardColumns = SweepTest;
+GLMSWEEP_TEST_ON_DEVICES(HardColumns);
+
+TEST_P(HardColumns, ConstantColumnsGetExactlyZeroAndChangeNothing) {
+  for (const Family family : kFamilies) {
+    const Table table = make_table({.family = family, .features = 3, .weighted = true});
+    const Table padded = table.with_new_column([](Index) { return 0.0; })
+                             .with_new_column([](Index) { return 0.1; })
+                             .with_columns({3, 0, 1, 4, 2});
+    Options options = tight_options(family, table.rows());
+    options.lambdas.push_back(0);
+    const Result expected = run(table, options);
+    const Result found = run_audited(padded, options);
+    for (Index point = 0; point < std::ssize(found.points); ++point) {
+      const std::vector<double> b = full_fit(found, point);
+      EXPECT_EQ(b[1], 0);
+      EXPECT_EQ(b[4], 0);
+      EXPECT_TRUE(all_close({b[0], b[2], b[3], b[5]}, full_fit(expected, point), kSameModel));
+    }
+  }
+}
+
+TEST_P(HardColumns, AColumnConstantOnOneTrainingSetIsZeroThereOnly) {
+  for (const Family family : kFamilies) {
+    for (const Solver solver : {Solver::automatic, Solver::gradient_descent}) {
+      const Table table =
+          make_table({.family = family, .features = 3}).with_new_column([](Index row) {
+            return row % 6 == 1 ? 5.0 : 0.3;
+          });
+      Options options = tight_options(family, table.rows());
+      options.solver = solver;
+      options.verify = true;
+      const Result result = run_audited(table, options);
+      EXPECT_NE(fold_fit(result, 0, 4).back(), 0);
+      EXPECT_EQ(fold_fit(result, 1, 4).back(), 0);
+    }
+  }
+}
+
+TEST_P(HardColumns, WithoutAnInterceptAConstantColumnStays) {
+  for (const Family family : kFamilies) {
+    const Table table = make_table({.family = family, .features = 2});
+    const Table padded =
+        table.with_new_column([](Index) { return 4.0; }).with_new_column([](Index) { return 0.0; });
+    Options options = tight_options(family, table.rows());
+    options.lambdas = {1, 0};
+    const std::vector<double> b = full_fit(run(table, options), 1);
+    options.intercept = false;
+    options.verify = true;
+    EXPECT_TRUE(all_close(full_fit(run_audited(padded, options), 1), {0, b[1], b[2], b[0] / 4, 0},
+                          kSameModel));
+  }
+}
+
+TEST_P(HardColumns, ASquareThatIsConstantGetsZero) {
+  const Table table = make_table({.features = 1}).with_new_column([](Index row) {
+    return row % 2 == 0 ? -1.0 : 1.0;
+  });
+  const Result result =
+      run_audited(table, {.degrees = {2}, .lambdas = {0.1, 0}, .validation = KFold{3}});
+  EXPECT_EQ(result.model.coefficients.back(), 0);
+  EXPECT_EQ(result.points.back().nonzero, 4);
+}
+
+TEST_P(HardColumns, ANearlyConstantIndicatorInManyFloat32Rows) {
+  const Index rows = is_emulated() ? 10007 : 1000003;
+  for (const Family family : kFamilies) {
+    const Table table = make_table({.family = family, .rows = rows, .features = 0})
+                            .with_new_column([](Index row) { return row % 7 < 3 ? 2.0 : -1.0; })
+                            .with_new_column([](Index row) { return row < 5 ? 0.0 : 1.0; });
+    const std::vector<float> narrow(table.x.begin(), table.x.end());
+    Options options = tight_options(family, rows);
+    options.lambdas = {0.1};
+    const Result found =
+        run(Dataset(MatrixView::row_major(narrow.data(), rows, 2), table.y), options);
+    EXPECT_TRUE(same_sweep(found, run_audited(table, options), kSameModel));
+  }
+}
+
+TEST_P(HardColumns, ALargeMeanWithASmallSpreadChangesNothing) {
+  constexpr std::array kShifts = {46.0, 1.7e9};
+  constexpr std::array kScales = {1e-4, 60.0};
+  for (const Family family : kFamilies) {
+    Table plain = make_table({.family = family, .features = 4});
+    Table hard = plain;
+    for (Index row = 0; row < plain.rows(); ++row) {
+      for (Index j = 0; j < std::ssize(kShifts); ++j) {
+        hard.at(row, j) = kShifts[j] + kScales[j] * plain.at(row, j);
+        plain.at(row, j) = (hard.at(row, j) - kShifts[j]) / kScales[j];  // With the same rounding.
+      }
+    }
+    Options options = tight_options(family, plain.rows());
+    options.lambdas.push_back(0);
+    const Result expected = run(plain, options);
+    // A float64 intercept near 1e7 cannot carry a certificate much below this.
+    options.tolerance = 1e-7;
+    options.verify = true;
+    const Result found = run_audited(hard, options);
+    EXPECT_FALSE(warns(found, "rank"));
+    EXPECT_TRUE(all_close(curve(found, &Point::cv_mean), curve(expected, &Point::cv_mean), 1e-6));
+    EXPECT_TRUE(all_close(found.model.predict(hard.x_view()),
+                          expected.model.predict(plain.x_view()), 1e-5));
+  }
+}
+
+TEST_P(HardColumns, DependentColumnsShareTheirCoefficientAtZeroLambda) {
+  struct Copy {
+    double scale;
+    double shift;
+  };
+  for (const Family family : kFamilies) {
+    const Table table = make_table({.family = family, .features = 2});
+    Options options = tight_options(family, table.rows());
+    options.lambdas = {0};
+    const Result plain = run(table, options);
+    EXPECT_FALSE(warns(plain, "rank"));
+    const std::vector<double>& b = plain.model.coefficients;
+
+    for (const Copy copy : {Copy{1, 0}, Copy{1, 2}, Copy{-30, 0}}) {
+      for (const bool standardize : {true, false}) {
+        SCOPED_TRACE(::testing::Message() << family_name(family) << ", " << copy.scale << " x + "
+                                          << copy.shift << ", standardize " << standardize);
+        options.standardize = standardize;
+        const Result found = run_audited(table.with_new_column([&](Index row) {
+          return copy.scale * table.at(row, 0) + copy.shift;
+        }),
+                                         options);
+        // Least norm in unit-variance units gives each of the two half of the effect.
+        const double half = b[1] / 2 / copy.scale;
+        EXPECT_TRUE(all_close(found.model.coefficients,
+                              {b[0] - half * copy.shift, b[1] / 2, b[2], half}, kSameModel));
+        EXPECT_TRUE(warns(found, "rank"));
+      }
+    }
+  }
+}
+
+TEST_P(HardColumns, DependentColumnsNeedNoWarningWithAPenalty) {
+  for (const Family family : kFamilies) {
+    const Table table = make_table({.family = family, .features = 3}).with_columns({0, 1, 2, 0});
+    const Result result = run_audited(table, tight_options(family, table.rows()));
+    EXPECT_NEAR(result.model.coefficients[1], result.model.coefficients[4], kSameModel);
+    EXPECT_FALSE(warns(result, "rank"));
+  }
+}
+
+}  // namespace
+}  // namespace glmsweep::test

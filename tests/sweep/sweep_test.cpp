@@ -1,0 +1,40 @@
+#include "tests/sweep/sweep_test.hpp"
+
+namespace glmsweep::test {
+
+Options tight_options(Family family, Index rows) {
+  return {.family = family,
+          .lambdas = log_spaced(2, 0.02, 5),
+          .validation = cyclic_folds(rows, 3),
+          .tolerance = 1e-10};
+}
+
+Result SweepTest::run(const Dataset& data, Options options) {
+  options.device = device();
+  options.keep_path = true;
+  options.keep_folds = true;
+  return sweep(data, options);
+}
+
+Result SweepTest::run(const Table& table, const Options& options) {
+  return run(table.dataset(), options);
+}
+
+Result SweepTest::run_audited(const Table& table, const Options& options) {
+  Result result = run(table, options);
+  SCOPED_TRACE(family_name(result.model.family));
+  for (const Point& point : result.points) {
+    EXPECT_TRUE(point.converged) << "kkt " << point.kkt << " at degree " << point.degree
+                                 << ", lambda " << point.lambda;
+  }
+  EXPECT_TRUE(result.model.converged);
+  if (options.verify) {
+    const Verification found = result.verification.value_or(Verification{});
+    EXPECT_TRUE(found.passed) << "the reference solver found kkt " << found.kkt << ", objective "
+                              << found.objective << ", prediction " << found.prediction;
+  }
+  expect_honest(table, options, result);
+  return result;
+}
+
+}  // namespace glmsweep::test

@@ -1,0 +1,28 @@
+// The fixture of the whole-sweep tests.
+#pragma once
+
+#include "glmsweep/glmsweep.hpp"
+#include "tests/support/audit.hpp"
+#include "tests/support/data.hpp"
+#include "tests/support/device_test.hpp"
+#include "tests/support/results.hpp"
+
+namespace glmsweep::test {
+
+/// How closely two sweeps with tight_options() agree: a coefficient's error is about kkt / lambda.
+inline constexpr double kSameModel = 1e-7;
+
+/// A given grid, given folds and a tight tolerance, for comparing one sweep with another.
+Options tight_options(Family family, Index rows);
+
+class SweepTest : public DeviceTest {
+ protected:
+  /// Sweeps on the test's device and keeps every model.
+  static Result run(const Dataset& data, Options options);
+  static Result run(const Table& table, const Options& options);
+
+  /// Also expects every model to have converged, and the whole result to pass the audit.
+  static Result run_audited(const Table& table, const Options& options);
+};
+
+}  // namespace glmsweep::test

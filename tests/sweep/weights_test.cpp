@@ -1,0 +1,85 @@
+// A weight counts copies of its row, and only ratios matter.
+#include <cmath>
+
+#include "tests/sweep/sweep_test.hpp"
+
+namespace glmsweep::test {
+namespace {
+
+using Weights = SweepTest;
+GLMSWEEP_TEST_ON_DEVICES(Weights);
+
+TEST_P(Weights, IntegerWeightsEqualCopiesAndZeroEqualsRemoval) {
+  for (const Family family : kFamilies) {
+    Table table = make_table({.family = family, .rows = 151, .features = 5});
+    Random random(2);
+    std::vector<Index> copies;
+    FoldIds copy_folds;
+    for (Index row = 0; row < table.rows(); ++row) {
+      const Index weight = random.integer(0, 3);
+      table.weights.push_back(static_cast<double>(weight));
+      copies.insert(copies.end(), weight, row);
+      copy_folds.ids.insert(copy_folds.ids.end(), weight, row % 3);
+    }
+    Table copied = table.with_rows(copies);
+    copied.weights.clear();
+
+    Options options = tight_options(family, table.rows());
+    options.lambdas.clear();
+    options.n_lambdas = 7;
+    const Result weighted = run_audited(table, options);
+    options.validation = copy_folds;
+    const Result expected = run(copied, options);
+    EXPECT_TRUE(same_sweep(weighted, expected, kSameModel));
+    EXPECT_TRUE(all_close(curve(weighted, &Point::cv_se), curve(expected, &Point::cv_se), 1e-6));
+    EXPECT_NEAR(weighted.points.back().lambda / expected.points.back().lambda, 1, 1e-9);
+  }
+}
+
+TEST_P(Weights, ARowOfZeroWeightLeavesNoTrace) {
+  for (const Family family : kFamilies) {
+    const Table table =
+        make_table({.family = family, .features = 3, .weighted = true}).with_new_column([](Index) {
+          return 2.0;
+        });
+    // The extra row would add a class, make the last column vary, and swamp every sum.
+    Table extended = table;
+    extended.x.insert(extended.x.begin(), table.features, 1e30);
+    extended.y.insert(extended.y.begin(), 1e30);
+    extended.weights.insert(extended.weights.begin(), 0);
+    const Options options{
+        .n_lambdas = 5, .validation = KFold{3}, .tolerance = 1e-10, .verify = true};
+    const Result found = run_audited(extended, options);
+    EXPECT_EQ(found.model.family, family);
+    EXPECT_TRUE(same_sweep(found, run(table, options), kSameModel));
+  }
+}
+
+TEST_P(Weights, OnlyRatiosMatter) {
+  for (const Family family : kFamilies) {
+    const Table table = make_table({.family = family, .features = 5, .weighted = true});
+    const Options options{.n_lambdas = 7, .validation = KFold{3}, .tolerance = 1e-10};
+    const Result expected = run(table, options);
+    for (const double factor : {1e11, 1e-11, 1e200}) {
+      Table scaled = table;
+      for (double& weight : scaled.weights) {
+        weight *= factor;
+      }
+      EXPECT_TRUE(same_sweep(run_audited(scaled, options), expected, kSameModel)) << factor;
+    }
+  }
+}
+
+TEST_P(Weights, WeightsOverManyOrdersOfMagnitude) {
+  for (const Family family : kFamilies) {
+    Table table = make_table({.family = family, .features = 5, .weighted = true});
+    Random random(4);
+    for (double& weight : table.weights) {
+      weight = std::pow(10.0, random.uniform(0, 11));
+    }
+    run_audited(table, {.n_lambdas = 12, .validation = KFold{4}, .verify = true});
+  }
+}
+
+}  // namespace
+}  // namespace glmsweep::test
