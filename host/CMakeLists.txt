@@ -1,0 +1,34 @@
+add_subdirectory(reference)
+
+# An object library, so that tests can reach what the shared library hides.
+add_library(glmsweep_engine OBJECT
+  data/checks.cpp data/cuda_loader.cpp data/dataset.cpp data/residency.cpp data/tile_source.cpp
+  plan/device_choice.cpp plan/grid.cpp plan/ladder.cpp plan/partition.cpp plan/target.cpp
+  plan/terms.cpp
+  select/model.cpp select/scores.cpp select/warnings.cpp
+  solvers/descent.cpp solvers/likelihood.cpp solvers/moments.cpp solvers/newton.cpp
+  solvers/normal_equations.cpp solvers/objective.cpp solvers/passes.cpp solvers/preconditioner.cpp
+  solvers/refinement.cpp solvers/ridge.cpp solvers/ridge_qr.cpp solvers/row_factor.cpp
+  solvers/scaling.cpp solvers/solve.cpp solvers/unpenalised.cpp
+  devices.cpp sweep.cpp)
+target_link_libraries(glmsweep_engine PUBLIC glmsweep_cpu)
+
+add_library(glmsweep SHARED)
+add_library(glmsweep::glmsweep ALIAS glmsweep)
+target_link_libraries(glmsweep PRIVATE glmsweep_engine glmsweep_cpu glmsweep_reference)
+target_include_directories(glmsweep PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_compile_features(glmsweep PUBLIC cxx_std_20)
+set_target_properties(glmsweep PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(TARGET glmsweep_cuda)
+  add_dependencies(glmsweep glmsweep_cuda)
+endif()
+install(TARGETS glmsweep EXPORT glmsweep)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/glmsweep" TYPE INCLUDE)
+install(EXPORT glmsweep NAMESPACE glmsweep:: FILE glmsweepConfig.cmake
+        DESTINATION "${CMAKE_INSTALL_LIBDIR}/cmake/glmsweep")
+
+add_subdirectory(io)
+add_subdirectory(cli)

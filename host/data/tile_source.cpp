@@ -1,0 +1,126 @@
+#include "host/data/tile_source.hpp"
+
+#include <algorithm>
+
+#include "glmsweep/errors.hpp"
+#include "host/data/checks.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+std::vector<Index> list_factors(std::span<const Term> terms, Index degree) {
+  std::vector<Index> factors(terms.size() * degree, -1);
+  for (Index j = 0; j < std::ssize(terms); ++j) {
+    std::ranges::copy(terms[j], factors.begin() + j * degree);
+  }
+  return factors;
+}
+
+template <class Value>
+Buffer<double> in_order(Backend& backend, std::span<const Index> order,
+                        std::vector<double>& staging, Value value) {
+  staging.resize(order.size());
+  std::ranges::transform(order, staging.begin(), value);
+  return {backend, staging};
+}
+
+}  // namespace
+
+TileSource::TileSource(Backend& backend, const MatrixView& x, const void* placed,
+                       std::span<const Term> terms, const Partition& partition,
+                       const Target& target)
+    : backend_(backend),
+      x_(x),
+      placed_(placed),
+      is_weighted_(target.is_weighted()),
+      degree_(terms.empty() ? 1 : std::ssize(terms.back())),
+      factors_(backend, list_factors(terms, degree_)),
+      order_(backend, partition.order) {
+  std::vector<double> staging;
+  target_ = in_order(backend, partition.order, staging, [&](Index i) { return target.value(i); });
+  weight_ = in_order(backend, partition.order, staging, [&](Index i) { return target.weight(i); });
+}
+
+Index TileSource::tile_rows(RowRange range, Index doubles_per_row) const {
+  constexpr Index kRowMultiple = 8;
+  const Tuning& tuning = backend_.tuning();
+  const Index row_bytes = std::max<Index>(doubles_per_row, 1) * Index{sizeof(double)};
+  const Index most =
+      std::clamp(tuning.tile_bytes / row_bytes, tuning.min_tile_rows, tuning.max_tile_rows);
+  const Index rows = std::max<Index>(range.size(), 1);
+  const Index tiles = tuning.lanes * ceil_div(rows, tuning.lanes * most);
+  return ceil_div(ceil_div(rows, tiles), kRowMultiple) * kRowMultiple;
+}
+
+void TileSource::refuse_non_finite() const {
+  check_finite(x_, "x", 0, x_.rows());
+  throw InputError(degree_ > 1
+                       ? "a polynomial term overflows; rescale the features or lower the degree"
+                       : "the data's range overflows float64; rescale it");
+}
+
+TileStream::TileStream(const TileSource& source, const Frame& frame, Extra extra)
+    : source_(source),
+      size_(frame.size()),
+      ld_(aligned(size_)),
+      has_remainders_(extra == Extra::remainders),
+      centre_(source.backend(), frame.centre),
+      scale_(source.backend(), frame.scale) {
+  const Index bytes = ld_ * source.rows() * Index{sizeof(double)};
+  if (extra == Extra::cache && bytes <= source.backend().tuning().cache_bytes) {
+    cache_ = Matrices(source.backend(), ld_, source.rows());
+    gather(0, cache_.view().top(size_), {});
+  }
+}
+
+void TileStream::gather(Index first_row, Mat values, Mat remainder) const {
+  const MatrixView& x = source_.x_;
+  const auto launch = [&]<class T>(const T* data) {
+    const GatherRows<T> kernel{
+        .x = data,
+        .row_stride = x.row_stride(),
+        .column_stride = x.column_stride(),
+        .features = x.columns(),
+        .factors = {source_.factors_.data(), source_.degree_, size_ - kTileExtras, source_.degree_},
+        .order = source_.order_.data() + first_row,
+        .target = source_.target_.data() + first_row,
+        .centre = centre_.data(),
+        .scale = scale_.data(),
+        .tile = values,
+        .remainder = remainder};
+    source_.backend().launch(kernel, values.cols, size_);
+  };
+  if (x.is_float()) return launch(static_cast<const float*>(source_.placed_));
+  launch(static_cast<const double*>(source_.placed_));
+}
+
+void TileStream::for_each(RowRange range, Index tile_rows,
+                          const std::function<void(const Tile&, int)>& visit) {
+  Backend& backend = source_.backend();
+  const Index lanes = backend.tuning().lanes;
+  const bool cached = cache_.size() > 0;
+  if (!cached && scratch_.view().cols < tile_rows) {
+    scratch_ = Matrices(backend, ld_, tile_rows, has_remainders_ ? 2 * lanes : lanes);
+  }
+  backend.run_lanes([&](int lane) {
+    for (Index first = range.begin + lane * tile_rows; first < range.end;
+         first += lanes * tile_rows) {
+      const Index rows = std::min(tile_rows, range.end - first);
+      const Tile tile{first,
+                      cached ? cache_.view().block(0, first, size_, rows)
+                             : scratch_[lane].block(0, 0, size_, rows),
+                      has_remainders_ ? scratch_[lanes + lane].block(0, 0, size_, rows) : Mat{},
+                      source_.target_.data() + first, source_.weight_.data() + first};
+      if (!cached) gather(first, tile.values, tile.remainder);
+      visit(tile, lane);
+    }
+  });
+}
+
+std::vector<double> TileStream::download(RowRange range) const {
+  const Matrices rows(source_.backend(), size_, range.size());
+  gather(range.begin, rows.view(), {});
+  return rows.download();
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,111 @@
+// The solvers' only way to the rows. It gathers them in the partition's order, expands the terms,
+// and centres and scales in float64. Where x lives, and what is cached, is hidden here.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "glmsweep/result.hpp"
+#include "host/plan/partition.hpp"
+#include "host/plan/target.hpp"
+#include "kernels/buffer.hpp"
+
+namespace glmsweep::detail {
+
+/// A tile's coordinates: (entry - centre) * scale, for [the first `terms` terms, 1, target].
+struct Frame {
+  explicit Frame(Index terms) : centre(terms + kTileExtras, 0), scale(terms + kTileExtras, 1) {}
+
+  Index size() const { return std::ssize(centre); }
+  Index terms() const { return size() - kTileExtras; }
+
+  std::vector<double> centre;
+  std::vector<double> scale;
+};
+
+struct RowRange {
+  Index begin = 0;
+  Index end = 0;
+
+  Index size() const { return end - begin; }
+};
+
+struct Tile {
+  Index first_row;
+  /// A column for each row.
+  Mat values;
+  /// Only from a stream with Extra::remainders; see GatherRows.
+  Mat remainder;
+  /// As given, with an entry for each row.
+  const double* target;
+  const double* weight;
+};
+
+class TileSource {
+ public:
+  /// `placed` is x's data where the back end can read it.
+  TileSource(Backend& backend, const MatrixView& x, const void* placed, std::span<const Term> terms,
+             const Partition& partition, const Target& target);
+
+  Backend& backend() const { return backend_; }
+  Index rows() const { return order_.size(); }
+  /// If not, every weight is 1.
+  bool is_weighted() const { return is_weighted_; }
+
+  /// The rows of a tile, when each needs this many doubles and `range` is shared among the lanes.
+  Index tile_rows(RowRange range, Index doubles_per_row) const;
+
+  /// To be called when tiles were not finite: throws an InputError that names the cause.
+  [[noreturn]] void refuse_non_finite() const;
+
+ private:
+  friend class TileStream;
+
+  Backend& backend_;
+  MatrixView x_;
+  const void* placed_;
+  bool is_weighted_;
+  Index degree_;
+  Buffer<Index> factors_;
+  Buffer<Index> order_;
+  Buffer<double> target_;
+  Buffer<double> weight_;
+};
+
+/// The rows in one frame.
+class TileStream {
+ public:
+  enum class Extra {
+    none,
+    /// The rows will be read many times, so keep them if they fit.
+    cache,
+    remainders,
+  };
+
+  TileStream(const TileSource& source, const Frame& frame, Extra extra = Extra::none);
+
+  /// The doubles of scratch that the stream itself needs for each row of a tile.
+  Index doubles_per_row() const { return cache_.size() > 0 ? 0 : ld_; }
+
+  /// Calls visit(tile, lane) for tiles that cover `range`, from all lanes at once. A lane always
+  /// gets the same tiles in the same order.
+  void for_each(RowRange range, Index tile_rows,
+                const std::function<void(const Tile&, int)>& visit);
+
+  /// The rows on the host, one after another.
+  std::vector<double> download(RowRange range) const;
+
+ private:
+  void gather(Index first_row, Mat values, Mat remainder) const;
+
+  const TileSource& source_;
+  Index size_;
+  Index ld_;
+  bool has_remainders_;
+  Buffer<double> centre_;
+  Buffer<double> scale_;
+  Matrices cache_;
+  Matrices scratch_;
+};
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,32 @@
+// Validation as a partition of the rows into segments. A model trains on some segments and is
+// scored on others, so x is never copied for a fold.
+#pragma once
+
+#include <vector>
+
+#include "glmsweep/options.hpp"
+#include "host/plan/target.hpp"
+#include "kernels/ops/split.hpp"
+
+namespace glmsweep::detail {
+
+struct Partition {
+  /// The rows of positive weight, segment after segment, and where each segment starts and the
+  /// last one ends. The solvers' row numbers are places in this order.
+  std::vector<Index> order;
+  std::vector<Index> bounds;
+  /// In units of segments. The last is the fit to all rows, which holds nothing out.
+  std::vector<Split> splits;
+
+  Index segments() const { return std::ssize(bounds) - 1; }
+  Index full_fit() const { return std::ssize(splits) - 1; }
+  Split in_rows(Split split) const {
+    return {bounds[split.test_begin], bounds[split.test_end], bounds[split.end]};
+  }
+  /// For each of the data's rows, the split that holds it out, or -1.
+  std::vector<Index> folds(Index rows) const;
+};
+
+Partition make_partition(const Target& target, const Validation& validation, std::uint64_t seed);
+
+}  // namespace glmsweep::detail

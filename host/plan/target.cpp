@@ -1,0 +1,65 @@
+#include "host/plan/target.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "glmsweep/errors.hpp"
+#include "host/data/checks.hpp"
+
+namespace glmsweep::detail {
+
+Target::Target(const Dataset& data, std::optional<Family> family,
+               std::vector<std::string>& warnings)
+    : y_(data.y()), weights_(data.weights()) {
+  check_finite(y_, "y", 0, rows());
+  if (weights_.rows() > 0) check_weights(data.x());
+
+  constexpr size_t kFew = 10;
+  const std::vector<double> values = first_distinct_values(kFew + 1);
+  family_ = family.value_or(values.size() == 2 ? Family::binomial : Family::gaussian);
+  if (family_ == Family::binomial) {
+    if (values.size() != 2) {
+      throw InputError(fmt::format(
+          "the binomial family needs a target with two classes, but y takes {} distinct value{}",
+          values.size() > kFew ? fmt::format("over {}", kFew) : std::to_string(values.size()),
+          values.size() == 1 ? "" : "s"));
+    }
+    classes_ = values;
+  } else if (!family && values.size() > 2 && values.size() <= kFew &&
+             rows() >= 3 * std::ssize(values) &&
+             std::ranges::all_of(values, [](double y) { return y == std::floor(y); })) {
+    warnings.push_back(
+        fmt::format("the target holds only {} distinct integers and was fitted as gaussian; that "
+                    "treats them as amounts, not as labels",
+                    values.size()));
+  }
+}
+
+void Target::check_weights(const MatrixView& x) {
+  check_finite(weights_, "weights", 0, rows());
+  for (Index i = 0; i < rows(); ++i) {
+    if (weights_(i) < 0) {
+      throw InputError(fmt::format("the weight of row {} is negative ({})", i + 1, weights_(i)));
+    }
+    heaviest_ = std::max(heaviest_, weights_(i));
+  }
+  if (heaviest_ == 0) throw InputError("all weights are zero");
+  for (Index i = 0; i < rows(); ++i) {
+    // The solvers check the rows that they read, which these are not.
+    if (weight(i) == 0) check_finite(x, "x", i, i + 1);
+    is_weighted_ = is_weighted_ || (weight(i) > 0 && weight(i) < 1);
+  }
+}
+
+std::vector<double> Target::first_distinct_values(size_t most) const {
+  std::vector<double> values;
+  for (Index i = 0; i < rows() && values.size() < most; ++i) {
+    if (weight(i) > 0 && std::ranges::count(values, y_(i)) == 0) values.push_back(y_(i));
+  }
+  std::ranges::sort(values);
+  return values;
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,161 @@
+#include "host/solvers/descent.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "host/plan/memory.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+enum Vector : Index { kPoint, kGradient, kTrial, kDirection, kSolved, kWork, kVectors };
+
+}  // namespace
+
+Descent::Descent(Objective& objective, const Store& store, std::span<const Job> jobs, Steps steps,
+                 double tolerance)
+    : objective_(objective),
+      backend_(objective.problem().backend),
+      store_(store),
+      steps_(steps),
+      active_(jobs.size()),
+      gradient_pass_(objective, std::ssize(jobs)) {
+  const Index slots = std::ssize(jobs);
+  const Index size = objective.size();
+  std::vector<ModelState> states;
+  std::vector<Stencil> starts;
+  for (const Job& job : jobs) {
+    states.push_back({.split = job.split, .lambda = job.lambda, .column = job.column});
+    starts.push_back(job.start);
+    split_of_.push_back(job.split);
+  }
+  std::iota(active_.begin(), active_.end(), 0);
+
+  state_ = Buffer<ModelState>(backend_, states);
+  status_on_device_ = Buffer<Status>(backend_, slots);
+  active_on_device_ = Buffer<Index>(backend_, 2 * slots);
+  packed_ = Matrices(backend_, aligned(size), slots);
+  vectors_ = Matrices(backend_, size, slots, kVectors);
+  vectors_.zero();
+  iterates_ = {.frames = objective.frames(),
+               .state = state_.data(),
+               .status = status_on_device_.data(),
+               .point = vectors_[kPoint],
+               .gradient = vectors_[kGradient],
+               .trial = vectors_[kTrial],
+               .direction = vectors_[kDirection],
+               .active = active_on_device_.data(),
+               .pass = {},
+               .tolerance = tolerance};
+  if (steps == Steps::quasi_newton) {
+    forgotten_ = Buffer<Index>(backend_, slots);
+    corrections_ = Matrices(backend_, size, kMostPairs, 3 * slots);
+    curvatures_ = Matrices(backend_, kMostPairs, slots);
+    history_ = {.steps = corrections_.all().slice(0, slots),
+                .changes = corrections_.all().slice(slots, slots),
+                .solved_changes = corrections_.all().slice(2 * slots, slots),
+                .curvatures = curvatures_.view(),
+                .solved = vectors_[kSolved],
+                .work = vectors_[kWork]};
+  }
+  const Buffer<Stencil> stencils(backend_, starts);
+  backend_.launch(StartModels{iterates_, stencils.data(), store.all()}, slots, size);
+  send_active();
+}
+
+Index Descent::footprint(const Objective& objective) {
+  const Tuning& tuning = objective.problem().backend.tuning();
+  return objective.size() * (kVectors + Index{3} * kMostPairs + 2 + tuning.lanes) +
+         tuning.lanes * tuning.min_tile_rows;
+}
+
+void Descent::send_active() {
+  std::vector<Index> lists = active_;
+  for (const Index slot : active_) lists.push_back(split_of_[slot]);
+  active_on_device_.upload(lists);
+}
+
+void Descent::pass() {
+  const Index count = std::ssize(active_);
+  const Index size = objective_.size();
+  const Mat trials = packed_.view().block(0, 0, size, count);
+  backend_.launch(PickColumns{iterates_.trial, iterates_.active, trials}, count, size);
+  iterates_.pass = gradient_pass_.run(trials, iterates_.active + count);
+  if (steps_ == Steps::accelerated) {
+    backend_.launch(AcceleratedStep{iterates_}, count, size);
+  } else {
+    backend_.launch(JudgeStep{iterates_, history_}, count, size);
+  }
+  status_ = status_on_device_.download();
+  objective_.problem().tally.finish_models(0);
+}
+
+std::vector<Index> Descent::moved() const {
+  std::vector<Index> slots = active_;
+  std::erase_if(slots, [&](Index slot) { return status_[slot] != Status::moved; });
+  return slots;
+}
+
+void Descent::forget(std::span<const Index> slots) {
+  forgotten_.upload(slots);
+  backend_.launch(ForgetSteps{state_.data(), forgotten_.data()}, std::ssize(slots), 1);
+}
+
+void Descent::step(Preconditioner* preconditioner) {
+  if (steps_ == Steps::quasi_newton) {
+    if (preconditioner != nullptr) preconditioner->solve(history_.work);
+    backend_.launch(ProposeStep{iterates_, history_, preconditioner == nullptr},
+                    std::ssize(active_), objective_.size());
+  }
+  const auto is_done = [&](Index slot) {
+    return status_[slot] == Status::converged || status_[slot] == Status::stalled;
+  };
+  if (std::erase_if(active_, is_done) > 0) send_active();
+}
+
+void Descent::run(Preconditioner* preconditioner, Index most_passes) {
+  for (Index passes = 0; passes < most_passes && !is_finished(); ++passes) {
+    pass();
+    step(preconditioner);
+  }
+}
+
+std::vector<ModelState> Descent::finish() {
+  backend_.launch(StoreModels{iterates_, store_.certified(), store_.guesses()}, state_.size(),
+                  objective_.size());
+  return state_.download();
+}
+
+void record(const Objective& objective, const ModelState& state, Fit& fit) {
+  const Scaling& scaling = objective.scaling(state.split);
+  const double per_loss = with_family(objective.problem().family,
+                                      [](auto family) { return decltype(family)::kScorePerLoss; });
+  fit.kkt = state.kkt;
+  fit.train_score = per_loss * state.train_loss / scaling.train_weight;
+  fit.test_score = scaling.test_weight > 0 ? per_loss * state.test_loss / scaling.test_weight : 0;
+}
+
+void measure_on_rows(Objective& objective, const GridPath& path, std::span<const ModelId> models,
+                     Fits& fits) {
+  const Index most = batch_size(objective.problem().backend.tuning().batch_bytes,
+                                Descent::footprint(objective), std::ssize(models));
+  for (Index first = 0; first < std::ssize(models); first += most) {
+    const Index count = std::min(most, std::ssize(models) - first);
+    Store store(objective, count);
+    std::vector<double> vectors(count * objective.size());
+    std::vector<Job> jobs;
+    for (Index k = 0; k < count; ++k) {
+      const ModelId id = models[first + k];
+      objective.from_data_units(fits.beta(path, id), &vectors[k * objective.size()]);
+      jobs.push_back({k, id.split, path.lambdas[id.point], store.from_guess(k)});
+    }
+    store.upload_guesses(vectors);
+    Descent descent(objective, store, jobs, Descent::Steps::accelerated, kInfinity);
+    descent.pass();
+    for (const ModelState& state : descent.finish()) {
+      record(objective, state, fits.fit(path, models[first + state.column]));
+    }
+  }
+}
+
+}  // namespace glmsweep::detail

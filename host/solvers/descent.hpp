@@ -1,0 +1,101 @@
+// One host loop over a batch of iterative solves. The models' state stays on the device; the host
+// reads their status once an iteration, and finished models leave the passes.
+#pragma once
+
+#include "host/solvers/passes.hpp"
+#include "host/solvers/preconditioner.hpp"
+
+namespace glmsweep::detail {
+
+/// A model to solve, and its column in the store.
+struct Job {
+  Index column;
+  Index split;
+  double lambda;
+  Stencil start;
+};
+
+/// Two vectors for each model; see StoreModels.
+class Store {
+ public:
+  Store(const Objective& objective, Index models)
+      : models_(models), vectors_(objective.problem().backend, objective.size(), 2 * models) {}
+
+  /// Stencils number the columns of this: the guesses, then the certified points.
+  Mat all() const { return vectors_.view(); }
+  Mat guesses() const { return all().columns(0, models_); }
+  Mat certified() const { return all().columns(models_, models_); }
+  Stencil from_guess(Index column) const { return {1, {column}, {1}}; }
+  Stencil from_certified(Index column) const { return from_guess(models_ + column); }
+
+  void upload_guesses(std::span<const double> vectors) { vectors_.upload(vectors); }
+  std::vector<double> download_certified() const {
+    return vectors_.download(vectors_.size() / 2, vectors_.size() / 2);
+  }
+
+ private:
+  Index models_;
+  Matrices vectors_;
+};
+
+class Descent {
+ public:
+  enum class Steps { accelerated, quasi_newton };
+
+  /// Slot k is jobs[k].
+  Descent(Objective& objective, const Store& store, std::span<const Job> jobs, Steps steps,
+          double tolerance);
+
+  /// The doubles that a slot takes.
+  static Index footprint(const Objective& objective);
+
+  bool is_finished() const { return active_.empty(); }
+  /// Measures every active slot's trial, and accepts it or not.
+  void pass();
+  /// Between pass() and step(): the slots that have just accepted a point and are not finished.
+  std::vector<Index> moved() const;
+  /// Between pass() and step(): drops these slots' quasi-Newton corrections.
+  void forget(std::span<const Index> slots);
+  /// Sets the next trials. Without a preconditioner, quasi-Newton steps use a diagonal one.
+  void step(Preconditioner* preconditioner);
+
+  /// Passes and steps until all have finished or `most_passes` are spent.
+  void run(Preconditioner* preconditioner, Index most_passes);
+
+  Mat points() const { return iterates_.point; }
+  Mat directions() const { return iterates_.direction; }
+  /// Writes the models to the store, and returns their states.
+  std::vector<ModelState> finish();
+
+ private:
+  void send_active();
+
+  Objective& objective_;
+  Backend& backend_;
+  const Store& store_;
+  Steps steps_;
+  std::vector<Index> split_of_;
+  std::vector<Index> active_;
+  std::vector<Status> status_;
+  GradientPass gradient_pass_;
+  Buffer<ModelState> state_;
+  Buffer<Status> status_on_device_;
+  /// The active slots, then their splits.
+  Buffer<Index> active_on_device_;
+  Buffer<Index> forgotten_;
+  Matrices packed_;
+  Matrices vectors_;
+  Matrices corrections_;
+  Matrices curvatures_;
+  Iterates iterates_{};
+  History history_{};
+};
+
+/// Copies a model's certificate and scores into `fit`.
+void record(const Objective& objective, const ModelState& state, Fit& fit);
+
+/// Sets the certificates and scores of these models from their coefficients, in one pass.
+void measure_on_rows(Objective& objective, const GridPath& path, std::span<const ModelId> models,
+                     Fits& fits);
+
+}  // namespace glmsweep::detail

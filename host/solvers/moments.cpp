@@ -1,0 +1,163 @@
+#include "host/solvers/moments.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/plan/memory.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+/// The median of the segment's first rows.
+std::vector<double> choose_pivot(const Problem& problem, const TileStream& raw, RowRange range,
+                                 Index size) {
+  constexpr Index kSample = 15;
+  const Index rows = std::min(range.size(), kSample);
+  const std::vector<double> sample = raw.download({range.begin, range.begin + rows});
+  if (!std::ranges::all_of(sample, [](double value) { return std::isfinite(value); })) {
+    problem.source.refuse_non_finite();
+  }
+  std::vector<double> pivot(size, -kInfinity);
+  std::vector<double> values(rows);
+  for (Index j = 0; j < size && rows > 0; ++j) {
+    for (Index i = 0; i < rows; ++i) values[i] = sample[j + i * size];
+    std::ranges::nth_element(values, values.begin() + rows / 2);
+    pivot[j] = values[rows / 2];
+  }
+  problem.collective.max(pivot);
+  pivot[size - kTileExtras] = 0;
+  return pivot;
+}
+
+/// Adds up the chunks' summaries.
+void read_summaries(const Problem& problem, const Matrices& summaries, Segment& segment) {
+  const Index size = summaries.view().rows;
+  const std::vector<double> parts = summaries.download();
+  std::vector<double> sums(size);
+  std::vector<double> squares(size);
+  std::vector<double> lowest(size);
+  std::vector<double> highest(size);
+  for (Index k = 0; k < summaries.all().count; ++k) {
+    const double* part = parts.data() + k * summaries.all().stride;
+    for (Index j = 0; j < size; ++j) {
+      sums[j] += part[j + kSum * size];
+      squares[j] += part[j + kSumOfSquares * size];
+      lowest[j] = std::min(lowest[j], part[j + kLowest * size]);
+      highest[j] = std::max(highest[j], part[j + kHighest * size]);
+    }
+  }
+  problem.collective.sum(sums);
+  problem.collective.sum(squares);
+  problem.collective.min(lowest);
+  problem.collective.max(highest);
+
+  segment.weight = sums[size - kTileExtras];
+  segment.mean = segment.variance = segment.reach = std::vector<double>(size);
+  for (Index j = 0; j < size; ++j) {
+    segment.mean[j] = sums[j] / segment.weight;
+    segment.variance[j] = std::max(squares[j] / segment.weight - square(segment.mean[j]), 0.0);
+    segment.reach[j] = std::max(highest[j], -lowest[j]);
+    if (!std::isfinite(segment.mean[j])) problem.source.refuse_non_finite();
+  }
+}
+
+void measure_segment(const Problem& problem, Index s, Moments& moments) {
+  constexpr Index kChunkRows = 256;
+  Backend& backend = problem.backend;
+  const Index size = moments.size();
+  const Index lanes = backend.tuning().lanes;
+  const bool with_gram = moments.grams.size() > 0;
+  TileStream stream(problem.source, moments.frame(s));
+  const Index tile_rows = problem.source.tile_rows(problem.segment(s), size);
+  const Index chunks = ceil_div(tile_rows, kChunkRows);
+
+  Matrices summaries(backend, size, kSummaryColumns, lanes * chunks);
+  Matrices grams(backend, size, size, with_gram ? lanes : 0);
+  summaries.zero();
+  grams.zero();
+  stream.for_each(problem.segment(s), tile_rows, [&](const Tile& tile, int lane) {
+    const Index rows = tile.values.cols;
+    backend.launch(SummariseRows{tile.values, tile.weight, kChunkRows,
+                                 summaries.all().slice(lane * chunks, chunks)},
+                   ceil_div(rows, kChunkRows), size * kChunkRows);
+    if (!with_gram) return;
+    if (problem.source.is_weighted()) {
+      backend.launch(WeighRows{tile.values, tile.weight, tile.values}, rows, size);
+    }
+    backend.add_gram(tile.values, grams[lane]);
+  });
+  if (with_gram) {
+    backend.launch(SumSymmetric{grams.all(), moments.grams[s]}, size, size);
+    problem.collective.sum(backend, moments.grams[s].data, size * size);
+  }
+  read_summaries(problem, summaries, moments.segments[s]);
+}
+
+/// Rescales entries whose squares may have left float64's range, or else moves pivots that lie so
+/// far from their mean that digits cancelled. Returns whether the pass must be repeated.
+bool improve_frames(Moments& moments) {
+  constexpr double kRange = 1e100;
+  constexpr double kMostCancellation = 1e4;
+  bool changed = false;
+  for (Index j = 0; j < moments.size(); ++j) {
+    if (j == moments.size() - kTileExtras) continue;
+    double& scale = moments.scale[j];
+    double magnitude = 0;
+    for (const Segment& segment : moments.segments) {
+      magnitude = std::max({magnitude, segment.reach[j], std::abs(segment.pivot[j]) * scale});
+    }
+    if (magnitude > kRange || (magnitude > 0 && magnitude < 1 / kRange)) {
+      scale = std::ldexp(scale, -std::max(std::ilogb(magnitude), -1000));
+      changed = true;
+      continue;
+    }
+    for (Segment& segment : moments.segments) {
+      if (square(segment.mean[j]) <= kMostCancellation * segment.variance[j]) continue;
+      segment.pivot[j] += segment.mean[j] / scale;
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+}  // namespace
+
+Frame Moments::frame(Index segment) const {
+  Frame frame(size() - kTileExtras);
+  frame.centre = segments[segment].pivot;
+  frame.scale = scale;
+  return frame;
+}
+
+Moments measure_moments(const Problem& problem, Index terms, bool with_grams) {
+  const Frame raw_frame(terms);
+  const Index size = raw_frame.size();
+  const Index segments = problem.partition.segments();
+  Moments moments{raw_frame.scale, std::vector<Segment>(segments), {}};
+  if (with_grams) {
+    // The solvers hold a few more matrices of this size.
+    const Tuning& tuning = problem.backend.tuning();
+    require_memory(
+        tuning.memory_bytes,
+        square(static_cast<double>(size)) * static_cast<double>(segments + tuning.lanes + 5),
+        fmt::format("the moments of {} terms in {} folds", terms, segments));
+    moments.grams = Matrices(problem.backend, size, size, segments);
+  }
+
+  const TileStream raw(problem.source, raw_frame);
+  for (Index s = 0; s < segments; ++s) {
+    moments.segments[s].pivot = choose_pivot(problem, raw, problem.segment(s), size);
+  }
+  // Ordinary data takes one round. Rescaling and recentring can each add one.
+  constexpr int kMostRounds = 3;
+  for (int round = 1;; ++round) {
+    for (Index s = 0; s < segments; ++s) {
+      measure_segment(problem, s, moments);
+      problem.tally.finish_models(0);
+    }
+    problem.tally.count_passes(1);
+    if (round == kMostRounds || !improve_frames(moments)) return moments;
+  }
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,70 @@
+// What every solver is given, and where it puts its models.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host/data/collective.hpp"
+#include "host/data/tile_source.hpp"
+#include "host/plan/grid.hpp"
+#include "host/solvers/tally.hpp"
+
+namespace glmsweep::detail {
+
+struct Problem {
+  Backend& backend;
+  Collective& collective;
+  const TileSource& source;
+  const Partition& partition;
+  Family family;
+  const Options& options;
+  Tally& tally;
+
+  /// With the fit to all rows.
+  Index splits() const { return std::ssize(partition.splits); }
+  RowRange segment(Index s) const { return {partition.bounds[s], partition.bounds[s + 1]}; }
+  RowRange all_rows() const { return {0, source.rows()}; }
+};
+
+/// One model of a path: `point` counts from the path's start.
+struct ModelId {
+  Index split;
+  Index point;
+};
+
+struct Fit {
+  double kkt = kInfinity;
+  double train_score = 0;
+  double test_score = 0;
+  /// Both only at lambda 0.
+  bool is_separated = false;
+  bool is_rank_deficient = false;
+};
+
+/// Every model of the grid.
+struct Fits {
+  Fits(Index split_count, Index point_count, Index terms)
+      : points(point_count),
+        size(1 + terms),
+        fits(split_count * points),
+        coefficients(split_count * points * size) {}
+
+  Index points;
+  Index size;
+  /// [splits, points]
+  std::vector<Fit> fits;
+  /// [splits, points, 1 + terms] in the data's units, intercept first.
+  std::vector<double> coefficients;
+
+  Fit& fit(const GridPath& path, ModelId id) { return fits[index(path, id)]; }
+  std::span<double> beta(const GridPath& path, ModelId id) {
+    return std::span(coefficients).subspan(index(path, id) * size, 1 + path.terms);
+  }
+
+ private:
+  Index index(const GridPath& path, ModelId id) const {
+    return id.split * points + path.first_point + id.point;
+  }
+};
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,21 @@
+// Iterative refinement of an ill-conditioned least-squares fit. Its gradient is formed to about 31
+// digits from the data as given, polynomial terms included, so the limit is the data's own
+// rounding.
+#pragma once
+
+#include "host/solvers/scaling.hpp"
+
+namespace glmsweep::detail {
+
+/// The singular values of the standardised terms, 0 where rank is lost, and a right singular
+/// vector for each.
+struct Spectrum {
+  std::vector<double> values;
+  std::vector<double> vectors;
+};
+
+/// Improves `beta`, the unpenalised fit to all rows in the data's units.
+void refine_least_squares(const Problem& problem, const Scaling& scaling, const Spectrum& spectrum,
+                          std::span<double> beta);
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,33 @@
+// OLS and ridge from QR of the rows, which does not square the condition number.
+#pragma once
+
+#include <optional>
+
+#include "host/solvers/refinement.hpp"
+#include "host/solvers/scaling.hpp"
+
+namespace glmsweep::detail {
+
+class RidgeQr {
+ public:
+  RidgeQr(const Problem& problem, const Moments& moments, const SplitMoments& merged,
+          std::span<const Scaling> scalings)
+      : problem_(problem), moments_(moments), merged_(merged), scalings_(scalings) {}
+
+  /// Sets the coefficients of these models, and marks those that are rank-deficient.
+  void solve(const GridPath& path, std::span<const ModelId> models, Fits& fits);
+
+ private:
+  /// Returns the split's spectrum if it has a model at lambda 0.
+  std::optional<Spectrum> solve_split(const GridPath& path, Index split,
+                                      std::span<const Index> points, Fits& fits) const;
+
+  const Problem& problem_;
+  const Moments& moments_;
+  const SplitMoments& merged_;
+  std::span<const Scaling> scalings_;
+  /// Made on first use.
+  Matrices segment_factors_;
+};
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,93 @@
+#include "host/solvers/row_factor.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace glmsweep::detail {
+namespace {
+
+/// Takes in any number of rows, and holds them as a factor and at most `room` rows more.
+class RowStack {
+ public:
+  RowStack(Backend& backend, Index size, Index room)
+      : backend_(backend), rows_(backend, size, size + room) {}
+
+  /// Where to write the next `count` rows.
+  Mat append(Index count) {
+    if (used_ + count > rows_.view().cols) reduce_to(rows_.view().columns(0, rows_.view().rows));
+    used_ += count;
+    return rows_.view().columns(used_ - count, count);
+  }
+
+  void reduce_to(Mat factor) {
+    factor_rows(backend_, rows_.view().columns(0, used_), factor);
+    used_ = factor.cols;
+  }
+
+ private:
+  Backend& backend_;
+  Matrices rows_;
+  Index used_ = 0;
+};
+
+void factor_segment(const Problem& problem, const Frame& frame, RowRange range, Mat factor) {
+  Backend& backend = problem.backend;
+  const Index size = frame.size();
+  const Index lanes = backend.tuning().lanes;
+  const Index tile_rows = problem.source.tile_rows(range, 3 * size);
+  // Several rows a column between reductions keep the cost of the carried factor small.
+  const Index room = std::max(tile_rows, std::min(4 * size, range.size()));
+  std::vector<RowStack> stacks;
+  stacks.reserve(lanes);
+  for (Index lane = 0; lane < lanes; ++lane) stacks.emplace_back(backend, size, room);
+
+  TileStream(problem.source, frame).for_each(range, tile_rows, [&](const Tile& tile, int lane) {
+    const Index rows = tile.values.cols;
+    backend.launch(WeighRows{tile.values, tile.weight, stacks[lane].append(rows)}, rows, size);
+  });
+  const Matrices parts(backend, size, size, lanes);
+  backend.run_lanes([&](int lane) { stacks[lane].reduce_to(parts[lane]); });
+
+  const std::vector<double> everyone = problem.collective.all_gather(parts.download());
+  const Matrices stacked(backend, size, std::ssize(everyone) / size, everyone);
+  factor_rows(backend, stacked.view(), factor);
+}
+
+}  // namespace
+
+void factor_rows(Backend& backend, Mat rows, Mat factor) {
+  const Matrices upright(backend, rows.cols, rows.rows);
+  if (rows.cols > 0) {
+    backend.launch(Transpose{rows, upright.view()}, rows.rows, rows.cols);
+    backend.qr(upright.view());
+  }
+  backend.launch(Transpose{upright.view(), factor, true}, factor.cols, factor.rows);
+}
+
+Matrices factor_segments(const Problem& problem, const Moments& moments) {
+  Matrices factors(problem.backend, moments.size(), moments.size(), problem.partition.segments());
+  for (Index s = 0; s < problem.partition.segments(); ++s) {
+    factor_segment(problem, moments.frame(s), problem.segment(s), factors[s]);
+    problem.tally.finish_models(0);
+  }
+  problem.tally.count_passes(1);
+  return factors;
+}
+
+Matrices factor_split(const Problem& problem, const Matrices& segments, const SplitMoments& merged,
+                      Index split, double train_weight) {
+  constexpr Index kSegmentsAtOnce = 12;
+  const Index size = segments.view().rows;
+  RowStack stack(problem.backend, size, size * std::min(kSegmentsAtOnce, segments.all().count));
+  for (Index s = 0; s < segments.all().count; ++s) {
+    if (!problem.partition.splits[split].trains(s)) continue;
+    problem.backend.launch(ShiftRows{segments[s], merged.change(), s, split,
+                                     1 / std::sqrt(train_weight), stack.append(size)},
+                           size, size);
+  }
+  Matrices factor(problem.backend, size, size);
+  stack.reduce_to(factor.view());
+  return factor;
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,62 @@
+// Keeps the count of a sweep's work and time, and tells the caller of its progress.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+#include <utility>
+
+#include "glmsweep/result.hpp"
+
+namespace glmsweep::detail {
+
+class Tally {
+ public:
+  Tally(const Options& options, Result& result) : options_(options), result_(result) {}
+
+  /// The seconds since the last lap.
+  double lap() {
+    const auto before = std::exchange(last_lap_, Clock::now());
+    return std::chrono::duration<double>(last_lap_ - before).count();
+  }
+
+  /// Books a lap to the sweep, under this phase. The device must be idle.
+  void end_phase(const std::string& name) {
+    auto& phases = result_.seconds.phases;
+    auto phase = std::ranges::find(phases, name, &Phase::name);
+    if (phase == phases.end()) phase = phases.insert(phase, {name});
+    const double seconds = lap();
+    phase->seconds += seconds;
+    result_.seconds.sweep += seconds;
+  }
+
+  void use_method(const std::string& name) {
+    auto& methods = result_.plan.methods;
+    if (std::ranges::count(methods, name) == 0) methods.push_back(name);
+  }
+  void count_passes(Index passes) { result_.plan.passes += passes; }
+  void count_batch(Index models) {
+    count_passes(models);
+    ++result_.plan.batches;
+  }
+  void count_hessians(Index hessians) {
+    count_passes(hessians);
+    result_.plan.hessians += hessians;
+  }
+
+  /// Call it with 0 too during long work: the callback is the caller's chance to stop the sweep.
+  void finish_models(Index models) {
+    done_ += models;
+    if (options_.progress) options_.progress({done_, result_.models});
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  const Options& options_;
+  Result& result_;
+  Clock::time_point last_lap_ = Clock::now();
+  Index done_ = 0;
+};
+
+}  // namespace glmsweep::detail

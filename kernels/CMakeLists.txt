@@ -1,0 +1,37 @@
+# What every part of the engine compiles with.
+add_library(glmsweep_internal INTERFACE)
+target_include_directories(glmsweep_internal INTERFACE
+  "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(glmsweep_internal INTERFACE GLMSWEEP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(glmsweep_internal INTERFACE OpenMP::OpenMP_CXX)
+
+add_library(glmsweep_cpu OBJECT
+  cpu/blas_library.cpp cpu/cpu_backend.cpp cpu/lapack.cpp cpu/simd_team.cpp)
+target_link_libraries(glmsweep_cpu PUBLIC
+  glmsweep_internal fmt::fmt-header-only LAPACK::LAPACK BLAS::BLAS ${CMAKE_DL_LIBS})
+# Neither flag changes a result; they let loops with selects, sqrt, exp and log vectorise.
+set_source_files_properties(cpu/simd_team.cpp PROPERTIES
+  COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+
+include(CheckLibraryExists)
+check_library_exists(mvec _ZGVdN4v_exp "" GLMSWEEP_HAS_LIBMVEC)
+if(GLMSWEEP_HAS_LIBMVEC)
+  target_compile_definitions(glmsweep_cpu PRIVATE GLMSWEEP_HAS_LIBMVEC)
+  target_link_libraries(glmsweep_cpu PUBLIC mvec)
+else()
+  message(WARNING "glmsweep: no libmvec (x86-64 glibc 2.22), so the CPU's exp and log are scalar")
+endif()
+
+# The tests build these sources a second time, for the emulator.
+set(GLMSWEEP_CUDA_SOURCES
+  cuda/algebra.cpp cuda/cuda_backend.cpp cuda/launch.cu cuda/memory.cpp cuda/pointers.cu)
+list(TRANSFORM GLMSWEEP_CUDA_SOURCES PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+set(GLMSWEEP_CUDA_SOURCES ${GLMSWEEP_CUDA_SOURCES} PARENT_SCOPE)
+
+if(GLMSWEEP_HAS_CUDA)
+  add_library(glmsweep_cuda MODULE ${GLMSWEEP_CUDA_SOURCES})
+  target_link_libraries(glmsweep_cuda PRIVATE
+    glmsweep_internal CUDA::cudart_static CUDA::cublas CUDA::cusolver)
+  set_target_properties(glmsweep_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS glmsweep_cuda LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+endif()

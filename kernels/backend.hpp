@@ -1,0 +1,103 @@
+// What a device offers the solvers: memory, batched linear algebra, and the shared kernels.
+// Calls are queued in order. Only download() and synchronize() wait for the device.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "kernels/kernel.hpp"
+#include "kernels/matrix.hpp"
+
+namespace glmsweep::detail {
+
+enum class Op { plain, transposed };
+
+/// The sizes that suit a device. They depend on the hardware alone, so that runs repeat exactly.
+struct Tuning {
+  /// Row tiles in progress at once: one for each CPU thread, or one on a GPU.
+  int lanes = 1;
+  /// A tile and its scratch should fill about this much, within the two bounds on its rows.
+  Index tile_bytes = 0;
+  Index min_tile_rows = 1;
+  Index max_tile_rows = 1;
+  /// The rows of a tile that one team reduces.
+  Index chunk_rows = 1;
+  /// All of the device's memory, and the parts that one batch and prepared rows may take.
+  Index memory_bytes = 0;
+  Index batch_bytes = 0;
+  Index cache_bytes = 0;
+  /// How many batched Cholesky factorisations take as long as one eigendecomposition.
+  double choleskys_per_eigen = 0;
+  /// Whether kernels can read the caller's arrays where they are.
+  bool reads_host_memory = false;
+};
+
+/// Failures throw DeviceError.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  virtual std::string name() const = 0;
+  virtual const Tuning& tuning() const = 0;
+
+  /// Brackets a thread's use of the back end, and leaves that thread's settings as they were.
+  virtual void enter(int threads) = 0;
+  virtual void leave() noexcept = 0;
+
+  virtual void* allocate(Index bytes) = 0;
+  virtual void release(void* memory) noexcept = 0;
+  /// `host` may be reused as soon as this returns.
+  virtual void upload(void* device, const void* host, Index bytes) = 0;
+  virtual void download(void* host, const void* device, Index bytes) = 0;
+  virtual void zero(void* device, Index bytes) = 0;
+  virtual void synchronize() = 0;
+
+  /// Runs work(lane) for every lane at once. Calls made from a lane use that lane's thread only.
+  virtual void run_lanes(const std::function<void(int)>& work) = 0;
+
+  /// Runs kernel(team, item) for each item below `items`. `width` is the usual length of the
+  /// kernel's loops, which sizes a team.
+  virtual void launch(const Kernel& kernel, Index items, Index width) = 0;
+
+  /// C = op(A) op(B) + keep * C, where keep is 0 or 1.
+  virtual void multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) = 0;
+  /// C += A A'. Only C's lower triangle is meaningful afterwards.
+  virtual void add_gram(Mat a, Mat c) = 0;
+  /// A = L L' in place, from and into the lower triangle. failed[k], in device memory, is not 0
+  /// if matrix k is not positive definite.
+  virtual void cholesky(Mats a, int* failed) = 0;
+  /// B = op(L)^-1 B, for lower triangular L.
+  virtual void solve_triangular(Op op, Mats l, Mats b) = 0;
+  /// Replaces each symmetric A, stored with ld = rows and no gaps, by its eigenvectors.
+  /// `values` gets the eigenvalues in ascending order, matrix after matrix.
+  virtual void eigen(Mats a, double* values) = 0;
+  /// Replaces the upper triangle of A by the R of A = Q R, and spoils the rest.
+  virtual void qr(Mat a) = 0;
+  /// A = U diag(values) Vt for square A, which is spoiled. The values descend.
+  virtual void svd(Mat a, Mat u, double* values, Mat vt) = 0;
+};
+
+/// Keeps a back end entered for a scope.
+class BackendScope {
+ public:
+  BackendScope(Backend& backend, int threads) : backend_(backend) { backend_.enter(threads); }
+  BackendScope(const BackendScope&) = delete;
+  BackendScope& operator=(const BackendScope&) = delete;
+  ~BackendScope() { backend_.leave(); }
+
+ private:
+  Backend& backend_;
+};
+
+/// Runs independent jobs side by side, as far as the back end has lanes.
+inline void run_jobs(Backend& backend, Index jobs, const std::function<void(Index)>& job) {
+  const int lanes = backend.tuning().lanes;
+  backend.run_lanes([&](int lane) {
+    for (Index k = lane; k < jobs; k += lanes) job(k);
+  });
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,73 @@
+// Owners of a back end's memory. New memory is not initialised.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "kernels/backend.hpp"
+
+namespace glmsweep::detail {
+
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Backend& backend, Index size)
+      : memory_(static_cast<T*>(backend.allocate(bytes(size))), Release{&backend}), size_(size) {}
+  Buffer(Backend& backend, std::span<const T> values) : Buffer(backend, std::ssize(values)) {
+    upload(values);
+  }
+
+  T* data() const { return memory_.get(); }
+  Index size() const { return size_; }
+
+  void zero() { backend().zero(data(), bytes(size_)); }
+  /// Overwrites the first values.size() entries.
+  void upload(std::span<const T> values) {
+    backend().upload(data(), values.data(), bytes(std::ssize(values)));
+  }
+  std::vector<T> download(Index first, Index count) const {
+    std::vector<T> values(count);
+    backend().download(values.data(), data() + first, bytes(count));
+    return values;
+  }
+  std::vector<T> download() const { return download(0, size_); }
+
+ private:
+  struct Release {
+    Backend* backend;
+    void operator()(T* memory) const { backend->release(memory); }
+  };
+
+  static Index bytes(Index size) { return size * static_cast<Index>(sizeof(T)); }
+  Backend& backend() const { return *memory_.get_deleter().backend; }
+
+  std::unique_ptr<T, Release> memory_{nullptr, Release{nullptr}};
+  Index size_ = 0;
+};
+
+/// `count` matrices of doubles with no gaps between columns or matrices.
+class Matrices : public Buffer<double> {
+ public:
+  Matrices() = default;
+  Matrices(Backend& backend, Index rows, Index cols, Index count = 1)
+      : Buffer(backend, rows * cols * count),
+        all_{{data(), rows, cols, greater<Index>(rows, 1)}, count, rows * cols} {}
+  Matrices(Backend& backend, Index rows, Index cols, std::span<const double> values)
+      : Matrices(backend, rows, cols) {
+    upload(values);
+  }
+
+  const Mats& all() const { return all_; }
+  const Mat& view() const { return all_.first; }
+  Mat operator[](Index k) const { return all_[k]; }
+
+ private:
+  Mats all_;
+};
+
+/// A leading dimension that starts every column on a 32-byte boundary, as fast products need.
+constexpr Index aligned(Index rows) { return ceil_div(greater<Index>(rows, 1), 4) * 4; }
+
+}  // namespace glmsweep::detail

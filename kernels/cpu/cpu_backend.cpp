@@ -1,0 +1,148 @@
+#include "kernels/cpu/cpu_backend.hpp"
+
+#include <fmt/format.h>
+#include <omp.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <exception>
+#include <vector>
+
+#include "glmsweep/errors.hpp"
+#include "kernels/cpu/blas_library.hpp"
+#include "kernels/cpu/lapack.hpp"
+#include "kernels/cpu/simd_team.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+constexpr Index kMegabyte = Index{1} << 20;
+/// Kernels with fewer loop iterations than this are not worth waking the other threads for.
+constexpr Index kLeastSharedWork = 4096;
+
+thread_local bool in_lane = false;
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend() {
+    tuning_.tile_bytes = 2 * kMegabyte;
+    tuning_.min_tile_rows = 256;
+    tuning_.max_tile_rows = 1024;
+    tuning_.chunk_rows = tuning_.max_tile_rows;
+    tuning_.memory_bytes = host_memory_bytes();
+    tuning_.batch_bytes = tuning_.memory_bytes / 16;
+    tuning_.cache_bytes = 128 * kMegabyte;
+    tuning_.choleskys_per_eigen = 16;
+    tuning_.reads_host_memory = true;
+  }
+
+  std::string name() const override {
+    const CpuInfo cpu = describe_cpu();
+    return fmt::format("{}, {}", cpu.simd, cpu.blas);
+  }
+  const Tuning& tuning() const override { return tuning_; }
+
+  void enter(int threads) override {
+    tuning_.lanes = threads;
+    hold_blas_serial();
+  }
+  void leave() noexcept override { release_blas_serial(); }
+
+  void* allocate(Index bytes) override {
+    constexpr Index kCacheLine = 64;
+    void* memory = std::aligned_alloc(kCacheLine, (bytes / kCacheLine + 1) * kCacheLine);
+    if (memory == nullptr) {
+      throw DeviceError(fmt::format("out of memory: could not allocate {} MiB", bytes / kMegabyte));
+    }
+    return memory;
+  }
+  void release(void* memory) noexcept override { std::free(memory); }
+  void upload(void* device, const void* host, Index bytes) override {
+    if (bytes > 0) std::memcpy(device, host, bytes);
+  }
+  void download(void* host, const void* device, Index bytes) override {
+    if (bytes > 0) std::memcpy(host, device, bytes);
+  }
+  void zero(void* device, Index bytes) override { std::memset(device, 0, bytes); }
+  void synchronize() override {}
+
+  void run_lanes(const std::function<void(int)>& work) override {
+    const int lanes = tuning_.lanes;
+    if (in_lane) {
+      for (int lane = 0; lane < lanes; ++lane) work(lane);
+      return;
+    }
+    std::vector<std::exception_ptr> errors(lanes);
+#pragma omp parallel for schedule(static) num_threads(lanes)
+    for (int lane = 0; lane < lanes; ++lane) {
+      omp_set_num_threads(1);  // For a BLAS on OpenMP; it lasts until the region ends.
+      in_lane = true;
+      try {
+        work(lane);
+      } catch (...) {
+        errors[lane] = std::current_exception();
+      }
+      in_lane = false;
+    }
+    for (const auto& error : errors) {
+      if (error) std::rethrow_exception(error);
+    }
+  }
+
+  void launch(const Kernel& kernel, Index items, Index width) override {
+    if (in_lane || items * width < kLeastSharedWork) return run_items(kernel, 0, items);
+    const Index lanes = tuning_.lanes;
+    run_lanes(
+        [&](int lane) { run_items(kernel, items * lane / lanes, items * (lane + 1) / lanes); });
+  }
+
+  void multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) override {
+    each(c.count, [&](Index k) { lapack::multiply(op_a, a[k], op_b, b[k], keep, c[k]); });
+  }
+  void add_gram(Mat a, Mat c) override {
+    each(1, [&](Index) { lapack::add_gram(a, c); });
+  }
+  void cholesky(Mats a, int* failed) override {
+    each(a.count, [&](Index k) { failed[k] = lapack::cholesky(a[k]); });
+  }
+  void solve_triangular(Op op, Mats l, Mats b) override {
+    each(b.count, [&](Index k) { lapack::solve_triangular(op, l[k], b[k]); });
+  }
+  void eigen(Mats a, double* values) override {
+    each(a.count, [&](Index k) { lapack::eigen(a[k], values + k * a.first.rows); });
+  }
+  void qr(Mat a) override {
+    each(1, [&](Index) { lapack::qr(a); });
+  }
+  void svd(Mat a, Mat u, double* values, Mat vt) override {
+    each(1, [&](Index) { lapack::svd(a, u, values, vt); });
+  }
+
+ private:
+  /// Every BLAS call is made from a lane, where it is serial: results then depend on the shapes
+  /// alone, and the machine is never oversubscribed.
+  template <class Call>
+  void each(Index count, const Call& call) {
+    if (!in_lane) return run_jobs(*this, count, call);
+    for (Index k = 0; k < count; ++k) call(k);
+  }
+
+  Tuning tuning_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<CpuBackend>(); }
+
+Index host_memory_bytes() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
+
+CpuInfo describe_cpu() {
+  CpuInfo info;
+  info.threads = omp_get_max_threads();
+  info.simd = simd_name();
+  describe_blas(info);
+  return info;
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,21 @@
+// BLAS and LAPACK on matrix views. Each function does for one matrix what the Backend method of
+// the same name describes.
+#pragma once
+
+#include "kernels/backend.hpp"
+
+namespace glmsweep::detail::lapack {
+
+void multiply(Op op_a, Mat a, Op op_b, Mat b, double keep, Mat c);
+void add_gram(Mat a, Mat c);
+/// Returns 0, or the order of the first leading minor that is not positive definite.
+int cholesky(Mat a);
+void solve_triangular(Op op, Mat l, Mat b);
+void eigen(Mat a, double* values);
+void qr(Mat a);
+void svd(Mat a, Mat u, double* values, Mat vt);
+
+/// An address inside the BLAS, by which to find its file.
+const void* blas_address();
+
+}  // namespace glmsweep::detail::lapack

@@ -1,0 +1,185 @@
+#include "kernels/cuda/algebra.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include "kernels/cuda/launch.hpp"
+
+namespace glmsweep::detail::gpu {
+namespace {
+
+constexpr double kOne = 1;
+constexpr cublasFillMode_t kLower = CUBLAS_FILL_MODE_LOWER;
+constexpr Index kLargestInt = std::numeric_limits<int>::max();
+
+cublasOperation_t operation(Op op) { return op == Op::plain ? CUBLAS_OP_N : CUBLAS_OP_T; }
+
+int narrow(Index size) {
+  if (size > kLargestInt) {
+    throw DeviceError("a size of " + std::to_string(size) + " is beyond cuSOLVER's integers");
+  }
+  return static_cast<int>(size);
+}
+
+/// `count` slabs of `depth` along the summed dimension, which is `matrix`'s columns or rows.
+Mats slabs(Mat matrix, bool along_columns, Index first, Index depth, Index count) {
+  return along_columns ? Mats{matrix.columns(first, depth), count, depth * matrix.ld}
+                       : Mats{matrix.block(first, 0, depth, matrix.cols), count, depth};
+}
+
+}  // namespace
+
+Algebra::Algebra(cudaStream_t stream, BlockPool& pool, Transfers& transfers, int multiprocessors)
+    : stream_(stream),
+      pool_(pool),
+      transfers_(transfers),
+      multiprocessors_(multiprocessors),
+      blas_(create<decltype(blas_)>("cublasCreate", cublasCreate)),
+      solver_(create<decltype(solver_)>("cusolverDnCreate", cusolverDnCreate)),
+      params_(create<decltype(params_)>("cusolverDnCreateParams", cusolverDnCreateParams)) {
+  check(cublasSetStream(blas_.get(), stream), "cublasSetStream");
+  check(cusolverDnSetStream(solver_.get(), stream), "cusolverDnSetStream");
+}
+
+void Algebra::gemm(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) {
+  const Index depth = op_a == Op::plain ? a.first.cols : a.first.rows;
+  if (c.count == 1) {
+    return check(cublasDgemm_64(blas_.get(), operation(op_a), operation(op_b), c.first.rows,
+                                c.first.cols, depth, &kOne, a.first.data, a.first.ld, b.first.data,
+                                b.first.ld, &keep, c.first.data, c.first.ld),
+                 "gemm");
+  }
+  check(cublasDgemmStridedBatched_64(blas_.get(), operation(op_a), operation(op_b), c.first.rows,
+                                     c.first.cols, depth, &kOne, a.first.data, a.first.ld, a.stride,
+                                     b.first.data, b.first.ld, b.stride, &keep, c.first.data,
+                                     c.first.ld, c.stride, c.count),
+        "batched gemm");
+}
+
+void Algebra::multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) {
+  const Mat out = c.first;
+  if (out.rows == 0 || out.cols == 0 || c.count == 0) return;
+
+  // A sum over many rows into a small result has too few output tiles to fill the chip, so it is
+  // cut into slabs whose products are added in a fixed order.
+  constexpr Index kTile = 64;
+  constexpr Index kLeastDepth = 256;
+  const bool a_columns = op_a == Op::plain;
+  const bool b_columns = op_b == Op::transposed;
+  const Index depth = a_columns ? a.first.cols : a.first.rows;
+  if (depth == 0 && c.count == 1) return sum_parts({{}, 0}, keep, out, stream_);
+  const Index tiles = ceil_div(out.rows, kTile) * ceil_div(out.cols, kTile);
+  const Index wanted = std::min(Index{16} * multiprocessors_ / tiles, depth / kLeastDepth);
+  if (c.count > 1 || wanted < 4) return gemm(op_a, a, op_b, b, keep, c);
+
+  const Index each = ceil_div(depth, wanted * 32) * 32;
+  const Index whole = depth / each;
+  const Index rest = depth - whole * each;
+  const Index size = out.rows * out.cols;
+  const Index count = whole + (rest > 0 ? 1 : 0);
+  const Scratch<double> memory(pool_, size * count);
+  const Mats parts{{memory.data(), out.rows, out.cols, out.rows}, count, size};
+  gemm(op_a, slabs(a.first, a_columns, 0, each, whole), op_b,
+       slabs(b.first, b_columns, 0, each, whole), 0, parts.slice(0, whole));
+  if (rest > 0) {
+    gemm(op_a, slabs(a.first, a_columns, whole * each, rest, 1), op_b,
+         slabs(b.first, b_columns, whole * each, rest, 1), 0, parts.slice(whole, 1));
+  }
+  sum_parts(parts, keep, out, stream_);
+}
+
+void Algebra::add_gram(Mat a, Mat c) {
+  // syrk does half of gemm's arithmetic, but fills the chip only when the result is large.
+  constexpr Index kLeastForSyrk = 1536;
+  if (a.rows < kLeastForSyrk) return multiply(Op::plain, {a}, Op::transposed, {a}, 1, {c});
+  check(cublasDsyrk_64(blas_.get(), kLower, CUBLAS_OP_N, a.rows, a.cols, &kOne, a.data, a.ld, &kOne,
+                       c.data, c.ld),
+        "syrk");
+}
+
+void Algebra::cholesky(Mats a, int* failed) {
+  const Scratch<double*> pointers(pool_, a.count);
+  list_pointers(a, pointers.data(), stream_);
+  check(cusolverDnDpotrfBatched(solver_.get(), kLower, narrow(a.first.rows), pointers.data(),
+                                narrow(a.first.ld), failed, narrow(a.count)),
+        "potrfBatched");
+}
+
+void Algebra::solve_triangular(Op op, Mats l, Mats b) {
+  const Scratch<double*> pointers(pool_, 2 * b.count);
+  list_pointers(l, pointers.data(), stream_);
+  list_pointers(b, pointers.data() + b.count, stream_);
+  check(cublasDtrsmBatched_64(blas_.get(), CUBLAS_SIDE_LEFT, kLower, operation(op),
+                              CUBLAS_DIAG_NON_UNIT, b.first.rows, b.first.cols, &kOne,
+                              pointers.data(), l.first.ld, pointers.data() + b.count, b.first.ld,
+                              b.count),
+        "trsmBatched");
+}
+
+void Algebra::eigen(Mats a, double* values) {
+  const Index n = a.first.rows;
+  // One call takes at most 2^31 - 1 entries.
+  const Index most = std::max<Index>(1, kLargestInt / (n * n));
+  for (Index first = 0; first < a.count; first += most) {
+    const Index count = std::min(most, a.count - first);
+    double* vectors = a[first].data;
+    double* spectrum = values + first * n;
+    size_t device_bytes = 0;
+    size_t host_bytes = 0;
+    check(cusolverDnXsyevBatched_bufferSize(solver_.get(), params_.get(), CUSOLVER_EIG_MODE_VECTOR,
+                                            kLower, n, CUDA_R_64F, vectors, n, CUDA_R_64F, spectrum,
+                                            CUDA_R_64F, &device_bytes, &host_bytes, count),
+          "syevBatched");
+    const Scratch<char> device_work(pool_, static_cast<Index>(device_bytes));
+    std::vector<char> host_work(host_bytes);
+    const Scratch<int> info(pool_, count);
+    check(cusolverDnXsyevBatched(solver_.get(), params_.get(), CUSOLVER_EIG_MODE_VECTOR, kLower, n,
+                                 CUDA_R_64F, vectors, n, CUDA_R_64F, spectrum, CUDA_R_64F,
+                                 device_work.data(), device_bytes, host_work.data(), host_bytes,
+                                 info.data(), count),
+          "syevBatched");
+    check_info(info.data(), count, "syevBatched");
+  }
+}
+
+void Algebra::qr(Mat a) {
+  const int m = narrow(a.rows);
+  const int n = narrow(a.cols);
+  int size = 0;
+  check(cusolverDnDgeqrf_bufferSize(solver_.get(), m, n, a.data, narrow(a.ld), &size), "geqrf");
+  const Scratch<double> work(pool_, size);
+  const Scratch<double> reflectors(pool_, std::min(m, n));
+  const Scratch<int> info(pool_, 1);
+  check(cusolverDnDgeqrf(solver_.get(), m, n, a.data, narrow(a.ld), reflectors.data(), work.data(),
+                         size, info.data()),
+        "geqrf");
+  check_info(info.data(), 1, "geqrf");
+}
+
+void Algebra::svd(Mat a, Mat u, double* values, Mat vt) {
+  const int n = narrow(a.rows);
+  int size = 0;
+  check(cusolverDnDgesvd_bufferSize(solver_.get(), n, n, &size), "gesvd");
+  const Scratch<double> work(pool_, size);
+  const Scratch<double> unconverged(pool_, n);
+  const Scratch<int> info(pool_, 1);
+  check(cusolverDnDgesvd(solver_.get(), 'S', 'S', n, n, a.data, narrow(a.ld), values, u.data,
+                         narrow(u.ld), vt.data, narrow(vt.ld), work.data(), size,
+                         unconverged.data(), info.data()),
+        "gesvd");
+  check_info(info.data(), 1, "gesvd");
+}
+
+void Algebra::check_info(const int* info, Index count, const char* routine) {
+  std::vector<int> codes(count);
+  transfers_.download(codes.data(), info, count * static_cast<Index>(sizeof(int)));
+  for (const int code : codes) {
+    if (code != 0) {
+      throw DeviceError(std::string("cuSOLVER's ") + routine + " failed with info " +
+                        std::to_string(code));
+    }
+  }
+}
+
+}  // namespace glmsweep::detail::gpu

@@ -1,0 +1,35 @@
+// cuBLAS and cuSOLVER behind the Backend methods of the same names.
+#pragma once
+
+#include "kernels/backend.hpp"
+#include "kernels/cuda/memory.hpp"
+
+namespace glmsweep::detail::gpu {
+
+class Algebra {
+ public:
+  Algebra(cudaStream_t stream, BlockPool& pool, Transfers& transfers, int multiprocessors);
+
+  void multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c);
+  void add_gram(Mat a, Mat c);
+  void cholesky(Mats a, int* failed);
+  void solve_triangular(Op op, Mats l, Mats b);
+  void eigen(Mats a, double* values);
+  void qr(Mat a);
+  void svd(Mat a, Mat u, double* values, Mat vt);
+
+ private:
+  void gemm(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c);
+  /// Waits for `count` results of a cuSOLVER call, which can fail despite its status.
+  void check_info(const int* info, Index count, const char* routine);
+
+  cudaStream_t stream_;
+  BlockPool& pool_;
+  Transfers& transfers_;
+  int multiprocessors_;
+  Owned<cublasHandle_t, cublasDestroy> blas_;
+  Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
+  Owned<cusolverDnParams_t, cusolverDnDestroyParams> params_;
+};
+
+}  // namespace glmsweep::detail::gpu

@@ -1,0 +1,90 @@
+// The team of kernels/kernel.hpp as a CUDA block of whole warps.
+#pragma once
+
+#include "kernels/kernel.hpp"
+
+namespace glmsweep::detail::gpu {
+
+inline constexpr int kWarp = 32;
+inline constexpr int kMostThreads = 256;
+
+class BlockTeam {
+ public:
+  /// Shared memory for three partial results from each warp.
+  static constexpr int kScratch = 3 * kMostThreads / kWarp;
+
+  __device__ explicit BlockTeam(double* scratch) : scratch_(scratch) {}
+
+  template <class F>
+  __device__ void for_each(Index n, F f) {
+    for (Index i = threadIdx.x; i < n; i += blockDim.x) f(i);
+    __syncthreads();
+  }
+
+  template <class F>
+  __device__ double sum(Index n, F f) {
+    double total[1] = {0};
+    for (Index i = threadIdx.x; i < n; i += blockDim.x) total[0] += f(i);
+    combine(total, Add{});
+    return total[0];
+  }
+
+  template <class F>
+  __device__ Triple sum3(Index n, F f) {
+    double total[3] = {0, 0, 0};
+    for (Index i = threadIdx.x; i < n; i += blockDim.x) {
+      const Triple term = f(i);
+      total[0] += term.first;
+      total[1] += term.second;
+      total[2] += term.third;
+    }
+    combine(total, Add{});
+    return {total[0], total[1], total[2]};
+  }
+
+  template <class F>
+  __device__ double max(Index n, F f) {
+    double largest[1] = {0};
+    for (Index i = threadIdx.x; i < n; i += blockDim.x) largest[0] = Larger{}(largest[0], f(i));
+    combine(largest, Larger{});
+    return largest[0];
+  }
+
+  template <class F>
+  __device__ void once(F f) {
+    __syncthreads();
+    if (threadIdx.x == 0) f();
+    __syncthreads();
+  }
+
+ private:
+  struct Add {
+    __device__ double operator()(double a, double b) const { return a + b; }
+  };
+  struct Larger {
+    __device__ double operator()(double a, double b) const { return greater(a, b); }
+  };
+
+  /// Leaves the same bits in every thread, so that branches on the result stay uniform.
+  template <int kCount, class Merge>
+  __device__ void combine(double (&values)[kCount], Merge merge) {
+    for (int k = 0; k < kCount; ++k) {
+      for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+        values[k] = merge(values[k], __shfl_down_sync(~0U, values[k], distance));
+      }
+      if (threadIdx.x % kWarp == 0) scratch_[threadIdx.x / kWarp * kCount + k] = values[k];
+    }
+    __syncthreads();
+    for (int k = 0; k < kCount; ++k) {
+      values[k] = scratch_[k];
+      for (unsigned warp = 1; warp < blockDim.x / kWarp; ++warp) {
+        values[k] = merge(values[k], scratch_[warp * kCount + k]);
+      }
+    }
+    __syncthreads();
+  }
+
+  double* scratch_;
+};
+
+}  // namespace glmsweep::detail::gpu

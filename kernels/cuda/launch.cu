@@ -1,0 +1,62 @@
+#include <algorithm>
+
+#include "kernels/cuda/block_team.cuh"
+#include "kernels/cuda/check.hpp"
+#include "kernels/cuda/launch.hpp"
+
+namespace glmsweep::detail::gpu {
+namespace {
+
+constexpr Index kMostBlocks = (Index{1} << 31) - 1;
+
+template <class K>
+__global__ void __launch_bounds__(kMostThreads) run_teams(const K kernel, Index first_item) {
+  __shared__ double scratch[BlockTeam::kScratch];
+  BlockTeam team(scratch);
+  kernel(team, first_item + blockIdx.x);
+}
+
+__global__ void __launch_bounds__(kMostThreads) add_up(Mats parts, double keep, Mat out) {
+  const Index entry = static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x;
+  if (entry >= out.rows * out.cols) return;
+  const Index i = entry % out.rows;
+  const Index j = entry / out.rows;
+  double sum = keep == 0 ? 0 : out(i, j);
+  for (Index k = 0; k < parts.count; ++k) sum += parts[k](i, j);
+  out(i, j) = sum;
+}
+
+cudaLaunchConfig_t configure(Index blocks, Index threads, cudaStream_t stream) {
+  cudaLaunchConfig_t config{};
+  config.gridDim = dim3(static_cast<unsigned>(blocks));
+  config.blockDim = dim3(static_cast<unsigned>(threads));
+  config.stream = stream;
+  return config;
+}
+
+}  // namespace
+
+void launch_teams(const Kernel& kernel, Index items, Index width, cudaStream_t stream) {
+  // A few iterations a thread keep more loads in flight than more threads would.
+  constexpr Index kIterations = 4;
+  const Index threads =
+      kWarp * std::clamp<Index>(width / (kIterations * kWarp), 1, kMostThreads / kWarp);
+  std::visit(
+      [&](const auto& chosen) {
+        using K = std::decay_t<decltype(chosen)>;
+        for (Index first = 0; first < items; first += kMostBlocks) {
+          const cudaLaunchConfig_t config =
+              configure(std::min(items - first, kMostBlocks), threads, stream);
+          check(cudaLaunchKernelEx(&config, run_teams<K>, chosen, first), "a kernel launch");
+        }
+      },
+      kernel);
+}
+
+void sum_parts(Mats parts, double keep, Mat out, cudaStream_t stream) {
+  const cudaLaunchConfig_t config =
+      configure(ceil_div(out.rows * out.cols, kMostThreads), kMostThreads, stream);
+  check(cudaLaunchKernelEx(&config, add_up, parts, keep, out), "a kernel launch");
+}
+
+}  // namespace glmsweep::detail::gpu

@@ -1,0 +1,19 @@
+// The back end's device code, as plain functions.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "kernels/kernel.hpp"
+
+namespace glmsweep::detail::gpu {
+
+/// Runs a shared kernel with a block for each item.
+void launch_teams(const Kernel& kernel, Index items, Index width, cudaStream_t stream);
+
+/// out = sum of `parts` + keep * out
+void sum_parts(Mats parts, double keep, Mat out, cudaStream_t stream);
+
+/// pointers[k] = batch[k].data, as the batched library calls want.
+void list_pointers(Mats batch, double** pointers, cudaStream_t stream);
+
+}  // namespace glmsweep::detail::gpu

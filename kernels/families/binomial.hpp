@@ -1,0 +1,37 @@
+// loss = log(1 + exp(-margin)), with margin = z for y = 1 and -z for y = 0.
+// Everything is formed from exp(-|z|), which never overflows and keeps the tails accurate.
+#pragma once
+
+#include "kernels/families/family.hpp"
+
+namespace glmsweep::detail {
+
+struct Binomial {
+  static constexpr double kScorePerLoss = 1;
+
+  GLMSWEEP_DEVICE static double sign(double y) { return 2 * y - 1; }
+
+  GLMSWEEP_DEVICE static RowFit fit(double y, double z) {
+    const double margin = sign(y) * z;
+    const double e = exp(-fabs(z));
+    const double sum = 1 + e;
+    const double inverse = 1 / sum;
+    // log1p(e), from the log that every vector library has and the rounding error of 1 + e.
+    const double log1p_e = log(sum) + (e - (sum - 1)) * inverse;
+    const double wrong = (margin > 0 ? e : 1) * inverse;
+    return {log1p_e + greater(-margin, 0.0), -sign(y) * wrong};
+  }
+
+  GLMSWEEP_DEVICE static double curvature(double /*y*/, double z) {
+    const double e = exp(-fabs(z));
+    return e / square(1 + e);
+  }
+
+  GLMSWEEP_ANYWHERE static double mean(double z) {
+    const double e = exp(-fabs(z));
+    return (z > 0 ? 1 : e) / (1 + e);
+  }
+  static double link(double mean) { return log(mean / (1 - mean)); }
+};
+
+}  // namespace glmsweep::detail

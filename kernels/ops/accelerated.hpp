@@ -1,0 +1,83 @@
+// Accelerated proximal gradient descent in standardised coordinates, with adaptive restart:
+//
+//     landing = prox(point - gradient / L),   trial = landing + momentum * (landing - last landing)
+//
+// L starts at the null model's curvature and grows whenever a step meets more than L, which can
+// happen only finitely often. `direction` holds the last landing.
+#pragma once
+
+#include "kernels/ops/descent.hpp"
+
+namespace glmsweep::detail {
+
+/// Takes in a pass and sets each active slot's next trial.
+struct AcceleratedStep {
+  Iterates iterates;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index a) const {
+    const Index slot = iterates.active[a];
+    const Index n = iterates.size();
+    const ModelState old = iterates.state[slot];
+    const ModelObjective objective(iterates.frames, old);
+    double* point = iterates.point.column(slot);
+    double* gradient = iterates.gradient.column(slot);
+    double* trial = iterates.trial.column(slot);
+    double* pass = iterates.pass.column(a);
+    ModelState model = objective.measure(team, old, trial, pass);
+
+    const bool first = old.passes == 0;
+    const bool converged = model.kkt <= iterates.tolerance;
+    double met = 0;
+    if (first) {
+      model.lipschitz = objective.scalars().null_curvature;
+    } else if (!converged) {
+      const auto step = [&](Index j) { return trial[j] - point[j]; };
+      const double length = objective.squared_length(team, step);
+      const double bend = team.sum(n, [&](Index j) {
+        return step(j) * (pass[j] - gradient[j] - objective.ridge_of(j) * step(j));
+      });
+      met = length > 0 ? bend / length : 0;
+    }
+    const bool accepted = met <= model.lipschitz;
+    if (accepted) {
+      team.for_each(n, [&](Index j) {
+        point[j] = trial[j];
+        gradient[j] = pass[j];
+      });
+    } else {
+      model = old;
+      model.lipschitz = 1.25 * greater(old.lipschitz, met);
+    }
+    if (!converged) advance(team, slot, objective, first || !accepted, pass, model);
+    ++model.passes;
+    team.once([&] {
+      iterates.state[slot] = model;
+      iterates.status[slot] = converged ? Status::converged : Status::moved;
+    });
+  }
+
+  template <class Team>
+  GLMSWEEP_DEVICE void advance(Team& team, Index slot, const ModelObjective& objective,
+                               bool restart, double* step, ModelState& model) const {
+    const Index n = iterates.size();
+    const double* point = iterates.point.column(slot);
+    const double* gradient = iterates.gradient.column(slot);
+    double* last = iterates.direction.column(slot);
+    objective.precondition(team, model.lipschitz, gradient, step);
+    // Momentum that points uphill is dropped.
+    restart = restart || team.sum(n, [&](Index j) {
+      return gradient[j] * (point[j] - step[j] - last[j]);
+    }) > 0;
+    const double momentum = restart ? 1 : (1 + sqrt(1 + 4 * square(model.momentum))) / 2;
+    const double carried = restart ? 0 : (model.momentum - 1) / momentum;
+    model.momentum = momentum;
+    team.for_each(n, [&](Index j) {
+      const double landing = point[j] - step[j];
+      iterates.trial(j, slot) = landing + carried * (landing - last[j]);
+      last[j] = landing;
+    });
+  }
+};
+
+}  // namespace glmsweep::detail

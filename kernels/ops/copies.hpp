@@ -1,0 +1,52 @@
+// Rearranging matrices. An item is a column of the output.
+#pragma once
+
+#include "kernels/matrix.hpp"
+
+namespace glmsweep::detail {
+
+/// out(:, k) = in(:, picks[k])
+struct PickColumns {
+  Mat in;
+  const Index* picks;
+  Mat out;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index k) const {
+    const double* source = in.column(picks[k]);
+    team.for_each(out.rows, [&](Index i) { out(i, k) = source[i]; });
+  }
+};
+
+/// out = in'. With `upper_only`, `in` counts as 0 below its diagonal and beyond its last row.
+struct Transpose {
+  Mat in;
+  Mat out;
+  bool upper_only = false;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index j) const {
+    team.for_each(out.rows, [&](Index i) {
+      out(i, j) = upper_only && (j > i || j >= in.rows) ? 0 : in(j, i);
+    });
+  }
+};
+
+/// out = the symmetric matrix whose lower triangle is the sum of those of `parts`.
+struct SumSymmetric {
+  Mats parts;
+  Mat out;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index j) const {
+    team.for_each(out.rows - j, [&](Index below) {
+      const Index i = j + below;
+      double sum = 0;
+      for (Index k = 0; k < parts.count; ++k) sum += parts[k](i, j);
+      out(i, j) = sum;
+      out(j, i) = sum;
+    });
+  }
+};
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,18 @@
+// Which rows, or segments of rows, a model trains on and is scored on.
+#pragma once
+
+#include "kernels/portable.hpp"
+
+namespace glmsweep::detail {
+
+/// [test_begin, test_end) is held out, the rest of [0, end) trains, and anything later is unused.
+struct Split {
+  Index test_begin = 0;
+  Index test_end = 0;
+  Index end = 0;
+
+  GLMSWEEP_ANYWHERE bool tests(Index i) const { return (i >= test_begin) & (i < test_end); }
+  GLMSWEEP_ANYWHERE bool trains(Index i) const { return (i < end) & !tests(i); }
+};
+
+}  // namespace glmsweep::detail
