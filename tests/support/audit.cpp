@@ -162,7 +162,7 @@ class Certifier {
   }
 
  private:
-  static Wide must_be_zero(double coefficient) { return coefficient == 0 ? 0 : kInfinity; }
+  static double must_be_zero(double coefficient) { return coefficient == 0 ? 0 : kInfinity; }
 
   Wide unit(const Spread& spread) const {
     return options_.intercept ? spread.deviation : spread.root_mean_square;
