@@ -41,6 +41,7 @@ void* BlockPool::allocate(Index bytes) {
 
 void BlockPool::release(void* memory) noexcept {
   idle_.insert(std::move(in_use_.extract(memory).mapped()));
+  if (!reuses_) trim();
 }
 
 void BlockPool::trim() noexcept {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstdlib>
 #include <map>
 #include <unordered_map>
 
@@ -10,7 +11,8 @@
 namespace glmsweep::detail::gpu {
 
 /// Reuses released blocks, because cudaFree waits for the device. With one stream, a block can
-/// be handed out again while work on it is still queued.
+/// be handed out again while work on it is still queued. Reuse hides overruns and stale data from
+/// memory checkers, so the environment variable GLMSWEEP_CUDA_NO_POOL turns it off.
 class BlockPool {
  public:
   BlockPool() = default;
@@ -26,6 +28,7 @@ class BlockPool {
  private:
   using Blocks = std::multimap<Index, void*>;
 
+  bool reuses_ = std::getenv("GLMSWEEP_CUDA_NO_POOL") == nullptr;
   Blocks idle_;
   /// The map's own nodes move between the two, so that release() allocates nothing.
   std::unordered_map<void*, Blocks::node_type> in_use_;
@@ -53,6 +56,10 @@ class Scratch {
 class Transfers {
  public:
   explicit Transfers(cudaStream_t stream);
+  Transfers(const Transfers&) = delete;
+  Transfers& operator=(const Transfers&) = delete;
+  /// A pinned buffer may still be on the bus.
+  ~Transfers() { cudaStreamSynchronize(stream_); }
 
   void upload(void* device, const void* host, Index bytes, int threads);
   void download(void* host, const void* device, Index bytes);

@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# Tests and measures glmsweep on a GPU node with no network. `./dev bundle` installs this as
+# build/bundle/run.
+set -euo pipefail
+
+usage() {
+  cat <<'END'
+usage: run OUT_DIR [STAGE...]
+
+Stages, each under 8 minutes (default: all but cpu):
+  tests      the GPU tests; a missing GPU is a failure
+  memcheck   \
+  racecheck   > the GPU tests that reach every kernel, under compute-sanitizer
+  initcheck  /
+  check      the standard workloads, checked in NumPy and by --verify
+  sweeps     the times of the large workloads
+  choices    the GPU's ceilings, and the library calls that the back end chooses between
+  profile    the time of each kernel, from Nsight Compute
+  cpu        needs no GPU: the CPU tests, and the workloads at a quarter of their rows
+
+Set GLMSWEEP_DATA_DIR to include the tests on public data. Workloads (up to 11 GB) are written
+under TMPDIR.
+END
+}
+
+[[ $# -ge 1 && $1 != -* ]] || { usage >&2; exit 2; }
+here=$(dirname "$(readlink -f "$0")")
+mkdir -p "$1"
+out=$(readlink -f "$1")
+shift
+stages=("$@")
+[[ $# -gt 0 ]] || stages=(tests memcheck racecheck initcheck check sweeps choices profile)
+
+# cuBLAS and cuSOLVER are too large to carry: take the toolkit's, or else those of PyTorch.
+cuda_library_folders() {
+  local nvcc
+  nvcc=$(command -v nvcc || echo /usr/local/cuda/bin/nvcc)
+  echo "${CUDA_HOME:-$(dirname "$(dirname "$(readlink -f "$nvcc")")")}/lib64"
+  python3 -c 'import glob, sys; [print(d) for p in sys.path for d in glob.glob(p + "/nvidia/*/lib")]' || true
+}
+LD_LIBRARY_PATH=$here/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$(cuda_library_folders | paste -sd:)
+export LD_LIBRARY_PATH PATH=$here/bin:$PATH PYTHONDONTWRITEBYTECODE=1
+data=$(mktemp -d)
+trap 'rm -rf "$data"' EXIT
+
+run_tests() { # FILTER [WRAPPER...]
+  local program status=0
+  for program in "$here/lib/engine_tests" "$here/bin/sweep_tests"; do
+    GLMSWEEP_REQUIRE_GPU=1 "${@:2}" "$program" --gtest_brief=1 --gtest_filter="$1" || status=1
+  done
+  return $status
+}
+
+sanitize() {
+  GLMSWEEP_CUDA_NO_POOL=1 run_tests "$(paste -sd: "$here/bench/sanitized_tests.txt")" \
+    compute-sanitizer --tool "$1" --error-exitcode 1 --report-api-errors no --print-limit 10
+}
+
+sweeps() { python3 "$here/bench/sweeps.py" --data "$data" "$@"; }
+
+stage_tests() { run_tests '*/cuda'; }
+stage_memcheck() { sanitize memcheck; }
+stage_racecheck() { sanitize racecheck; }
+stage_initcheck() { sanitize initcheck; }
+stage_check() { sweeps --device cuda --check --json "$out/check.json" ridge-tall logit-l2; }
+stage_sweeps() { sweeps --device cuda --repeats 5 --json "$out/sweeps.json" ridge-tall:10 logit-l2:20; }
+stage_choices() { cuda_choices 2>&1; }
+stage_profile() {
+  python3 "$here/bench/profile_gpu.py" --data "$data" logit-l2:20 &&
+    python3 "$here/bench/profile_gpu.py" --data "$data" ridge-tall:10
+}
+stage_cpu() {
+  run_tests '-*/cuda' && sweeps --check --json "$out/cpu.json" ridge-tall:0.25 logit-l2:0.25
+}
+
+for stage in "${stages[@]}"; do
+  declare -F "stage_$stage" >/dev/null || { echo "run: no stage '$stage'" >&2; usage >&2; exit 2; }
+done
+{
+  echo "commit $(cat "$here/COMMIT")"
+  grep -m1 'model name' /proc/cpuinfo || true
+  nvidia-smi --query-gpu=name,driver_version --format=csv,noheader || true
+  glmsweep devices
+} 2>&1 | tee "$out/machine.txt"
+
+failed=()
+for stage in "${stages[@]}"; do
+  echo "== $stage"
+  began=$SECONDS
+  "stage_$stage" 2>&1 | tee "$out/$stage.txt" || failed+=("$stage")
+  echo "== $stage took $((SECONDS - began)) s"
+done
+[[ ${#failed[@]} -eq 0 ]] || { echo "FAILED: ${failed[*]}"; exit 1; }
+echo "all stages passed"

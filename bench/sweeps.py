@@ -1,0 +1,97 @@
+#!/usr/bin/env python3
+"""Time whole sweeps of the standard workloads, each in a new process, and write the results."""
+
+import argparse
+import filecmp
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import check_run
+import workloads
+
+MOST_PASSES_PER_MODEL = 4
+
+
+def prepare(data: Path, case: str) -> Path:
+    """The folder of a case such as "logit-l2:20", written if it is not there yet."""
+    name, _, factor = case.partition(":")
+    folder = data / case.replace(":", "-x")
+    if not (folder / "grid.json").exists():
+        workloads.write(folder, workloads.WORKLOADS[name], float(factor or 1))
+    return folder
+
+
+def fit(glmsweep: str, workload: Path, out: Path, options: list[str]) -> dict[str, Any]:
+    arguments = [*workloads.fit_arguments(workload), "--out", str(out), "--keep", "path,folds"]
+    subprocess.run([glmsweep, *arguments, "--quiet", *options], check=True, stdout=subprocess.DEVNULL)
+    run: dict[str, Any] = json.loads((out / "run.json").read_text())
+    return run
+
+
+def measure(args: argparse.Namespace, case: str, scratch: Path) -> dict[str, Any]:
+    workload = prepare(args.data or scratch, case)
+    outs = [scratch / f"run-{k}" for k in range(args.repeats)]
+    runs = [fit(args.glmsweep, workload, out, ["--device", args.device]) for out in outs]
+    seconds = [run["seconds"]["sweep"] for run in runs]
+    median = runs[seconds.index(statistics.median_high(seconds))]
+    arrays = ["cv.csv", "path.npy", "fold_path.npy"]
+    result = {
+        "case": case,
+        "device": median["device"],
+        "models": median["models"],
+        "plan": median["plan"],
+        "median_seconds": median["seconds"],
+        "sweep_seconds": seconds,
+        "same_bits": all(filecmp.cmp(outs[0] / a, out / a, False) for a in arrays for out in outs),
+    }
+    result["passed"] = (
+        result["same_bits"] and median["plan"]["passes_per_model"] <= MOST_PASSES_PER_MODEL
+    )
+    if args.check:
+        found = check_run.check(workload, outs[0])
+        verified = fit(args.glmsweep, workload, outs[0], ["--device", args.device, "--verify"])
+        result |= {"check": found._asdict(), "verification": verified["verification"]}
+        result["passed"] = result["passed"] and found.passes()
+    return result
+
+
+def describe(result: dict[str, Any]) -> str:
+    seconds = result["median_seconds"]
+    phases = ", ".join(f"{name} {value:.3f}" for name, value in seconds["phases"].items())
+    times = " ".join(f"{value:.3f}" for value in result["sweep_seconds"])
+    return (
+        f"{result['case']}: sweep {seconds['sweep']:.3f} s ({times}), "
+        f"device start {seconds['device_start']:.2f} s, "
+        f"{result['plan']['passes_per_model']:.2f} passes a model, "
+        f"{'passed' if result['passed'] else 'FAILED'} {result.get('check', '')}\n    {phases}"
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="+", help="NAME or NAME:ROW_FACTOR, such as logit-l2:20")
+    parser.add_argument("--glmsweep", default="glmsweep", help="the executable")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--check", action="store_true", help="also check_run.py and --verify")
+    parser.add_argument("--data", type=Path, help="keep the workloads in this folder")
+    parser.add_argument("--json", type=Path, help="write the results here")
+    args = parser.parse_args()
+
+    results = []
+    for case in args.cases:
+        with tempfile.TemporaryDirectory() as scratch:
+            results.append(measure(args, case, Path(scratch)))
+        print(describe(results[-1]), flush=True)
+    if args.json:
+        args.json.write_text(json.dumps(results, indent=1) + "\n")
+    return 0 if all(result["passed"] for result in results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,120 @@
+// The back ends' linear algebra against plain loops, on odd sizes and padded strides.
+#include <algorithm>
+
+#include "tests/engine/backend_test.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+class Algebra : public BackendTest {
+ protected:
+  HostMatrix positive_definite(Index n) {
+    const HostMatrix rows = random(n, 2 * n + 3);
+    return rows * rows.transposed();
+  }
+};
+GLMSWEEP_TEST_ON_DEVICES(Algebra);
+
+HostMatrix diagonal(const HostMatrix& values) {
+  HostMatrix out{values.rows, values.rows};
+  for (Index i = 0; i < values.rows; ++i) out(i, i) = values(i, 0);
+  return out;
+}
+
+HostMatrix plus(HostMatrix a, const HostMatrix& b) {
+  for (size_t k = 0; k < a.values.size(); ++k) a.values[k] += b.values[k];
+  return a;
+}
+
+TEST_P(Algebra, ProductsMatchForEveryTranspositionAndDepth) {
+  // The greatest depth is cut into slabs on a GPU, with a shorter last one.
+  for (const Index depth : {0, 1, 37, 2999}) {
+    for (const Op op_a : {Op::plain, Op::transposed}) {
+      for (const Op op_b : {Op::plain, Op::transposed}) {
+        for (const double keep : {0, 1}) {
+          const HostMatrix a = random(7, depth);
+          const HostMatrix b = random(depth, 5);
+          const HostMatrix c = random(7, 5);
+          const Mats out = place({c});
+          backend().multiply(op_a, place({op_a == Op::plain ? a : a.transposed()}), op_b,
+                             place({op_b == Op::plain ? b : b.transposed()}), keep, out);
+          EXPECT_LT(distance(fetch(out[0]), keep == 0 ? a * b : plus(a * b, c)), 1e-11) << depth;
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Algebra, EachProductOfABatchIsItsOwn) {
+  const std::vector a{random(4, 9), random(4, 9), random(4, 9)};
+  const std::vector b{random(9, 6), random(9, 6), random(9, 6)};
+  const Mats out = place(std::vector(3, random(4, 6)));
+  backend().multiply(Op::plain, place(a), Op::plain, place(b), 0, out);
+  for (Index k = 0; k < 3; ++k) EXPECT_LT(distance(fetch(out[k]), a[k] * b[k]), 1e-13);
+}
+
+TEST_P(Algebra, GramMatricesAccumulateInTheLowerTriangle) {
+  for (const auto& [size, depth] : {std::pair<Index, Index>{13, 2500}, {259, 1100}, {1601, 3}}) {
+    const HostMatrix rows = random(size, depth);
+    const HostMatrix before = random(size, size);
+    const Mat gram = place({before})[0];
+    backend().add_gram(place({rows})[0], gram);
+    EXPECT_LT(distance(fetch(gram).lower(), plus(rows * rows.transposed(), before).lower()), 1e-10);
+  }
+}
+
+TEST_P(Algebra, CholeskySolvesAndNamesTheMatrixThatFailed) {
+  const Index n = 35;
+  std::vector a{positive_definite(n), positive_definite(n), positive_definite(n)};
+  a[2](20, 20) = -1;
+  const Mats factors = place(a);
+  const Buffer<int> failed(backend(), 3);
+  backend().cholesky(factors, failed.data());
+  const std::vector<int> codes = failed.download();
+  EXPECT_TRUE(codes[0] == 0 && codes[1] == 0 && codes[2] != 0);
+
+  const std::vector x{random(n, 11), random(n, 11)};
+  const Mats sides = place({a[0] * x[0], a[1] * x[1]});
+  backend().solve_triangular(Op::plain, factors.slice(0, 2), sides);
+  backend().solve_triangular(Op::transposed, factors.slice(0, 2), sides);
+  for (Index k = 0; k < 2; ++k) EXPECT_LT(distance(fetch(sides[k]), x[k]), 1e-12);
+}
+
+TEST_P(Algebra, EigenvectorsRebuildTheirMatricesInAscendingOrder) {
+  for (const Index n : {1, 9, 45}) {
+    const std::vector a{positive_definite(n), positive_definite(n)};
+    const Mats vectors = place(a, 0);
+    const Mats values = place(std::vector(2, HostMatrix{n, 1}), 0);
+    backend().eigen(vectors, values[0].data);
+    for (Index k = 0; k < 2; ++k) {
+      const HostMatrix v = fetch(vectors[k]);
+      const HostMatrix d = fetch(values[k]);
+      EXPECT_TRUE(std::ranges::is_sorted(d.values));
+      EXPECT_LT(distance(v * diagonal(d) * v.transposed(), a[k]), 1e-11);
+    }
+  }
+}
+
+TEST_P(Algebra, QrKeepsTheGramMatrixOfTallAndWideInput) {
+  for (const Index rows : {1, 6, 301}) {
+    const HostMatrix a = random(rows, 11);
+    const Mat on_device = place({a})[0];
+    backend().qr(on_device);
+    const HostMatrix l = fetch(on_device.top(std::min<Index>(rows, 11))).transposed().lower();
+    EXPECT_LT(distance(l * l.transposed(), a.transposed() * a), 1e-11);
+  }
+}
+
+TEST_P(Algebra, SingularVectorsRebuildTheirMatrixInDescendingOrder) {
+  const HostMatrix a = random(19, 19);
+  const Mat u = place({a})[0];
+  const Mat vt = place({a})[0];
+  const Mat values = place({HostMatrix{19, 1}})[0];
+  backend().svd(place({a})[0], u, values.data, vt);
+  const HostMatrix sigma = fetch(values);
+  EXPECT_TRUE(std::ranges::is_sorted(sigma.values, std::greater{}));
+  EXPECT_LT(distance(fetch(u) * diagonal(sigma) * fetch(vt), a), 1e-12);
+}
+
+}  // namespace
+}  // namespace glmsweep::detail
