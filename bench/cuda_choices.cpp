@@ -35,8 +35,8 @@ struct Rig {
 
   /// Fills `b` with `count` positive definite matrices of order n.
   void make_grams(Index n, Index count) const {
-    check(cublasDgemmStridedBatched_64(blas.get(), CUBLAS_OP_N, CUBLAS_OP_T, n, n, 2 * n, &kOne, a, n,
-                                       n, a, n, n, &kZero, b, n, n * n, count),
+    check(cublasDgemmStridedBatched_64(blas.get(), CUBLAS_OP_N, CUBLAS_OP_T, n, n, 2 * n, &kOne, a,
+                                       n, n, a, n, n, &kZero, b, n, n * n, count),
           "gemm");
   }
 
@@ -93,8 +93,9 @@ void gemm(benchmark::State& state) {
   const Index k = state.range(2) / slabs;
   measure(state, 2.0 * static_cast<double>(m * n * k * slabs), [&] {
     check(cublasDgemmStridedBatched_64(rig().blas.get(), kTransposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-                                       CUBLAS_OP_N, m, n, k, &kOne, rig().a, kTransposed ? k : m, m * k,
-                                       rig().a, k * slabs, k, &kZero, rig().c, m, m * n, slabs),
+                                       CUBLAS_OP_N, m, n, k, &kOne, rig().a, kTransposed ? k : m,
+                                       m * k, rig().a, k * slabs, k, &kZero, rig().c, m, m * n,
+                                       slabs),
           "gemm");
   });
 }
@@ -117,8 +118,8 @@ void gram_by_syrk(benchmark::State& state) {
   const Index n = state.range(0);
   const Index k = state.range(1);
   measure(state, static_cast<double>(n * n * k), [&] {
-    check(cublasDsyrk_64(rig().blas.get(), kLower, CUBLAS_OP_N, n, k, &kOne, rig().a, (n + 3) / 4 * 4,
-                         &kZero, rig().c, n),
+    check(cublasDsyrk_64(rig().blas.get(), kLower, CUBLAS_OP_N, n, k, &kOne, rig().a,
+                         (n + 3) / 4 * 4, &kZero, rig().c, n),
           "syrk");
   });
 }
@@ -139,14 +140,15 @@ void syevd_in_turn(benchmark::State& state) {
   const int n = static_cast<int>(state.range(0));
   double* values = rig().c + kEntries / 2;
   int size = 0;
-  check(cusolverDnDsyevd_bufferSize(rig().solver.get(), CUSOLVER_EIG_MODE_VECTOR, kLower, n, rig().c, n,
-                                    values, &size),
+  check(cusolverDnDsyevd_bufferSize(rig().solver.get(), CUSOLVER_EIG_MODE_VECTOR, kLower, n,
+                                    rig().c, n, values, &size),
         "syevd");
   const Memory work = allocate(size * sizeof(double));
   measure_factorisation(state, [&] {
     for (Index k = 0; k < state.range(1); ++k) {
-      check(cusolverDnDsyevd(rig().solver.get(), CUSOLVER_EIG_MODE_VECTOR, kLower, n, rig().c + k * n * n,
-                             n, values, static_cast<double*>(work.get()), size, rig().info),
+      check(cusolverDnDsyevd(rig().solver.get(), CUSOLVER_EIG_MODE_VECTOR, kLower, n,
+                             rig().c + k * n * n, n, values, static_cast<double*>(work.get()), size,
+                             rig().info),
             "syevd");
     }
   });
@@ -160,16 +162,17 @@ void syev_batched(benchmark::State& state) {
       "cusolverDnCreateParams", cusolverDnCreateParams);
   size_t device_bytes = 0;
   size_t host_bytes = 0;
-  check(cusolverDnXsyevBatched_bufferSize(rig().solver.get(), params.get(), CUSOLVER_EIG_MODE_VECTOR,
-                                          kLower, n, CUDA_R_64F, rig().c, n, CUDA_R_64F, values,
-                                          CUDA_R_64F, &device_bytes, &host_bytes, count),
+  check(cusolverDnXsyevBatched_bufferSize(
+            rig().solver.get(), params.get(), CUSOLVER_EIG_MODE_VECTOR, kLower, n, CUDA_R_64F,
+            rig().c, n, CUDA_R_64F, values, CUDA_R_64F, &device_bytes, &host_bytes, count),
         "syevBatched");
   const Memory work = allocate(device_bytes);
   std::vector<char> host_work(host_bytes);
   measure_factorisation(state, [&] {
-    check(cusolverDnXsyevBatched(rig().solver.get(), params.get(), CUSOLVER_EIG_MODE_VECTOR, kLower, n,
-                                 CUDA_R_64F, rig().c, n, CUDA_R_64F, values, CUDA_R_64F, work.get(),
-                                 device_bytes, host_work.data(), host_bytes, rig().info, count),
+    check(cusolverDnXsyevBatched(rig().solver.get(), params.get(), CUSOLVER_EIG_MODE_VECTOR, kLower,
+                                 n, CUDA_R_64F, rig().c, n, CUDA_R_64F, values, CUDA_R_64F,
+                                 work.get(), device_bytes, host_work.data(), host_bytes, rig().info,
+                                 count),
           "syevBatched");
   });
 }
@@ -188,8 +191,8 @@ void potrf_batched(benchmark::State& state) {
   const int count = static_cast<int>(state.range(1));
   const Memory pointers = list(rig().c, Index{n} * n, count);
   measure_factorisation(state, [&] {
-    check(cusolverDnDpotrfBatched(rig().solver.get(), kLower, n, static_cast<double**>(pointers.get()),
-                                  n, rig().info, count),
+    check(cusolverDnDpotrfBatched(rig().solver.get(), kLower, n,
+                                  static_cast<double**>(pointers.get()), n, rig().info, count),
           "potrfBatched");
   });
 }
@@ -230,7 +233,8 @@ bool add_all() {
   add("gemm", gemm<false>, {{8192, 8192, 8192, 1}});
   for (const Index models : {12, 132, 528}) {
     add("predictions", gemm<true>, {{kRows, models, 256, 1}});
-    for (const Index slabs : {1, 16, 64, 128}) add("gradients", gemm<false>, {{256, models, kRows, slabs}});
+    for (const Index slabs : {1, 16, 64, 128})
+      add("gradients", gemm<false>, {{256, models, kRows, slabs}});
   }
   for (const Index n : {128, 256, 257, 502, 1024, 2048}) {
     const Index rows = std::min(kRows, kEntries / n);

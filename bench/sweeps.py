@@ -28,7 +28,9 @@ def prepare(data: Path, case: str) -> Path:
 
 def fit(glmsweep: str, workload: Path, out: Path, options: list[str]) -> dict[str, Any]:
     arguments = [*workloads.fit_arguments(workload), "--out", str(out), "--keep", "path,folds"]
-    subprocess.run([glmsweep, *arguments, "--quiet", *options], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [glmsweep, *arguments, "--quiet", *options], check=True, stdout=subprocess.DEVNULL
+    )
     run: dict[str, Any] = json.loads((out / "run.json").read_text())
     return run
 

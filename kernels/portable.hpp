@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 
 #include "glmsweep/api.hpp"
 
@@ -30,6 +31,6 @@ GLMSWEEP_ANYWHERE constexpr double square(double x) { return x * x; }
 
 GLMSWEEP_ANYWHERE constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 
-inline constexpr double kInfinity = HUGE_VAL;
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 }  // namespace glmsweep::detail

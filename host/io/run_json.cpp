@@ -11,27 +11,29 @@
 namespace glmsweep::io {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
+OrderedJson or_null(const std::optional<T>& value) {
+  return value ? OrderedJson(*value) : OrderedJson();
 }
 
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+OrderedJson or_null(const std::string& text) {
+  return text.empty() ? OrderedJson() : OrderedJson(text);
+}
 
 // Column names were checked when read. File names may be any bytes, and are only a record.
-std::string to_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+std::string to_text(const OrderedJson& json) {
+  return json.dump(2, ' ', false, OrderedJson::error_handler_t::replace) + '\n';
 }
 
-Json variable_json(const Variable& variable) {
+OrderedJson variable_json(const Variable& variable) {
   return {{"name", variable.name},
           {"kind", "number"},
-          {"column", variable.column ? Json(*variable.column + 1) : Json()}};
+          {"column", variable.column ? OrderedJson(*variable.column + 1) : OrderedJson()}};
 }
 
-Json validation_json(const Validation& validation) {
+OrderedJson validation_json(const Validation& validation) {
   if (const auto* k_fold = std::get_if<KFold>(&validation)) {
     return {{"kind", "k_fold"}, {"folds", k_fold->folds}};
   }
@@ -42,8 +44,8 @@ Json validation_json(const Validation& validation) {
 }
 
 /// The grid that ran, in the form that --grid reads.
-Json grid_json(const Result& result) {
-  Json paths = Json::array();
+OrderedJson grid_json(const Result& result) {
+  OrderedJson paths = OrderedJson::array();
   const Point* previous = nullptr;
   for (const Point& point : result.points) {
     if (previous == nullptr || point.path != previous->path || point.degree != previous->degree) {
@@ -55,7 +57,7 @@ Json grid_json(const Result& result) {
   return {{"family", name_of(result.model.family)}, {"paths", paths}};
 }
 
-Json options_json(const Run& run) {
+OrderedJson options_json(const Run& run) {
   const Options& options = run.options;
   return {{"family", name_of(run.result.model.family)},
           {"family_inferred", !options.family},
@@ -75,14 +77,14 @@ Json options_json(const Run& run) {
           {"grid", grid_json(run.result)}};
 }
 
-Json data_json(const Run& run) {
+OrderedJson data_json(const Run& run) {
   return {{"file", or_null(run.request.data.string())}, {"rows", run.schema.rows},
           {"features", run.schema.features.size()},     {"target", or_null(run.request.target)},
           {"y", or_null(run.request.y.string())},       {"weights", or_null(run.request.weights)},
           {"fold_ids", or_null(run.request.fold_ids)}};
 }
 
-Json plan_json(const Result& result) {
+OrderedJson plan_json(const Result& result) {
   const Plan& plan = result.plan;
   return {
       {"device", plan.device},
@@ -96,9 +98,9 @@ Json plan_json(const Result& result) {
       {"passes_per_model", static_cast<double>(plan.passes) / static_cast<double>(result.models)}};
 }
 
-Json seconds_json(const Run& run) {
+OrderedJson seconds_json(const Run& run) {
   const Timing& seconds = run.result.seconds;
-  Json phases = Json::object();
+  OrderedJson phases = OrderedJson::object();
   for (const Phase& phase : seconds.phases) {
     phases[phase.name] = phases.value(phase.name, 0.0) + phase.seconds;
   }
@@ -109,7 +111,7 @@ Json seconds_json(const Run& run) {
           {"phases", phases}};
 }
 
-Json verification_json(const std::optional<Verification>& verification) {
+OrderedJson verification_json(const std::optional<Verification>& verification) {
   if (!verification) return nullptr;
   return {{"passed", verification->passed},           {"models", verification->models},
           {"objective", verification->objective},     {"prediction", verification->prediction},
@@ -135,9 +137,9 @@ std::vector<std::string> term_names(const Run& run) {
 
 std::string model_json(const Run& run) {
   const Result& result = run.result;
-  Json features = Json::array();
+  OrderedJson features = OrderedJson::array();
   for (const Variable& feature : run.schema.features) features.push_back(variable_json(feature));
-  Json chosen_points = Json::array();
+  OrderedJson chosen_points = OrderedJson::array();
   for (const Index chosen : result.chosen) {
     const Point& point = result.points.at(static_cast<std::size_t>(chosen));
     chosen_points.push_back({{"degree", point.degree},
@@ -157,7 +159,7 @@ std::string model_json(const Run& run) {
                   {"chosen", result.chosen},
                   {"chosen_points", chosen_points},
                   {"input", {{"columns", run.schema.columns}, {"named", run.schema.named}}},
-                  {"targets", Json::array({variable_json(run.schema.target)})},
+                  {"targets", OrderedJson::array({variable_json(run.schema.target)})},
                   {"features", features},
                   {"terms", term_names(run)},
                   {"term_factors", result.model.terms}});

@@ -1,6 +1,7 @@
 #include "host/solvers/objective.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace glmsweep::detail {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 double common_centre(std::span<const Scaling> scalings, Index j) {
   return std::ranges::min_element(scalings, {},
                                   [j](const Scaling& scaling) {
-                                    return scaling.unit[j] > 0 ? scaling.unit[j] : kInfinity;
+                                    return std::pair(scaling.unit[j] == 0, scaling.unit[j]);
                                   })
       ->centre(j);
 }

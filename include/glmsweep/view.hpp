@@ -28,8 +28,8 @@ class MatrixView {
 
   /// One column, from a vector, array or span that outlives the view.
   template <std::ranges::contiguous_range R>
-    requires Real<std::ranges::range_value_t<R>> && std::ranges::borrowed_range<R>
-  MatrixView(R&& values)  // NOLINT(bugprone-forwarding-reference-overload): constrained
+  requires Real<std::ranges::range_value_t<R>> && std::ranges::borrowed_range<R> MatrixView(
+      R&& values)  // NOLINT(bugprone-forwarding-reference-overload): constrained
       : MatrixView(std::ranges::data(values), std::ranges::ssize(values), 1, 1, 1) {}
 
   template <Real T>

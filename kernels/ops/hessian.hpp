@@ -64,7 +64,7 @@ struct BuildFactors {
     double* column = out[item / n].column(j);
     team.for_each(n, [&](Index i) {
       const double entry = blend(i, j);
-      column[i] = (is_free & (unit[i] > 0) ? entry : 0) + (i == j ? added : 0);
+      column[i] = ((is_free & (unit[i] > 0)) ? entry : 0) + (i == j ? added : 0);
     });
   }
 };

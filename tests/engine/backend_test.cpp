@@ -46,8 +46,8 @@ double distance(const HostMatrix& a, const HostMatrix& b) {
 void BackendTest::SetUp() {
   DeviceTest::SetUp();
   if (IsSkipped() || HasFailure()) return;
-  ordinal_ = device() == "cpu" ? kCpu : 0;
-  backend_ = &residency_.open(ordinal_);
+  ordinal = device() == "cpu" ? kCpu : 0;
+  backend_ = &residency.open(ordinal);
   scope_.emplace(*backend_, 3);
 }
 

@@ -36,8 +36,8 @@ class BackendTest : public test::DeviceTest {
   Mats place(const std::vector<HostMatrix>& matrices, Index padding = 3);
   HostMatrix fetch(Mat matrix);
 
-  Residency residency_;
-  int ordinal_ = kCpu;
+  Residency residency;
+  int ordinal = kCpu;
 
  private:
   Backend* backend_ = nullptr;

@@ -24,9 +24,10 @@ TEST_P(Pointwise, BinomialResidualsAndLossesAreAccurateFarIntoTheTails) {
   }
   const Buffer<Index> split_of(backend(), std::vector<Index>{0});
   const Buffer<Split> splits(backend(), std::vector{split});
-  const Predictions all{Family::binomial, place({z})[0], place({HostMatrix{1, 1}})[0],
-                        split_of.data(),  splits.data(), 0,
-                        place({y})[0].data, place({weight})[0].data, 0, kChunkRows};
+  const Predictions all{Family::binomial,   place({z})[0],           place({HostMatrix{1, 1}})[0],
+                        split_of.data(),    splits.data(),           0,
+                        place({y})[0].data, place({weight})[0].data, 0,
+                        kChunkRows};
   const Mats sums = place(std::vector(kChunks, HostMatrix{kPassExtras, 1}));
   backend().launch(Residuals{all, sums}, all.items(), all.chunk_width());
 
@@ -37,7 +38,8 @@ TEST_P(Pointwise, BinomialResidualsAndLossesAreAccurateFarIntoTheTails) {
     for (Index i = chunk * kChunkRows; i < (chunk + 1) * kChunkRows; ++i) {
       const long double sign = 2 * y(i, 0) - 1;
       const auto loss = static_cast<double>(weight(i, 0) * std::log1p(std::exp(-sign * z(i, 0))));
-      const auto residual = static_cast<double>(-sign * weight(i, 0) / (1 + std::exp(sign * z(i, 0))));
+      const auto residual =
+          static_cast<double>(-sign * weight(i, 0) / (1 + std::exp(sign * z(i, 0))));
       const bool is_held_out = i >= 100 && i < 150;
       const bool trains = !is_held_out && i < 320;
       EXPECT_NEAR(residuals(i, 0), trains ? residual : 0, 1e-14 * std::abs(residual)) << i;

@@ -16,8 +16,8 @@ TEST_P(Tiles, CoverARangeInThePartitionsOrderWithOrWithoutTheCache) {
   std::vector<std::string> warnings;
   const Target target(data, {}, warnings);
   const Partition partition = make_partition(target, KFold{3}, 1);
-  const TileSource source(backend(), data.x(), residency_.place(ordinal_, data.x()),
-                          list_terms(2, 2), partition, target);
+  const TileSource source(backend(), data.x(), residency.place(ordinal, data.x()), list_terms(2, 2),
+                          partition, target);
   Frame frame(5);
   frame.centre[3] = 0.25;
   frame.scale[3] = 2;

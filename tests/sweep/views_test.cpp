@@ -37,7 +37,7 @@ class Layout {
   Index column_stride_;
 };
 
-constexpr Index kRows = 301;
+constexpr Index kViewRows = 301;
 constexpr Index kFeatures = 5;
 
 class Views : public SweepTest {
@@ -45,8 +45,8 @@ class Views : public SweepTest {
   template <class T>
   static void check(Index row_stride, Index column_stride) {
     for (const Family family : kFamilies) {
-      Table table =
-          make_table({.family = family, .rows = kRows, .features = kFeatures, .weighted = true});
+      Table table = make_table(
+          {.family = family, .rows = kViewRows, .features = kFeatures, .weighted = true});
       for (std::vector<double>* values : {&table.x, &table.y, &table.weights}) {
         for (double& value : *values) {
           value = std::round(value * 0x1p18) / 0x1p18;  // Exact in float32.
@@ -55,7 +55,7 @@ class Views : public SweepTest {
       const Layout<T> x(table.x_view(), row_stride, column_stride);
       const Layout<T> y(table.y, row_stride, 1);
       const Layout<T> weights(table.weights, row_stride, 1);
-      Options options = tight_options(family, kRows);
+      Options options = tight_options(family, kViewRows);
       options.degrees = {1, 2};
       options.verify = true;
       const Result found = run(Dataset(x.view(), y.view(), weights.view()), options);
@@ -69,11 +69,11 @@ class Views : public SweepTest {
 GLMSWEEP_TEST_ON_DEVICES(Views);
 
 TEST_P(Views, Float32RowMajor) { check<float>(kFeatures, 1); }
-TEST_P(Views, Float32ColumnMajor) { check<float>(1, kRows); }
-TEST_P(Views, Float32StridedBothWays) { check<float>(2, 2 * kRows + 1); }
-TEST_P(Views, Float64ColumnMajor) { check<double>(1, kRows); }
+TEST_P(Views, Float32ColumnMajor) { check<float>(1, kViewRows); }
+TEST_P(Views, Float32StridedBothWays) { check<float>(2, 2 * kViewRows + 1); }
+TEST_P(Views, Float64ColumnMajor) { check<double>(1, kViewRows); }
 TEST_P(Views, Float64PaddedRows) { check<double>(kFeatures + 3, 1); }
-TEST_P(Views, Float64PaddedColumns) { check<double>(1, kRows + 3); }
+TEST_P(Views, Float64PaddedColumns) { check<double>(1, kViewRows + 3); }
 TEST_P(Views, Float64StridedBothWays) { check<double>(3 * kFeatures + 1, 3); }
 
 TEST_P(Views, AStrideOfZeroRepeatsAValue) {
