@@ -31,7 +31,7 @@ namespace glmsweep::detail {
 using Kernel = std::variant<
     // rows.hpp, copies.hpp, moments.hpp
     GatherRows<float>, GatherRows<double>, WeighRows, PickColumns, Transpose, SumSymmetric,
-    SummariseRows, MergeMoments, ShiftRows,
+    SummariseRows, CollectSummaries, MergeMoments, ShiftRows,
     // ridge.hpp, compensated.hpp
     StartCoefficients, BuildSpectral, FilterSpectrum, BuildSystems, ReadSystems, StackPenalty,
     MeasureRidge, ExactResiduals, ExactGradient,

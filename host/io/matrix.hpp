@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "glmsweep/view.hpp"
+#include "kernels/cpu/huge_pages.hpp"
 
 namespace glmsweep::io {
 
@@ -20,7 +21,9 @@ struct Matrix {
 /// Storage that is not zeroed, which would cost a pass over an array about to be overwritten.
 template <Real T>
 std::shared_ptr<T[]> allocate(Index count) {
-  return std::make_unique_for_overwrite<T[]>(static_cast<std::size_t>(count));
+  auto storage = std::make_unique_for_overwrite<T[]>(static_cast<std::size_t>(count));
+  detail::prefer_huge_pages(storage.get(), count * sizeof(T));
+  return storage;
 }
 
 inline Matrix row_major_matrix(std::vector<double> values, Index rows, Index columns) {

@@ -29,23 +29,16 @@ std::vector<double> choose_pivot(const Problem& problem, const TileStream& raw, 
   return pivot;
 }
 
-/// Adds up the chunks' summaries.
-void read_summaries(const Problem& problem, const Matrices& summaries, Segment& segment) {
-  const Index size = summaries.view().rows;
-  const std::vector<double> parts = summaries.download();
-  std::vector<double> sums(size);
-  std::vector<double> squares(size);
-  std::vector<double> lowest(size);
-  std::vector<double> highest(size);
-  for (Index k = 0; k < summaries.all().count; ++k) {
-    const double* part = parts.data() + k * summaries.all().stride;
-    for (Index j = 0; j < size; ++j) {
-      sums[j] += part[j + kSum * size];
-      squares[j] += part[j + kSumOfSquares * size];
-      lowest[j] = std::min(lowest[j], part[j + kLowest * size]);
-      highest[j] = std::max(highest[j], part[j + kHighest * size]);
-    }
-  }
+void read_summaries(const Problem& problem, const Matrices& parts, Segment& segment) {
+  const Index size = parts.view().rows;
+  const Matrices merged(problem.backend, size, kSummaryColumns);
+  problem.backend.launch(CollectSummaries{parts.all(), merged.view()}, size, parts.all().count);
+  std::vector<double> summary = merged.download();
+  const auto column = [&](Index k) { return std::span(summary).subspan(k * size, size); };
+  const std::span sums = column(kSum);
+  const std::span squares = column(kSumOfSquares);
+  const std::span lowest = column(kLowest);
+  const std::span highest = column(kHighest);
   problem.collective.sum(sums);
   problem.collective.sum(squares);
   problem.collective.min(lowest);

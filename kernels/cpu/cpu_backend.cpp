@@ -11,6 +11,7 @@
 
 #include "glmsweep/errors.hpp"
 #include "kernels/cpu/blas_library.hpp"
+#include "kernels/cpu/huge_pages.hpp"
 #include "kernels/cpu/lapack.hpp"
 #include "kernels/cpu/simd_team.hpp"
 
@@ -55,6 +56,7 @@ class CpuBackend final : public Backend {
     if (memory == nullptr) {
       throw DeviceError(fmt::format("out of memory: could not allocate {} MiB", bytes / kMegabyte));
     }
+    prefer_huge_pages(memory, bytes);
     return memory;
   }
   void release(void* memory) noexcept override { std::free(memory); }

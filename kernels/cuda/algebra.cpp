@@ -64,13 +64,15 @@ void Algebra::multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) {
   // A sum over many rows into a small result has too few output tiles to fill the chip, so it is
   // cut into slabs whose products are added in a fixed order.
   constexpr Index kTile = 64;
+  constexpr Index kTilesPerMultiprocessor = 16;
   constexpr Index kLeastDepth = 256;
   const bool a_columns = op_a == Op::plain;
   const bool b_columns = op_b == Op::transposed;
   const Index depth = a_columns ? a.first.cols : a.first.rows;
   if (depth == 0 && c.count == 1) return sum_parts({{}, 0}, keep, out, stream_);
   const Index tiles = ceil_div(out.rows, kTile) * ceil_div(out.cols, kTile);
-  const Index wanted = std::min(Index{16} * multiprocessors_ / tiles, depth / kLeastDepth);
+  const Index wanted =
+      std::min(kTilesPerMultiprocessor * multiprocessors_ / tiles, depth / kLeastDepth);
   if (c.count > 1 || wanted < 4) return gemm(op_a, a, op_b, b, keep, c);
 
   const Index each = ceil_div(depth, wanted * 32) * 32;
@@ -92,7 +94,16 @@ void Algebra::multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) {
 void Algebra::add_gram(Mat a, Mat c) {
   // syrk does half of gemm's arithmetic, but fills the chip only when the result is large.
   constexpr Index kLeastForSyrk = 1536;
-  if (a.rows < kLeastForSyrk) return multiply(Op::plain, {a}, Op::transposed, {a}, 1, {c});
+  constexpr Index kPanel = 128;
+  if (a.rows < kLeastForSyrk) {
+    // Panels of rows that stop at the diagonal skip most of the upper triangle.
+    for (Index first = 0; first < a.rows; first += kPanel) {
+      const Index rows = std::min(kPanel, a.rows - first);
+      multiply(Op::plain, {a.block(first, 0, rows, a.cols)}, Op::transposed, {a.top(first + rows)},
+               1, {c.block(first, 0, rows, first + rows)});
+    }
+    return;
+  }
   check(cublasDsyrk_64(blas_.get(), kLower, CUBLAS_OP_N, a.rows, a.cols, &kOne, a.data, a.ld, &kOne,
                        c.data, c.ld),
         "syrk");

@@ -48,6 +48,27 @@ struct SummariseRows {
   }
 };
 
+/// Merges the chunks' summaries, whose extremes start from 0. An item is an entry.
+struct CollectSummaries {
+  Mats parts;
+  Mat out;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index j) const {
+    const Index n = parts.count;
+    const double sum = team.sum(n, [&](Index k) { return parts[k](j, kSum); });
+    const double squares = team.sum(n, [&](Index k) { return parts[k](j, kSumOfSquares); });
+    const double lowest = -team.max(n, [&](Index k) { return -parts[k](j, kLowest); });
+    const double highest = team.max(n, [&](Index k) { return parts[k](j, kHighest); });
+    team.once([&] {
+      out(j, kSum) = sum;
+      out(j, kSumOfSquares) = squares;
+      out(j, kLowest) = lowest;
+      out(j, kHighest) = highest;
+    });
+  }
+};
+
 /// Relates segment s's coordinates u = (t - pivot) * scale to split k's standardised ones,
 /// (u + shift) * stretch. The split's centre is base + offset, kept apart so that the distance
 /// between it and a pivot is accurate even when both are far from 0.
