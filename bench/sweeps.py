@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import check_run
+import numpy as np
 import workloads
 
 MOST_PASSES_PER_MODEL = 4
@@ -35,6 +36,17 @@ def fit(glmsweep: str, workload: Path, out: Path, options: list[str]) -> dict[st
     return run
 
 
+def run_peer(workload: Path, device: str, own: Path) -> dict[str, Any]:
+    """PyTorch's time, and how far its CV curve is from that of the run folder `own`."""
+    script = Path(__file__).with_name("torch_peer.py")
+    peer: dict[str, Any] = json.loads(
+        subprocess.check_output([sys.executable, script, workload, "--device", device])
+    )
+    curve = np.genfromtxt(own / "cv.csv", delimiter=",", names=True)["cv_mean"]
+    peer["cv_difference"] = float(np.abs(peer.pop("cv_mean") / curve - 1).max())
+    return peer
+
+
 def measure(args: argparse.Namespace, case: str, scratch: Path) -> dict[str, Any]:
     workload = prepare(args.data or scratch, case)
     outs = [scratch / f"run-{k}" for k in range(args.repeats)]
@@ -54,6 +66,8 @@ def measure(args: argparse.Namespace, case: str, scratch: Path) -> dict[str, Any
     result["passed"] = (
         result["same_bits"] and median["plan"]["passes_per_model"] <= MOST_PASSES_PER_MODEL
     )
+    if args.torch:
+        result["torch"] = run_peer(workload, args.device, outs[0])
     if args.check:
         found = check_run.check(workload, outs[0])
         verified = fit(args.glmsweep, workload, outs[0], ["--device", args.device, "--verify"])
@@ -71,6 +85,7 @@ def describe(result: dict[str, Any]) -> str:
         f"device start {seconds['device_start']:.2f} s, "
         f"{result['plan']['passes_per_model']:.2f} passes a model, "
         f"{'passed' if result['passed'] else 'FAILED'} {result.get('check', '')}\n    {phases}"
+        + (f"\n    PyTorch: {result['torch']}" if "torch" in result else "")
     )
 
 
@@ -81,6 +96,7 @@ def main() -> int:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--check", action="store_true", help="also check_run.py and --verify")
+    parser.add_argument("--torch", action="store_true", help="also time torch_peer.py")
     parser.add_argument("--data", type=Path, help="keep the workloads in this folder")
     parser.add_argument("--json", type=Path, help="write the results here")
     args = parser.parse_args()
