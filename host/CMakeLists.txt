@@ -6,10 +6,12 @@ add_library(glmsweep_engine OBJECT
   plan/device_choice.cpp plan/grid.cpp plan/ladder.cpp plan/partition.cpp plan/target.cpp
   plan/terms.cpp
   select/model.cpp select/scores.cpp select/warnings.cpp
-  solvers/descent.cpp solvers/likelihood.cpp solvers/moments.cpp solvers/newton.cpp
-  solvers/normal_equations.cpp solvers/objective.cpp solvers/passes.cpp solvers/preconditioner.cpp
-  solvers/refinement.cpp solvers/ridge.cpp solvers/ridge_qr.cpp solvers/row_factor.cpp
-  solvers/scaling.cpp solvers/solve.cpp solvers/unpenalised.cpp
+  solvers/descent.cpp solvers/likelihood.cpp solvers/minimum_norm.cpp solvers/moments.cpp
+  solvers/newton.cpp
+  solvers/normal_equations.cpp solvers/objective.cpp solvers/outliers.cpp solvers/passes.cpp
+  solvers/preconditioner.cpp solvers/refinement.cpp solvers/ridge.cpp solvers/ridge_qr.cpp
+  solvers/row_factor.cpp solvers/scaling.cpp solvers/separation.cpp solvers/singular_system.cpp
+  solvers/solve.cpp
   devices.cpp sweep.cpp)
 target_link_libraries(glmsweep_engine PUBLIC glmsweep_cpu)
 

@@ -70,16 +70,17 @@ std::string describe_certificate(const io::Run& run) {
   const Result& result = run.result;
   const Index converged = std::count_if(result.points.begin(), result.points.end(),
                                         [](const Point& point) { return point.converged; });
-  return fmt::format("{}, kkt {:.2g} (tolerance {:g}); {} of {} converged",
+  return fmt::format("{} on all rows, kkt {:.2g} (tolerance {:g}); {} of {} converged in every fit",
                      result.model.converged ? "converged" : "NOT CONVERGED", result.model.kkt,
                      run.options.tolerance, converged, counted(std::ssize(result.points), "point"));
 }
 
 std::string describe_verification(const Verification& check) {
   return fmt::format(
-      "{} on {}; largest differences: objective {:.2g}, prediction {:.2g}, coefficient {:.2g}",
-      check.passed ? "passed" : "FAILED", counted(check.models, "model"), check.objective,
-      check.prediction, check.coefficient);
+      "{} on {}; recomputed kkt {:.2g}; largest differences: objective {:.2g}, prediction {:.2g}, "
+      "coefficient {:.2g}",
+      check.passed ? "passed" : "FAILED", counted(check.models, "model"), check.kkt,
+      check.objective, check.prediction, check.coefficient);
 }
 
 std::string describe_time(const io::Run& run) {

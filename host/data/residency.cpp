@@ -19,7 +19,8 @@ const void* Residency::place(int device, const MatrixView& x) {
   if (place.x.data() == nullptr) {
     const Index entries =
         (x.rows() - 1) * x.row_stride() + (x.columns() - 1) * x.column_stride() + 1;
-    const size_t bytes = entries * (x.is_float() ? sizeof(float) : sizeof(double));
+    const size_t bytes =
+        entries * (x.element() == Element::float32 ? sizeof(float) : sizeof(double));
     place.x = Buffer<char>(*place.backend, {static_cast<const char*>(x.data()), bytes});
   }
   return place.x.data();

@@ -73,7 +73,7 @@ TileStream::TileStream(const TileSource& source, const Frame& frame, Extra extra
   }
 }
 
-void TileStream::gather(Index first_row, Mat values, Mat remainder) const {
+void TileStream::gather(Index first_row, Mat values, Mat remainder, Index step) const {
   const MatrixView& x = source_.x_;
   const auto launch = [&]<class T>(const T* data) {
     const GatherRows<T> kernel{
@@ -84,13 +84,14 @@ void TileStream::gather(Index first_row, Mat values, Mat remainder) const {
         .factors = {source_.factors_.data(), source_.degree_, size_ - kTileExtras, source_.degree_},
         .order = source_.order_.data() + first_row,
         .target = source_.target_.data() + first_row,
+        .step = step,
         .centre = centre_.data(),
         .scale = scale_.data(),
         .tile = values,
         .remainder = remainder};
     source_.backend().launch(kernel, values.cols, size_);
   };
-  if (x.is_float()) return launch(static_cast<const float*>(source_.placed_));
+  if (x.element() == Element::float32) return launch(static_cast<const float*>(source_.placed_));
   launch(static_cast<const double*>(source_.placed_));
 }
 
@@ -117,10 +118,11 @@ void TileStream::for_each(RowRange range, Index tile_rows,
   });
 }
 
-std::vector<double> TileStream::download(RowRange range) const {
-  const Matrices rows(source_.backend(), size_, range.size());
-  gather(range.begin, rows.view(), {});
-  return rows.download();
+RowSample TileStream::sample(RowRange range, Index most) const {
+  const Index count = std::min(range.size(), most);
+  const Matrices rows(source_.backend(), size_, count);
+  gather(range.begin, rows.view(), {}, range.size() / std::max<Index>(count, 1));
+  return {size_, rows.download()};
 }
 
 }  // namespace glmsweep::detail

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "glmsweep/result.hpp"
+#include "host/data/row_sample.hpp"
 #include "host/plan/partition.hpp"
 #include "host/plan/target.hpp"
 #include "kernels/buffer.hpp"
@@ -92,11 +93,11 @@ class TileStream {
   void for_each(RowRange range, Index tile_rows,
                 const std::function<void(const Tile&, int)>& visit);
 
-  /// The rows on the host, one after another.
-  std::vector<double> download(RowRange range) const;
+  /// At most `most` evenly spaced rows.
+  RowSample sample(RowRange range, Index most) const;
 
  private:
-  void gather(Index first_row, Mat values, Mat remainder) const;
+  void gather(Index first_row, Mat values, Mat remainder, Index step = 1) const;
 
   const TileSource& source_;
   Index size_;

@@ -168,7 +168,8 @@ Input read_input(const InputRequest& request) {
     if (request.header) refuse(request.data, "--header is for text tables, and this is .npy");
     data = read_npy(request.data);
     if (data.view.rows() == 0) refuse(request.data, "the array has no rows");
-    input.format = data.view.is_float() ? ".npy, as float32" : ".npy, as float64";
+    input.format =
+        data.view.element() == Element::float32 ? ".npy, as float32" : ".npy, as float64";
   } else {
     layout = detect_layout(request.data, request.header);
     input.format = describe(*layout);

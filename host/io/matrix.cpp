@@ -29,8 +29,8 @@ Matrix take_columns_of(const Matrix& matrix, std::span<const Index> columns) {
 }  // namespace
 
 Matrix take_columns(const Matrix& matrix, std::span<const Index> columns) {
-  return matrix.view.is_float() ? take_columns_of<float>(matrix, columns)
-                                : take_columns_of<double>(matrix, columns);
+  return matrix.view.element() == Element::float32 ? take_columns_of<float>(matrix, columns)
+                                                   : take_columns_of<double>(matrix, columns);
 }
 
 }  // namespace glmsweep::io

@@ -57,6 +57,11 @@ OrderedJson grid_json(const Result& result) {
   return {{"family", name_of(result.model.family)}, {"paths", paths}};
 }
 
+bool has_automatic_lambdas(const Options& options) {
+  if (options.paths.empty()) return options.lambdas.empty();
+  return std::ranges::any_of(options.paths, [](const Path& path) { return path.lambdas.empty(); });
+}
+
 OrderedJson options_json(const Run& run) {
   const Options& options = run.options;
   return {{"family", name_of(run.result.model.family)},
@@ -74,6 +79,7 @@ OrderedJson options_json(const Run& run) {
           {"verify", options.verify},
           {"device", options.device},
           {"threads", options.threads},
+          {"automatic_lambdas", has_automatic_lambdas(options)},
           {"grid", grid_json(run.result)}};
 }
 

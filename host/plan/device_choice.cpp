@@ -48,7 +48,7 @@ double estimate_flops(Family family, Solver solver, std::span<const GridPath> gr
                       const Partition& partition) {
   const auto rows = static_cast<double>(partition.order.size());
   const auto splits = static_cast<double>(partition.splits.size());
-  const bool direct = family == Family::gaussian && solver == Solver::automatic;
+  const bool direct = solves_directly(family, solver);
   double flops = direct ? rows * square(static_cast<double>(grid.back().terms)) : 0;
   for (const GridPath& path : grid) {
     const auto terms = static_cast<double>(path.terms);

@@ -21,6 +21,10 @@ struct GridPath {
   bool has_unpenalised_point() const { return !lambdas.empty() && lambdas.back() == 0; }
 };
 
+inline bool solves_directly(Family family, Solver solver) {
+  return family == Family::gaussian && solver == Solver::automatic;
+}
+
 /// The paths in the order of the results. Throws InputError for a bad grid.
 std::vector<GridPath> plan_grid(const Options& options, Index features);
 

@@ -62,8 +62,9 @@ Partition partition_by(const KFold& k_fold, const Target& target, std::uint64_t 
   }
   const std::vector<Index> rows = shuffle_by_class(target, seed);
   if (k_fold.folds > std::ssize(rows)) {
-    throw InputError(fmt::format("there are more folds ({}) than rows ({}); ask for fewer folds",
-                                 k_fold.folds, rows.size()));
+    throw InputError(
+        fmt::format("there are more folds ({}) than rows{} ({}); ask for fewer folds", k_fold.folds,
+                    std::ssize(rows) < target.rows() ? " of weight above 0" : "", rows.size()));
   }
   std::vector<int> fold(target.rows());
   for (Index k = 0; k < std::ssize(rows); ++k) fold[rows[k]] = static_cast<int>(k % k_fold.folds);

@@ -22,9 +22,10 @@ Target::Target(const Dataset& data, std::optional<Family> family,
   if (family_ == Family::binomial) {
     if (values.size() != 2) {
       throw InputError(fmt::format(
-          "the binomial family needs a target with two classes, but y takes {} distinct value{}",
+          "the binomial family needs a target with two classes, but y takes {} distinct value{}{}",
           values.size() > kFew ? fmt::format("over {}", kFew) : std::to_string(values.size()),
-          values.size() == 1 ? "" : "s"));
+          values.size() == 1 ? "" : "s",
+          weights_.rows() > 0 ? " on the rows of weight above 0" : ""));
     }
     classes_ = values;
   } else if (!family && values.size() > 2 && values.size() <= kFew &&

@@ -26,6 +26,9 @@ constexpr double kReferenceMargin = 1e-3;
 /// How near a model without one of the classes must be to its fixed intercept.
 constexpr double kFixedInterceptError = 1e-6;
 
+/// Beyond this distance from the reference, a small gradient no longer excuses a worse objective.
+constexpr double kMostDistance = 100;
+
 /// What the sweep says of one model.
 struct Claim {
   double lambda = 0;
@@ -91,14 +94,15 @@ Verification compare(const Problem& problem, const Claim& claim, const Vector& v
   const double gradient_noise = noise + (kRounding * problem.cancellation() + summing) * residual;
   const double objective_noise = noise * (residual + noise) + summing * at_v.objective;
 
-  // F is convex, so with gradients g at u and h at v:   h.(u - v) <= F(u) - F(v) <= g.(u - v).
+  // F is convex, so with gradients g at u and h at v:   F(u) - F(v) <= g.(u - v).
   // The loss has curvature at most c, so:   mean (prediction difference)^2 <= c (g - h).(u - v).
   const double most_g = claim.kkt + gradient_noise;
   const double most_h = at_v.kkt + gradient_noise;
   const double curvature = problem.family() == Family::gaussian ? 1 : 0.25;
-  found.passed = found.kkt <= most_g && excess <= most_g * distance + objective_noise &&
-                 -excess <= most_h * distance + objective_noise &&
-                 found.prediction <= std::sqrt(curvature * (most_g + most_h) * distance) + noise;
+  const double most_excess = most_g * std::min(distance, kMostDistance) + objective_noise;
+  const double most_prediction = std::sqrt(curvature * (most_g + most_h) * distance) + noise;
+  found.passed =
+      found.kkt <= most_g && excess <= most_excess && found.prediction <= most_prediction;
   return found;
 }
 

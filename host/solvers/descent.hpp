@@ -52,6 +52,7 @@ class Descent {
   bool is_finished() const { return active_.empty(); }
   /// Measures every active slot's trial, and accepts it or not.
   void pass();
+  bool has_converged(Index slot) const { return status_[slot] == Status::converged; }
   /// Between pass() and step(): the slots that have just accepted a point and are not finished.
   std::vector<Index> moved() const;
   /// Between pass() and step(): drops these slots' quasi-Newton corrections.

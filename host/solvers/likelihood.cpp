@@ -4,8 +4,9 @@
 
 #include "host/plan/ladder.hpp"
 #include "host/plan/memory.hpp"
+#include "host/solvers/minimum_norm.hpp"
 #include "host/solvers/newton.hpp"
-#include "host/solvers/unpenalised.hpp"
+#include "host/solvers/separation.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -128,15 +129,19 @@ class PathSolver {
         std::min(std::clamp<Index>(objective_.terms() / 4, 16, 100), options_.max_iterations);
     Preconditioner shared(objective_, hessians_.all(), std::move(recipes));
     descent.run(&shared, patience);
-    std::vector<ModelState> states = descent.finish();
+    const std::vector<ModelState> states = descent.finish();
+    std::vector<ModelState> finished;
     std::vector<Job> stragglers;
-    std::erase_if(states, [&](const ModelState& state) {
-      if (state.kkt <= options_.tolerance || patience == options_.max_iterations) return false;
-      stragglers.push_back(
-          {state.column, state.split, state.lambda, store_.from_certified(state.column)});
-      return true;
-    });
-    finish(states);
+    for (Index slot = 0; slot < std::ssize(states); ++slot) {
+      const ModelState& state = states[slot];
+      if (descent.has_converged(slot) || patience == options_.max_iterations) {
+        finished.push_back(state);
+      } else {
+        stragglers.push_back(
+            {state.column, state.split, state.lambda, store_.from_certified(state.column)});
+      }
+    }
+    finish(finished);
     solve_stragglers(stragglers, options_.max_iterations - patience);
   }
 
@@ -170,14 +175,15 @@ bool affords_hessians(const Problem& problem, Index terms) {
 }
 
 void solve_iteratively(const Problem& problem, const Moments& moments,
-                       std::span<const Scaling> scalings, const GridPath& path, Fits& fits) {
-  Objective objective(problem, scalings, path.terms, TileStream::Extra::cache);
+                       std::span<const Scaling> scalings, std::span<const OutlyingTerm> outlying,
+                       const GridPath& path, Fits& fits) {
+  Objective objective(problem, scalings, path.terms, TileStream::Extra::cache, outlying);
   PathSolver(objective, path, fits).solve();
   if (!path.has_unpenalised_point()) return;
 
   const bool with_matrices = affords_hessians(problem, path.terms);
   if (with_matrices && moments.grams.size() > 0) {
-    minimise_norms(objective, SplitMoments(problem, moments, scalings), path, fits);
+    minimise_norms(objective, moments, SplitMoments(problem, moments, scalings), path, fits);
   }
   if (problem.family == Family::binomial) find_separation(objective, path, with_matrices, fits);
   problem.tally.end_phase("unpenalised");

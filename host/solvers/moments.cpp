@@ -8,22 +8,16 @@
 namespace glmsweep::detail {
 namespace {
 
-/// The median of the segment's first rows.
+/// The median of a few of the segment's rows.
 std::vector<double> choose_pivot(const Problem& problem, const TileStream& raw, RowRange range,
                                  Index size) {
   constexpr Index kSample = 15;
-  const Index rows = std::min(range.size(), kSample);
-  const std::vector<double> sample = raw.download({range.begin, range.begin + rows});
-  if (!std::ranges::all_of(sample, [](double value) { return std::isfinite(value); })) {
+  const RowSample sample = raw.sample(range, kSample);
+  if (!std::ranges::all_of(sample.values, [](double value) { return std::isfinite(value); })) {
     problem.source.refuse_non_finite();
   }
-  std::vector<double> pivot(size, -kInfinity);
-  std::vector<double> values(rows);
-  for (Index j = 0; j < size && rows > 0; ++j) {
-    for (Index i = 0; i < rows; ++i) values[i] = sample[j + i * size];
-    std::ranges::nth_element(values, values.begin() + rows / 2);
-    pivot[j] = values[rows / 2];
-  }
+  std::vector<double> pivot(size);
+  for (Index j = 0; j < size; ++j) pivot[j] = median(sample.entries(j));
   problem.collective.max(pivot);
   pivot[size - kTileExtras] = 0;
   return pivot;

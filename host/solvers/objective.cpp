@@ -16,12 +16,16 @@ double common_centre(std::span<const Scaling> scalings, Index j) {
       ->centre(j);
 }
 
-Frame common_frame(Family family, std::span<const Scaling> scalings, Index terms) {
+Frame common_frame(Family family, std::span<const Scaling> scalings, Index terms,
+                   std::span<const OutlyingTerm> outlying) {
   const Scaling& full_fit = scalings.back();
   Frame frame(terms);
   for (Index j = 0; j < terms; ++j) {
     frame.centre[j] = common_centre(scalings, j);
     frame.scale[j] = full_fit.unit[j] > 0 ? 1 / full_fit.unit[j] : 0;
+  }
+  for (const OutlyingTerm& term : outlying) {
+    if (term.term < terms) frame.centre[term.term] = term.centre;
   }
   if (family == Family::gaussian) frame.centre.back() = common_centre(scalings, full_fit.target());
   return frame;
@@ -44,10 +48,10 @@ NullModel null_model(const Problem& problem, const Scaling& scaling) {
 }
 
 Objective::Objective(const Problem& problem, std::span<const Scaling> scalings, Index terms,
-                     TileStream::Extra extra)
+                     TileStream::Extra extra, std::span<const OutlyingTerm> outlying)
     : problem_(problem),
       scalings_(scalings),
-      frame_(common_frame(problem.family, scalings, terms)),
+      frame_(common_frame(problem.family, scalings, terms, outlying)),
       stream_(problem.source, frame_, extra) {
   std::vector<Split> row_splits;
   std::vector<SplitScalars> scalars;
@@ -73,7 +77,12 @@ Objective::Objective(const Problem& problem, std::span<const Scaling> scalings, 
     unit.push_back(problem.options.intercept && !is_fixed ? 1 : 0);
     penalty.push_back(0);
   }
+  std::vector<double> typical(size(), kInfinity);
+  for (const OutlyingTerm& term : outlying) {
+    if (term.term < terms) typical[term.term] = term.spread * frame_.scale[term.term];
+  }
   Backend& backend = problem.backend;
+  typical_ = Buffer<double>(backend, typical);
   row_splits_ = Buffer<Split>(backend, row_splits);
   scalars_ = Buffer<SplitScalars>(backend, scalars);
   mean_ = Matrices(backend, size(), problem.splits(), mean);
@@ -82,7 +91,7 @@ Objective::Objective(const Problem& problem, std::span<const Scaling> scalings, 
 }
 
 SplitFrames Objective::frames() const {
-  return {mean_.view(), unit_.view(), penalty_.view(), scalars_.data()};
+  return {mean_.view(), unit_.view(), penalty_.view(), scalars_.data(), typical_.data()};
 }
 
 void Objective::to_data_units(const double* model, std::span<double> beta) const {

@@ -2,14 +2,14 @@
 // in coordinates common to all splits; a split's own standardisation is only a diagonal penalty.
 #pragma once
 
-#include "host/solvers/scaling.hpp"
+#include "host/solvers/outliers.hpp"
 
 namespace glmsweep::detail {
 
 class Objective {
  public:
   Objective(const Problem& problem, std::span<const Scaling> scalings, Index terms,
-            TileStream::Extra extra);
+            TileStream::Extra extra, std::span<const OutlyingTerm> outlying = {});
 
   const Problem& problem() const { return problem_; }
   const Scaling& scaling(Index split) const { return scalings_[split]; }
@@ -39,6 +39,7 @@ class Objective {
   Matrices mean_;
   Matrices unit_;
   Matrices penalty_;
+  Buffer<double> typical_;
 };
 
 /// The model with no terms: its linear predictor and its mean curvature.

@@ -36,9 +36,11 @@ struct Fit {
   double kkt = kInfinity;
   double train_score = 0;
   double test_score = 0;
-  /// Both only at lambda 0.
+  /// These three only at lambda 0.
   bool is_separated = false;
   bool is_rank_deficient = false;
+  /// Some direction is determined by the rows, but too weakly for an iterative solve to follow.
+  bool is_nearly_collinear = false;
 };
 
 /// Every model of the grid.

@@ -3,16 +3,9 @@
 // rounding.
 #pragma once
 
-#include "host/solvers/scaling.hpp"
+#include "host/solvers/singular_system.hpp"
 
 namespace glmsweep::detail {
-
-/// The singular values of the standardised terms, 0 where rank is lost, and a right singular
-/// vector for each.
-struct Spectrum {
-  std::vector<double> values;
-  std::vector<double> vectors;
-};
 
 /// Improves `beta`, the unpenalised fit to all rows in the data's units.
 void refine_least_squares(const Problem& problem, const Scaling& scaling, const Spectrum& spectrum,

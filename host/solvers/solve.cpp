@@ -1,13 +1,25 @@
 #include "host/solvers/solve.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "glmsweep/errors.hpp"
 #include "host/solvers/likelihood.hpp"
 #include "host/solvers/objective.hpp"
 #include "host/solvers/ridge.hpp"
 
 namespace glmsweep::detail {
 namespace {
+
+void check_target_range(const Problem& problem, const Scaling& full_fit) {
+  constexpr double kRange = 1e150;
+  const double unit = full_fit.target_unit();
+  if (problem.family != Family::gaussian || (unit >= 1 / kRange && unit <= kRange)) return;
+  throw InputError(fmt::format(
+      "the target's spread is {:.1e}, so its squared errors would not fit in float64; rescale it",
+      unit));
+}
 
 void fill_automatic_lists(const Problem& problem, const Scaling& full_fit,
                           std::span<GridPath> grid) {
@@ -26,12 +38,13 @@ void fill_automatic_lists(const Problem& problem, const Scaling& full_fit,
 
 Solution solve_grid(const Problem& problem, std::span<GridPath> grid) {
   const Index terms = grid.back().terms;
-  const bool is_direct =
-      problem.family == Family::gaussian && problem.options.solver == Solver::automatic;
+  const bool is_direct = solves_directly(problem.family, problem.options.solver);
   const bool needs_ranks = std::ranges::any_of(grid, &GridPath::has_unpenalised_point) &&
                            affords_hessians(problem, terms);
   const Moments moments = measure_moments(problem, terms, is_direct || needs_ranks);
   Solution solution{scale_splits(problem, moments), {problem.splits(), count_points(grid), terms}};
+  check_target_range(problem, solution.scalings.back());
+  solution.outlying = find_outlying_terms(problem, solution.scalings.back());
   fill_automatic_lists(problem, solution.scalings.back(), grid);
   problem.tally.end_phase("moments");
 
@@ -39,7 +52,8 @@ Solution solve_grid(const Problem& problem, std::span<GridPath> grid) {
     solve_ridge(problem, moments, solution.scalings, grid, solution.fits);
   } else {
     for (const GridPath& path : grid) {
-      solve_iteratively(problem, moments, solution.scalings, path, solution.fits);
+      solve_iteratively(problem, moments, solution.scalings, solution.outlying, path,
+                        solution.fits);
     }
   }
   return solution;

@@ -1,7 +1,7 @@
 // Fits every model of the grid, by the method that the family and options call for.
 #pragma once
 
-#include "host/solvers/scaling.hpp"
+#include "host/solvers/outliers.hpp"
 
 namespace glmsweep::detail {
 
@@ -9,6 +9,7 @@ struct Solution {
   /// One for each split, the fit to all rows last.
   std::vector<Scaling> scalings;
   Fits fits;
+  std::vector<OutlyingTerm> outlying = {};
 };
 
 /// Fills the automatic lists of `grid` on the way.

@@ -29,6 +29,7 @@ struct Point {
   Index nonzero = 0;
   /// The worst certificate over the point's splits and its fit to all rows.
   double kkt = 0;
+  /// Whether all of those fits met the tolerance, with no separation found.
   bool converged = false;
 };
 
@@ -42,6 +43,7 @@ struct GLMSWEEP_API Model {
   std::vector<double> classes;
   /// [outputs, 1 + terms] in the data's own units, intercept first. There is one output.
   std::vector<double> coefficients;
+  /// Of this fit alone, and the worst over its outputs.
   double kkt = 0;
   bool converged = false;
 

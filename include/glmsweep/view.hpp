@@ -11,6 +11,8 @@ namespace glmsweep {
 template <class T>
 concept Real = std::same_as<T, float> || std::same_as<T, double>;
 
+enum class Element { float32, float64 };
+
 /// A float or double matrix in host memory. It owns nothing.
 class MatrixView {
  public:
@@ -20,7 +22,7 @@ class MatrixView {
   template <Real T>
   MatrixView(const T* data, Index rows, Index columns, Index row_stride, Index column_stride)
       : data_(data),
-        is_float_(std::same_as<T, float>),
+        element_(std::same_as<T, float> ? Element::float32 : Element::float64),
         rows_(rows),
         columns_(columns),
         row_stride_(row_stride),
@@ -43,7 +45,7 @@ class MatrixView {
   }
 
   const void* data() const { return data_; }
-  bool is_float() const { return is_float_; }
+  Element element() const { return element_; }
   Index rows() const { return rows_; }
   Index columns() const { return columns_; }
   Index row_stride() const { return row_stride_; }
@@ -51,12 +53,13 @@ class MatrixView {
 
   double operator()(Index row, Index column = 0) const {
     const Index at = row * row_stride_ + column * column_stride_;
-    return is_float_ ? static_cast<const float*>(data_)[at] : static_cast<const double*>(data_)[at];
+    return element_ == Element::float32 ? static_cast<const float*>(data_)[at]
+                                        : static_cast<const double*>(data_)[at];
   }
 
  private:
   const void* data_ = nullptr;
-  bool is_float_ = false;
+  Element element_ = Element::float64;
   Index rows_ = 0;
   Index columns_ = 0;
   Index row_stride_ = 0;

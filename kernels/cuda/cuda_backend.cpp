@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "kernels/cuda/algebra.hpp"
+#include "kernels/cuda/current_device.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/memory.hpp"
 #include "kernels/cuda/module.hpp"
@@ -27,21 +28,6 @@ int count_gpus() {
   return count;
 }
 
-/// Makes a GPU the thread's current one for a scope.
-class CurrentDevice {
- public:
-  explicit CurrentDevice(int ordinal) {
-    check(cudaGetDevice(&callers_), "cudaGetDevice");
-    check(cudaSetDevice(ordinal), "cudaSetDevice");
-  }
-  CurrentDevice(const CurrentDevice&) = delete;
-  CurrentDevice& operator=(const CurrentDevice&) = delete;
-  ~CurrentDevice() { cudaSetDevice(callers_); }
-
- private:
-  int callers_ = 0;
-};
-
 class CudaBackend final : public Backend {
  public:
   /// The GPU must be current.
@@ -60,6 +46,13 @@ class CudaBackend final : public Backend {
     tuning_.batch_bytes = tuning_.memory_bytes / 16;
     tuning_.cache_bytes = tuning_.memory_bytes / 4;
     tuning_.choleskys_per_eigen = 100;
+    require_device_code(stream_.get());
+  }
+  ~CudaBackend() override {
+    try {
+      current_.emplace(ordinal_);   // It outlives the members below it.
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): CUDA has shut down already
+    }
   }
 
   std::string name() const override { return name_; }

@@ -26,6 +26,8 @@ __global__ void __launch_bounds__(kMostThreads) add_up(Mats parts, double keep, 
   out(i, j) = sum;
 }
 
+__global__ void do_nothing() {}
+
 cudaLaunchConfig_t configure(Index blocks, Index threads, cudaStream_t stream) {
   cudaLaunchConfig_t config{};
   config.gridDim = dim3(static_cast<unsigned>(blocks));
@@ -35,6 +37,12 @@ cudaLaunchConfig_t configure(Index blocks, Index threads, cudaStream_t stream) {
 }
 
 }  // namespace
+
+void require_device_code(cudaStream_t stream) {
+  const cudaLaunchConfig_t config = configure(1, kWarp, stream);
+  check(cudaLaunchKernelEx(&config, do_nothing),
+        "a first kernel (is this GPU in the build's CMAKE_CUDA_ARCHITECTURES?)");
+}
 
 void launch_teams(const Kernel& kernel, Index items, Index width, cudaStream_t stream) {
   // A few iterations a thread keep more loads in flight than more threads would.

@@ -7,6 +7,9 @@
 
 namespace glmsweep::detail::gpu {
 
+/// Throws DeviceError if this build has no code that the current GPU can run.
+void require_device_code(cudaStream_t stream);
+
 /// Runs a shared kernel with a block for each item.
 void launch_teams(const Kernel& kernel, Index items, Index width, cudaStream_t stream);
 

@@ -25,6 +25,8 @@ struct SplitFrames {
   Mat unit;
   Mat penalty;
   const SplitScalars* scalars;
+  /// For all splits: an outlying term's spread on its typical rows, and infinity for other entries.
+  const double* typical;
 };
 
 enum class Status : int { moved, backtracking, converged, stalled };
@@ -86,6 +88,7 @@ class ModelObjective {
         mean_(frames.mean.column(model.split)),
         unit_(frames.unit.column(model.split)),
         penalty_(frames.penalty.column(model.split)),
+        typical_(frames.typical),
         scalars_(frames.scalars[model.split]),
         lambda_(model.lambda) {}
 
@@ -110,6 +113,19 @@ class ModelObjective {
     // max() drops NaN, but whatever makes the gradient NaN spoils the objective too.
     model.kkt = model.objective < kInfinity ? largest / scalars_.target_unit : kInfinity;
     return model;
+  }
+
+  /// Whether the gradient of each outlying term is also small against the curvature that is left
+  /// once its far rows are fitted with certainty: that of its typical rows and of the penalty.
+  template <class Team>
+  GLMSWEEP_DEVICE bool fits_typical_rows(Team& team, const double* gradient,
+                                         double tolerance) const {
+    constexpr double kSlack = 100;
+    constexpr double kRounding = 1e-14;
+    return 0 == team.max(terms_, [&](Index j) {
+      const double allowed = kSlack * tolerance * sqrt(square(typical_[j]) + ridge_of(j));
+      return fabs(gradient[j]) > greater(allowed, kRounding * unit_[j]) ? 1.0 : 0.0;
+    });
   }
 
   /// out = (curvature I + penalty)^-1 gradient, with I the identity of standardised coordinates.
@@ -140,6 +156,7 @@ class ModelObjective {
   const double* mean_;
   const double* unit_;
   const double* penalty_;
+  const double* typical_;
   SplitScalars scalars_;
   double lambda_;
 };

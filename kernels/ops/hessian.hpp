@@ -12,7 +12,7 @@ struct Curvatures {
   const SplitScalars* scalars;
 
   /// Keeps the Hessian from vanishing when every row is fitted with certainty.
-  static constexpr double kFloor = 1e-16;
+  static constexpr double kFloor = 1e-24;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
@@ -36,7 +36,7 @@ struct FactorRecipe {
   double other_share = 0;
   Index split = 0;
   double lambda = 0;
-  /// Added to the standardised diagonal, as a multiple of the mean curvature.
+  /// The share by which the diagonal is raised.
   double damping = 0;
 };
 
@@ -46,6 +46,9 @@ struct BuildFactors {
   SplitFrames frames;
   const FactorRecipe* recipes;
   Mats out;
+
+  /// For a term whose weighted squares underflow.
+  static constexpr double kLeastDiagonal = 1e-100;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
@@ -59,7 +62,7 @@ struct BuildFactors {
     };
     const bool is_free = unit[j] > 0;
     const double added = is_free ? ridge(recipe.lambda, frames.penalty(j, recipe.split)) +
-                                       recipe.damping * blend(n - 1, n - 1) * square(unit[j])
+                                       recipe.damping * greater(blend(j, j), kLeastDiagonal)
                                  : 1;
     double* column = out[item / n].column(j);
     team.for_each(n, [&](Index i) {
@@ -83,6 +86,9 @@ struct SeparationEvidence {
   Mat steps;
   Mats out;
 
+  /// A row with a larger margin adds less than rounding to the gradient, so its sign says nothing.
+  static constexpr double kCertainMargin = 36;
+
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     const Chunk chunk(all, item);
@@ -95,7 +101,7 @@ struct SeparationEvidence {
         chunk.rows, [&](Index i) { return chunk.trains(i) && margin(i) <= 0 ? 1.0 : 0.0; });
     const double escape = team.max(chunk.rows, [&](Index i) {
       const double gain = Binomial::sign(chunk.target[i]) * (move[i] + common_move);
-      return chunk.trains(i) ? Binomial::mean(margin(i)) * gain : 0;
+      return chunk.trains(i) && margin(i) < kCertainMargin ? Binomial::mean(margin(i)) * gain : 0;
     });
     team.once([&] {
       double* evidence = out[chunk.index].column(chunk.model);

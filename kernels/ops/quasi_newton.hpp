@@ -36,13 +36,14 @@ struct JudgeStep {
     const Index n = iterates.size();
     const ModelState old = iterates.state[slot];
     double* gradient = iterates.pass.column(a);
-    ModelState model = ModelObjective(iterates.frames, old)
-                           .measure(team, old, iterates.trial.column(slot), gradient);
+    const ModelObjective objective(iterates.frames, old);
+    ModelState model = objective.measure(team, old, iterates.trial.column(slot), gradient);
 
     const bool first = old.passes == 0;
     const double slope =
         first ? 0 : team.sum(n, [&](Index j) { return gradient[j] * iterates.direction(j, slot); });
-    const bool converged = model.kkt <= iterates.tolerance;
+    const bool converged = model.kkt <= iterates.tolerance &&
+                           objective.fits_typical_rows(team, gradient, iterates.tolerance);
     const bool accepted = first || converged || descends(old, model.objective, slope);
     if (accepted) {
       if (!first) remember(team, slot, gradient, model);

@@ -9,7 +9,7 @@ namespace glmsweep::detail {
 /// A tile's entries beyond its terms: the constant 1, then the target.
 inline constexpr Index kTileExtras = 2;
 
-/// tile(j, i) = (entry j of row order[i] - centre[j]) * scale[j]. An item is a row.
+/// tile(j, i) = (entry j of row order[i * step] - centre[j]) * scale[j]. An item is a row.
 template <class T>
 struct GatherRows {
   const T* x;
@@ -20,6 +20,7 @@ struct GatherRows {
   Matrix<const Index> factors;
   const Index* order;
   const double* target;
+  Index step;
   const double* centre;
   const double* scale;
   Mat tile;
@@ -29,13 +30,13 @@ struct GatherRows {
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index i) const {
     const Index terms = tile.rows - kTileExtras;
-    const T* row = x + order[i] * row_stride;
+    const T* row = x + order[i * step] * row_stride;
     double* out = tile.column(i);
     team.for_each(features,
                   [&](Index j) { out[j] = (row[j * column_stride] - centre[j]) * scale[j]; });
     team.for_each(tile.rows - features, [&](Index k) {
       const Index j = features + k;
-      const double value = j < terms ? product<double>(row, j) : j == terms ? 1 : target[i];
+      const double value = j < terms ? product<double>(row, j) : j == terms ? 1 : target[i * step];
       out[j] = (value - centre[j]) * scale[j];
     });
     if (remainder.data == nullptr) return;

@@ -57,7 +57,8 @@ function(glmsweep_emulate target)
   target_include_directories(${target} SYSTEM PRIVATE ${thrust_dirs})
 
   # Of the copies of an inline function, the linker keeps the first: the instrumented one must lead.
-  # -Bsymbolic stops another library's copy from replacing it at load time.
+  # A unity source would come before it. -Bsymbolic stops another library's copy from replacing it.
+  set_property(TARGET ${target} PROPERTY UNITY_BUILD OFF)
   set_property(TARGET ${target} PROPERTY SOURCES ${device_sources} ${host_sources})
   target_link_options(${target} PRIVATE
     LINKER:-Bsymbolic LINKER:--no-undefined LINKER:--wrap=memcpy,--wrap=memmove,--wrap=memset)

@@ -1,5 +1,6 @@
 // Stand-ins for the CUDA runtime's device, error, stream and event functions.
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 #include <string_view>
@@ -19,18 +20,44 @@ struct CUevent_st {  // NOLINT(readability-identifier-naming)
   Ticket ticket = 0;
 };
 
+struct CUctx_st {};  // NOLINT(readability-identifier-naming)
+
+namespace {
+
+CUctx_st primary_context;
+thread_local CUcontext current_context = nullptr;
+
+CUresult get_context(CUcontext* context) {
+  *context = current_context;
+  return CUDA_SUCCESS;
+}
+
+CUresult set_context(CUcontext context) {
+  current_context = context;
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
 cudaError_t cudaGetDeviceCount(int* count) {
   *count = 1;
   return cudaSuccess;
 }
 
-cudaError_t cudaGetDevice(int* device) {
-  *device = 0;
+cudaError_t cudaSetDevice(int device) {
+  if (device != 0) return set_last_error(cudaErrorInvalidDevice);
+  current_context = &primary_context;
   return cudaSuccess;
 }
 
-cudaError_t cudaSetDevice(int device) {
-  return device == 0 ? cudaSuccess : set_last_error(cudaErrorInvalidDevice);
+cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function,
+                                             unsigned /*version*/, unsigned long long /*flags*/,
+                                             cudaDriverEntryPointQueryResult* /*status*/) {
+  const std::string_view name = symbol;
+  *function = name == "cuCtxGetCurrent"   ? reinterpret_cast<void*>(get_context)
+              : name == "cuCtxSetCurrent" ? reinterpret_cast<void*>(set_context)
+                                          : nullptr;
+  return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {

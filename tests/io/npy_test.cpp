@@ -61,7 +61,7 @@ TEST_F(Npy, ReadsEveryTypeInBothByteOrders) {
     const std::string little_endian(one.big_endian.rbegin(), one.big_endian.rend());
     const Matrix little = read(npy(dict("<" + one.code, "1,"), little_endian));
     EXPECT_EQ(little.view(0), one.value);
-    EXPECT_EQ(little.view.is_float(), one.code == "f2" || one.code == "f4");
+    EXPECT_EQ(little.view.element() == Element::float32, one.code == "f2" || one.code == "f4");
     EXPECT_EQ(read(npy(dict(">" + one.code, "1,"), one.big_endian)).view(0), one.value);
   }
 }

@@ -1,47 +1,11 @@
-#include "host/solvers/unpenalised.hpp"
+#include "host/solvers/separation.hpp"
 
 #include <algorithm>
-#include <limits>
-#include <numeric>
 
 #include "host/solvers/newton.hpp"
 
 namespace glmsweep::detail {
 namespace {
-
-/// Removes from `beta` its part in the null space of the split's terms. Returns whether there is
-/// one.
-bool project(Backend& backend, const SplitMoments& merged, Index split, const Scaling& scaling,
-             std::span<double> beta) {
-  const Index terms = std::ssize(beta) - 1;
-  const Index size = merged.penalty().rows;
-  const Matrices moments(backend, size, size);
-  const Matrices vectors(backend, terms, terms);
-  const Buffer<double> spectrum(backend, terms);
-  merged.merge(split, false, moments.all());
-  backend.launch(Transpose{moments.view(), vectors.view()}, terms, terms);
-  backend.eigen(vectors.all(), spectrum.data());
-
-  const std::vector<double> values = spectrum.download();
-  const double noise =
-      std::numeric_limits<double>::epsilon() * static_cast<double>(terms + 64) * values.back();
-  const Index nullity = std::ranges::upper_bound(values, noise) - values.begin();
-  if (terms - nullity >= scaling.count_free(terms)) return false;
-
-  const std::vector<double> null_space = vectors.download(0, nullity * terms);
-  for (Index k = 0; k < nullity; ++k) {
-    const double* v = &null_space[k * terms];
-    double along = 0;
-    for (Index j = 0; j < terms; ++j) along += v[j] * beta[1 + j] * scaling.unit[j];
-    for (Index j = 0; j < terms; ++j) {
-      if (scaling.unit[j] == 0) continue;
-      const double change = -along * v[j] / scaling.unit[j];
-      beta[1 + j] += change;
-      beta[0] -= change * scaling.centre(j);
-    }
-  }
-  return true;
-}
 
 /// The maxima of SeparationEvidence for each of the descent's slots.
 std::vector<double> gather_evidence(Objective& objective, const Descent& descent,
@@ -105,22 +69,6 @@ std::vector<double> examine(Objective& objective, const Store& store, std::span<
 }
 
 }  // namespace
-
-void minimise_norms(Objective& objective, const SplitMoments& merged, const GridPath& path,
-                    Fits& fits) {
-  if (path.terms == 0) return;
-  const Problem& problem = objective.problem();
-  std::vector<ModelId> moved;
-  for (Index split = 0; split < problem.splits(); ++split) {
-    const ModelId id{split, path.points - 1};
-    if (!project(problem.backend, merged, split, objective.scaling(split), fits.beta(path, id))) {
-      continue;
-    }
-    fits.fit(path, id).is_rank_deficient = true;
-    moved.push_back(id);
-  }
-  measure_on_rows(objective, path, moved, fits);
-}
 
 void find_separation(Objective& objective, const GridPath& path, bool with_hessians, Fits& fits) {
   // A separated model's escape is at least 1, and a regular one's is near 0.
