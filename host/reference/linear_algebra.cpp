@@ -49,18 +49,29 @@ std::vector<double> least_squares(const Matrix& a, std::span<const double> b,
   return {x.data(), x.data() + x.size()};
 }
 
-std::vector<double> solve_symmetric(const Matrix& a, std::span<const double> b,
-                                    double rank_threshold) {
+std::optional<std::vector<double>> solve_definite(const Matrix& a, std::span<const double> b,
+                                                  double least_pivot) {
   if (a.columns() == 0) {
-    return {};
+    return std::vector<double>();
   }
   const Eigen::LLT<Eigen::MatrixXd> cholesky(transpose_of(a));
   const Eigen::VectorXd pivots = cholesky.matrixLLT().diagonal().cwiseAbs2();
-  if (cholesky.info() != Eigen::Success || pivots.minCoeff() < rank_threshold * pivots.maxCoeff()) {
-    return least_squares(a, b, rank_threshold);
+  if (cholesky.info() != Eigen::Success || pivots.minCoeff() < least_pivot * pivots.maxCoeff()) {
+    return std::nullopt;
   }
   const Eigen::VectorXd x = cholesky.solve(Eigen::Map<const Eigen::VectorXd>(b.data(), a.rows()));
-  return {x.data(), x.data() + x.size()};
+  return std::vector(x.data(), x.data() + x.size());
+}
+
+std::vector<double> solve_factored(const Matrix& r, std::span<const double> b,
+                                   double rank_threshold) {
+  Matrix transposed(r.columns(), r.rows());
+  for (Index i = 0; i < r.rows(); ++i) {
+    for (Index j = 0; j < r.columns(); ++j) {
+      transposed(j, i) = r(i, j);
+    }
+  }
+  return least_squares(r, least_squares(transposed, b, rank_threshold), rank_threshold);
 }
 
 }  // namespace glmsweep::reference

@@ -1,6 +1,7 @@
 // The dense operations that the reference solver needs. Eigen stays behind this header.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -39,9 +40,12 @@ void add_gram(const Matrix& rows, Matrix& gram);
 std::vector<double> least_squares(const Matrix& a, std::span<const double> b,
                                   double rank_threshold);
 
-/// least_squares for a symmetric `a` that is at least semidefinite. If no Cholesky pivot is below
-/// the threshold it solves by substitution, which keeps the digits of x's tiny entries too.
-std::vector<double> solve_symmetric(const Matrix& a, std::span<const double> b,
-                                    double rank_threshold);
+/// Solves A x = b by Cholesky. Nothing if a pivot is below `least_pivot` times the largest.
+std::optional<std::vector<double>> solve_definite(const Matrix& a, std::span<const double> b,
+                                                  double least_pivot);
+
+/// The solution of least norm of R' R x = b.
+std::vector<double> solve_factored(const Matrix& r, std::span<const double> b,
+                                   double rank_threshold);
 
 }  // namespace glmsweep::reference

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <utility>
 
@@ -13,6 +14,8 @@ namespace {
 
 /// Well above the rounding of standardised columns, and well below NIST Filip's 1 / 4e9.
 constexpr double kRankThreshold = 1e-13;
+/// Below this ratio of Cholesky pivots, a Newton step comes from QR of the rows.
+constexpr double kLeastPivot = 1e-11;
 constexpr double kAbsentClassProbability = 1e-7;
 constexpr int kMostNewtonSteps = 200;
 constexpr int kMostHalvings = 50;
@@ -63,13 +66,9 @@ Vector divided(Vector values, const Vector& divisors) {
   return values;
 }
 
-Matrix factor_rows(const Problem& problem) {
-  const Index width = problem.columns() + 1;
-  const auto fill = [&](Index row, std::span<double> values) {
-    problem.read_row(row, values);
-    values.back() = problem.target(row);
-    scale(values, std::sqrt(problem.weight(row)));
-  };
+/// The R of QR of the problem's rows, each written by fill(row, values).
+template <class Fill>
+Matrix factor_filled_rows(const Problem& problem, Index width, const Fill& fill) {
   const auto factor_stripe = [&](Index first, Index last) {
     Matrix factor(0, width);
     for_each_block(first, last, width, fill,
@@ -81,6 +80,15 @@ Matrix factor_rows(const Problem& problem) {
     whole = triangular_factor(whole, part);
   }
   return whole;
+}
+
+Matrix factor_rows(const Problem& problem) {
+  return factor_filled_rows(problem, problem.columns() + 1,
+                            [&](Index row, std::span<double> values) {
+                              problem.read_row(row, values);
+                              values.back() = problem.target(row);
+                              scale(values, std::sqrt(problem.weight(row)));
+                            });
 }
 
 /// Solves T x = t, where the first `columns` rows of `triangle` are [T, t]. Nothing if T is
@@ -130,13 +138,17 @@ Vector solve_ridge(const Problem& problem, Matrix factor, double lambda) {
   return divided(least_squares(left, right, kRankThreshold), norms);
 }
 
+/// A row times sqrt(w p (1 - p)), where sqrt(p (1 - p)) = 1 / (2 cosh(z / 2)).
+void read_curved_row(const Problem& problem, const Vector& u, Index row, std::span<double> values) {
+  problem.read_row(row, values);
+  scale(values, std::sqrt(problem.weight(row)) / (2 * std::cosh(dot(values, u) / 2)));
+}
+
 /// N^-1 (A' diag(w p (1 - p)) A + diagonal^2) N^-1, where N holds the column norms.
 Matrix scaled_hessian(const Problem& problem, const Vector& diagonal, const Vector& u) {
   const Index columns = problem.columns();
   const auto fill = [&](Index row, std::span<double> values) {
-    problem.read_row(row, values);
-    // sqrt(p (1 - p)) = 1 / (2 cosh(z / 2))
-    scale(values, std::sqrt(problem.weight(row)) / (2 * std::cosh(dot(values, u) / 2)));
+    read_curved_row(problem, u, row, values);
   };
   const std::vector<Matrix> grams = map_stripes(problem, [&](Index first, Index last) {
     Matrix gram(columns, columns);
@@ -157,6 +169,21 @@ Matrix scaled_hessian(const Problem& problem, const Vector& diagonal, const Vect
     hessian(i, i) += std::pow(diagonal[i] / norms[i], 2);
   }
   return hessian;
+}
+
+/// An R with R' R = scaled_hessian(), from the rows, which resolves twice as many digits.
+Matrix scaled_hessian_factor(const Problem& problem, const Vector& diagonal, const Vector& u) {
+  const Index columns = problem.columns();
+  const Vector norms = column_norms(diagonal);
+  Matrix penalty_rows(columns, columns);
+  for (Index j = 0; j < columns; ++j) {
+    penalty_rows(j, j) = diagonal[j] / norms[j];
+  }
+  const auto fill = [&](Index row, std::span<double> values) {
+    read_curved_row(problem, u, row, values);
+    std::ranges::transform(values, norms, values.begin(), std::divides());
+  };
+  return triangular_factor(penalty_rows, factor_filled_rows(problem, columns, fill));
 }
 
 struct Iterate {
@@ -201,14 +228,21 @@ Vector solve_logistic(const Problem& problem, double lambda, double tolerance) {
   const Vector norms = column_norms(diagonal);
   current.at = evaluate(problem, lambda, current.u);
   Matrix hessian;
+  Matrix factor;
   bool refresh = true;
   for (int steps = 0; steps < kMostNewtonSteps && current.at.kkt > tolerance; ++steps) {
     if (refresh) {
       hessian = scaled_hessian(problem, diagonal, current.u);
     }
-    const Vector step = divided(
-        solve_symmetric(hessian, divided(current.at.gradient, norms), kRankThreshold), norms);
-    std::optional<Iterate> next = backtrack(problem, lambda, current, step);
+    const Vector gradient = divided(current.at.gradient, norms);
+    std::optional<Vector> step = solve_definite(hessian, gradient, kLeastPivot);
+    if (!step) {
+      if (refresh) {
+        factor = scaled_hessian_factor(problem, diagonal, current.u);
+      }
+      step = solve_factored(factor, gradient, kRankThreshold);
+    }
+    std::optional<Iterate> next = backtrack(problem, lambda, current, divided(*step, norms));
     if (!next && refresh) {
       break;
     }

@@ -7,14 +7,28 @@ trap 'rm -rf "$scratch"' EXIT
 cp -r "$1" "$scratch/moved"
 bundle=$scratch/moved
 
-for program in "$bundle"/bin/{glmsweep,sweep_tests} "$bundle/lib/engine_tests"; do
+for program in "$bundle"/bin/* "$bundle"/lib/{engine_tests,libglmsweep_cuda.so}; do
   if LD_LIBRARY_PATH=$bundle/lib ldd "$program" | grep '=>' | grep -v "=> $bundle/lib/" |
-    grep -Ev 'lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+)\.so'; then
+    grep -Ev 'lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|cu[a-zA-Z]+|nvJitLink)\.so'; then
     echo "$program takes the libraries above from outside the bundle" >&2
     exit 1
   fi
 done
 
-"$bundle/run" "$scratch/out" cpu
+# Covers this machine's own copy of each library that the bundle carries, and then runs it.
+run_with_libraries_hidden() {
+  local own
+  for own in $(ldd "$1"/bin/* "$1"/lib/* | awk '$2 == "=>" && $3 ~ /^\// { print $3 }' | sort -u); do
+    if [[ $own != "$1"/* && -e $1/lib/$(basename "$own") ]]; then mount --bind /dev/null "$own"; fi
+  done
+  "$1/run" "$2" cpu
+}
+if unshare --map-root-user --mount true; then
+  export -f run_with_libraries_hidden
+  unshare --map-root-user --mount bash -ec 'run_with_libraries_hidden "$@"' - "$bundle" "$scratch/out"
+else
+  echo "there are no mount namespaces here, so the machine's libraries stay visible" >&2
+  "$bundle/run" "$scratch/out" cpu
+fi
 grep -q "$bundle/lib/libopenblas" "$scratch/out/machine.txt"
 test -s "$scratch/out/cpu.json"

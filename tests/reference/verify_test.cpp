@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "glmsweep/glmsweep.hpp"
 #include "tests/support/audit.hpp"
@@ -136,6 +137,22 @@ TEST_P(Verify, HoldsAnUnconvergedChosenModelToItsReportedCertificate) {
   EXPECT_FALSE(understated.passed);
   result.model.kkt = understated.kkt;
   EXPECT_TRUE(verify().passed);
+}
+
+TEST(VerifyOnAPlateau, FailsAModelThatMeetsItsCertificateFarFromTheOptimum) {
+  Table table = make_table({.family = Family::binomial, .features = 1, .signal = 3});
+  Options options{.lambdas = {0}, .validation = NoValidation{}, .device = "cpu", .keep_path = true};
+  const double slope = sweep(table.dataset(), options).model.coefficients[1];
+  table.at(0, 0) = std::copysign(1e8, table.y[0] == 1 ? slope : -slope);
+  Result result = sweep(table.dataset(), options);
+  ASSERT_TRUE(detail::verify(table.dataset(), options, result).passed);
+
+  // The far row is fitted with certainty, and the feature is ignored on all others.
+  const double ones = std::accumulate(table.y.begin() + 1, table.y.end(), 0.0);
+  result.model.coefficients = {std::log(ones / (300 - ones)), std::copysign(1e-6, slope)};
+  const Verification found = detail::verify(table.dataset(), options, result);
+  EXPECT_LE(found.kkt, options.tolerance);
+  EXPECT_FALSE(found.passed);
 }
 
 }  // namespace

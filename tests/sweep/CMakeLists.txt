@@ -12,6 +12,7 @@ add_executable(sweep_tests
   hard_targets_test.cpp
   invariance_test.cpp
   optimality_test.cpp
+  outliers_test.cpp
   outside_answers_test.cpp
   progress_test.cpp
   result_test.cpp

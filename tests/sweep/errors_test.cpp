@@ -41,6 +41,19 @@ class Errors : public SweepTest {
 };
 GLMSWEEP_TEST_ON_DEVICES(Errors);
 
+TEST_P(Errors, ATargetWhoseSquaresLeaveFloat64IsRefused) {
+  const std::vector<double> y = table.y;
+  for (const double scale : {1e160, 1e-160}) {
+    std::ranges::transform(y, table.y.begin(), [=](double value) { return scale * value; });
+    EXPECT_TRUE(refused({}, {"target", "rescale"}));
+  }
+}
+
+TEST_P(Errors, TooFewRowsAreBlamedOnWeightsOfZero) {
+  std::fill(table.weights.begin() + 3, table.weights.end(), 0);
+  EXPECT_TRUE(refused({}, {"folds", "weight above 0 (3)"}));
+}
+
 TEST_P(Errors, NonFiniteFeatureIsNamedByRowAndColumn) {
   for (const double value : {kNan, kInfinity, -kInfinity}) {
     table.at(12, 2) = value;

@@ -1,3 +1,5 @@
+#include <cuda.h>
+#include <cuda_runtime_api.h>
 #include <gtest/gtest.h>
 
 #include "emulator/counters.hpp"
@@ -61,6 +63,15 @@ TEST(Traffic, AnIterationSynchronisesOnceAndAllocatesNothing) {
     EXPECT_EQ(readings[k].synchronisations - readings[k - 1].synchronisations, 1);
     EXPECT_EQ(readings[k].allocations, readings[k - 1].allocations);
   }
+}
+
+TEST(Traffic, ACallerWithNoContextIsLeftWithNone) {
+  void* get_context = nullptr;
+  cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &get_context, CUDA_VERSION, 0);
+  watch(make_table({.rows = 21, .features = 2}).dataset(), {.lambdas = {1}});
+  CUcontext context = nullptr;
+  ASSERT_EQ(reinterpret_cast<decltype(&cuCtxGetCurrent)>(get_context)(&context), CUDA_SUCCESS);
+  EXPECT_EQ(context, nullptr);
 }
 
 TEST(Traffic, NothingIsLeftOnceTheDatasetIsGoneEvenAfterAnException) {
