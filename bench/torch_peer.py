@@ -82,10 +82,14 @@ def run(workload: Path, device: str) -> tuple[float, list[float]]:
     solver = ridge if grid["family"] == "gaussian" else logistic
     arrays = [np.load(workload / f"{name}.npy") for name in ("X", "y", "folds")]
     lambdas = torch.tensor(grid["paths"][0]["lambdas"], dtype=torch.float64, device=device)
-    solver(*(torch.from_numpy(a[:2000]).to(device) for a in arrays), lambdas[:2]).tolist()
 
+    def sweep(rows: slice, points: slice) -> list[float]:
+        x, y, folds = (torch.from_numpy(array[rows]).to(device) for array in arrays)
+        return list(solver(x, y, folds, lambdas[points]).tolist())
+
+    sweep(slice(2000), slice(2))
     began = time.perf_counter()
-    curve = solver(*(torch.from_numpy(a).to(device) for a in arrays), lambdas).tolist()
+    curve = sweep(slice(None), slice(None))
     return time.perf_counter() - began, curve
 
 

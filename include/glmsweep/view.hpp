@@ -11,6 +11,10 @@ namespace glmsweep {
 template <class T>
 concept Real = std::same_as<T, float> || std::same_as<T, double>;
 
+template <class R>
+concept RealVector = std::ranges::contiguous_range<R> && std::ranges::borrowed_range<R> &&
+    Real<std::ranges::range_value_t<R>>;
+
 enum class Element { float32, float64 };
 
 /// A float or double matrix in host memory. It owns nothing.
@@ -29,9 +33,8 @@ class MatrixView {
         column_stride_(column_stride) {}
 
   /// One column, from a vector, array or span that outlives the view.
-  template <std::ranges::contiguous_range R>
-  requires Real<std::ranges::range_value_t<R>> && std::ranges::borrowed_range<R> MatrixView(
-      R&& values)  // NOLINT(bugprone-forwarding-reference-overload): constrained
+  template <RealVector R>
+  MatrixView(R&& values)  // NOLINT(bugprone-forwarding-reference-overload): constrained
       : MatrixView(std::ranges::data(values), std::ranges::ssize(values), 1, 1, 1) {}
 
   template <Real T>

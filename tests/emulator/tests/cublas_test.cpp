@@ -17,85 +17,88 @@ constexpr double kZero = 0;
 
 class EmulatedCublas : public testing::Test {
  protected:
-  void SetUp() override { ASSERT_EQ(cublasCreate(&handle_), CUBLAS_STATUS_SUCCESS); }
-  void TearDown() override { cublasDestroy(handle_); }
+  void SetUp() override { ASSERT_EQ(cublasCreate(&handle), CUBLAS_STATUS_SUCCESS); }
+  void TearDown() override { cublasDestroy(handle); }
 
   // C = alpha A' A + beta C, all 2 x 2.
   cublasStatus_t gemm(const double* a, std::int64_t lda, double* c, const double* alpha = &kOne,
                       const double* beta = &kZero) {
-    return cublasDgemm_64(handle_, CUBLAS_OP_T, CUBLAS_OP_N, 2, 2, 2, alpha, a, lda, a, lda, beta,
-                          c, 2);
+    return cublasDgemm_64(handle, CUBLAS_OP_T, CUBLAS_OP_N, 2, 2, 2, alpha, a, lda, a, lda, beta, c,
+                          2);
   }
 
   // A' A again, as a batch with a row of the output in each member.
   cublasStatus_t strided_gemm(std::int64_t output_step) {
-    return cublasDgemmStridedBatched_64(handle_, CUBLAS_OP_T, CUBLAS_OP_N, 1, 2, 2, &kOne,
-                                        a_.data(), 2, 2, a_.data(), 2, 0, &kZero, c_.data(), 2,
-                                        output_step, 2);
+    return cublasDgemmStridedBatched_64(handle, CUBLAS_OP_T, CUBLAS_OP_N, 1, 2, 2, &kOne,
+                                        input.data(), 2, 2, input.data(), 2, 0, &kZero,
+                                        output.data(), 2, output_step, 2);
   }
 
   cublasStatus_t syrk() {
-    return cublasDsyrk_64(handle_, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T, 2, 2, &kOne, a_.data(), 2,
-                          &kZero, c_.data(), 2);
+    return cublasDsyrk_64(handle, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T, 2, 2, &kOne, input.data(), 2,
+                          &kZero, output.data(), 2);
   }
 
   cublasStatus_t batched_trsm(double* const* a, double* const* b) {
-    return cublasDtrsmBatched_64(handle_, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
+    return cublasDtrsmBatched_64(handle, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
                                  CUBLAS_DIAG_NON_UNIT, 2, 1, &kOne, a, 2, b, 2, 2);
   }
 
-  cublasHandle_t handle_ = nullptr;
-  Doubles a_{Values{1, 2, 3, 4}};
-  Doubles c_ = Doubles::uninitialised(4);
+  cublasHandle_t handle = nullptr;
+  Doubles input{Values{1, 2, 3, 4}};
+  Doubles output = Doubles::uninitialised(4);
 };
 using EmulatedCublasDeathTest = EmulatedCublas;
 
 TEST_F(EmulatedCublas, MultipliesAndCountsTheCall) {
   const std::int64_t calls = counters().library_calls;
-  ASSERT_EQ(gemm(a_.data(), 2, c_.data()), CUBLAS_STATUS_SUCCESS);
-  EXPECT_EQ(c_.download(), (Values{5, 11, 11, 25}));
+  ASSERT_EQ(gemm(input.data(), 2, output.data()), CUBLAS_STATUS_SUCCESS);
+  EXPECT_EQ(output.download(), (Values{5, 11, 11, 25}));
   EXPECT_EQ(counters().library_calls, calls + 1);
 }
 
 TEST_F(EmulatedCublas, RejectsAShortLeadingDimension) {
-  EXPECT_EQ(gemm(a_.data(), 1, c_.data()), CUBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(gemm(input.data(), 1, output.data()), CUBLAS_STATUS_INVALID_VALUE);
 }
 
 TEST_F(EmulatedCublasDeathTest, CatchesBadOperands) {
   const Values host(4);
-  EXPECT_DEATH(gemm(a_.data(), 3, c_.data()), "cublasDgemm A: extends beyond its allocation");
-  EXPECT_DEATH(gemm(host.data(), 2, c_.data()), "cublasDgemm A: not a device pointer");
-  EXPECT_DEATH(gemm(a_.data(), 2, c_.data(), a_.data()), "cublasDgemm alpha: not a host pointer");
-  EXPECT_DEATH(gemm(a_.data(), 2, c_.data(), &kOne, &kOne), "cublasDgemm C: uninitialised input");
-  EXPECT_DEATH(gemm(a_.data(), 2, a_.data()), "cublasDgemm C: overlaps A");
+  EXPECT_DEATH(gemm(input.data(), 3, output.data()),
+               "cublasDgemm A: extends beyond its allocation");
+  EXPECT_DEATH(gemm(host.data(), 2, output.data()), "cublasDgemm A: not a device pointer");
+  EXPECT_DEATH(gemm(input.data(), 2, output.data(), input.data()),
+               "cublasDgemm alpha: not a host pointer");
+  EXPECT_DEATH(gemm(input.data(), 2, output.data(), &kOne, &kOne),
+               "cublasDgemm C: uninitialised input");
+  EXPECT_DEATH(gemm(input.data(), 2, input.data()), "cublasDgemm C: overlaps A");
 }
 
 TEST_F(EmulatedCublasDeathTest, LetsBatchesShareInputsAndInterleaveOutputsButNotOverlap) {
   ASSERT_EQ(strided_gemm(1), CUBLAS_STATUS_SUCCESS);
-  EXPECT_EQ(c_.download(), (Values{5, 11, 11, 25}));
+  EXPECT_EQ(output.download(), (Values{5, 11, 11, 25}));
   EXPECT_DEATH(strided_gemm(0), "cublasDgemmStridedBatched C: overlaps C");
 }
 
 TEST_F(EmulatedCublasDeathTest, WritesOneTriangleInSyrk) {
   ASSERT_EQ(syrk(), CUBLAS_STATUS_SUCCESS);
-  const Values gram = c_.download();
+  const Values gram = output.download();
   EXPECT_EQ((Values{gram[0], gram[1], gram[3]}), (Values{5, 11, 25}));
   EXPECT_TRUE(std::isnan(gram[2]));
-  EXPECT_DEATH(gemm(c_.data(), 2, a_.data()), "cublasDgemm A: uninitialised input");
+  EXPECT_DEATH(gemm(output.data(), 2, input.data()), "cublasDgemm A: uninitialised input");
 }
 
 TEST_F(EmulatedCublas, ReadsOneTriangleInTrsm) {
   ASSERT_EQ(syrk(), CUBLAS_STATUS_SUCCESS);
   const Doubles row({27, 50});
-  ASSERT_EQ(cublasDtrsm_64(handle_, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
-                           CUBLAS_DIAG_NON_UNIT, 1, 2, &kOne, c_.data(), 2, row.data(), 1),
+  ASSERT_EQ(cublasDtrsm_64(handle, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
+                           CUBLAS_DIAG_NON_UNIT, 1, 2, &kOne, output.data(), 2, row.data(), 1),
             CUBLAS_STATUS_SUCCESS);
   expect_near(row.download(), {1, 2});
 }
 
 TEST_F(EmulatedCublasDeathTest, SolvesABatchThroughPointersOnTheDevice) {
   const Doubles sides({1, 10, 3, 22});
-  const std::vector<double*> host_factors{a_.data(), a_.data()};
+  const std::vector<double*> host_factors{input.data(), input.data()};
   const DeviceArray factors(host_factors);
   const DeviceArray<double*> solutions({sides.data(), sides.data() + 2});
   const DeviceArray<double*> overlapping({sides.data(), sides.data() + 1});

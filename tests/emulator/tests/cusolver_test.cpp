@@ -18,35 +18,34 @@ constexpr cusolverStatus_t kSuccess = CUSOLVER_STATUS_SUCCESS;
 
 class EmulatedCusolver : public testing::Test {
  protected:
-  void SetUp() override { ASSERT_EQ(cusolverDnCreate(&handle_), kSuccess); }
-  void TearDown() override { cusolverDnDestroy(handle_); }
+  void SetUp() override { ASSERT_EQ(cusolverDnCreate(&handle), kSuccess); }
+  void TearDown() override { cusolverDnDestroy(handle); }
 
-  cusolverDnHandle_t handle_ = nullptr;
-  DeviceArray<int> info_ = DeviceArray<int>::uninitialised(2);
-  int work_size_ = 0;
+  cusolverDnHandle_t handle = nullptr;
+  DeviceArray<int> info = DeviceArray<int>::uninitialised(2);
+  int work_size = 0;
 };
 using EmulatedCusolverDeathTest = EmulatedCusolver;
 
 TEST_F(EmulatedCusolver, FactorsOneMatrixAndKeepsItsOtherTriangle) {
   const Doubles a({4, 2, 99, 10});
-  ASSERT_EQ(cusolverDnDpotrf_bufferSize(handle_, kLower, 2, a.data(), 2, &work_size_), kSuccess);
-  const auto work = Doubles::uninitialised(work_size_);
-  ASSERT_EQ(
-      cusolverDnDpotrf(handle_, kLower, 2, a.data(), 2, work.data(), work_size_, info_.data()),
-      kSuccess);
+  ASSERT_EQ(cusolverDnDpotrf_bufferSize(handle, kLower, 2, a.data(), 2, &work_size), kSuccess);
+  const auto work = Doubles::uninitialised(work_size);
+  ASSERT_EQ(cusolverDnDpotrf(handle, kLower, 2, a.data(), 2, work.data(), work_size, info.data()),
+            kSuccess);
   expect_near(a.download(), {2, 1, 99, 3});
-  EXPECT_EQ(info_.download()[0], 0);
+  EXPECT_EQ(info.download()[0], 0);
 }
 
 TEST_F(EmulatedCusolver, FactorsABatchAndDestroysItsOtherTriangles) {
   const Doubles a({4, 2, 2, 10, 1, 2, 2, 1});  // the second is indefinite
   const DeviceArray<double*> matrices({a.data(), a.data() + 4});
-  ASSERT_EQ(cusolverDnDpotrfBatched(handle_, kLower, 2, matrices.data(), 2, info_.data(), 2),
+  ASSERT_EQ(cusolverDnDpotrfBatched(handle, kLower, 2, matrices.data(), 2, info.data(), 2),
             kSuccess);
   const Values factors = a.download();
   expect_near({factors[0], factors[1], factors[3]}, {2, 1, 3});
   EXPECT_TRUE(std::isnan(factors[2]));
-  EXPECT_EQ(info_.download(), (std::vector{0, 2}));
+  EXPECT_EQ(info.download(), (std::vector{0, 2}));
 }
 
 TEST_F(EmulatedCusolverDeathTest, CatchesPointerArraysAndInfoOnTheHost) {
@@ -54,25 +53,25 @@ TEST_F(EmulatedCusolverDeathTest, CatchesPointerArraysAndInfoOnTheHost) {
   std::vector<double*> on_host{a.data()};
   const DeviceArray on_device(on_host);
   int info = 0;
-  EXPECT_DEATH(cusolverDnDpotrfBatched(handle_, kLower, 1, on_host.data(), 1, info_.data(), 1),
+  EXPECT_DEATH(cusolverDnDpotrfBatched(handle, kLower, 1, on_host.data(), 1, info.data(), 1),
                "array of A: not a device pointer");
-  EXPECT_DEATH(cusolverDnDpotrfBatched(handle_, kLower, 1, on_device.data(), 1, &info, 1),
+  EXPECT_DEATH(cusolverDnDpotrfBatched(handle, kLower, 1, on_device.data(), 1, &info, 1),
                "info: not a device pointer");
 }
 
 TEST_F(EmulatedCusolverDeathTest, FindsEigenvaluesGivenEnoughWorkspace) {
   const Doubles a({2, 1, 1, 2});
   const auto values = Doubles::uninitialised(2);
-  ASSERT_EQ(cusolverDnDsyevd_bufferSize(handle_, kVectors, kLower, 2, a.data(), 2, values.data(),
-                                        &work_size_),
+  ASSERT_EQ(cusolverDnDsyevd_bufferSize(handle, kVectors, kLower, 2, a.data(), 2, values.data(),
+                                        &work_size),
             kSuccess);
   const auto solve = [&](int allocated, int declared) {
-    return cusolverDnDsyevd(handle_, kVectors, kLower, 2, a.data(), 2, values.data(),
-                            Doubles::uninitialised(allocated).data(), declared, info_.data());
+    return cusolverDnDsyevd(handle, kVectors, kLower, 2, a.data(), 2, values.data(),
+                            Doubles::uninitialised(allocated).data(), declared, info.data());
   };
-  EXPECT_EQ(solve(work_size_, work_size_ - 1), CUSOLVER_STATUS_INVALID_VALUE);
-  EXPECT_DEATH(solve(work_size_ - 1, work_size_), "workspace: extends beyond its allocation");
-  ASSERT_EQ(solve(work_size_, work_size_), kSuccess);
+  EXPECT_EQ(solve(work_size, work_size - 1), CUSOLVER_STATUS_INVALID_VALUE);
+  EXPECT_DEATH(solve(work_size - 1, work_size), "workspace: extends beyond its allocation");
+  ASSERT_EQ(solve(work_size, work_size), kSuccess);
   expect_near(values.download(), {1, 3});
   for (const double entry : a.download()) EXPECT_NEAR(entry * entry, 0.5, 1e-13);
 }
@@ -84,29 +83,29 @@ TEST_F(EmulatedCusolver, FindsTheEigenvaluesOfAPaddedBatch) {
   ASSERT_EQ(cusolverDnCreateParams(&params), kSuccess);
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
-  ASSERT_EQ(cusolverDnXsyevBatched_bufferSize(handle_, params, kVectors, kLower, 2, CUDA_R_64F,
+  ASSERT_EQ(cusolverDnXsyevBatched_bufferSize(handle, params, kVectors, kLower, 2, CUDA_R_64F,
                                               a.data(), 3, CUDA_R_64F, values.data(), CUDA_R_64F,
                                               &device_bytes, &host_bytes, 2),
             kSuccess);
   const auto device_work = DeviceArray<char>::uninitialised(device_bytes);
   std::vector<char> host_work(host_bytes);
-  EXPECT_EQ(cusolverDnXsyevBatched(handle_, params, kVectors, kLower, 2, CUDA_R_64F, a.data(), 3,
+  EXPECT_EQ(cusolverDnXsyevBatched(handle, params, kVectors, kLower, 2, CUDA_R_64F, a.data(), 3,
                                    CUDA_R_64F, values.data(), CUDA_R_64F, device_work.data(),
-                                   device_bytes, host_work.data(), host_bytes, info_.data(), 2),
+                                   device_bytes, host_work.data(), host_bytes, info.data(), 2),
             kSuccess);
   cusolverDnDestroyParams(params);
   expect_near(values.download(), {1, 3, 4, 5});
-  EXPECT_EQ(info_.download(), (std::vector{0, 0}));
+  EXPECT_EQ(info.download(), (std::vector{0, 0}));
 }
 
 TEST_F(EmulatedCusolver, FactorsByQr) {
   const Doubles a({3, 4});
   const auto tau = Doubles::uninitialised(1);
-  ASSERT_EQ(cusolverDnDgeqrf_bufferSize(handle_, 2, 1, a.data(), 2, &work_size_), kSuccess);
-  const auto work = Doubles::uninitialised(work_size_);
-  ASSERT_EQ(cusolverDnDgeqrf(handle_, 2, 1, a.data(), 2, tau.data(), work.data(), work_size_,
-                             info_.data()),
-            kSuccess);
+  ASSERT_EQ(cusolverDnDgeqrf_bufferSize(handle, 2, 1, a.data(), 2, &work_size), kSuccess);
+  const auto work = Doubles::uninitialised(work_size);
+  ASSERT_EQ(
+      cusolverDnDgeqrf(handle, 2, 1, a.data(), 2, tau.data(), work.data(), work_size, info.data()),
+      kSuccess);
   expect_near(a.download(), {-5, 0.5});
   expect_near(tau.download(), {1.6});
 }
@@ -116,11 +115,11 @@ TEST_F(EmulatedCusolver, FindsSingularValuesOfTallMatricesOnly) {
   const auto values = Doubles::uninitialised(2);
   const auto u = Doubles::uninitialised(6);
   const auto vt = Doubles::uninitialised(4);
-  ASSERT_EQ(cusolverDnDgesvd_bufferSize(handle_, 3, 2, &work_size_), kSuccess);
-  const auto work = Doubles::uninitialised(work_size_);
+  ASSERT_EQ(cusolverDnDgesvd_bufferSize(handle, 3, 2, &work_size), kSuccess);
+  const auto work = Doubles::uninitialised(work_size);
   const auto decompose = [&](int m, int n) {
-    return cusolverDnDgesvd(handle_, 'S', 'S', m, n, a.data(), m, values.data(), u.data(), m,
-                            vt.data(), n, work.data(), work_size_, nullptr, info_.data());
+    return cusolverDnDgesvd(handle, 'S', 'S', m, n, a.data(), m, values.data(), u.data(), m,
+                            vt.data(), n, work.data(), work_size, nullptr, info.data());
   };
   EXPECT_EQ(decompose(2, 3), CUSOLVER_STATUS_INVALID_VALUE);
   ASSERT_EQ(decompose(3, 2), kSuccess);

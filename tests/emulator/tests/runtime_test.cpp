@@ -94,28 +94,28 @@ class EmulatedStream : public testing::Test {
  protected:
   void SetUp() override {
     ASSERT_EQ(cudaStreamSynchronize(nullptr), cudaSuccess);
-    ASSERT_EQ(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), cudaSuccess);
-    ASSERT_EQ(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), cudaSuccess);
-    ASSERT_EQ(cudaMallocHost(reinterpret_cast<void**>(&pinned_), kSize), cudaSuccess);
-    *pinned_ = 1;
+    ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+    ASSERT_EQ(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), cudaSuccess);
+    ASSERT_EQ(cudaMallocHost(reinterpret_cast<void**>(&pinned), kSize), cudaSuccess);
+    *pinned = 1;
   }
   void TearDown() override {
-    cudaStreamDestroy(stream_);
-    cudaEventDestroy(event_);
-    cudaFreeHost(pinned_);
+    cudaStreamDestroy(stream);
+    cudaEventDestroy(event);
+    cudaFreeHost(pinned);
   }
 
   void upload(const double* source) {
-    cudaMemcpyAsync(device_.data(), source, kSize, cudaMemcpyHostToDevice, stream_);
+    cudaMemcpyAsync(device.data(), source, kSize, cudaMemcpyHostToDevice, stream);
   }
   void download(double* destination) {
-    cudaMemcpyAsync(destination, device_.data(), kSize, cudaMemcpyDeviceToHost, stream_);
+    cudaMemcpyAsync(destination, device.data(), kSize, cudaMemcpyDeviceToHost, stream);
   }
 
-  cudaStream_t stream_ = nullptr;
-  cudaEvent_t event_ = nullptr;
-  double* pinned_ = nullptr;
-  Doubles device_{Values{7}};
+  cudaStream_t stream = nullptr;
+  cudaEvent_t event = nullptr;
+  double* pinned = nullptr;
+  Doubles device{Values{7}};
 };
 using EmulatedStreamDeathTest = EmulatedStream;
 
@@ -123,14 +123,14 @@ TEST_F(EmulatedStream, DeliversADownloadOnlyAtASynchronisationThatCoversIt) {
   double early = 0;
   double late = 0;
   download(&early);
-  cudaEventRecord(event_, stream_);
+  cudaEventRecord(event, stream);
   download(&late);
   cudaStreamSynchronize(nullptr);
   EXPECT_TRUE(std::isnan(early));
-  cudaEventSynchronize(event_);
+  cudaEventSynchronize(event);
   EXPECT_EQ(early, 7);
   EXPECT_TRUE(std::isnan(late));
-  cudaStreamSynchronize(stream_);
+  cudaStreamSynchronize(stream);
   EXPECT_EQ(late, 7);
 }
 
@@ -139,40 +139,40 @@ TEST_F(EmulatedStream, LetsPageableMemoryBeReusedAtOnce) {
   upload(&value);
   value = 4;
   download(&value);
-  cudaStreamSynchronize(stream_);
+  cudaStreamSynchronize(stream);
   EXPECT_EQ(value, 3);
 }
 
 TEST_F(EmulatedStream, LetsPinnedMemoryBeReusedAfterItsEvent) {
-  upload(pinned_);
-  cudaEventRecord(event_, stream_);
-  cudaEventSynchronize(event_);
-  *pinned_ = 2;
-  upload(pinned_);
-  cudaStreamSynchronize(stream_);
-  EXPECT_EQ(device_.download(), Values{2});
+  upload(pinned);
+  cudaEventRecord(event, stream);
+  cudaEventSynchronize(event);
+  *pinned = 2;
+  upload(pinned);
+  cudaStreamSynchronize(stream);
+  EXPECT_EQ(device.download(), Values{2});
 }
 
 TEST_F(EmulatedStream, OrdersCopiesThroughOnePinnedBuffer) {
-  download(pinned_);
-  upload(pinned_);
-  download(pinned_);
-  cudaStreamSynchronize(stream_);
-  EXPECT_EQ(*pinned_, 7);
+  download(pinned);
+  upload(pinned);
+  download(pinned);
+  cudaStreamSynchronize(stream);
+  EXPECT_EQ(*pinned, 7);
 }
 
 TEST_F(EmulatedStreamDeathTest, CatchesPinnedMemoryOverwrittenOrFreedTooEarly) {
-  cudaEventRecord(event_, stream_);
-  upload(pinned_);
-  cudaEventSynchronize(event_);  // recorded too soon to cover the upload
-  *pinned_ = 2;
-  EXPECT_DEATH(cudaStreamSynchronize(stream_), "pinned memory was overwritten");
-  EXPECT_DEATH(cudaFreeHost(pinned_), "has not been synchronised");
+  cudaEventRecord(event, stream);
+  upload(pinned);
+  cudaEventSynchronize(event);  // recorded too soon to cover the upload
+  *pinned = 2;
+  EXPECT_DEATH(cudaStreamSynchronize(stream), "pinned memory was overwritten");
+  EXPECT_DEATH(cudaFreeHost(pinned), "has not been synchronised");
 }
 
 TEST_F(EmulatedStreamDeathTest, CatchesAForgottenStreamArgument) {
-  upload(pinned_);
-  EXPECT_DEATH(cudaMemsetAsync(device_.data(), 0, kSize), "default stream is not ordered");
+  upload(pinned);
+  EXPECT_DEATH(cudaMemsetAsync(device.data(), 0, kSize), "default stream is not ordered");
 }
 
 }  // namespace
