@@ -13,6 +13,12 @@ target_link_libraries(glmsweep_io
 find_library(GLMSWEEP_LIBCSV csv)
 find_path(GLMSWEEP_LIBCSV_INCLUDE_DIR csv.h)
 if(GLMSWEEP_LIBCSV AND GLMSWEEP_LIBCSV_INCLUDE_DIR)
+  # A conda compiler has its own system root, and does not see a header in the machine's.
+  include(CheckIncludeFileCXX)
+  set(CMAKE_REQUIRED_INCLUDES "${GLMSWEEP_LIBCSV_INCLUDE_DIR}")
+  check_include_file_cxx(csv.h GLMSWEEP_SEES_LIBCSV)
+endif()
+if(GLMSWEEP_SEES_LIBCSV)
   target_include_directories(glmsweep_io SYSTEM PRIVATE "${GLMSWEEP_LIBCSV_INCLUDE_DIR}")
   target_link_libraries(glmsweep_io PRIVATE "${GLMSWEEP_LIBCSV}")
 else()

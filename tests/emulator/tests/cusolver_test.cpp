@@ -52,10 +52,10 @@ TEST_F(EmulatedCusolverDeathTest, CatchesPointerArraysAndInfoOnTheHost) {
   const Doubles a({4});
   std::vector<double*> on_host{a.data()};
   const DeviceArray on_device(on_host);
-  int info = 0;
+  int host_info = 0;
   EXPECT_DEATH(cusolverDnDpotrfBatched(handle, kLower, 1, on_host.data(), 1, info.data(), 1),
                "array of A: not a device pointer");
-  EXPECT_DEATH(cusolverDnDpotrfBatched(handle, kLower, 1, on_device.data(), 1, &info, 1),
+  EXPECT_DEATH(cusolverDnDpotrfBatched(handle, kLower, 1, on_device.data(), 1, &host_info, 1),
                "info: not a device pointer");
 }
 
