@@ -1,7 +1,7 @@
 // How the emulator reports a bug in the program that it runs.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <utility>
