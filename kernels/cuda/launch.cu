@@ -9,8 +9,9 @@ namespace {
 
 constexpr Index kMostBlocks = (Index{1} << 31) - 1;
 
+// With no least number of blocks, ptxas spills registers to fit more of them.
 template <class K>
-__global__ void __launch_bounds__(kMostThreads) run_teams(const K kernel, Index first_item) {
+__global__ void __launch_bounds__(kMostThreads, 1) run_teams(const K kernel, Index first_item) {
   __shared__ double scratch[BlockTeam::kScratch];
   BlockTeam team(scratch);
   kernel(team, first_item + blockIdx.x);
