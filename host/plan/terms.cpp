@@ -16,7 +16,7 @@ Index count_terms(Index features, int degree) {
     with_constant = with_constant * static_cast<double>(features + d) / d;
   }
   if (with_constant > kMostExpandedTerms) {
-    throw InputError(fmt::format("degree {} of {} features gives {:.3g} terms; the limit is {:g}",
+    throw InputError(fmt::format("degree {} of {} features gives {:.8g} terms; the limit is {:.0f}",
                                  degree, features, with_constant - 1, kMostExpandedTerms));
   }
   return std::llround(with_constant) - 1;

@@ -35,7 +35,7 @@ class PathSolver {
                               : has_hessians()                      ? "quasi-newton"
                                                                     : "lbfgs");
     solve_anchors();
-    solve_level(ladder_[0], problem_.partition.full_fit());
+    solve_folds_at_anchors();
     for (const auto& level : std::span(ladder_).subspan(1)) solve_level(level, problem_.splits());
 
     const std::vector<double> vectors = store_.download_certified();
@@ -53,6 +53,26 @@ class PathSolver {
     return {column % problem_.splits(), column / problem_.splits()};
   }
 
+  /// The fit to all rows has seen a fold's held-out rows. A fold that starts from it keeps whatever
+  /// of that its certificate cannot see, which would flatter its score. So it may start there only
+  /// if the penalty bounds that part (by terms * tolerance / lambda in a prediction), or if there
+  /// are many rows a term and they are far from being fitted exactly.
+  bool may_seed_folds(Index point) const {
+    constexpr double kMostLeak = 0.01;
+    constexpr Index kRowsPerTerm = 20;
+    constexpr double kLeastScoreLeft = 0.2;
+    const Index full_fit = problem_.partition.full_fit();
+    const Scaling& scaling = objective_.scaling(full_fit);
+    double leak = 0;
+    for (Index j = 0; j < path_.terms; ++j) {
+      if (scaling.unit[j] > 0)
+        leak += options_.tolerance / (path_.lambdas[point] * scaling.penalty[j]);
+    }
+    return leak <= kMostLeak || (problem_.source.rows() >= kRowsPerTerm * path_.terms &&
+                                 fits_.fit(path_, {full_fit, point}).train_score >=
+                                     kLeastScoreLeft * null_model(problem_, scaling).score);
+  }
+
   Job job(const Rung& rung, Index split) const {
     const Index full_fit = problem_.partition.full_fit();
     Stencil start;
@@ -60,7 +80,7 @@ class PathSolver {
       start.column[start.nodes] = column_of(node.point, split);
       start.weight[start.nodes++] = node.weight;
     }
-    if (rung.start.empty() && split != full_fit) {
+    if (rung.start.empty() && split != full_fit && may_seed_folds(rung.point)) {
       start = store_.from_guess(column_of(rung.point, full_fit));
     }
     return {column_of(rung.point, split), split, path_.lambdas[rung.point], start};
@@ -85,6 +105,20 @@ class PathSolver {
       descent.run(nullptr, options_.max_iterations);
     }
     finish(descent.finish());
+  }
+
+  /// Those that may start from the fit to all rows go together; the others follow their own path.
+  void solve_folds_at_anchors() {
+    const Index folds = problem_.partition.full_fit();
+    const std::span<const Rung> anchors = ladder_[0];
+    const auto rest = std::ranges::find_if_not(
+        anchors, [&](const Rung& rung) { return may_seed_folds(rung.point); });
+    solve_level({anchors.begin(), rest}, folds);
+    for (auto anchor = rest; anchor != anchors.end(); ++anchor) {
+      Rung rung = *anchor;
+      if (anchor != anchors.begin()) rung.start = {{std::prev(anchor)->point, 1}};
+      solve_level({&rung, 1}, folds);
+    }
   }
 
   void share_null_hessian(const Descent& descent, std::span<const Job> jobs) {

@@ -43,7 +43,10 @@ NullModel null_model(const Problem& problem, const Scaling& scaling) {
   }
   return with_family(problem.family, [&](auto family) {
     const double z = problem.options.intercept ? family.link(mean) : 0;
-    return NullModel{z, family.curvature(mean, z)};
+    const double score = problem.family == Family::gaussian
+                             ? square(scaling.unit[scaling.target()])
+                             : mean * family.fit(1, z).loss + (1 - mean) * family.fit(0, z).loss;
+    return NullModel{z, family.curvature(mean, z), score};
   });
 }
 

@@ -42,10 +42,11 @@ class Objective {
   Buffer<double> typical_;
 };
 
-/// The model with no terms: its linear predictor and its mean curvature.
+/// The model with no terms: its linear predictor, its mean curvature and its training score.
 struct NullModel {
   double z;
   double curvature;
+  double score;
 };
 NullModel null_model(const Problem& problem, const Scaling& scaling);
 

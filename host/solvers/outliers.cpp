@@ -5,12 +5,13 @@
 
 namespace glmsweep::detail {
 
-std::vector<OutlyingTerm> find_outlying_terms(const Problem& problem, const Scaling& full_fit) {
-  constexpr Index kSample = 63;
-  constexpr Index kLeastForSpread = 3;
-  const Frame raw(std::ssize(full_fit.unit) - kTileExtras);
-  const RowSample sample = TileStream(problem.source, raw).sample(problem.all_rows(), kSample);
+namespace {
 
+/// Every term, with a spread of 0 if nearly all of the sample has one value.
+std::vector<OutlyingTerm> measure_typical_rows(const Problem& problem, const Frame& raw,
+                                               Index rows) {
+  constexpr Index kLeastForSpread = 3;
+  const RowSample sample = TileStream(problem.source, raw).sample(problem.all_rows(), rows);
   std::vector<double> centre(raw.terms(), 0);
   if (problem.options.intercept) {
     for (Index j = 0; j < raw.terms(); ++j) centre[j] = median(sample.entries(j));
@@ -25,13 +26,30 @@ std::vector<OutlyingTerm> find_outlying_terms(const Problem& problem, const Scal
   }
   problem.collective.max(spread);
 
-  std::vector<OutlyingTerm> outlying;
-  for (Index j = 0; j < raw.terms(); ++j) {
-    if (spread[j] > 0 && full_fit.unit[j] > OutlyingTerm::kLeastExcess * spread[j]) {
-      outlying.push_back({j, centre[j], spread[j]});
-    }
+  std::vector<OutlyingTerm> terms;
+  for (Index j = 0; j < raw.terms(); ++j) terms.push_back({j, centre[j], spread[j]});
+  return terms;
+}
+
+}  // namespace
+
+std::vector<OutlyingTerm> find_outlying_terms(const Problem& problem, const Scaling& full_fit) {
+  constexpr Index kFewRows = 63;
+  constexpr Index kMostRows = 8192;
+  constexpr Index kMostValues = Index{1} << 20;
+  const Frame raw(std::ssize(full_fit.unit) - kTileExtras);
+  std::vector<OutlyingTerm> terms = measure_typical_rows(problem, raw, kFewRows);
+  const auto is_sparse = [&](const OutlyingTerm& t) {
+    return t.spread == 0 && full_fit.unit[t.term] > 0;
+  };
+  if (std::ranges::any_of(terms, is_sparse)) {
+    terms = measure_typical_rows(problem, raw,
+                                 std::clamp(kMostValues / raw.size(), kFewRows, kMostRows));
   }
-  return outlying;
+  std::erase_if(terms, [&](const OutlyingTerm& t) {
+    return t.spread == 0 || full_fit.unit[t.term] <= OutlyingTerm::kLeastExcess * t.spread;
+  });
+  return terms;
 }
 
 }  // namespace glmsweep::detail

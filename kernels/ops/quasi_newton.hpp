@@ -29,6 +29,8 @@ struct JudgeStep {
 
   /// Passes with no improvement after which rounding, not the method, is taken to be the limit.
   static constexpr int kMostIdle = 50;
+  /// The most that the last step may gain, in tolerances.
+  static constexpr double kLastFall = 10;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index a) const {
@@ -42,7 +44,10 @@ struct JudgeStep {
     const bool first = old.passes == 0;
     const double slope =
         first ? 0 : team.sum(n, [&](Index j) { return gradient[j] * iterates.direction(j, slot); });
+    // Along a flat valley the gradient is small long before the objective stops falling.
+    const double fall = (old.objective - model.objective) / square(objective.scalars().target_unit);
     const bool converged = model.kkt <= iterates.tolerance &&
+                           (first || fall <= kLastFall * iterates.tolerance) &&
                            objective.fits_typical_rows(team, gradient, iterates.tolerance);
     const bool accepted = first || converged || descends(old, model.objective, slope);
     if (accepted) {

@@ -11,6 +11,7 @@ add_executable(sweep_tests
   hard_shapes_test.cpp
   hard_targets_test.cpp
   invariance_test.cpp
+  leakage_test.cpp
   optimality_test.cpp
   outliers_test.cpp
   outside_answers_test.cpp

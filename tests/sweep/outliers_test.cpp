@@ -54,6 +54,16 @@ TEST_P(Outliers, AMissingValueCodeGetsAWarningThatNamesTheFeature) {
   }
 }
 
+TEST_P(Outliers, AlsoInARareIndicator) {
+  Table table =
+      make_table({.family = Family::binomial, .features = 1}).with_new_column([](Index row) {
+        return row % 50 == 1 ? 1.0 : 0.0;
+      });
+  table.at(2, 1) = 1e9;
+  EXPECT_TRUE(
+      warns(run_audited(table, {.lambdas = {0.1}, .validation = KFold{3}}), "feature 2 of 2"));
+}
+
 TEST_P(Outliers, ARareIndicatorIsNoOutlier) {
   const Table table = make_table({.features = 1}).with_new_column([](Index row) {
     return row % 100 == 0 ? 1e6 : 0.0;
