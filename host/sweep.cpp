@@ -53,9 +53,9 @@ void choose(const Options& options, std::span<const GridPath> grid, const Soluti
   const Index chosen =
       options.selection == Selection::one_se ? one_se_point(result.points, best) : best;
   const Index model = result.splits * fits.points + chosen;
-  const auto beta = fits.coefficients.begin() + model * fits.size;
+  const auto beta = fits.coefficients.begin() + model * fits.size();
   result.chosen = {chosen};
-  result.model.coefficients.assign(beta, beta + fits.size);
+  result.model.coefficients.assign(beta, beta + fits.size());
   result.model.kkt = fits.fits[model].kkt;
   result.model.converged = has_converged(fits.fits[model], options.tolerance);
   if (result.model.family == Family::gaussian) result.sigma2 = {fits.fits[model].train_score};
@@ -65,7 +65,7 @@ void choose(const Options& options, std::span<const GridPath> grid, const Soluti
 /// Moves the coefficients into the result, as far as they are to be kept or verified.
 void keep_models(const Options& options, const Partition& partition, Index rows, Fits& fits,
                  Result& result) {
-  const Index of_splits = result.splits * fits.points * fits.size;
+  const Index of_splits = result.splits * fits.points * fits.size();
   if (options.keep_path || options.verify) {
     result.path.assign(fits.coefficients.begin() + of_splits, fits.coefficients.end());
   }
@@ -112,8 +112,9 @@ Result run_sweep(const Dataset& data, const Options& options) {
     tally.end_phase("upload");
 
     OneRank collective;
-    Solution solution =
-        solve_grid({backend, collective, source, partition, target.family(), options, tally}, grid);
+    const Problem problem{backend, collective, source, partition, target.family(), options, tally};
+    GridSolver solver(problem, grid);
+    Solution solution{solver.scalings(), std::move(solver.solve(0, 1)[0]), solver.outlying()};
     choose(options, grid, solution, result);
     keep_models(options, partition, data.x().rows(), solution.fits, result);
   }

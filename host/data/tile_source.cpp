@@ -16,12 +16,16 @@ std::vector<Index> list_factors(std::span<const Term> terms, Index degree) {
   return factors;
 }
 
+template <class T>
+std::shared_ptr<const Buffer<T>> share(Backend& backend, const std::vector<T>& values) {
+  return std::make_shared<Buffer<T>>(backend, values);
+}
+
 template <class Value>
-Buffer<double> in_order(Backend& backend, std::span<const Index> order,
-                        std::vector<double>& staging, Value value) {
-  staging.resize(order.size());
-  std::ranges::transform(order, staging.begin(), value);
-  return {backend, staging};
+auto in_order(Backend& backend, std::span<const Index> order, Value value) {
+  std::vector<double> values(order.size());
+  std::ranges::transform(order, values.begin(), value);
+  return share(backend, values);
 }
 
 }  // namespace
@@ -32,13 +36,32 @@ TileSource::TileSource(Backend& backend, const MatrixView& x, const void* placed
     : backend_(backend),
       x_(x),
       placed_(placed),
-      is_weighted_(target.is_weighted()),
+      target_(target),
+      order_(partition.order),
       degree_(terms.empty() ? 1 : std::ssize(terms.back())),
-      factors_(backend, list_factors(terms, degree_)),
-      order_(backend, partition.order) {
-  std::vector<double> staging;
-  target_ = in_order(backend, partition.order, staging, [&](Index i) { return target.value(i); });
-  weight_ = in_order(backend, partition.order, staging, [&](Index i) { return target.weight(i); });
+      factors_(list_factors(terms, degree_)),
+      plain_terms_(x.columns()),
+      factors_on_device_(share(backend, factors_)),
+      order_on_device_(share(backend, partition.order)),
+      values_(in_order(backend, order_, [&](Index i) { return target.value(i, 0); })),
+      weights_(in_order(backend, order_, [&](Index i) { return target.weight(i); })) {}
+
+TileSource TileSource::with_target(Index target) const {
+  TileSource other = *this;
+  other.values_ = in_order(backend_, order_, [&](Index i) { return target_.value(i, target); });
+  return other;
+}
+
+TileSource TileSource::with_terms(std::span<const Index> kept) const {
+  TileSource other = *this;
+  other.plain_terms_ = 0;
+  other.factors_.clear();
+  for (const Index term : kept) {
+    const auto first = factors_.begin() + term * degree_;
+    other.factors_.insert(other.factors_.end(), first, first + degree_);
+  }
+  other.factors_on_device_ = share(backend_, other.factors_);
+  return other;
 }
 
 Index TileSource::tile_rows(RowRange range, Index doubles_per_row) const {
@@ -76,19 +99,19 @@ TileStream::TileStream(const TileSource& source, const Frame& frame, Extra extra
 void TileStream::gather(Index first_row, Mat values, Mat remainder, Index step) const {
   const MatrixView& x = source_.x_;
   const auto launch = [&]<class T>(const T* data) {
-    const GatherRows<T> kernel{
-        .x = data,
-        .row_stride = x.row_stride(),
-        .column_stride = x.column_stride(),
-        .features = x.columns(),
-        .factors = {source_.factors_.data(), source_.degree_, size_ - kTileExtras, source_.degree_},
-        .order = source_.order_.data() + first_row,
-        .target = source_.target_.data() + first_row,
-        .step = step,
-        .centre = centre_.data(),
-        .scale = scale_.data(),
-        .tile = values,
-        .remainder = remainder};
+    const GatherRows<T> kernel{.x = data,
+                               .row_stride = x.row_stride(),
+                               .column_stride = x.column_stride(),
+                               .features = std::min(source_.plain_terms_, size_ - kTileExtras),
+                               .factors = {source_.factors_on_device_->data(), source_.degree_,
+                                           size_ - kTileExtras, source_.degree_},
+                               .order = source_.order_on_device_->data() + first_row,
+                               .target = source_.values_->data() + first_row,
+                               .step = step,
+                               .centre = centre_.data(),
+                               .scale = scale_.data(),
+                               .tile = values,
+                               .remainder = remainder};
     source_.backend().launch(kernel, values.cols, size_);
   };
   if (x.element() == Element::float32) return launch(static_cast<const float*>(source_.placed_));
@@ -111,7 +134,7 @@ void TileStream::for_each(RowRange range, Index tile_rows,
                       cached ? cache_.view().block(0, first, size_, rows)
                              : scratch_[lane].block(0, 0, size_, rows),
                       has_remainders_ ? scratch_[lanes + lane].block(0, 0, size_, rows) : Mat{},
-                      source_.target_.data() + first, source_.weight_.data() + first};
+                      source_.values_->data() + first, source_.weights_->data() + first};
       if (!cached) gather(first, tile.values, tile.remainder);
       visit(tile, lane);
     }

@@ -48,10 +48,16 @@ class TileSource {
   TileSource(Backend& backend, const MatrixView& x, const void* placed, std::span<const Term> terms,
              const Partition& partition, const Target& target);
 
+  /// The same rows with another column of y as their target. It must not outlive this source.
+  TileSource with_target(Index target) const;
+  /// The same rows with only these terms, given in ascending order. Likewise.
+  TileSource with_terms(std::span<const Index> kept) const;
+
+  const Target& target() const { return target_; }
   Backend& backend() const { return backend_; }
-  Index rows() const { return order_.size(); }
+  Index rows() const { return std::ssize(order_); }
   /// If not, every weight is 1.
-  bool is_weighted() const { return is_weighted_; }
+  bool is_weighted() const { return target_.is_weighted(); }
 
   /// The rows of a tile, when each needs this many doubles and `range` is shared among the lanes.
   Index tile_rows(RowRange range, Index doubles_per_row) const;
@@ -65,12 +71,16 @@ class TileSource {
   Backend& backend_;
   MatrixView x_;
   const void* placed_;
-  bool is_weighted_;
+  const Target& target_;
+  std::span<const Index> order_;
   Index degree_;
-  Buffer<Index> factors_;
-  Buffer<Index> order_;
-  Buffer<double> target_;
-  Buffer<double> weight_;
+  /// degree_ for each term; see GatherRows. The first plain_terms_ are the leading features.
+  std::vector<Index> factors_;
+  Index plain_terms_;
+  std::shared_ptr<const Buffer<Index>> factors_on_device_;
+  std::shared_ptr<const Buffer<Index>> order_on_device_;
+  std::shared_ptr<const Buffer<double>> values_;
+  std::shared_ptr<const Buffer<double>> weights_;
 };
 
 /// The rows in one frame.

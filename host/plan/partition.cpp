@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <random>
 #include <set>
@@ -44,7 +43,7 @@ Partition group_rows(const Target& target, Index folds, Fold fold) {
 /// The rows in use, class after class, and shuffled within each. std::shuffle is not used because
 /// its result differs between standard libraries.
 std::vector<Index> shuffle_by_class(const Target& target, std::uint64_t seed) {
-  std::array<std::vector<Index>, 2> strata;
+  std::vector<std::vector<Index>> strata(std::max<size_t>(target.classes().size(), 1));
   std::mt19937_64 random(seed);
   for (Index i = 0; i < target.rows(); ++i) {
     if (target.weight(i) == 0) continue;
@@ -52,8 +51,9 @@ std::vector<Index> shuffle_by_class(const Target& target, std::uint64_t seed) {
     rows.push_back(i);
     std::swap(rows.back(), rows[random() % rows.size()]);
   }
-  strata[0].insert(strata[0].end(), strata[1].begin(), strata[1].end());
-  return std::move(strata[0]);
+  std::vector<Index> all;
+  for (const std::vector<Index>& rows : strata) all.insert(all.end(), rows.begin(), rows.end());
+  return all;
 }
 
 Partition partition_by(const KFold& k_fold, const Target& target, std::uint64_t seed) {
@@ -125,6 +125,13 @@ Partition partition_by(const FoldIds& given, const Target& target, std::uint64_t
     throw InputError("the fold ids are all the same, which leaves no rows to train on");
   }
   return partition;
+}
+
+Partition partition_by(const TimeSeries&, const Target&, std::uint64_t) {
+  throw InputError("TODO");
+}
+Partition partition_by(const LeaveOneOut&, const Target&, std::uint64_t) {
+  throw InputError("TODO");
 }
 
 Partition partition_by(const NoValidation& /*none*/, const Target& target, std::uint64_t /*seed*/) {

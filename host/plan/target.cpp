@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "glmsweep/errors.hpp"
 #include "host/data/checks.hpp"
@@ -18,24 +19,36 @@ Target::Target(const Dataset& data, std::optional<Family> family,
 
   constexpr size_t kFew = 10;
   const std::vector<double> values = first_distinct_values(kFew + 1);
-  family_ = family.value_or(values.size() == 2 ? Family::binomial : Family::gaussian);
-  if (family_ == Family::binomial) {
-    if (values.size() != 2) {
-      throw InputError(fmt::format(
-          "the binomial family needs a target with two classes, but y takes {} distinct value{}{}",
-          values.size() > kFew ? fmt::format("over {}", kFew) : std::to_string(values.size()),
-          values.size() == 1 ? "" : "s",
-          weights_.rows() > 0 ? " on the rows of weight above 0" : ""));
-    }
-    classes_ = values;
-  } else if (!family && values.size() > 2 && values.size() <= kFew &&
+  family_ =
+      family.value_or(values.size() == 2 && targets() == 1 ? Family::binomial : Family::gaussian);
+  if (family_ != Family::gaussian) {
+    find_classes();
+  } else if (!family && targets() == 1 && values.size() > 2 && values.size() <= kFew &&
              rows() >= 3 * std::ssize(values) &&
              std::ranges::all_of(values, [](double y) { return y == std::floor(y); })) {
     warnings.push_back(
         fmt::format("the target holds only {} distinct integers and was fitted as gaussian; that "
-                    "treats them as amounts, not as labels",
+                    "treats them as amounts, so for labels ask for the multinomial family",
                     values.size()));
   }
+}
+
+void Target::find_classes() {
+  constexpr size_t kMostClasses = 100'000;
+  const bool is_binomial = family_ == Family::binomial;
+  const char* name = is_binomial ? "binomial" : "multinomial";
+  if (targets() > 1) {
+    throw InputError(fmt::format("the {} family takes one column of labels, but y has {} columns",
+                                 name, targets()));
+  }
+  classes_ = first_distinct_values(kMostClasses + 1);
+  if (classes_.size() >= 2 && classes_.size() <= (is_binomial ? 2 : kMostClasses)) return;
+  throw InputError(fmt::format(
+      "the {} family needs a target with {} classes, but y takes {}{} distinct value{}{}", name,
+      is_binomial ? "two" : fmt::format("2 to {}", kMostClasses),
+      classes_.size() > kMostClasses ? "over " : "", std::min(classes_.size(), kMostClasses),
+      classes_.size() == 1 ? "" : "s",
+      weights_.rows() > 0 ? " on the rows of weight above 0" : ""));
 }
 
 void Target::check_weights(const MatrixView& x) {
@@ -55,12 +68,11 @@ void Target::check_weights(const MatrixView& x) {
 }
 
 std::vector<double> Target::first_distinct_values(size_t most) const {
-  std::vector<double> values;
+  std::set<double> values;
   for (Index i = 0; i < rows() && values.size() < most; ++i) {
-    if (weight(i) > 0 && std::ranges::count(values, y_(i)) == 0) values.push_back(y_(i));
+    if (weight(i) > 0) values.insert(y_(i));
   }
-  std::ranges::sort(values);
-  return values;
+  return {values.begin(), values.end()};
 }
 
 }  // namespace glmsweep::detail

@@ -1,6 +1,7 @@
 // The target and the row weights, checked and in the form that the solvers use.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,16 +20,25 @@ class Target {
   /// Sorted; empty for gaussian.
   const std::vector<double>& classes() const { return classes_; }
   Index rows() const { return y_.rows(); }
+  Index targets() const { return y_.columns(); }
+  /// The coefficient vectors of one model: the classes for multinomial, else 1.
+  Index outputs() const { return family_ == Family::multinomial ? std::ssize(classes_) : 1; }
   /// Whether the weights that are not 0 differ.
   bool is_weighted() const { return is_weighted_; }
 
   /// The row's class number, or 0 for gaussian.
-  int stratum(Index row) const { return !classes_.empty() && y_(row) == classes_[1] ? 1 : 0; }
-  double value(Index row) const { return classes_.empty() ? y_(row) : stratum(row); }
+  Index stratum(Index row) const {
+    return std::ranges::lower_bound(classes_, y_(row)) - classes_.begin();
+  }
+  /// The value of a gaussian target, or the class number.
+  double value(Index row, Index target) const {
+    return classes_.empty() ? y_(row, target) : static_cast<double>(stratum(row));
+  }
   /// Relative to the largest.
   double weight(Index row) const { return weights_.rows() == 0 ? 1 : weights_(row) / heaviest_; }
 
  private:
+  void find_classes();
   void check_weights(const MatrixView& x);
   std::vector<double> first_distinct_values(size_t most) const;
 

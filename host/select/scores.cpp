@@ -46,7 +46,8 @@ std::vector<Point> score_points(std::span<const GridPath> grid, const Solution& 
     for (const double lambda : grid[p].lambdas) {
       const Index index = std::ssize(points);
       const Index full = full_fit * fits.points + index;
-      const auto beta = std::span(fits.coefficients).subspan(full * fits.size + 1, fits.size - 1);
+      const auto beta =
+          std::span(fits.coefficients).subspan(full * fits.size() + 1, fits.size() - 1);
       Point point{.path = p,
                   .degree = grid[p].degree,
                   .l1_ratio = grid[p].l1_ratio,

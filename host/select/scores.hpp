@@ -5,6 +5,12 @@
 
 namespace glmsweep::detail {
 
+struct Solution {
+  std::span<const Scaling> scalings;
+  Fits fits;
+  std::span<const OutlyingTerm> outlying;
+};
+
 bool has_converged(const Fit& fit, double tolerance);
 
 std::vector<Point> score_points(std::span<const GridPath> grid, const Solution& solution,

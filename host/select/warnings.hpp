@@ -1,7 +1,7 @@
 // What the user should know about a finished sweep.
 #pragma once
 
-#include "host/solvers/solve.hpp"
+#include "host/select/scores.hpp"
 
 namespace glmsweep::detail {
 

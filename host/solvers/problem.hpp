@@ -22,6 +22,10 @@ struct Problem {
 
   /// With the fit to all rows.
   Index splits() const { return std::ssize(partition.splits); }
+  Index outputs() const { return source.target().outputs(); }
+  Problem on(const TileSource& other) const {
+    return {backend, collective, other, partition, family, options, tally};
+  }
   RowRange segment(Index s) const { return {partition.bounds[s], partition.bounds[s + 1]}; }
   RowRange all_rows() const { return {0, source.rows()}; }
 };
@@ -34,6 +38,7 @@ struct ModelId {
 
 struct Fit {
   double kkt = kInfinity;
+  /// Mean squared error or mean log-loss.
   double train_score = 0;
   double test_score = 0;
   /// These three only at lambda 0.
@@ -43,24 +48,29 @@ struct Fit {
   bool is_nearly_collinear = false;
 };
 
-/// Every model of the grid.
+/// Every model of the grid, for one target on one partition.
 struct Fits {
-  Fits(Index split_count, Index point_count, Index terms)
+  Fits(Index split_count, Index point_count, Index output_count, Index terms)
       : points(point_count),
-        size(1 + terms),
+        outputs(output_count),
+        width(1 + terms),
         fits(split_count * points),
-        coefficients(split_count * points * size) {}
+        coefficients(split_count * points * size()) {}
 
   Index points;
-  Index size;
-  /// [splits, points]
+  Index outputs;
+  Index width;
+  /// [splits, points], the fit to all rows last.
   std::vector<Fit> fits;
-  /// [splits, points, 1 + terms] in the data's units, intercept first.
+  /// [splits, points, outputs, 1 + terms] in the data's units, intercept first.
   std::vector<double> coefficients;
 
+  /// The coefficients of one model.
+  Index size() const { return outputs * width; }
   Fit& fit(const GridPath& path, ModelId id) { return fits[index(path, id)]; }
-  std::span<double> beta(const GridPath& path, ModelId id) {
-    return std::span(coefficients).subspan(index(path, id) * size, 1 + path.terms);
+  std::span<double> beta(const GridPath& path, ModelId id, Index output = 0) {
+    return std::span(coefficients)
+        .subspan(index(path, id) * size() + output * width, 1 + path.terms);
   }
 
  private:

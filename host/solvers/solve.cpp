@@ -36,27 +36,44 @@ void fill_automatic_lists(const Problem& problem, const Scaling& full_fit,
 
 }  // namespace
 
-Solution solve_grid(const Problem& problem, std::span<GridPath> grid) {
-  const Index terms = grid.back().terms;
-  const bool is_direct = solves_directly(problem.family, problem.options.solver);
-  const bool needs_ranks = std::ranges::any_of(grid, &GridPath::has_unpenalised_point) &&
-                           affords_hessians(problem, terms);
-  const Moments moments = measure_moments(problem, terms, is_direct || needs_ranks);
-  Solution solution{scale_splits(problem, moments), {problem.splits(), count_points(grid), terms}};
-  check_target_range(problem, solution.scalings.back());
-  solution.outlying = find_outlying_terms(problem, solution.scalings.back());
-  fill_automatic_lists(problem, solution.scalings.back(), grid);
-  problem.tally.end_phase("moments");
+class GridSolver::Methods {
+ public:
+  const Problem& problem;
+  std::span<GridPath> grid;
+  std::vector<Scaling> scalings = {};
+  std::vector<OutlyingTerm> outlying = {};
+};
 
-  if (is_direct) {
-    solve_ridge(problem, moments, solution.scalings, grid, solution.fits);
-  } else {
-    for (const GridPath& path : grid) {
-      solve_iteratively(problem, moments, solution.scalings, solution.outlying, path,
-                        solution.fits);
+GridSolver::GridSolver(const Problem& problem, std::span<GridPath> grid)
+    : methods_(new Methods{problem, grid}) {
+  methods_->scalings = scale_splits(problem, measure_moments(problem, grid.back().terms, false));
+  methods_->outlying = find_outlying_terms(problem, scalings().back());
+  fill_automatic_lists(problem, scalings().back(), grid);
+}
+GridSolver::~GridSolver() = default;
+Index GridSolver::batch_targets() const { return 2; }
+std::span<const Scaling> GridSolver::scalings() const { return methods_->scalings; }
+std::span<const OutlyingTerm> GridSolver::outlying() const { return methods_->outlying; }
+
+std::vector<Fits> GridSolver::solve(Index first, Index count) {
+  std::vector<Fits> all;
+  for (Index t = first; t < first + count; ++t) {
+    const TileSource source = methods_->problem.source.with_target(t);
+    const Problem problem = methods_->problem.on(source);
+    const auto grid = methods_->grid;
+    const Index terms = grid.back().terms;
+    const Moments moments = measure_moments(problem, terms, true);
+    const std::vector<Scaling> own = scale_splits(problem, moments);
+    check_target_range(problem, own.back());
+    Fits& fits = all.emplace_back(problem.splits(), count_points(grid), problem.outputs(), terms);
+    if (solves_directly(problem.family, problem.options.solver)) {
+      solve_ridge(problem, moments, own, grid, fits);
+    } else {
+      for (const GridPath& path : grid)
+        solve_iteratively(problem, moments, own, outlying(), path, fits);
     }
   }
-  return solution;
+  return all;
 }
 
 }  // namespace glmsweep::detail

@@ -16,8 +16,9 @@ class Residency;
 /// the last copy of the Dataset is destroyed. Sweeps of one Dataset take turns.
 class GLMSWEEP_API Dataset {
  public:
-  /// x is [rows, features]; y and weights have one column. Only the ratios of weights matter, and
-  /// a weight of 0 removes its row. Throws InputError if the shapes disagree.
+  /// x is [rows, features]; y has a column for each gaussian target, or one of class labels.
+  /// Only the ratios of weights matter, and a weight of 0 removes its row.
+  /// Throws InputError if the shapes disagree.
   Dataset(MatrixView x, MatrixView y, MatrixView weights = {});
 
   const MatrixView& x() const { return x_; }

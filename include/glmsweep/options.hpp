@@ -11,9 +11,9 @@
 
 namespace glmsweep {
 
-enum class Family { gaussian, binomial };
+enum class Family { gaussian, binomial, multinomial };
 
-/// Shuffled folds of equal size, stratified by class for a binomial target.
+/// Shuffled folds of equal size, stratified by class if there are classes.
 struct KFold {
   int folds = 10;
 };
@@ -28,10 +28,19 @@ struct Holdout {
   double fraction = 0.2;
 };
 
+/// An expanding window: the rows, in their order, are cut into folds + 1 blocks of equal size, and
+/// split k trains on blocks 0 to k and is scored on block k + 1.
+struct TimeSeries {
+  int folds = 10;
+};
+
+/// Each row is held out in turn: in closed form for gaussian ridge, and by refits otherwise.
+struct LeaveOneOut {};
+
 /// Fit on all rows only. The last point of the grid is chosen.
 struct NoValidation {};
 
-using Validation = std::variant<KFold, FoldIds, Holdout, NoValidation>;
+using Validation = std::variant<KFold, FoldIds, Holdout, TimeSeries, LeaveOneOut, NoValidation>;
 
 /// One path of an explicit grid.
 struct Path {
@@ -40,7 +49,13 @@ struct Path {
   std::vector<double> lambdas = {};
   /// Unset to run the path at each of Options::degrees.
   std::optional<int> degree = {};
+  /// Empty for Options::penalty_factors.
+  std::vector<double> penalty_factors = {};
 };
+
+/// mse, mae and r2 are for gaussian targets, and the others for classes. For r2 and auc, larger is
+/// better.
+enum class Metric { mse, mae, r2, logloss, error, auc };
 
 enum class Selection {
   /// The best cv_mean; ties go to the larger lambda.
@@ -50,7 +65,7 @@ enum class Selection {
 };
 
 enum class Solver {
-  /// Direct solves for gaussian; preconditioned descent for binomial.
+  /// Direct solves for gaussian where they are affordable; else preconditioned descent.
   automatic,
   /// Accelerated proximal gradient descent: no matrix is factorised.
   gradient_descent,
@@ -70,7 +85,11 @@ struct Options {
   /// Penalise each coefficient times its term's standard deviation on the model's training rows.
   bool standardize = true;
 
-  /// The grid is degrees x l1_ratios x lambdas. This release fits l1-ratio 0 (ridge) only.
+  /// Multiply each feature's penalty; 0 leaves it unpenalised. Empty for all 1. A product of
+  /// features takes the largest of their factors, unless there is one factor for each term.
+  std::vector<double> penalty_factors = {};
+
+  /// The grid is degrees x l1_ratios x lambdas. An l1-ratio of 0 is ridge, and 1 the lasso.
   std::vector<double> l1_ratios = {0};
   std::vector<int> degrees = {1};
   /// In any order; 0 is the unpenalised fit. Empty for an automatic list.
@@ -82,8 +101,16 @@ struct Options {
   std::vector<Path> paths = {};
 
   Validation validation = KFold{};
+  /// For KFold and Holdout: a number for each row. Rows with the same one are held out together.
+  std::vector<Index> groups = {};
+  /// For KFold and Holdout: how many shuffles to average over.
+  int repeats = 1;
   std::uint64_t seed = 0;
+  /// Unset: mse for gaussian, logloss for classes.
+  std::optional<Metric> metric = {};
   Selection selection = Selection::min;
+  /// Choose one point for all targets, by their mean score.
+  bool select_shared = false;
 
   /// A model has converged when its certificate is at most this.
   double tolerance = 1e-6;
@@ -102,6 +129,8 @@ struct Options {
   bool keep_path = false;
   /// Fill Result::fold_path and Result::folds.
   bool keep_folds = false;
+  /// Fill Result::predictions.
+  bool keep_predictions = false;
 
   /// Called on the sweep's own thread. An exception from it ends the sweep and reaches the caller.
   std::function<void(const Progress&)> progress = {};

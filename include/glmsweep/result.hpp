@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "glmsweep/dataset.hpp"
 #include "glmsweep/options.hpp"
-#include "glmsweep/view.hpp"
 
 namespace glmsweep {
 
 /// A product of features, as their column numbers from 0: {0, 0, 2} is x0^2 * x2.
 using Term = std::vector<Index>;
 
-/// One point of the grid. Scores are mean squared error or mean log-loss.
+/// One point of the grid. Scores are in Result::metric, and are means over the targets.
 struct Point {
   Index path = 0;
   int degree = 1;
@@ -25,7 +25,7 @@ struct Point {
   double cv_se = 0;
   /// The score of the fit to all rows, on those rows.
   double train_mean = 0;
-  /// Coefficients of that fit that are not 0, the intercept aside.
+  /// Coefficients of that fit that are not 0, over all outputs, the intercepts aside.
   Index nonzero = 0;
   /// The worst certificate over the point's splits and its fit to all rows.
   double kkt = 0;
@@ -33,22 +33,27 @@ struct Point {
   bool converged = false;
 };
 
-/// The chosen point's fit to all rows.
+/// The chosen point's fit to all rows. Outputs are the targets, or the classes in sorted order; a
+/// binomial model has one, for its later class.
 struct GLMSWEEP_API Model {
   Family family = Family::gaussian;
   Index features = 0;
   /// The terms of the grid's highest degree, lower degrees first.
   std::vector<Term> terms;
-  /// The two sorted labels of a binomial target; empty for gaussian.
+  /// The sorted labels; empty for gaussian.
   std::vector<double> classes;
-  /// [outputs, 1 + terms] in the data's own units, intercept first. There is one output.
+  /// [outputs, 1 + terms] in the data's own units, intercept first.
   std::vector<double> coefficients;
   /// Of this fit alone, and the worst over its outputs.
   double kkt = 0;
   bool converged = false;
 
-  /// [rows, outputs]: the mean for gaussian, the probability of classes[1] for binomial.
+  Index outputs() const { return std::ssize(coefficients) / (1 + std::ssize(terms)); }
+
+  /// [rows, outputs]: means for gaussian, and probabilities for classes.
   std::vector<double> predict(const MatrixView& x) const;
+  /// The score of each target on these rows, computed on the host.
+  std::vector<double> score(const Dataset& data, Metric metric) const;
 };
 
 /// How the sweep ran.
@@ -100,20 +105,30 @@ struct Verification {
 struct Result {
   /// Ordered by degree, then path as given, then lambda descending.
   std::vector<Point> points;
-  /// An index into `points` for each target. There is one target.
+  /// An index into `points` for each target. Classes are one target.
   std::vector<Index> chosen;
+  /// For each target, its chosen point with that target's own scores and certificate.
+  std::vector<Point> chosen_points;
+  /// [points, targets]
+  std::vector<double> cv_means;
+  Metric metric = Metric::mse;
   /// For each gaussian target, the chosen model's weighted mean squared residual (RSS / n).
   std::vector<double> sigma2;
+  Index repeats = 1;
+  /// Over all repeats, one repeat after another.
   Index splits = 0;
-  /// points x (splits + 1)
+  /// points x (splits + 1) x targets
   Index models = 0;
 
   /// [points, outputs, 1 + terms], fitted on all rows. A lower degree is padded with zeros.
   std::vector<double> path;
   /// [splits, points, outputs, 1 + terms]
   std::vector<double> fold_path;
-  /// [repeats, rows]: the split that holds each row out, from 0, or -1. There is one repeat.
+  /// [repeats, rows]: the split that holds each row out, from 0, or -1.
   std::vector<Index> folds;
+  /// [repeats, rows, outputs]: the chosen point's out-of-fold predictions, as Model::predict gives
+  /// them; NaN for a row that is never held out.
+  std::vector<double> predictions;
 
   Plan plan;
   Timing seconds;
