@@ -25,10 +25,14 @@
 #include "kernels/ops/quasi_newton.hpp"
 #include "kernels/ops/ridge.hpp"
 #include "kernels/ops/rows.hpp"
+#include "kernels/ops/score.hpp"
+#include "kernels/ops/score_ranks.hpp"
 
 namespace glmsweep::detail {
 
 using Kernel = std::variant<
+    // score.hpp, score_ranks.hpp
+    LogProbabilities, AverageLosses, MeasureAreas,
     // rows.hpp, copies.hpp, moments.hpp
     GatherRows<float>, GatherRows<double>, WeighRows, PickColumns, Transpose, SumSymmetric,
     SummariseRows, CollectSummaries, MergeMoments, ShiftRows,
