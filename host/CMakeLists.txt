@@ -5,9 +5,11 @@ add_library(glmsweep_engine OBJECT
   data/checks.cpp data/cuda_loader.cpp data/dataset.cpp data/residency.cpp data/tile_source.cpp
   plan/device_choice.cpp plan/grid.cpp plan/ladder.cpp plan/partition.cpp plan/target.cpp
   plan/terms.cpp
-  select/model.cpp select/scores.cpp select/warnings.cpp
+  plan/groups.cpp plan/validation.cpp
+  select/choice.cpp select/held_out.cpp select/kept.cpp select/left_out.cpp select/metrics.cpp
+  select/model.cpp select/scores.cpp select/search.cpp select/warnings.cpp
   solvers/descent.cpp solvers/likelihood.cpp solvers/minimum_norm.cpp solvers/moments.cpp
-  solvers/newton.cpp
+  solvers/leave_one_out.cpp solvers/newton.cpp
   solvers/normal_equations.cpp solvers/objective.cpp solvers/outliers.cpp solvers/passes.cpp
   solvers/preconditioner.cpp solvers/refinement.cpp solvers/ridge.cpp solvers/ridge_qr.cpp
   solvers/row_factor.cpp solvers/scaling.cpp solvers/separation.cpp solvers/singular_system.cpp

@@ -3,17 +3,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <random>
 #include <set>
 #include <utility>
 
 #include "glmsweep/errors.hpp"
+#include "host/plan/groups.hpp"
 
 namespace glmsweep::detail {
 namespace {
 
 constexpr Index kAlwaysTrains = -1;
+
+/// What the kinds of validation that shuffle are given.
+struct Shuffle {
+  std::uint64_t seed;
+  std::span<const Index> groups;
+};
 
 /// Sorts the rows by fold(row), which is below `folds` or kAlwaysTrains, keeping their order.
 template <class Fold>
@@ -56,11 +64,21 @@ std::vector<Index> shuffle_by_class(const Target& target, std::uint64_t seed) {
   return all;
 }
 
-Partition partition_by(const KFold& k_fold, const Target& target, std::uint64_t seed) {
+Partition partition_by(const KFold& k_fold, const Target& target, Shuffle shuffle) {
   if (k_fold.folds < 2) {
     throw InputError(fmt::format("cross-validation needs 2 or more folds, not {}", k_fold.folds));
   }
-  const std::vector<Index> rows = shuffle_by_class(target, seed);
+  if (!shuffle.groups.empty()) {
+    const Groups groups(target, shuffle.groups);
+    if (k_fold.folds > groups.count()) {
+      throw InputError(
+          fmt::format("there are more folds ({}) than groups ({}); ask for fewer folds",
+                      k_fold.folds, groups.count()));
+    }
+    const auto fold = groups.deal(std::vector(k_fold.folds, 1.0), shuffle.seed);
+    return group_rows(target, k_fold.folds, [&](Index row) { return fold[row]; });
+  }
+  const std::vector<Index> rows = shuffle_by_class(target, shuffle.seed);
   if (k_fold.folds > std::ssize(rows)) {
     throw InputError(
         fmt::format("there are more folds ({}) than rows{} ({}); ask for fewer folds", k_fold.folds,
@@ -71,12 +89,18 @@ Partition partition_by(const KFold& k_fold, const Target& target, std::uint64_t 
   return group_rows(target, k_fold.folds, [&](Index row) { return fold[row]; });
 }
 
-Partition partition_by(const Holdout& holdout, const Target& target, std::uint64_t seed) {
+Partition partition_by(const Holdout& holdout, const Target& target, Shuffle shuffle) {
   if (!(holdout.fraction > 0 && holdout.fraction < 1)) {
     throw InputError(
         fmt::format("the holdout fraction must lie between 0 and 1, not {}", holdout.fraction));
   }
-  const std::vector<Index> rows = shuffle_by_class(target, seed);
+  if (!shuffle.groups.empty()) {
+    const Groups groups(target, shuffle.groups);
+    if (groups.count() < 2) throw InputError("a holdout needs 2 or more groups, but there is one");
+    const auto fold = groups.deal(std::array{holdout.fraction, 1 - holdout.fraction}, shuffle.seed);
+    return group_rows(target, 1, [&](Index row) { return fold[row] == 0 ? 0 : kAlwaysTrains; });
+  }
+  const std::vector<Index> rows = shuffle_by_class(target, shuffle.seed);
   const Index n = std::ssize(rows);
   const Index held = std::llround(holdout.fraction * static_cast<double>(n));
   if (held == 0 || held == n) {
@@ -95,7 +119,7 @@ Partition partition_by(const Holdout& holdout, const Target& target, std::uint64
   return group_rows(target, 1, [&](Index row) { return fold[row]; });
 }
 
-Partition partition_by(const FoldIds& given, const Target& target, std::uint64_t /*seed*/) {
+Partition partition_by(const FoldIds& given, const Target& target, Shuffle /*unused*/) {
   if (std::ssize(given.ids) != target.rows()) {
     throw InputError(
         fmt::format("there are {} fold ids for {} rows", given.ids.size(), target.rows()));
@@ -127,15 +151,43 @@ Partition partition_by(const FoldIds& given, const Target& target, std::uint64_t
   return partition;
 }
 
-Partition partition_by(const TimeSeries&, const Target&, std::uint64_t) {
-  throw InputError("TODO");
-}
-Partition partition_by(const LeaveOneOut&, const Target&, std::uint64_t) {
-  throw InputError("TODO");
+/// The rows in use, in their own order, as one segment that always trains.
+Partition unsplit_rows(const Target& target) {
+  return group_rows(target, 0, [](Index) { return kAlwaysTrains; });
 }
 
-Partition partition_by(const NoValidation& /*none*/, const Target& target, std::uint64_t /*seed*/) {
-  return group_rows(target, 0, [](Index) { return kAlwaysTrains; });
+Partition partition_by(const TimeSeries& series, const Target& target, Shuffle /*unused*/) {
+  if (series.folds < 1) {
+    throw InputError(fmt::format("a time series needs 1 or more folds, not {}", series.folds));
+  }
+  Partition partition{unsplit_rows(target).order, {0}, {}};
+  const Index n = std::ssize(partition.order);
+  const Index blocks = Index{series.folds} + 1;
+  if (blocks > n) {
+    throw InputError(fmt::format("a time series of {} folds needs {} rows{}, but there are {}",
+                                 series.folds, blocks,
+                                 n < target.rows() ? " of weight above 0" : "", n));
+  }
+  // The first block, which is never scored, takes the rows that are left over.
+  for (Index k = 1; k <= blocks; ++k) partition.bounds.push_back(n % blocks + k * (n / blocks));
+  for (Index k = 1; k < blocks; ++k) partition.splits.push_back({k, k + 1, k + 1});
+  partition.splits.push_back({0, 0, blocks});
+  return partition;
+}
+
+Partition partition_by(const LeaveOneOut& /*each*/, const Target& target, Shuffle /*unused*/) {
+  Partition partition{unsplit_rows(target).order, {0}, {}};
+  const Index n = std::ssize(partition.order);
+  for (Index k = 0; k < n; ++k) {
+    partition.bounds.push_back(k + 1);
+    partition.splits.push_back({k, k + 1, n});
+  }
+  partition.splits.push_back({0, 0, n});
+  return partition;
+}
+
+Partition partition_by(const NoValidation& /*none*/, const Target& target, Shuffle /*unused*/) {
+  return unsplit_rows(target);
 }
 
 }  // namespace
@@ -149,8 +201,29 @@ std::vector<Index> Partition::folds(Index rows) const {
   return fold;
 }
 
-Partition make_partition(const Target& target, const Validation& validation, std::uint64_t seed) {
-  return std::visit([&](const auto& kind) { return partition_by(kind, target, seed); }, validation);
+std::vector<Index> Partition::unseen_classes(const Target& target, Index split) const {
+  std::vector<Index> unseen;
+  std::vector<bool> is_seen(target.classes().size());
+  size_t seen = 0;
+  const bool has_all = any_training_row(split, [&](Index row) {
+    const Index c = target.stratum(row);
+    seen += is_seen[c] ? 0 : 1;
+    is_seen[c] = true;
+    return seen == is_seen.size();
+  });
+  for (Index c = 0; !has_all && c < std::ssize(is_seen); ++c) {
+    if (!is_seen[c]) unseen.push_back(c);
+  }
+  return unseen;
+}
+
+Partition make_partition(const Target& target, const Validation& validation, std::uint64_t seed,
+                         std::span<const Index> groups) {
+  return std::visit(
+      [&](const auto& kind) {
+        return partition_by(kind, target, {seed, groups});
+      },
+      validation);
 }
 
 }  // namespace glmsweep::detail

@@ -2,6 +2,8 @@
 // scored on others, so x is never copied for a fold.
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <vector>
 
 #include "glmsweep/options.hpp"
@@ -25,8 +27,20 @@ struct Partition {
   }
   /// For each of the data's rows, the split that holds it out, or -1.
   std::vector<Index> folds(Index rows) const;
+
+  /// Whether test(row) holds for one of the data's rows that train this split. Stops at the first.
+  template <class Test>
+  bool any_training_row(Index split, Test test) const {
+    const Split rows = in_rows(splits[split]);
+    return std::any_of(order.begin(), order.begin() + rows.test_begin, test) ||
+           std::any_of(order.begin() + rows.test_end, order.begin() + rows.end, test);
+  }
+  /// The numbers of the classes that have no training rows in this split.
+  std::vector<Index> unseen_classes(const Target& target, Index split) const;
 };
 
-Partition make_partition(const Target& target, const Validation& validation, std::uint64_t seed);
+/// Only KFold and Holdout use the seed and the groups.
+Partition make_partition(const Target& target, const Validation& validation, std::uint64_t seed,
+                         std::span<const Index> groups = {});
 
 }  // namespace glmsweep::detail

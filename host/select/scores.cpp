@@ -2,88 +2,128 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace glmsweep::detail {
-namespace {
 
-constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
-
-/// cv_mean = sum W_k e_k / sum W_k, and cv_se = sqrt(sum W_k (e_k - cv_mean)^2 / sum W_k / (K -
-/// 1)).
-void cross_validate(const Solution& solution, Index index, Point& point) {
-  const Index splits = std::ssize(solution.scalings) - 1;
-  const auto average = [&](auto value) {
-    double sum = 0;
-    double weight = 0;
-    for (Index k = 0; k < splits; ++k) {
-      const double held_out = solution.scalings[k].test_weight;
-      sum += held_out * value(solution.fits.fits[k * solution.fits.points + index].test_score);
-      weight += held_out;
-    }
-    return sum / weight;
-  };
-  point.cv_mean = point.cv_se = kNotANumber;
-  if (splits > 0) point.cv_mean = average([](double score) { return score; });
-  if (splits > 1) {
-    const double variance = average([&](double score) { return square(score - point.cv_mean); });
-    point.cv_se = std::sqrt(variance / static_cast<double>(splits - 1));
-  }
-}
-
-}  // namespace
-
-bool has_converged(const Fit& fit, double tolerance) {
-  return fit.kkt <= tolerance && !fit.is_separated;
-}
-
-std::vector<Point> score_points(std::span<const GridPath> grid, const Solution& solution,
-                                double tolerance) {
-  const Fits& fits = solution.fits;
-  const Index full_fit = std::ssize(solution.scalings) - 1;
-  std::vector<Point> points;
+ScoreTable::ScoreTable(std::span<const GridPath> grid, Index targets, Metric metric,
+                       double tolerance)
+    : metric_(metric),
+      tolerance_(tolerance),
+      entries_(targets * count_points(grid)),
+      repeats_(targets) {
   for (Index p = 0; p < std::ssize(grid); ++p) {
     for (const double lambda : grid[p].lambdas) {
-      const Index index = std::ssize(points);
-      const Index full = full_fit * fits.points + index;
-      const auto beta =
-          std::span(fits.coefficients).subspan(full * fits.size() + 1, fits.size() - 1);
-      Point point{.path = p,
-                  .degree = grid[p].degree,
-                  .l1_ratio = grid[p].l1_ratio,
-                  .lambda = lambda,
-                  .train_mean = fits.fits[full].train_score,
-                  .nonzero = std::ssize(beta) - std::ranges::count(beta, 0.0),
-                  .converged = true};
-      for (Index k = 0; k <= full_fit; ++k) {
-        const Fit& fit = fits.fits[k * fits.points + index];
-        point.kkt = std::max(point.kkt, fit.kkt);
-        point.converged = point.converged && has_converged(fit, tolerance);
-      }
-      cross_validate(solution, index, point);
-      points.push_back(point);
+      grid_.push_back(
+          {.path = p, .degree = grid[p].degree, .l1_ratio = grid[p].l1_ratio, .lambda = lambda});
     }
   }
-  return points;
 }
 
-Index best_point(std::span<const Point> points) {
-  Index best = std::ssize(points) - 1;
-  for (Index k = best - 1; k >= 0; --k) {
-    const Point& point = points[k];
-    const Point& other = points[best];
-    if (std::isnan(point.cv_mean) || point.cv_mean > other.cv_mean) continue;
-    if (point.cv_mean != other.cv_mean || point.lambda >= other.lambda) best = k;
-  }
-  return best;
+void ScoreTable::add_certificate(const Fit& fit, Entry& entry) const {
+  entry.kkt = worse_kkt(entry.kkt, fit.kkt);
+  entry.converged = entry.converged && has_converged(fit, tolerance_);
 }
 
-Index one_se_point(std::span<const Point> points, Index best) {
-  const double limit = points[best].cv_mean + points[best].cv_se;
-  for (Index k = 0; k < best; ++k) {
-    if (points[k].path == points[best].path && points[k].cv_mean <= limit) return k;
+// cv_mean = sum W_k e_k / sum W_k, and
+// cv_se = sqrt(sum W_k (e_k - cv_mean)^2 / sum W_k / (K - 1)).
+void ScoreTable::add_splits(Index target, const Fits& fits, const SplitScores& scores,
+                            const SplitScores& losses) {
+  Entry* const entries = &entries_[target * points()];
+  for (Index first = 0; first < std::ssize(fits.fits) - points(); first += points()) {
+    for (Index p = 0; p < points(); ++p) add_certificate(fits.fits[first + p], entries[p]);
   }
-  return best;
+  repeats_[target].with_mean += scores.splits > 0;
+  repeats_[target].with_se += scores.splits > 1;
+  for (Index p = 0; p < points(); ++p) {
+    entries[p].cv_loss += losses.splits > 0 ? losses.points[p].mean : kNoScore;
+    if (scores.splits == 0) continue;
+    const Average& score = scores.points[p];
+    entries[p].cv_mean += score.mean;
+    if (scores.splits == 1) continue;
+    entries[p].cv_se +=
+        std::sqrt(score.squares / score.weight / static_cast<double>(scores.splits - 1));
+  }
+}
+
+void ScoreTable::add_full_fit(Index target, const Fits& fits,
+                              std::span<const double> train_scores) {
+  for (Index p = 0; p < points(); ++p) {
+    const Index model = std::ssize(fits.fits) - points() + p;
+    Entry& entry = entries_[target * points() + p];
+    add_certificate(fits.fits[model], entry);
+    entry.train_mean = train_scores[p];
+    for (Index output = 0; output < fits.outputs; ++output) {
+      const double* beta = &fits.coefficients[model * fits.size() + output * fits.width];
+      entry.nonzero += fits.width - 1 - std::count(beta + 1, beta + fits.width, 0.0);
+    }
+  }
+}
+
+Point ScoreTable::point(Index target, Index index) const {
+  const Entry& entry = entries_[target * points() + index];
+  const Repeats& repeats = repeats_[target];
+  Point found = grid_[index];
+  found.cv_mean = repeats.with_mean > 0 ? entry.cv_mean / repeats.with_mean : kNoScore;
+  found.cv_se = repeats.with_se > 0 ? entry.cv_se / repeats.with_se : kNoScore;
+  found.train_mean = entry.train_mean;
+  found.nonzero = entry.nonzero;
+  found.kkt = entry.kkt;
+  found.converged = entry.converged;
+  return found;
+}
+
+std::vector<Estimate> ScoreTable::mean_estimates(Index first, Index count) const {
+  std::vector<Average> means(points());
+  std::vector<Average> errors(points());
+  for (Index target = first; target < first + count; ++target) {
+    for (Index p = 0; p < points() && is_scored(target); ++p) {
+      const Point own = point(target, p);
+      means[p].merge({1, own.cv_mean, 0});
+      if (repeats_[target].with_se > 0) errors[p].merge({1, own.cv_se, 0});
+    }
+  }
+  std::vector<Estimate> estimates(points());
+  for (Index p = 0; p < points(); ++p) {
+    if (means[p].weight > 0) estimates[p].mean = means[p].mean;
+    if (errors[p].weight > 0) estimates[p].se = errors[p].mean;
+  }
+  return estimates;
+}
+
+std::vector<Point> ScoreTable::mean_points() const {
+  const Index targets = std::ssize(repeats_);
+  std::vector<Point> means = grid_;
+  for (Point& mean : means) mean.converged = true;
+  std::vector<Average> training(points());
+  for (Index target = 0; target < targets; ++target) {
+    for (Index p = 0; p < points(); ++p) {
+      const Entry& entry = entries_[target * points() + p];
+      if (!std::isnan(entry.train_mean)) training[p].merge({1, entry.train_mean, 0});
+      means[p].nonzero += entry.nonzero;
+      means[p].kkt = worse_kkt(means[p].kkt, entry.kkt);
+      means[p].converged = means[p].converged && entry.converged;
+    }
+  }
+  const std::vector<Estimate> estimates = mean_estimates(0, targets);
+  for (Index p = 0; p < points(); ++p) {
+    means[p].cv_mean = estimates[p].mean;
+    means[p].cv_se = estimates[p].se;
+    means[p].train_mean = training[p].weight > 0 ? training[p].mean : kNoScore;
+  }
+  return means;
+}
+
+std::vector<Estimate> ScoreTable::criteria(Index first, Index count) const {
+  if (std::ranges::any_of(std::span(repeats_).subspan(first, count), &Repeats::with_mean)) {
+    std::vector<Estimate> estimates = mean_estimates(first, count);
+    for (Estimate& estimate : estimates) estimate.mean *= is_larger_better(metric_) ? -1 : 1;
+    return estimates;
+  }
+  std::vector<Estimate> losses(points(), {.mean = 0});
+  for (Index k = 0; k < count * points(); ++k) {
+    losses[k % points()].mean += entries_[first * points() + k].cv_loss;
+  }
+  return losses;
 }
 
 }  // namespace glmsweep::detail

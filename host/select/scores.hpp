@@ -1,25 +1,84 @@
-// From the splits' scores to the cross-validation table, and the choice of a point from it.
+// The table of scores and certificates, with an entry for each target at each point.
 #pragma once
 
-#include "host/solvers/solve.hpp"
+#include "host/select/metrics.hpp"
+#include "host/solvers/problem.hpp"
 
 namespace glmsweep::detail {
 
-struct Solution {
-  std::span<const Scaling> scalings;
-  Fits fits;
-  std::span<const OutlyingTerm> outlying;
+inline bool has_converged(const Fit& fit, double tolerance) {
+  return fit.kkt <= tolerance && !fit.is_separated;
+}
+
+/// The larger of two certificates, or NaN if either is.
+inline double worse_kkt(double a, double b) { return std::isnan(a) || a >= b ? a : b; }
+
+struct Estimate {
+  double mean = kNoScore;
+  double se = kNoScore;
 };
 
-bool has_converged(const Fit& fit, double tolerance);
+/// One target's scores on one partition.
+struct SplitScores {
+  /// The splits whose held-out rows give a score, and those that do not.
+  Index splits = 0;
+  Index undefined = 0;
+  /// For each point, the splits' scores, each with the weight of its held-out rows.
+  std::vector<Average> points = {};
+};
 
-std::vector<Point> score_points(std::span<const GridPath> grid, const Solution& solution,
-                                double tolerance);
+class ScoreTable {
+  struct Entry {
+    /// These three are summed over the repeats. The loss is cv_mean in the default metric.
+    double cv_mean = 0;
+    double cv_se = 0;
+    double cv_loss = 0;
+    double train_mean = 0;
+    Index nonzero = 0;
+    double kkt = 0;
+    bool converged = true;
+  };
 
-/// The best cv_mean, ties to the larger lambda. Without validation, the last point.
-Index best_point(std::span<const Point> points);
+ public:
+  static constexpr Index kDoublesPerEntry = sizeof(Entry) / sizeof(double);
 
-/// The largest lambda on the best point's path whose cv_mean is within its cv_se.
-Index one_se_point(std::span<const Point> points, Index best);
+  /// The grid has its lambdas.
+  ScoreTable(std::span<const GridPath> grid, Index targets, Metric metric, double tolerance);
+
+  /// Once for each repeat. `losses` are the scores in the default metric.
+  void add_splits(Index target, const Fits& fits, const SplitScores& scores,
+                  const SplitScores& losses);
+  /// Once, with a score for each point.
+  void add_full_fit(Index target, const Fits& fits, std::span<const double> train_scores);
+
+  /// The points with no scores.
+  std::span<const Point> grid() const { return grid_; }
+  Point point(Index target, Index index) const;
+  /// With each score's mean over the targets that have one.
+  std::vector<Point> mean_points() const;
+
+  /// Whether any split gave this target a score.
+  bool is_scored(Index target) const { return repeats_[target].with_mean > 0; }
+  /// What the choice minimises at each point: the mean over `count` targets of cv_mean, negated if
+  /// larger is better. If none of them has a score, the default metric stands in.
+  std::vector<Estimate> criteria(Index first, Index count) const;
+
+ private:
+  struct Repeats {
+    int with_mean = 0;
+    int with_se = 0;
+  };
+
+  Index points() const { return std::ssize(grid_); }
+  void add_certificate(const Fit& fit, Entry& entry) const;
+  std::vector<Estimate> mean_estimates(Index first, Index count) const;
+
+  Metric metric_;
+  double tolerance_;
+  std::vector<Point> grid_;
+  /// [targets, points]
+  std::vector<Entry> entries_;
+  std::vector<Repeats> repeats_;
+};
 
 }  // namespace glmsweep::detail

@@ -1,106 +1,214 @@
 #include "host/select/warnings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+
+#include "host/plan/validation.hpp"
 
 namespace glmsweep::detail {
 namespace {
 
-void warn_of_targets(const Options& options, std::span<const Scaling> scalings, Result& result) {
-  if (!options.intercept) return;
-  if (result.model.family == Family::gaussian) {
-    const Index constant = std::ranges::count_if(scalings, &Scaling::is_target_constant);
-    if (constant == 0) return;
-    result.warnings.push_back(
-        scalings.back().is_target_constant()
-            ? "the target is constant, so every model is the intercept alone"
-            : fmt::format("the target is constant on the training rows of {} of {} splits, whose "
-                          "models are the intercept alone",
-                          constant, result.splits));
-    return;
-  }
-  for (int absent = 0; absent < 2; ++absent) {
-    const Index splits = std::ranges::count_if(scalings, [&](const Scaling& scaling) {
-      return scaling.is_target_constant() && scaling.centre(scaling.target()) != absent;
-    });
-    if (splits == 0) continue;
-    result.warnings.push_back(fmt::format(
-        "class {} has no training rows in {} of {} splits, where it gets probability 1e-7",
-        result.model.classes[absent], splits, result.splits));
-  }
+/// The first few of `values`, and how many more there are.
+template <class T>
+std::string list_some(const std::vector<T>& values) {
+  constexpr size_t kMostNamed = 8;
+  const size_t named = std::min(values.size(), kMostNamed);
+  return fmt::format(
+      "{}{}", fmt::join(std::span(values).first(named), ", "),
+      named < values.size() ? fmt::format(" and {} more", values.size() - named) : "");
 }
 
-void warn_of_outliers(const Solution& solution, Result& result) {
-  constexpr double kLeastExcess = 1e4;
-  const auto excess = [&](const OutlyingTerm& term) {
-    return term.term < result.model.features
-               ? solution.scalings.back().unit[term.term] / term.spread
-               : 0;
-  };
-  const Index count = std::ranges::count_if(
-      solution.outlying, [&](const OutlyingTerm& term) { return excess(term) > kLeastExcess; });
-  if (count == 0) return;
-  const OutlyingTerm& worst = *std::ranges::max_element(solution.outlying, {}, excess);
-  result.warnings.push_back(fmt::format(
-      "feature {} of {}{} has a deviation {:.0e} times the spread of its typical rows; look for "
-      "outliers or missing-value codes",
-      worst.term + 1, result.model.features,
-      count > 1 ? fmt::format(", the worst of {},", count) : "", excess(worst)));
+/// Such as "2 of 80 targets (3, 17)". Empty if test(target) holds for none.
+template <class Test>
+std::string name_targets(Index targets, Test test) {
+  std::vector<Index> numbers;
+  for (Index t = 0; t < targets; ++t) {
+    if (test(t)) numbers.push_back(t + 1);
+  }
+  if (numbers.empty()) return {};
+  if (targets == 1) return "the target";
+  return fmt::format("{} of {} targets (number{} {})", numbers.size(), targets,
+                     numbers.size() > 1 ? "s" : "", list_some(numbers));
 }
 
-void warn_of_models(const Options& options, std::span<const Fit> fits, Result& result) {
-  const bool is_iterative = !solves_directly(result.model.family, options.solver);
-  const auto warn = [&](Index count, const std::string& what, const char* advice) {
-    if (count == 0) return;
-    result.warnings.push_back(
-        fmt::format("{} in {} of {} models; {}", what, count, fits.size(), advice));
-  };
-  warn(std::ranges::count_if(fits, &Fit::is_rank_deficient),
-       "at lambda 0 the terms are rank-deficient", "the fit of minimum norm is reported");
-  warn(std::ranges::count_if(fits, &Fit::is_nearly_collinear),
-       "at lambda 0 the terms are nearly collinear",
-       "the certificate then says little of the coefficients, so centre the features, lower the "
-       "degree or use a lambda above 0");
-  warn(std::ranges::count_if(fits, &Fit::is_separated), "at lambda 0 the classes are separated",
-       "under separation there is no finite optimum, so use a lambda above 0");
-  warn(std::ranges::count_if(
-           fits,
-           [&](const Fit& fit) { return !fit.is_separated && !(fit.kkt <= options.tolerance); }),
-       fmt::format("the certificate did not converge to the tolerance {:g}", options.tolerance),
-       is_iterative
-           ? "allow more iterations, or raise the tolerance or the smallest lambda"
-           : "rounding limits a direct solve, so raise the tolerance or the smallest lambda");
-}
-
-void warn_of_grid(std::span<const GridPath> grid, Index best, Result& result) {
-  if (result.splits == 0) {
-    if (result.points.size() > 1) {
-      result.warnings.emplace_back(
-          "there is no validation, so the last point of the grid was chosen");
-    }
-    return;
-  }
-  const GridPath& path = grid[result.points[best].path];
-  const Index last = path.first_point + path.points - 1;
-  if (result.points[path.first_point].cv_mean == result.points[last].cv_mean) return;
-  const bool is_top = best == path.first_point;
-  if (is_top || (best == last && !path.has_unpenalised_point())) {
-    result.warnings.push_back(fmt::format(
-        "the best lambda, {:g}, is the {} of its path; widen the grid towards {} values",
-        result.points[best].lambda, is_top ? "largest" : "smallest",
-        is_top ? "larger" : "smaller"));
-  }
+bool trains_on_one_value(const Partition& partition, Index split, const Target& y, Index target) {
+  const Split rows = partition.in_rows(partition.splits[split]);
+  const double first = y.value(partition.order[rows.test_begin > 0 ? 0 : rows.test_end], target);
+  return !partition.any_training_row(split,
+                                     [&](Index row) { return y.value(row, target) != first; });
 }
 
 }  // namespace
 
-void add_warnings(const Options& options, std::span<const GridPath> grid, const Solution& solution,
-                  Index best, Result& result) {
-  warn_of_targets(options, solution.scalings, result);
-  warn_of_outliers(solution, result);
-  warn_of_models(options, solution.fits.fits, result);
-  warn_of_grid(grid, best, result);
+Findings::Findings(const Options& options, const Target& target)
+    : options_(options), target_(target), targets_(target.targets()) {}
+
+void Findings::add_partition(const Partition& partition, bool with_full_fit) {
+  // Without an intercept, a constant target or a lone binomial class is fitted like any other.
+  if (!options_.intercept && target_.family() != Family::multinomial) return;
+  if (target_.family() != Family::gaussian) {
+    for (Index k = 0; k < partition.full_fit(); ++k) {
+      for (const Index c : partition.unseen_classes(target_, k)) ++unseen_[c];
+    }
+    return;
+  }
+  for (Index t = 0; t < target_.targets(); ++t) {
+    for (Index k = 0; k < partition.full_fit(); ++k) {
+      targets_[t].constant_splits += trains_on_one_value(partition, k, target_, t);
+    }
+    if (with_full_fit) {
+      targets_[t].is_constant = trains_on_one_value(partition, partition.full_fit(), target_, t);
+    }
+  }
+}
+
+void Findings::add_fits(const Fits& fits, bool with_full_fit) {
+  const Index count = std::ssize(fits.fits) - (with_full_fit ? 0 : fits.points);
+  models_ += count;
+  for (const Fit& fit : std::span(fits.fits).first(count)) {
+    rank_deficient_ += fit.is_rank_deficient;
+    nearly_collinear_ += fit.is_nearly_collinear;
+    separated_ += fit.is_separated;
+    unconverged_ += !fit.is_separated && !(fit.kkt <= options_.tolerance);
+  }
+}
+
+void Findings::add_scores(Index target, const SplitScores& scores) {
+  targets_[target].undefined_splits += scores.undefined;
+}
+
+void Findings::add_choice(const Choice& choice) { choices_.push_back(choice); }
+
+void Findings::add_outliers(const GridSolver& solver, Index features) {
+  constexpr double kLeastExcess = 1e4;
+  const auto excess = [&](const OutlyingTerm& term) {
+    return term.term < features ? solver.scalings().back().unit[term.term] / term.spread : 0;
+  };
+  const std::span<const OutlyingTerm> outlying = solver.outlying();
+  const Index count = std::ranges::count_if(
+      outlying, [&](const OutlyingTerm& term) { return excess(term) > kLeastExcess; });
+  if (count == 0) return;
+  const OutlyingTerm& worst = *std::ranges::max_element(outlying, {}, excess);
+  outliers_ = fmt::format(
+      "feature {} of {}{} has a deviation {:.0e} times the spread of its typical rows; look for "
+      "outliers or missing-value codes",
+      worst.term + 1, features, count > 1 ? fmt::format(", the worst of {},", count) : "",
+      excess(worst));
+}
+
+void Findings::report(const ScoreTable& table, Result& result) const {
+  report_constant_targets(result);
+  report_classes(result);
+  if (!outliers_.empty()) result.warnings.push_back(outliers_);
+  report_models(result);
+  report_scores(table, result);
+  report_choices(result);
+}
+
+void Findings::report_constant_targets(Result& result) const {
+  const Index targets = target_.targets();
+  const std::string wholly =
+      name_targets(targets, [&](Index t) { return targets_[t].is_constant; });
+  const std::string partly = name_targets(targets, [&](Index t) {
+    return !targets_[t].is_constant && targets_[t].constant_splits > 0;
+  });
+  if (!wholly.empty()) {
+    result.warnings.push_back(
+        targets == 1
+            ? "the target is constant, so every model is the intercept alone"
+            : fmt::format("for {} y is constant, so every model is the intercept alone", wholly));
+  }
+  if (partly.empty()) return;
+  result.warnings.push_back(fmt::format(
+      "{} is constant on the training rows of {} splits, whose models are the intercept alone",
+      targets == 1 ? partly : fmt::format("for {} y", partly),
+      targets == 1 ? fmt::format("{} of {}", targets_[0].constant_splits, result.splits) : "some"));
+}
+
+void Findings::report_classes(Result& result) const {
+  if (unseen_.empty()) return;
+  std::vector<double> labels;
+  Index most = 0;
+  for (const auto& [c, splits] : unseen_) {
+    labels.push_back(target_.classes()[c]);
+    most = std::max(most, splits);
+  }
+  result.warnings.push_back(
+      fmt::format("{} has no training rows in {}{} of {} splits, where it gets probability 1e-7",
+                  (labels.size() == 1 ? "class " : "each of the classes ") + list_some(labels),
+                  labels.size() == 1 ? "" : "up to ", most, result.splits));
+}
+
+void Findings::report_models(Result& result) const {
+  const bool is_direct =
+      solves_directly(target_.family(), options_.solver) &&
+      std::ranges::all_of(result.points, [](const Point& point) { return point.l1_ratio == 0; });
+  const auto warn = [&](Index count, const std::string& what, const char* advice) {
+    if (count == 0) return;
+    result.warnings.push_back(
+        fmt::format("{} in {} of {} models; {}", what, count, models_, advice));
+  };
+  warn(rank_deficient_, "the unpenalised terms are rank-deficient",
+       "the fit of minimum norm is reported");
+  warn(nearly_collinear_, "the unpenalised terms are nearly collinear",
+       "the certificate then says little of the coefficients, so centre the features, lower the "
+       "degree or use a lambda above 0");
+  warn(separated_, "unpenalised terms separate the classes",
+       "under separation there is no finite optimum, so use a lambda and penalty factors above 0");
+  warn(unconverged_,
+       fmt::format("the certificate did not converge to the tolerance {:g}", options_.tolerance),
+       is_direct ? "rounding limits a direct solve, so raise the tolerance or the smallest lambda"
+                 : "allow more iterations, or raise the tolerance or the smallest lambda");
+}
+
+void Findings::report_scores(const ScoreTable& table, Result& result) const {
+  const Index targets = target_.targets();
+  const auto name = [&](bool is_scored) {
+    return name_targets(targets, [&](Index t) {
+      return targets_[t].undefined_splits > 0 && table.is_scored(t) == is_scored;
+    });
+  };
+  const char* metric = metric_name(result.metric);
+  const char* cause = result.metric == Metric::auc ? "one class" : "one value";
+  if (const std::string partly = name(true); !partly.empty()) {
+    result.warnings.push_back(fmt::format(
+        "{} is undefined for {} in {} splits, whose held-out rows have only {}; cv_mean and cv_se "
+        "leave those splits out",
+        metric, partly,
+        targets == 1 ? fmt::format("{} of {}", targets_[0].undefined_splits, result.splits)
+                     : "some",
+        cause));
+  }
+  if (const std::string wholly = name(false); !wholly.empty()) {
+    const bool follows_others = options_.select_shared && !std::isnan(result.points[0].cv_mean);
+    result.warnings.push_back(fmt::format(
+        "{} is undefined for {} in every split, since the held-out rows have only {}; {}", metric,
+        wholly, cause,
+        follows_others ? "the other targets chose the point"
+                       : fmt::format("the point with the best {} was chosen",
+                                     metric_name(default_metric(target_.family())))));
+  }
+}
+
+void Findings::report_choices(Result& result) const {
+  if (result.splits == 0 && result.points.size() > 1) {
+    result.warnings.emplace_back(
+        "there is no validation, so the last point of the grid was chosen");
+  }
+  for (const bool is_top : {true, false}) {
+    const auto wants = is_top ? &Choice::wants_larger : &Choice::wants_smaller;
+    const std::string some =
+        name_targets(std::ssize(choices_), [&](Index t) { return choices_[t].*wants; });
+    if (some.empty()) continue;
+    result.warnings.push_back(fmt::format(
+        "{} is the {} of its path; widen the grid towards {} values",
+        choices_.size() == 1
+            ? fmt::format("the best lambda, {:g},", result.points[choices_[0].best].lambda)
+            : fmt::format("for {} the best lambda", some),
+        is_top ? "largest" : "smallest", is_top ? "larger" : "smaller"));
+  }
 }
 
 }  // namespace glmsweep::detail

@@ -1,12 +1,53 @@
-// What the user should know about a finished sweep.
+// What the user should know about a sweep. Findings are counted as it runs, so that each kind gets
+// one warning however many targets and repeats there are.
 #pragma once
 
-#include "host/select/scores.hpp"
+#include <map>
+
+#include "host/select/choice.hpp"
+#include "host/solvers/solve.hpp"
 
 namespace glmsweep::detail {
 
-/// Adds to the warnings of `result`, whose points and model are filled. `best` has the best score.
-void add_warnings(const Options& options, std::span<const GridPath> grid, const Solution& solution,
-                  Index best, Result& result);
+class Findings {
+ public:
+  Findings(const Options& options, const Target& target);
+
+  /// Once for each repeat. The fit to all rows counts only where `with_full_fit` is set.
+  void add_partition(const Partition& partition, bool with_full_fit);
+  void add_fits(const Fits& fits, bool with_full_fit);
+  void add_scores(Index target, const SplitScores& scores);
+  void add_choice(const Choice& choice);
+  void add_outliers(const GridSolver& solver, Index features);
+
+  /// Adds to the warnings of `result`, whose points are filled.
+  void report(const ScoreTable& table, Result& result) const;
+
+ private:
+  struct Counts {
+    bool is_constant = false;
+    Index constant_splits = 0;
+    Index undefined_splits = 0;
+  };
+
+  void report_constant_targets(Result& result) const;
+  void report_classes(Result& result) const;
+  void report_models(Result& result) const;
+  void report_scores(const ScoreTable& table, Result& result) const;
+  void report_choices(Result& result) const;
+
+  const Options& options_;
+  const Target& target_;
+  std::vector<Counts> targets_;
+  /// For a class number, the splits that have no training rows of it.
+  std::map<Index, Index> unseen_;
+  std::string outliers_;
+  std::vector<Choice> choices_;
+  Index models_ = 0;
+  Index rank_deficient_ = 0;
+  Index nearly_collinear_ = 0;
+  Index separated_ = 0;
+  Index unconverged_ = 0;
+};
 
 }  // namespace glmsweep::detail

@@ -44,10 +44,17 @@ class Tally {
     result_.plan.hessians += hessians;
   }
 
+  /// How many models the solvers will finish. Progress is that count scaled to Result::models,
+  /// which leaves out fits that are made twice and includes those that a closed form spares.
+  void expect_models(Index models) { expected_ = models; }
+
   /// Call it with 0 too during long work: the callback is the caller's chance to stop the sweep.
   void finish_models(Index models) {
     done_ += models;
-    if (options_.progress) options_.progress({done_, result_.models});
+    if (!options_.progress) return;
+    const Index all = result_.models;
+    const auto scaled = static_cast<long double>(done_) * all / expected_;
+    options_.progress({done_ < expected_ ? static_cast<Index>(scaled) : all, all});
   }
 
  private:
@@ -57,6 +64,7 @@ class Tally {
   Result& result_;
   Clock::time_point last_lap_ = Clock::now();
   Index done_ = 0;
+  Index expected_ = 1;
 };
 
 }  // namespace glmsweep::detail

@@ -1,0 +1,285 @@
+#include "host/select/held_out.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/plan/memory.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+const double* model_at(const Fits& fits, Index split, Index point) {
+  return &fits.coefficients[(split * fits.points + point) * fits.size()];
+}
+
+/// One split's models, counted through the points of one target after another.
+std::vector<const double*> models_at(TargetBatch batch, Index split, Index first, Index count) {
+  std::vector<const double*> models(count);
+  for (Index m = first; m < first + count; ++m) {
+    models[m - first] = model_at(batch.fits[m / batch.points()], split, m % batch.points());
+  }
+  return models;
+}
+
+/// Turns mean squared errors, [targets, points], into r2.
+void explain(std::span<double> scores, std::span<const Average> spreads) {
+  const size_t points = scores.size() / spreads.size();
+  for (size_t t = 0; t < spreads.size(); ++t) {
+    for (double& score : scores.subspan(t * points, points)) score = r_squared(score, spreads[t]);
+  }
+}
+
+void add_split(std::span<const double> scores, double weight, Metric metric, SplitScores& all) {
+  // Whether r2 or auc is defined depends on the rows alone, so it is the same at every point.
+  if (is_larger_better(metric) &&
+      std::ranges::all_of(scores, [](double score) { return std::isnan(score); })) {
+    ++all.undefined;
+    return;
+  }
+  ++all.splits;
+  for (size_t p = 0; p < scores.size(); ++p) all.points[p].merge({weight, scores[p], 0});
+}
+
+}  // namespace
+
+HeldOutScorer::HeldOutScorer(const Problem& problem, Index terms, bool is_pooled)
+    : problem_(problem),
+      target_(problem.source.target()),
+      terms_(terms),
+      is_pooled_(is_pooled),
+      held_out_weights_(problem.partition.full_fit()),
+      unseen_(problem.splits()) {
+  for (Index k = 0; k < std::ssize(held_out_weights_); ++k) {
+    if (problem.family == Family::multinomial) {
+      unseen_[k] = problem.partition.unseen_classes(target_, k);
+    }
+    const RowRange rows = scored_rows(k);
+    if (!target_.is_weighted()) {
+      held_out_weights_[k] = static_cast<double>(rows.size());
+      continue;
+    }
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      held_out_weights_[k] += target_.weight(problem.partition.order[i]);
+    }
+  }
+  problem.collective.sum(held_out_weights_);
+}
+
+Index HeldOutScorer::batch_targets() const {
+  constexpr Index kEnough = 1024;
+  return batch_size(block_bytes(), problem_.source.rows() + terms_, kEnough);
+}
+
+std::vector<SplitScores> HeldOutScorer::validate(TargetBatch batch, Metric metric) {
+  const Index splits = problem_.partition.full_fit();
+  const Index points = batch.points();
+  std::vector<SplitScores> all(batch.size(), {.points = std::vector<Average>(points)});
+  const auto add = [&](std::span<const double> scores, double weight) {
+    for (Index t = 0; t < batch.size(); ++t) {
+      add_split(scores.subspan(t * points, points), weight, metric, all[t]);
+    }
+  };
+  if (is_pooled_ && metric == Metric::auc) {
+    add(measure_areas(batch, 0, splits), 1);
+  } else if (is_pooled_ && metric == Metric::r2) {
+    const std::vector<Average> whole = spreads(batch, problem_.all_rows());
+    for (Index k = 0; k < splits; ++k) {
+      std::vector<double> scores = score_split(batch, Metric::mse, k);
+      explain(scores, whole);
+      add(scores, held_out_weights_[k]);
+    }
+  } else {
+    for (Index k = 0; k < splits; ++k) add(score_split(batch, metric, k), held_out_weights_[k]);
+  }
+  return all;
+}
+
+std::vector<double> HeldOutScorer::train_scores(TargetBatch batch, Metric metric) {
+  return score_split(batch, metric, problem_.partition.full_fit());
+}
+
+void HeldOutScorer::predict(TargetBatch batch, std::span<const Index> chosen,
+                            std::span<double> out) {
+  const Index outputs = problem_.outputs();
+  const Index width = target_.targets() * outputs;
+  const auto mean_of = [family = problem_.family](double z) {
+    if (family == Family::gaussian) return z;
+    return family == Family::binomial ? Binomial::mean(z) : std::exp(z);
+  };
+  std::vector<const double*> models(batch.size());
+  for (Index k = 0; k < problem_.partition.full_fit(); ++k) {
+    for (Index t = 0; t < batch.size(); ++t) models[t] = model_at(batch.fits[t], k, chosen[t]);
+    const Matrices columns = upload(models, k);
+    project_in_blocks(columns.view(), scored_rows(k), [&](RowRange rows, const Matrices& z) {
+      const std::vector<double> values = z.download();
+      for (Index i = 0; i < rows.size(); ++i) {
+        double* row =
+            &out[problem_.partition.order[rows.begin + i] * width + batch.first * outputs];
+        for (Index j = 0; j < z.view().cols; ++j) row[j] = mean_of(values[i + j * rows.size()]);
+      }
+    });
+  }
+}
+
+// Welford's update, row by row because y is usually row-major.
+std::vector<Average> HeldOutScorer::spreads(TargetBatch batch, RowRange rows) const {
+  std::vector<Average> own(batch.size());
+  double before = 0;
+  for (Index i = rows.begin; i < rows.end; ++i) {
+    const Index row = problem_.partition.order[i];
+    const double weight = target_.weight(row);
+    const double share = weight / (before + weight);
+    for (Index t = 0; t < batch.size(); ++t) {
+      const double gap = target_.value(row, batch.first + t) - own[t].mean;
+      own[t].squares += before * share * gap * gap;
+      own[t].mean += share * gap;
+    }
+    before += weight;
+  }
+  for (Average& spread : own) spread.weight = before;
+  return merge_ranks(problem_.collective, own);
+}
+
+const double* HeldOutScorer::weights() {
+  if (weights_.size() == 0) {
+    std::vector<double> values(problem_.source.rows());
+    std::ranges::transform(problem_.partition.order, values.begin(),
+                           [&](Index row) { return target_.weight(row); });
+    weights_ = Buffer<double>(problem_.backend, values);
+  }
+  return weights_.data();
+}
+
+RowRange HeldOutScorer::scored_rows(Index split) const {
+  const Partition& partition = problem_.partition;
+  if (split == partition.full_fit()) return problem_.all_rows();
+  const Split rows = partition.in_rows(partition.splits[split]);
+  return {rows.test_begin, rows.test_end};
+}
+
+Truth HeldOutScorer::truth(TargetBatch batch, Index first_row, Index first_model) {
+  const Index rows = problem_.source.rows();
+  if (values_first_ != batch.first || values_.view().cols != batch.size()) {
+    std::vector<double> values(rows * batch.size());
+    for (Index i = 0; i < rows; ++i) {
+      for (Index t = 0; t < batch.size(); ++t) {
+        values[i + t * rows] = target_.value(problem_.partition.order[i], batch.first + t);
+      }
+    }
+    values_ = Matrices(problem_.backend, rows, batch.size(), values);
+    values_first_ = batch.first;
+  }
+  return {values_.data() + first_row, weights() + first_row, rows, batch.points(), first_model};
+}
+
+std::vector<double> HeldOutScorer::score_split(TargetBatch batch, Metric metric, Index split) {
+  if (metric == Metric::auc) return measure_areas(batch, split, 1);
+  // A solver's log-loss takes an unseen class at its intercept, not at kUnseenProbability.
+  if (metric == Metric::mae || metric == Metric::error || !unseen_[split].empty()) {
+    return measure_losses(batch, metric, split);
+  }
+  const Index points = batch.points();
+  std::vector<double> scores(batch.size() * points);
+  for (Index t = 0; t < batch.size(); ++t) {
+    std::ranges::transform(
+        std::span(batch.fits[t].fits).subspan(split * points, points), scores.begin() + t * points,
+        split == problem_.partition.full_fit() ? &Fit::train_score : &Fit::test_score);
+  }
+  if (metric == Metric::r2) explain(scores, spreads(batch, scored_rows(split)));
+  return scores;
+}
+
+std::vector<double> HeldOutScorer::measure_losses(TargetBatch batch, Metric metric, Index split) {
+  // More columns than this would leave a block of predictors too few rows for a fast product.
+  constexpr Index kMostColumns = 4096;
+  const Index outputs = problem_.outputs();
+  const Index all = batch.size() * batch.points();
+  const Index step =
+      batch_size(block_bytes(), outputs * aligned(terms_ + 1), kMostColumns / outputs);
+  std::vector<Average> losses(all);
+  for (Index first = 0; first < all; first += step) {
+    const Index count = std::min(step, all - first);
+    const Matrices models = upload(models_at(batch, split, first, count), split);
+    project_in_blocks(models.view(), scored_rows(split), [&](RowRange rows, const Matrices& z) {
+      const std::vector<Average> parts = average_losses(problem_.backend, metric, z.view(), outputs,
+                                                        truth(batch, rows.begin, first));
+      for (Index m = 0; m < count; ++m) losses[first + m].merge(parts[m]);
+    });
+  }
+  std::vector<double> scores(all);
+  std::ranges::transform(merge_ranks(problem_.collective, losses), scores.begin(), &Average::mean);
+  return scores;
+}
+
+// The splits' rows are consecutive. Ranking them is not a reduction: all must be on this device.
+std::vector<double> HeldOutScorer::measure_areas(TargetBatch batch, Index first_split,
+                                                 Index splits) {
+  const Fits& fits = batch.fits.front();
+  Backend& backend = problem_.backend;
+  const RowRange all{scored_rows(first_split).begin, scored_rows(first_split + splits - 1).end};
+  const Index doubles = fits.outputs * (all.size() + aligned(fits.width));
+  require_memory(backend.tuning().memory_bytes, static_cast<double>(doubles + 4 * all.size()),
+                 fmt::format("auc on {} rows of {} outputs", all.size(), fits.outputs));
+  const Index step = batch_size(backend.tuning().batch_bytes / 2, doubles, fits.points);
+  std::vector<double> scores;
+  for (Index first = 0; first < fits.points; first += step) {
+    const Index count = std::min(step, fits.points - first);
+    const Matrices z(backend, all.size(), count * fits.outputs);
+    for (Index k = first_split; k < first_split + splits; ++k) {
+      const RowRange rows = scored_rows(k);
+      project(upload(models_at(batch, k, first, count), k).view(), rows,
+              z.view().block(rows.begin - all.begin, 0, rows.size(), z.view().cols));
+    }
+    const auto areas =
+        average_areas(backend, z.view(), fits.outputs, truth(batch, all.begin, first));
+    scores.insert(scores.end(), areas.begin(), areas.end());
+  }
+  return scores;
+}
+
+Matrices HeldOutScorer::upload(std::span<const double* const> models, Index split) const {
+  const Index outputs = problem_.outputs();
+  const Index height = aligned(terms_ + 1);
+  const Index columns = std::ssize(models) * outputs;
+  std::vector<double> values(height * columns);
+  for (Index j = 0; j < columns; ++j) {
+    const double* beta = models[j / outputs] + j % outputs * (terms_ + 1);
+    std::copy_n(beta + 1, terms_, &values[j * height]);
+    values[j * height + terms_] = beta[0];
+  }
+  for (const Index c : unseen_[split]) {
+    for (Index j = c; j < columns; j += outputs) values[j * height + terms_] = kUnseenMark;
+  }
+  return {problem_.backend, height, columns, values};
+}
+
+void HeldOutScorer::project(Mat models, RowRange rows, Mat z) {
+  Backend& backend = problem_.backend;
+  TileStream& stream = stream_ ? *stream_ : stream_.emplace(problem_.source, Frame(terms_));
+  stream.for_each(rows, problem_.source.tile_rows(rows, stream.doubles_per_row()),
+                  [&](const Tile& tile, int /*lane*/) {
+                    backend.multiply(
+                        Op::transposed, {tile.values.top(terms_ + 1)}, Op::plain,
+                        {models.top(terms_ + 1)}, 0,
+                        {z.block(tile.first_row - rows.begin, 0, tile.values.cols, z.cols)});
+                  });
+  take_log_probabilities(backend, z, problem_.outputs());
+}
+
+void HeldOutScorer::project_in_blocks(Mat models, RowRange rows, const BlockVisitor& visit) {
+  const Index height = batch_size(block_bytes(), models.cols, rows.size());
+  Matrices z;
+  for (Index first = rows.begin; first < rows.end; first += height) {
+    const RowRange block{first, std::min(first + height, rows.end)};
+    if (z.view().rows != block.size()) z = Matrices(problem_.backend, block.size(), models.cols);
+    project(models, block, z.view());
+    visit(block, z);
+  }
+}
+
+Index HeldOutScorer::block_bytes() const {
+  constexpr Index kEnough = Index{128} << 20;
+  return std::min(problem_.backend.tuning().batch_bytes / 4, kEnough);
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,74 @@
+// Scores and predictions of one partition's models, on the rows that each holds out. The solvers
+// report mse and logloss, and r2 follows from mse. The other metrics take a pass over those rows.
+#pragma once
+
+#include <optional>
+
+#include "host/select/scores.hpp"
+
+namespace glmsweep::detail {
+
+/// The models of consecutive targets.
+struct TargetBatch {
+  Index first;
+  std::span<const Fits> fits;
+
+  Index size() const { return std::ssize(fits); }
+  Index points() const { return fits.front().points; }
+};
+
+class HeldOutScorer {
+ public:
+  /// With `is_pooled`, r2 and auc are taken over the held-out rows of all splits together.
+  HeldOutScorer(const Problem& problem, Index terms, bool is_pooled);
+
+  /// The most targets to give to one call below.
+  Index batch_targets() const;
+
+  /// For each target.
+  std::vector<SplitScores> validate(TargetBatch batch, Metric metric);
+  /// [targets, points]: the score of each fit to all rows, on those rows.
+  std::vector<double> train_scores(TargetBatch batch, Metric metric);
+  /// Writes the predictions of each target's `chosen` point into `out`, which is [rows of the data,
+  /// outputs of all targets]. Leaves alone the rows that are never held out.
+  void predict(TargetBatch batch, std::span<const Index> chosen, std::span<double> out);
+
+  /// Each target's mean and sum of squares over some rows.
+  std::vector<Average> spreads(TargetBatch batch, RowRange rows) const;
+  /// On the device, in the partition's order.
+  const double* weights();
+
+ private:
+  using BlockVisitor = std::function<void(RowRange, const Matrices&)>;
+
+  /// The held-out rows, or all of them for the fit to all rows.
+  RowRange scored_rows(Index split) const;
+  Truth truth(TargetBatch batch, Index first_row, Index first_model);
+  /// These three give [targets, points].
+  std::vector<double> score_split(TargetBatch batch, Metric metric, Index split);
+  std::vector<double> measure_losses(TargetBatch batch, Metric metric, Index split);
+  std::vector<double> measure_areas(TargetBatch batch, Index first_split, Index splits);
+
+  /// A column for each output of each model, in the order of a tile's entries.
+  Matrices upload(std::span<const double* const> models, Index split) const;
+  /// z = the models' predictors on these rows, as the metrics take them.
+  void project(Mat models, RowRange rows, Mat z);
+  void project_in_blocks(Mat models, RowRange rows, const BlockVisitor& visit);
+  Index block_bytes() const;
+
+  const Problem& problem_;
+  const Target& target_;
+  Index terms_;
+  bool is_pooled_;
+  std::vector<double> held_out_weights_;
+  /// For each split of a multinomial model, the classes that have no training rows.
+  std::vector<std::vector<Index>> unseen_;
+  /// These are made when first needed.
+  std::optional<TileStream> stream_;
+  Buffer<double> weights_;
+  /// [rows, targets] for the batch that starts at values_first_.
+  Matrices values_;
+  Index values_first_ = -1;
+};
+
+}  // namespace glmsweep::detail

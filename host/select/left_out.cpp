@@ -1,0 +1,44 @@
+#include "host/select/left_out.hpp"
+
+namespace glmsweep::detail {
+
+std::vector<SplitScores> LeftOutScorer::validate(TargetBatch batch, Metric metric) {
+  const Index rows = problem_.source.rows();
+  const bool is_r2 = metric == Metric::r2;
+  const std::vector<Average> spreads =
+      is_r2 ? rows_.spreads(batch, problem_.all_rows()) : std::vector<Average>();
+  std::vector<SplitScores> all(batch.size());
+  for (Index t = 0; t < batch.size(); ++t) {
+    if (is_r2 && spreads[t].squares == 0) {
+      all[t].undefined = rows;
+      continue;
+    }
+    const Matrices residuals = ridge_.residuals(batch.first + t, batch.fits[t]);
+    all[t].splits = rows;
+    all[t].points = merge_ranks(problem_.collective,
+                                average_losses(problem_.backend, is_r2 ? Metric::mse : metric,
+                                               residuals.view(), 1, {nullptr, rows_.weights()}));
+    if (!is_r2) continue;
+    const double variance = spreads[t].squares / spreads[t].weight;
+    for (Average& loss : all[t].points) {
+      loss = {loss.weight, r_squared(loss.mean, spreads[t]), loss.squares / variance / variance};
+    }
+  }
+  return all;
+}
+
+void LeftOutScorer::predict(TargetBatch batch, std::span<const Index> chosen,
+                            std::span<double> out) const {
+  const Target& y = problem_.source.target();
+  const std::vector<Index>& order = problem_.partition.order;
+  for (Index t = 0; t < batch.size(); ++t) {
+    const Index target = batch.first + t;
+    const Matrices all = ridge_.residuals(target, batch.fits[t]);
+    const auto residuals = all.download(chosen[t] * all.view().ld, std::ssize(order));
+    for (size_t i = 0; i < order.size(); ++i) {
+      out[order[i] * y.targets() + target] = y.value(order[i], target) + residuals[i];
+    }
+  }
+}
+
+}  // namespace glmsweep::detail

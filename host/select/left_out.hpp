@@ -1,0 +1,27 @@
+// Leave-one-out scores and predictions of ridge regression, from its residuals in closed form.
+#pragma once
+
+#include "host/select/held_out.hpp"
+#include "host/solvers/leave_one_out.hpp"
+
+namespace glmsweep::detail {
+
+class LeftOutScorer {
+ public:
+  /// The first three are as for LeftOutRidge. `rows` is on the same problem, and outlives this too.
+  LeftOutScorer(const Problem& problem, const Scaling& full_fit, std::span<const GridPath> grid,
+                HeldOutScorer& rows)
+      : problem_(problem), rows_(rows), ridge_(problem, full_fit, grid) {}
+
+  /// Each row is a split, and r2 is against the mean of all of them.
+  std::vector<SplitScores> validate(TargetBatch batch, Metric metric);
+  /// As HeldOutScorer::predict.
+  void predict(TargetBatch batch, std::span<const Index> chosen, std::span<double> out) const;
+
+ private:
+  const Problem& problem_;
+  HeldOutScorer& rows_;
+  LeftOutRidge ridge_;
+};
+
+}  // namespace glmsweep::detail

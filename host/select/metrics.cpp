@@ -1,0 +1,67 @@
+#include "host/select/metrics.hpp"
+
+#include "host/plan/memory.hpp"
+
+namespace glmsweep::detail {
+
+void take_log_probabilities(Backend& backend, Mat z, Index outputs) {
+  if (outputs == 1) return;
+  const ScoredRows all{z, outputs, backend.tuning().chunk_rows};
+  backend.launch(LogProbabilities{all}, all.items(), lesser(z.rows, all.chunk_rows) * outputs);
+}
+
+std::vector<Average> average_losses(Backend& backend, Metric metric, Mat z, Index outputs,
+                                    Truth truth) {
+  const ScoredRows all{z, outputs, backend.tuning().chunk_rows};
+  const Buffer<Average> on_device(backend, all.items());
+  backend.launch(AverageLosses{all, metric, truth, on_device.data()}, all.items(),
+                 lesser(z.rows, all.chunk_rows));
+  const std::vector<Average> parts = on_device.download();
+  std::vector<Average> averages(all.models());
+  for (Index item = 0; item < all.items(); ++item) averages[item / all.chunks()].merge(parts[item]);
+  return averages;
+}
+
+std::vector<double> average_areas(Backend& backend, Mat z, Index outputs, Truth truth) {
+  constexpr Index kDoublesPerRow = 2 * sizeof(RankedRow) / sizeof(double);
+  // More sorts at once than this would only take more memory.
+  const Index most = backend.tuning().reads_host_memory ? 4 * backend.tuning().lanes : 4096;
+  const Index batch =
+      batch_size(backend.tuning().batch_bytes / 2, kDoublesPerRow * z.rows, std::min(z.cols, most));
+  const Buffer<RankedRow> scratch(backend, 2 * batch * z.rows);
+  const Buffer<double> on_device(backend, z.cols);
+  for (Index first = 0; first < z.cols; first += batch) {
+    backend.launch(MeasureAreas{z,
+                                outputs,
+                                first,
+                                truth.target,
+                                truth.weight,
+                                {scratch.data(), z.rows, 2 * batch, z.rows},
+                                on_device.data()},
+                   std::min(batch, z.cols - first), z.rows);
+  }
+  const std::vector<double> areas = on_device.download();
+  std::vector<double> means;
+  for (Index first = 0; first < z.cols; first += outputs) {
+    Average classes;
+    for (Index c = first; c < first + outputs; ++c) {
+      if (areas[c] >= 0) classes.merge({1, areas[c], 0});
+    }
+    means.push_back(classes.weight > 0 ? classes.mean : kNoScore);
+  }
+  return means;
+}
+
+std::vector<Average> merge_ranks(Collective& collective, std::span<const Average> own) {
+  std::vector<double> values;
+  for (const Average& part : own)
+    values.insert(values.end(), {part.weight, part.mean, part.squares});
+  values = collective.all_gather(std::move(values));
+  std::vector<Average> merged(own.size());
+  for (size_t k = 0; 3 * k < values.size(); ++k) {
+    merged[k % own.size()].merge({values[3 * k], values[3 * k + 1], values[3 * k + 2]});
+  }
+  return merged;
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,39 @@
+// The metrics, from a matrix of linear predictors on the device. It has a row for each row of the
+// data, and `outputs` columns side by side for each model.
+#pragma once
+
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "host/data/collective.hpp"
+#include "kernels/buffer.hpp"
+
+namespace glmsweep::detail {
+
+inline constexpr double kNoScore = std::numeric_limits<double>::quiet_NaN();
+
+inline bool is_larger_better(Metric metric) {
+  return metric == Metric::r2 || metric == Metric::auc;
+}
+
+/// NaN if the target does not vary.
+inline double r_squared(double mse, const Average& target) {
+  return target.squares > 0 ? 1 - mse / (target.squares / target.weight) : kNoScore;
+}
+
+/// The functions below need this done to multinomial predictors. It leaves one output alone.
+void take_log_probabilities(Backend& backend, Mat z, Index outputs);
+
+/// For each model, with mse, mae, logloss or error.
+std::vector<Average> average_losses(Backend& backend, Metric metric, Mat z, Index outputs,
+                                    Truth truth);
+
+/// For each model, the mean auc of the classes that have rows, each against the rest. NaN if there
+/// is only one.
+std::vector<double> average_areas(Backend& backend, Mat z, Index outputs, Truth truth);
+
+/// Merges each average with those of the other ranks' rows.
+std::vector<Average> merge_ranks(Collective& collective, std::span<const Average> own);
+
+}  // namespace glmsweep::detail
