@@ -66,6 +66,9 @@ class Backend {
   virtual void multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) = 0;
   /// C += A A'. Only C's lower triangle is meaningful afterwards.
   virtual void add_gram(Mat a, Mat c) = 0;
+  /// The same two in float32 arithmetic. TF32 is never used.
+  virtual void multiply(Op op_a, Mats32 a, Op op_b, Mats32 b, double keep, Mats32 c) = 0;
+  virtual void add_gram(Mat32 a, Mat32 c) = 0;
   /// A = L L' in place, from and into the lower triangle. failed[k], in device memory, is not 0
   /// if matrix k is not positive definite.
   virtual void cholesky(Mats a, int* failed) = 0;

@@ -47,25 +47,28 @@ class Buffer {
   Index size_ = 0;
 };
 
-/// `count` matrices of doubles with no gaps between columns or matrices.
-class Matrices : public Buffer<double> {
+/// `count` matrices with no gaps between columns or matrices.
+template <class T>
+class MatricesOf : public Buffer<T> {
  public:
-  Matrices() = default;
-  Matrices(Backend& backend, Index rows, Index cols, Index count = 1)
-      : Buffer(backend, rows * cols * count),
-        all_{{data(), rows, cols, greater<Index>(rows, 1)}, count, rows * cols} {}
-  Matrices(Backend& backend, Index rows, Index cols, std::span<const double> values)
-      : Matrices(backend, rows, cols) {
-    upload(values);
+  MatricesOf() = default;
+  MatricesOf(Backend& backend, Index rows, Index cols, Index count = 1)
+      : Buffer<T>(backend, rows * cols * count),
+        all_{{this->data(), rows, cols, greater<Index>(rows, 1)}, count, rows * cols} {}
+  MatricesOf(Backend& backend, Index rows, Index cols, std::span<const T> values)
+      : MatricesOf(backend, rows, cols) {
+    this->upload(values);
   }
 
-  const Mats& all() const { return all_; }
-  const Mat& view() const { return all_.first; }
-  Mat operator[](Index k) const { return all_[k]; }
+  const Batch<T>& all() const { return all_; }
+  const Matrix<T>& view() const { return all_.first; }
+  Matrix<T> operator[](Index k) const { return all_[k]; }
 
  private:
-  Mats all_;
+  Batch<T> all_;
 };
+
+using Matrices = MatricesOf<double>;
 
 /// A leading dimension that starts every column on a 32-byte boundary, as fast products need.
 constexpr Index aligned(Index rows) { return ceil_div(greater<Index>(rows, 1), 4) * 4; }

@@ -45,6 +45,8 @@ struct Batch {
 
 using Mat = Matrix<double>;
 using Mats = Batch<double>;
+using Mat32 = Matrix<float>;
+using Mats32 = Batch<float>;
 
 /// The columns of `matrix` as consecutive groups of `width`.
 inline Mats column_groups(const Mat& matrix, Index width) {

@@ -71,6 +71,12 @@ enum class Solver {
   gradient_descent,
 };
 
+enum class Precision {
+  float64,
+  /// float32 storage and products, with float64 centring and sums.
+  float32,
+};
+
 struct Progress {
   Index models_done = 0;
   Index models = 0;
@@ -117,6 +123,7 @@ struct Options {
   /// The most passes over the rows that an iterative solver spends on one model.
   Index max_iterations = 10000;
   Solver solver = Solver::automatic;
+  Precision precision = Precision::float64;
   /// Re-solve the chosen model and a sample of the others with the reference solver.
   bool verify = false;
 

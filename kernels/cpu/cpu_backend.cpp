@@ -4,6 +4,8 @@
 #include <omp.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <exception>
@@ -21,8 +23,61 @@ namespace {
 constexpr Index kMegabyte = Index{1} << 20;
 /// Kernels with fewer loop iterations than this are not worth waking the other threads for.
 constexpr Index kLeastSharedWork = 4096;
+/// The multiply-adds that make a block of a product worth a thread of its own.
+constexpr double kLeastBlockWork = 1 << 20;
+/// Blocks start at multiples of this, which keeps the BLAS on its full-width kernels.
+constexpr Index kBlockAlignment = 16;
 
 thread_local bool in_lane = false;
+
+/// Where the block starts that has `share` of `size` rows or columns before it.
+Index block_start(Index size, double share) {
+  const auto steps = std::llround(share * static_cast<double>(ceil_div(size, kBlockAlignment)));
+  return std::min<Index>(size, steps * kBlockAlignment);
+}
+
+/// The matrix whose op() is `count` rows of op(matrix).
+template <class T>
+Matrix<T> rows_after(Op op, Matrix<T> matrix, Index first, Index count) {
+  return op == Op::plain ? matrix.block(first, 0, count, matrix.cols)
+                         : matrix.columns(first, count);
+}
+
+/// Block `block` of `blocks` of a product, cut across the longer side of C.
+template <class T>
+void multiply_block(Op op_a, Matrix<T> a, Op op_b, Matrix<T> b, double keep, Matrix<T> c,
+                    Index block, Index blocks) {
+  const Index size = std::max(c.rows, c.cols);
+  const auto start = [&](Index k) {
+    return block_start(size, static_cast<double>(k) / static_cast<double>(blocks));
+  };
+  const Index first = start(block);
+  const Index count = start(block + 1) - first;
+  if (c.rows > c.cols) {
+    lapack::multiply(op_a, rows_after(op_a, a, first, count), op_b, b, keep,
+                     c.block(first, 0, count, c.cols));
+  } else {
+    const Op flipped = op_b == Op::plain ? Op::transposed : Op::plain;
+    lapack::multiply(op_a, a, op_b, rows_after(flipped, b, first, count), keep,
+                     c.columns(first, count));
+  }
+}
+
+/// Block `block` of `blocks` of a Gram matrix. They are bands of the triangle's rows, of equal
+/// area.
+template <class T>
+void add_gram_block(Matrix<T> a, Matrix<T> c, Index block, Index blocks) {
+  const auto start = [&](Index k) {
+    return block_start(a.rows, std::sqrt(static_cast<double>(k) / static_cast<double>(blocks)));
+  };
+  const Index first = start(block);
+  const Index count = start(block + 1) - first;
+  const Matrix<T> band = a.block(first, 0, count, a.cols);
+  if (first > 0)
+    lapack::multiply(Op::plain, band, Op::transposed, a.top(first), 1,
+                     c.block(first, 0, count, first));
+  lapack::add_gram(band, c.block(first, first, count, count));
+}
 
 class CpuBackend final : public Backend {
  public:
@@ -100,11 +155,13 @@ class CpuBackend final : public Backend {
   }
 
   void multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) override {
-    each(c.count, [&](Index k) { lapack::multiply(op_a, a[k], op_b, b[k], keep, c[k]); });
+    multiply_in_blocks(op_a, a, op_b, b, keep, c);
   }
-  void add_gram(Mat a, Mat c) override {
-    each(1, [&](Index) { lapack::add_gram(a, c); });
+  void multiply(Op op_a, Mats32 a, Op op_b, Mats32 b, double keep, Mats32 c) override {
+    multiply_in_blocks(op_a, a, op_b, b, keep, c);
   }
+  void add_gram(Mat a, Mat c) override { add_gram_in_blocks(a, c); }
+  void add_gram(Mat32 a, Mat32 c) override { add_gram_in_blocks(a, c); }
   void cholesky(Mats a, int* failed) override {
     each(a.count, [&](Index k) { failed[k] = lapack::cholesky(a[k]); });
   }
@@ -123,11 +180,37 @@ class CpuBackend final : public Backend {
 
  private:
   /// Every BLAS call is made from a lane, where it is serial: results then depend on the shapes
-  /// alone, and the machine is never oversubscribed.
+  /// and the thread count alone, and the machine is never oversubscribed.
   template <class Call>
   void each(Index count, const Call& call) {
     if (!in_lane) return run_jobs(*this, count, call);
     for (Index k = 0; k < count; ++k) call(k);
+  }
+
+  /// How many blocks to cut each of `count` products into, so that no lane need be idle.
+  Index blocks_for(Index count, Index outputs, Index depth) const {
+    if (in_lane) return 1;
+    const Index lanes = tuning_.lanes;
+    const double worthwhile =
+        static_cast<double>(outputs) * static_cast<double>(depth) / kLeastBlockWork;
+    const Index even = std::max<Index>(1, lanes / std::max<Index>(1, count));
+    return static_cast<Index>(std::clamp(worthwhile, 1.0, static_cast<double>(even)));
+  }
+
+  template <class T>
+  void multiply_in_blocks(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Batch<T> c) {
+    const Index depth = op_a == Op::plain ? a.first.cols : a.first.rows;
+    const Index blocks = blocks_for(c.count, c.first.rows * c.first.cols, depth);
+    each(c.count * blocks, [&](Index job) {
+      const Index k = job / blocks;
+      multiply_block(op_a, a[k], op_b, b[k], keep, c[k], job % blocks, blocks);
+    });
+  }
+
+  template <class T>
+  void add_gram_in_blocks(Matrix<T> a, Matrix<T> c) {
+    const Index blocks = blocks_for(1, a.rows * a.rows / 2, a.cols);
+    each(blocks, [&](Index block) { add_gram_block(a, c, block, blocks); });
   }
 
   Tuning tuning_;

@@ -17,6 +17,12 @@ void dgemm_(const char*, const char*, const int& m, const int& n, const int& k, 
 void dsyrk_(const char*, const char*, const int& n, const int& k, const double& alpha,
             const double* a, const int& lda, const double& beta, double* c, const int& ldc, size_t,
             size_t);
+void sgemm_(const char*, const char*, const int& m, const int& n, const int& k, const float& alpha,
+            const float* a, const int& lda, const float* b, const int& ldb, const float& beta,
+            float* c, const int& ldc, size_t, size_t);
+void ssyrk_(const char*, const char*, const int& n, const int& k, const float& alpha,
+            const float* a, const int& lda, const float& beta, float* c, const int& ldc, size_t,
+            size_t);
 void dtrsm_(const char*, const char*, const char*, const char*, const int& m, const int& n,
             const double& alpha, const double* a, const int& lda, double* b, const int& ldb, size_t,
             size_t, size_t, size_t);
@@ -50,18 +56,32 @@ void check(int info, const char* routine) {
   if (info != 0) throw DeviceError(fmt::format("LAPACK's {} failed with info {}", routine, info));
 }
 
+template <class Gemm, class T>
+void call_gemm(Gemm gemm, Op op_a, Matrix<T> a, Op op_b, Matrix<T> b, double keep, Matrix<T> c) {
+  gemm(letter(op_a), letter(op_b), narrow(c.rows), narrow(c.cols),
+       narrow(op_a == Op::plain ? a.cols : a.rows), 1, a.data, narrow(a.ld), b.data, narrow(b.ld),
+       static_cast<T>(keep), c.data, narrow(c.ld), 1, 1);
+}
+
+template <class Syrk, class T>
+void call_syrk(Syrk syrk, Matrix<T> a, Matrix<T> c) {
+  syrk("L", "N", narrow(a.rows), narrow(a.cols), 1, a.data, narrow(a.ld), 1, c.data, narrow(c.ld),
+       1, 1);
+}
+
 }  // namespace
 
 void multiply(Op op_a, Mat a, Op op_b, Mat b, double keep, Mat c) {
-  dgemm_(letter(op_a), letter(op_b), narrow(c.rows), narrow(c.cols),
-         narrow(op_a == Op::plain ? a.cols : a.rows), 1, a.data, narrow(a.ld), b.data, narrow(b.ld),
-         keep, c.data, narrow(c.ld), 1, 1);
+  call_gemm(dgemm_, op_a, a, op_b, b, keep, c);
 }
 
-void add_gram(Mat a, Mat c) {
-  dsyrk_("L", "N", narrow(a.rows), narrow(a.cols), 1, a.data, narrow(a.ld), 1, c.data, narrow(c.ld),
-         1, 1);
+void multiply(Op op_a, Mat32 a, Op op_b, Mat32 b, double keep, Mat32 c) {
+  call_gemm(sgemm_, op_a, a, op_b, b, keep, c);
 }
+
+void add_gram(Mat a, Mat c) { call_syrk(dsyrk_, a, c); }
+
+void add_gram(Mat32 a, Mat32 c) { call_syrk(ssyrk_, a, c); }
 
 int cholesky(Mat a) {
   int info = 0;

@@ -9,9 +9,28 @@
 namespace glmsweep::detail::gpu {
 namespace {
 
-constexpr double kOne = 1;
+template <class T>
+constexpr T kOne = 1;
 constexpr cublasFillMode_t kLower = CUBLAS_FILL_MODE_LOWER;
 constexpr Index kLargestInt = std::numeric_limits<int>::max();
+
+template <class T>
+struct Blas;
+
+template <>
+struct Blas<double> {
+  static constexpr auto kGemm = cublasDgemm_64;
+  static constexpr auto kGemmBatched = cublasDgemmStridedBatched_64;
+  static constexpr auto kSyrk = cublasDsyrk_64;
+};
+
+/// A handle's default math mode, which we keep, does not round these to TF32.
+template <>
+struct Blas<float> {
+  static constexpr auto kGemm = cublasSgemm_64;
+  static constexpr auto kGemmBatched = cublasSgemmStridedBatched_64;
+  static constexpr auto kSyrk = cublasSsyrk_64;
+};
 
 cublasOperation_t operation(Op op) { return op == Op::plain ? CUBLAS_OP_N : CUBLAS_OP_T; }
 
@@ -23,9 +42,10 @@ int narrow(Index size) {
 }
 
 /// `count` slabs of `depth` along the summed dimension, which is `matrix`'s columns or rows.
-Mats slabs(Mat matrix, bool along_columns, Index first, Index depth, Index count) {
-  return along_columns ? Mats{matrix.columns(first, depth), count, depth * matrix.ld}
-                       : Mats{matrix.block(first, 0, depth, matrix.cols), count, depth};
+template <class T>
+Batch<T> slabs(Matrix<T> matrix, bool along_columns, Index first, Index depth, Index count) {
+  return along_columns ? Batch<T>{matrix.columns(first, depth), count, depth * matrix.ld}
+                       : Batch<T>{matrix.block(first, 0, depth, matrix.cols), count, depth};
 }
 
 }  // namespace
@@ -42,23 +62,26 @@ Algebra::Algebra(cudaStream_t stream, BlockPool& pool, Transfers& transfers, int
   check(cusolverDnSetStream(solver_.get(), stream), "cusolverDnSetStream");
 }
 
-void Algebra::gemm(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) {
+template <class T>
+void Algebra::gemm(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Batch<T> c) {
   const Index depth = op_a == Op::plain ? a.first.cols : a.first.rows;
+  const auto beta = static_cast<T>(keep);
   if (c.count == 1) {
-    return check(cublasDgemm_64(blas_.get(), operation(op_a), operation(op_b), c.first.rows,
-                                c.first.cols, depth, &kOne, a.first.data, a.first.ld, b.first.data,
-                                b.first.ld, &keep, c.first.data, c.first.ld),
+    return check(Blas<T>::kGemm(blas_.get(), operation(op_a), operation(op_b), c.first.rows,
+                                c.first.cols, depth, &kOne<T>, a.first.data, a.first.ld,
+                                b.first.data, b.first.ld, &beta, c.first.data, c.first.ld),
                  "gemm");
   }
-  check(cublasDgemmStridedBatched_64(blas_.get(), operation(op_a), operation(op_b), c.first.rows,
-                                     c.first.cols, depth, &kOne, a.first.data, a.first.ld, a.stride,
-                                     b.first.data, b.first.ld, b.stride, &keep, c.first.data,
-                                     c.first.ld, c.stride, c.count),
+  check(Blas<T>::kGemmBatched(blas_.get(), operation(op_a), operation(op_b), c.first.rows,
+                              c.first.cols, depth, &kOne<T>, a.first.data, a.first.ld, a.stride,
+                              b.first.data, b.first.ld, b.stride, &beta, c.first.data, c.first.ld,
+                              c.stride, c.count),
         "batched gemm");
 }
 
-void Algebra::multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) {
-  const Mat out = c.first;
+template <class T>
+void Algebra::multiply(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Batch<T> c) {
+  const Matrix<T> out = c.first;
   if (out.rows == 0 || out.cols == 0 || c.count == 0) return;
 
   // A sum over many rows into a small result has too few output tiles to fill the chip, so it is
@@ -69,7 +92,7 @@ void Algebra::multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) {
   const bool a_columns = op_a == Op::plain;
   const bool b_columns = op_b == Op::transposed;
   const Index depth = a_columns ? a.first.cols : a.first.rows;
-  if (depth == 0 && c.count == 1) return sum_parts({{}, 0}, keep, out, stream_);
+  if (depth == 0 && c.count == 1) return sum_parts<T>({{}, 0}, keep, out, stream_);
   const Index tiles = ceil_div(out.rows, kTile) * ceil_div(out.cols, kTile);
   const Index wanted =
       std::min(kTilesPerMultiprocessor * multiprocessors_ / tiles, depth / kLeastDepth);
@@ -80,8 +103,8 @@ void Algebra::multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) {
   const Index rest = depth - whole * each;
   const Index size = out.rows * out.cols;
   const Index count = whole + (rest > 0 ? 1 : 0);
-  const Scratch<double> memory(pool_, size * count);
-  const Mats parts{{memory.data(), out.rows, out.cols, out.rows}, count, size};
+  const Scratch<T> memory(pool_, size * count);
+  const Batch<T> parts{{memory.data(), out.rows, out.cols, out.rows}, count, size};
   gemm(op_a, slabs(a.first, a_columns, 0, each, whole), op_b,
        slabs(b.first, b_columns, 0, each, whole), 0, parts.slice(0, whole));
   if (rest > 0) {
@@ -91,7 +114,8 @@ void Algebra::multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) {
   sum_parts(parts, keep, out, stream_);
 }
 
-void Algebra::add_gram(Mat a, Mat c) {
+template <class T>
+void Algebra::add_gram(Matrix<T> a, Matrix<T> c) {
   // syrk does half of gemm's arithmetic, but fills the chip only when the result is large.
   constexpr Index kLeastForSyrk = 1536;
   constexpr Index kPanel = 128;
@@ -99,15 +123,20 @@ void Algebra::add_gram(Mat a, Mat c) {
     // Panels of rows that stop at the diagonal skip most of the upper triangle.
     for (Index first = 0; first < a.rows; first += kPanel) {
       const Index rows = std::min(kPanel, a.rows - first);
-      multiply(Op::plain, {a.block(first, 0, rows, a.cols)}, Op::transposed, {a.top(first + rows)},
-               1, {c.block(first, 0, rows, first + rows)});
+      multiply<T>(Op::plain, {a.block(first, 0, rows, a.cols)}, Op::transposed,
+                  {a.top(first + rows)}, 1, {c.block(first, 0, rows, first + rows)});
     }
     return;
   }
-  check(cublasDsyrk_64(blas_.get(), kLower, CUBLAS_OP_N, a.rows, a.cols, &kOne, a.data, a.ld, &kOne,
-                       c.data, c.ld),
+  check(Blas<T>::kSyrk(blas_.get(), kLower, CUBLAS_OP_N, a.rows, a.cols, &kOne<T>, a.data, a.ld,
+                       &kOne<T>, c.data, c.ld),
         "syrk");
 }
+
+template void Algebra::multiply(Op, Mats, Op, Mats, double, Mats);
+template void Algebra::multiply(Op, Mats32, Op, Mats32, double, Mats32);
+template void Algebra::add_gram(Mat, Mat);
+template void Algebra::add_gram(Mat32, Mat32);
 
 void Algebra::cholesky(Mats a, int* failed) {
   const Scratch<double*> pointers(pool_, a.count);
@@ -122,7 +151,7 @@ void Algebra::solve_triangular(Op op, Mats l, Mats b) {
   list_pointers(l, pointers.data(), stream_);
   list_pointers(b, pointers.data() + b.count, stream_);
   check(cublasDtrsmBatched_64(blas_.get(), CUBLAS_SIDE_LEFT, kLower, operation(op),
-                              CUBLAS_DIAG_NON_UNIT, b.first.rows, b.first.cols, &kOne,
+                              CUBLAS_DIAG_NON_UNIT, b.first.rows, b.first.cols, &kOne<double>,
                               pointers.data(), l.first.ld, pointers.data() + b.count, b.first.ld,
                               b.count),
         "trsmBatched");

@@ -10,8 +10,11 @@ class Algebra {
  public:
   Algebra(cudaStream_t stream, BlockPool& pool, Transfers& transfers, int multiprocessors);
 
-  void multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c);
-  void add_gram(Mat a, Mat c);
+  /// T is double or float.
+  template <class T>
+  void multiply(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Batch<T> c);
+  template <class T>
+  void add_gram(Matrix<T> a, Matrix<T> c);
   void cholesky(Mats a, int* failed);
   void solve_triangular(Op op, Mats l, Mats b);
   void eigen(Mats a, double* values);
@@ -19,7 +22,8 @@ class Algebra {
   void svd(Mat a, Mat u, double* values, Mat vt);
 
  private:
-  void gemm(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c);
+  template <class T>
+  void gemm(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Batch<T> c);
   /// Waits for `count` results of a cuSOLVER call, which can fail despite its status.
   void check_info(const int* info, Index count, const char* routine);
 

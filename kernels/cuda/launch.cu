@@ -17,14 +17,15 @@ __global__ void __launch_bounds__(kMostThreads, 1) run_teams(const K kernel, Ind
   kernel(team, first_item + blockIdx.x);
 }
 
-__global__ void __launch_bounds__(kMostThreads) add_up(Mats parts, double keep, Mat out) {
+template <class T>
+__global__ void __launch_bounds__(kMostThreads) add_up(Batch<T> parts, double keep, Matrix<T> out) {
   const Index entry = static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x;
   if (entry >= out.rows * out.cols) return;
   const Index i = entry % out.rows;
   const Index j = entry / out.rows;
   double sum = keep == 0 ? 0 : out(i, j);
   for (Index k = 0; k < parts.count; ++k) sum += parts[k](i, j);
-  out(i, j) = sum;
+  out(i, j) = static_cast<T>(sum);
 }
 
 __global__ void do_nothing() {}
@@ -62,10 +63,13 @@ void launch_teams(const Kernel& kernel, Index items, Index width, cudaStream_t s
       kernel);
 }
 
-void sum_parts(Mats parts, double keep, Mat out, cudaStream_t stream) {
+template <class T>
+void sum_parts(Batch<T> parts, double keep, Matrix<T> out, cudaStream_t stream) {
   const cudaLaunchConfig_t config =
       configure(ceil_div(out.rows * out.cols, kMostThreads), kMostThreads, stream);
-  check(cudaLaunchKernelEx(&config, add_up, parts, keep, out), "a kernel launch");
+  check(cudaLaunchKernelEx(&config, add_up<T>, parts, keep, out), "a kernel launch");
 }
+template void sum_parts(Mats, double, Mat, cudaStream_t);
+template void sum_parts(Mats32, double, Mat32, cudaStream_t);
 
 }  // namespace glmsweep::detail::gpu

@@ -32,60 +32,102 @@ const char* transpose_letter(cublasOperation_t operation) {
 }
 
 // The stored matrix that is rows x columns once `operation` is applied.
-Operand stored(const char* name, const double* data, cublasOperation_t operation, int64_t rows,
+Operand stored(const char* name, Elements data, cublasOperation_t operation, int64_t rows,
                int64_t columns, int64_t stride) {
   if (operation == CUBLAS_OP_N) return {name, data, rows, columns, stride};
   return {name, data, columns, rows, stride};
 }
 
-Operand advanced(Operand operand, int64_t elements) {
-  operand.data += elements;
-  return operand;
-}
+// One matrix argument of a strided batch.
+template <class T>
+struct Strided {
+  T* data;
+  int64_t stride;
+  int64_t step = 0;
 
-// C = alpha op(A) op(B) + beta C, for each member of a strided batch.
+  T* operator[](int64_t member) const { return data + member * step; }
+};
+
+// C = alpha op(A) op(B) + beta C, where C is m x n and the sum is over k, for each member of a
+// batch.
+template <class T>
 struct Gemm {
   cublasOperation_t transa;
   cublasOperation_t transb;
-  Operand a;
-  Operand b;
-  Operand c;
+  int64_t m;
+  int64_t n;
+  int64_t k;
+  Strided<const T> a;
+  Strided<const T> b;
+  Strided<T> c;
   int64_t batch = 1;
-  int64_t step_a = 0;
-  int64_t step_b = 0;
-  int64_t step_c = 0;
+
+  Operand left(int64_t i) const { return stored("A", a[i], transa, m, k, a.stride); }
+  Operand right(int64_t i) const { return stored("B", b[i], transb, k, n, b.stride); }
+  Operand output(int64_t i) const { return {"C", c[i], m, n, c.stride}; }
 };
 
-cublasStatus_t run_gemm(const char* function, cublasHandle_t handle, const Gemm& gemm,
-                        const double* alpha_pointer, const double* beta_pointer) {
+template <class T, class Blas>
+cublasStatus_t run_gemm(const char* function, Blas blas, cublasHandle_t handle, const Gemm<T>& gemm,
+                        const T* alpha_pointer, const T* beta_pointer) {
   if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
   if (!is_valid_operation(gemm.transa) || !is_valid_operation(gemm.transb) || gemm.batch < 0 ||
-      !has_valid_shape(gemm.a) || !has_valid_shape(gemm.b) || !has_valid_shape(gemm.c)) {
+      !has_valid_shape(gemm.left(0)) || !has_valid_shape(gemm.right(0)) ||
+      !has_valid_shape(gemm.output(0))) {
     return CUBLAS_STATUS_INVALID_VALUE;
   }
   const LibraryCall call(function, handle->stream);
-  const double alpha = call.host_scalar("alpha", alpha_pointer);
-  const double beta = call.host_scalar("beta", beta_pointer);
-  if (gemm.c.rows == 0 || gemm.c.columns == 0) return CUBLAS_STATUS_SUCCESS;
+  const T alpha = call.host_scalar("alpha", alpha_pointer);
+  const T beta = call.host_scalar("beta", beta_pointer);
+  if (gemm.m == 0 || gemm.n == 0) return CUBLAS_STATUS_SUCCESS;
 
   std::vector<Operand> outputs;
-  for (int64_t i = 0; i < gemm.batch; ++i) outputs.push_back(advanced(gemm.c, i * gemm.step_c));
+  for (int64_t i = 0; i < gemm.batch; ++i) outputs.push_back(gemm.output(i));
   call.require_disjoint(outputs);
-  const int64_t depth = gemm.transa == CUBLAS_OP_N ? gemm.a.columns : gemm.a.rows;
   for (int64_t i = 0; i < gemm.batch; ++i) {
-    const Operand a = advanced(gemm.a, i * gemm.step_a);
-    const Operand b = advanced(gemm.b, i * gemm.step_b);
-    const Operand& c = outputs[i];
-    for (const Operand& input : {a, b}) {
+    for (const Operand& input : {gemm.left(i), gemm.right(i)}) {
       call.reads(input);
-      call.require_disjoint(input, c);
+      call.require_disjoint(input, outputs[i]);
     }
-    if (beta != 0) call.reads(c);
-    call.writes(c);
-    dgemm_(transpose_letter(gemm.transa), transpose_letter(gemm.transb), narrow(c.rows),
-           narrow(c.columns), narrow(depth), alpha, a.data, narrow(a.stride), b.data,
-           narrow(b.stride), beta, const_cast<double*>(c.data), narrow(c.stride));
+    if (beta != 0) call.reads(outputs[i]);
+    call.writes(outputs[i]);
+    blas(transpose_letter(gemm.transa), transpose_letter(gemm.transb), narrow(gemm.m),
+         narrow(gemm.n), narrow(gemm.k), alpha, gemm.a[i], narrow(gemm.a.stride), gemm.b[i],
+         narrow(gemm.b.stride), beta, gemm.c[i], narrow(gemm.c.stride), 1, 1);
   }
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+// One triangle of C = alpha op(A) op(A)' + beta C, where op(A) is n x k.
+template <class T>
+struct Syrk {
+  cublasFillMode_t fill;
+  cublasOperation_t operation;
+  int64_t n;
+  int64_t k;
+  Strided<const T> a;
+  Strided<T> c;
+};
+
+template <class T, class Blas>
+cublasStatus_t run_syrk(const char* function, Blas blas, cublasHandle_t handle, const Syrk<T>& syrk,
+                        const T* alpha, const T* beta) {
+  if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
+  const auto& [fill, operation, n, k, a, c] = syrk;
+  const Operand input = stored("A", a.data, operation, n, k, a.stride);
+  const Operand output{"C", c.data, n, n, c.stride, triangle(fill)};
+  if (!is_valid(fill) || !is_valid_operation(operation) || !has_valid_shape(input) ||
+      !has_valid_shape(output)) {
+    return CUBLAS_STATUS_INVALID_VALUE;
+  }
+  const LibraryCall call(function, handle->stream);
+  call.reads(input);
+  call.require_disjoint(input, output);
+  if (call.host_scalar("beta", beta) != 0) call.reads(output);
+  call.writes(output);
+  blas(letter(fill), transpose_letter(operation), narrow(n), narrow(k),
+       call.host_scalar("alpha", alpha), a.data, narrow(a.stride), *beta, c.data, narrow(c.stride),
+       1, 1);
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -160,12 +202,8 @@ cublasStatus_t cublasDgemm_64(cublasHandle_t handle, cublasOperation_t transa,
                               cublasOperation_t transb, int64_t m, int64_t n, int64_t k,
                               const double* alpha, const double* a, int64_t lda, const double* b,
                               int64_t ldb, const double* beta, double* c, int64_t ldc) {
-  const Gemm gemm{.transa = transa,
-                  .transb = transb,
-                  .a = stored("A", a, transa, m, k, lda),
-                  .b = stored("B", b, transb, k, n, ldb),
-                  .c = {"C", c, m, n, ldc}};
-  return run_gemm("cublasDgemm", handle, gemm, alpha, beta);
+  return run_gemm<double>("cublasDgemm", dgemm_, handle,
+                          {transa, transb, m, n, k, {a, lda}, {b, ldb}, {c, ldc}}, alpha, beta);
 }
 
 cublasStatus_t cublasDgemmStridedBatched_64(cublasHandle_t handle, cublasOperation_t transa,
@@ -175,37 +213,47 @@ cublasStatus_t cublasDgemmStridedBatched_64(cublasHandle_t handle, cublasOperati
                                             int64_t ldb, long long step_b, const double* beta,
                                             double* c, int64_t ldc, long long step_c,
                                             int64_t batch) {
-  const Gemm gemm{.transa = transa,
-                  .transb = transb,
-                  .a = stored("A", a, transa, m, k, lda),
-                  .b = stored("B", b, transb, k, n, ldb),
-                  .c = {"C", c, m, n, ldc},
-                  .batch = batch,
-                  .step_a = step_a,
-                  .step_b = step_b,
-                  .step_c = step_c};
-  return run_gemm("cublasDgemmStridedBatched", handle, gemm, alpha, beta);
+  return run_gemm<double>(
+      "cublasDgemmStridedBatched", dgemm_, handle,
+      {transa, transb, m, n, k, {a, lda, step_a}, {b, ldb, step_b}, {c, ldc, step_c}, batch}, alpha,
+      beta);
 }
 
 cublasStatus_t cublasDsyrk_64(cublasHandle_t handle, cublasFillMode_t fill,
                               cublasOperation_t operation, int64_t n, int64_t k,
                               const double* alpha, const double* a, int64_t lda, const double* beta,
                               double* c, int64_t ldc) {
-  if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
-  const Operand input = stored("A", a, operation, n, k, lda);
-  const Operand output{"C", c, n, n, ldc, triangle(fill)};
-  if (!is_valid(fill) || !is_valid_operation(operation) || !has_valid_shape(input) ||
-      !has_valid_shape(output)) {
-    return CUBLAS_STATUS_INVALID_VALUE;
-  }
-  const LibraryCall call("cublasDsyrk", handle->stream);
-  call.reads(input);
-  call.require_disjoint(input, output);
-  if (call.host_scalar("beta", beta) != 0) call.reads(output);
-  call.writes(output);
-  dsyrk_(letter(fill), transpose_letter(operation), narrow(n), narrow(k),
-         call.host_scalar("alpha", alpha), a, narrow(lda), *beta, c, narrow(ldc));
-  return CUBLAS_STATUS_SUCCESS;
+  return run_syrk<double>("cublasDsyrk", dsyrk_, handle,
+                          {fill, operation, n, k, {a, lda}, {c, ldc}}, alpha, beta);
+}
+
+cublasStatus_t cublasSgemm_64(cublasHandle_t handle, cublasOperation_t transa,
+                              cublasOperation_t transb, int64_t m, int64_t n, int64_t k,
+                              const float* alpha, const float* a, int64_t lda, const float* b,
+                              int64_t ldb, const float* beta, float* c, int64_t ldc) {
+  return run_gemm<float>("cublasSgemm", sgemm_, handle,
+                         {transa, transb, m, n, k, {a, lda}, {b, ldb}, {c, ldc}}, alpha, beta);
+}
+
+cublasStatus_t cublasSgemmStridedBatched_64(cublasHandle_t handle, cublasOperation_t transa,
+                                            cublasOperation_t transb, int64_t m, int64_t n,
+                                            int64_t k, const float* alpha, const float* a,
+                                            int64_t lda, long long step_a, const float* b,
+                                            int64_t ldb, long long step_b, const float* beta,
+                                            float* c, int64_t ldc, long long step_c,
+                                            int64_t batch) {
+  return run_gemm<float>(
+      "cublasSgemmStridedBatched", sgemm_, handle,
+      {transa, transb, m, n, k, {a, lda, step_a}, {b, ldb, step_b}, {c, ldc, step_c}, batch}, alpha,
+      beta);
+}
+
+cublasStatus_t cublasSsyrk_64(cublasHandle_t handle, cublasFillMode_t fill,
+                              cublasOperation_t operation, int64_t n, int64_t k, const float* alpha,
+                              const float* a, int64_t lda, const float* beta, float* c,
+                              int64_t ldc) {
+  return run_syrk<float>("cublasSsyrk", ssyrk_, handle, {fill, operation, n, k, {a, lda}, {c, ldc}},
+                         alpha, beta);
 }
 
 cublasStatus_t cublasDtrsm_64(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill,

@@ -13,6 +13,12 @@ void dgemm_(const char* transa, const char* transb, const int& m, const int& n, 
 void dsyrk_(const char* uplo, const char* trans, const int& n, const int& k, const double& alpha,
             const double* a, const int& lda, const double& beta, double* c, const int& ldc,
             std::size_t = 1, std::size_t = 1);
+void sgemm_(const char* transa, const char* transb, const int& m, const int& n, const int& k,
+            const float& alpha, const float* a, const int& lda, const float* b, const int& ldb,
+            const float& beta, float* c, const int& ldc, std::size_t = 1, std::size_t = 1);
+void ssyrk_(const char* uplo, const char* trans, const int& n, const int& k, const float& alpha,
+            const float* a, const int& lda, const float& beta, float* c, const int& ldc,
+            std::size_t = 1, std::size_t = 1);
 void dtrsm_(const char* side, const char* uplo, const char* trans, const char* diag, const int& m,
             const int& n, const double& alpha, const double* a, const int& lda, double* b,
             const int& ldb, std::size_t = 1, std::size_t = 1, std::size_t = 1, std::size_t = 1);

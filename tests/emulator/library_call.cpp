@@ -10,15 +10,11 @@
 namespace glmsweep::emulator {
 namespace {
 
-std::size_t bytes_of(std::int64_t doubles) {
-  return static_cast<std::size_t>(doubles) * sizeof(double);
-}
-
 // From the operand's first element to its last, with the padding between columns.
 AddressRange extent_of(const Operand& operand) {
   if (operand.rows == 0 || operand.columns == 0) return {};
-  return {address_of(operand.data),
-          bytes_of((operand.columns - 1) * operand.stride + operand.rows)};
+  return {address_of(operand.data.first),
+          operand.data.bytes((operand.columns - 1) * operand.stride + operand.rows)};
 }
 
 // The rows [first, second) of a column that belong to the operand's part.
@@ -42,7 +38,8 @@ template <class Visit>
 void for_each_column(const Operand& operand, Visit visit) {
   for (std::int64_t column = 0; column < operand.columns; ++column) {
     const auto [first, end] = rows_of(operand, column);
-    if (first < end) visit(operand.data + column * operand.stride + first, bytes_of(end - first));
+    if (first < end)
+      visit(operand.data.at(column * operand.stride + first), operand.data.bytes(end - first));
   }
 }
 
@@ -64,22 +61,22 @@ LibraryCall::LibraryCall(const char* function, cudaStream_t stream) : function_(
 
 void LibraryCall::reads(const Operand& operand) const {
   const std::string name = require_allocated(operand);
-  for_each_column(operand, [&](const double* column, std::size_t size) {
+  for_each_column(operand, [&](const std::byte* column, std::size_t size) {
     DeviceMemory::instance().require_initialised(name, column, size);
   });
 }
 
 void LibraryCall::writes(const Operand& operand) const {
   require_allocated(operand);
-  for_each_column(operand, [](const double* column, std::size_t size) {
+  for_each_column(operand, [](const std::byte* column, std::size_t size) {
     DeviceMemory::instance().mark_initialised(column, size);
   });
 }
 
 void LibraryCall::destroys(const Operand& operand) const {
   require_allocated(operand);
-  for_each_column(operand, [](const double* column, std::size_t size) {
-    DeviceMemory::instance().discard(const_cast<double*>(column), size);
+  for_each_column(operand, [](const std::byte* column, std::size_t size) {
+    DeviceMemory::instance().discard(const_cast<std::byte*>(column), size);
   });
 }
 
@@ -92,11 +89,6 @@ void LibraryCall::writes_info(int* info, std::int64_t count) const {
 void LibraryCall::uses_workspace(void* workspace, std::size_t size) const {
   DeviceMemory::instance().require_allocated(describe("workspace"), workspace, size);
   DeviceMemory::instance().discard(workspace, size);
-}
-
-double LibraryCall::host_scalar(const char* name, const double* scalar) const {
-  DeviceMemory::instance().require_host_pointer(describe(name), scalar);
-  return *scalar;
 }
 
 void LibraryCall::reads_pointers(const char* name, const double* const* pointers,
@@ -114,7 +106,7 @@ void LibraryCall::require_disjoint(std::span<const Operand> operands) const {
   // Matrices may interleave without sharing an element, so only their columns can tell.
   ranges.clear();
   for (const Operand& operand : operands) {
-    for_each_column(operand, [&](const double* column, std::size_t size) {
+    for_each_column(operand, [&](const std::byte* column, std::size_t size) {
       ranges.push_back({address_of(column), size});
     });
   }
@@ -129,7 +121,7 @@ void LibraryCall::require_disjoint(const Operand& input, const Operand& output) 
 
 std::string LibraryCall::require_allocated(const Operand& operand) const {
   std::string name = describe(operand.name);
-  DeviceMemory::instance().require_allocated(name, operand.data, extent_of(operand).size);
+  DeviceMemory::instance().require_allocated(name, operand.data.first, extent_of(operand).size);
   return name;
 }
 

@@ -19,10 +19,22 @@ namespace glmsweep::emulator {
 
 enum class Part { kAll, kLower, kUpper, kStrictlyLower, kStrictlyUpper };
 
+// The address of a matrix's first element, and the size of each.
+struct Elements {
+  template <class T>
+  Elements(const T* array) : first(reinterpret_cast<const std::byte*>(array)), size(sizeof(T)) {}
+
+  std::size_t bytes(std::int64_t count) const { return static_cast<std::size_t>(count) * size; }
+  const std::byte* at(std::int64_t index) const { return first + bytes(index); }
+
+  const std::byte* first;
+  std::size_t size;
+};
+
 // A column-major matrix argument in device memory, or the part of it that a call touches.
 struct Operand {
   const char* name;
-  const double* data;
+  Elements data;
   std::int64_t rows;
   std::int64_t columns;
   std::int64_t stride;
@@ -47,7 +59,11 @@ class LibraryCall {
   void uses_workspace(void* workspace, std::size_t size) const;
 
   // A scalar such as alpha, which the default pointer mode expects on the host.
-  double host_scalar(const char* name, const double* scalar) const;
+  template <class T>
+  T host_scalar(const char* name, const T* scalar) const {
+    DeviceMemory::instance().require_host_pointer(describe(name), scalar);
+    return *scalar;
+  }
   // A batch's array of pointers, which must itself be on the device.
   void reads_pointers(const char* name, const double* const* pointers, std::int64_t count) const;
 

@@ -1,19 +1,11 @@
 // The back ends' linear algebra against plain loops, on odd sizes and padded strides.
 #include <algorithm>
+#include <cmath>
 
 #include "tests/engine/backend_test.hpp"
 
 namespace glmsweep::detail {
 namespace {
-
-class Algebra : public BackendTest {
- protected:
-  HostMatrix positive_definite(Index n) {
-    const HostMatrix rows = random(n, 2 * n + 3);
-    return rows * rows.transposed();
-  }
-};
-GLMSWEEP_TEST_ON_DEVICES(Algebra);
 
 HostMatrix diagonal(const HostMatrix& values) {
   HostMatrix out{values.rows, values.rows};
@@ -26,40 +18,86 @@ HostMatrix plus(HostMatrix a, const HostMatrix& b) {
   return a;
 }
 
-TEST_P(Algebra, ProductsMatchForEveryTranspositionAndDepth) {
-  // The greatest depth is cut into slabs on a GPU, with a shorter last one.
-  for (const Index depth : {0, 1, 37, 2999}) {
+class Algebra : public BackendTest {
+ protected:
+  HostMatrix positive_definite(Index n) {
+    const HostMatrix rows = random(n, 2 * n + 3);
+    return rows * rows.transposed();
+  }
+
+  /// The largest error of a product in T, over every transposition, with and without `keep`.
+  template <class T>
+  double product_error(Index rows, Index depth, Index cols) {
+    const HostMatrix a = random(rows, depth);
+    const HostMatrix b = random(depth, cols);
+    const HostMatrix c = random(rows, cols);
+    const HostMatrix product = a * b;
+    double worst = 0;
     for (const Op op_a : {Op::plain, Op::transposed}) {
+      const Batch<T> left = place<T>({op_a == Op::plain ? a : a.transposed()});
       for (const Op op_b : {Op::plain, Op::transposed}) {
+        const Batch<T> right = place<T>({op_b == Op::plain ? b : b.transposed()});
         for (const double keep : {0, 1}) {
-          const HostMatrix a = random(7, depth);
-          const HostMatrix b = random(depth, 5);
-          const HostMatrix c = random(7, 5);
-          const Mats out = place({c});
-          backend().multiply(op_a, place({op_a == Op::plain ? a : a.transposed()}), op_b,
-                             place({op_b == Op::plain ? b : b.transposed()}), keep, out);
-          EXPECT_LT(distance(fetch(out[0]), keep == 0 ? a * b : plus(a * b, c)), 1e-11) << depth;
+          const Batch<T> out = place<T>({c});
+          backend().multiply(op_a, left, op_b, right, keep, out);
+          const double error = distance(fetch(out[0]), keep == 0 ? product : plus(product, c));
+          if (std::isnan(error)) return error;
+          worst = std::max(worst, error);
         }
       }
     }
+    return worst;
+  }
+
+  template <class T>
+  void expect_batched_products(double tolerance) {
+    const std::vector a{random(4, 9), random(4, 9), random(4, 9)};
+    const std::vector b{random(9, 6), random(9, 6), random(9, 6)};
+    const Batch<T> out = place<T>(std::vector(3, random(4, 6)));
+    backend().multiply(Op::plain, place<T>(a), Op::plain, place<T>(b), 0, out);
+    for (Index k = 0; k < 3; ++k) EXPECT_LT(distance(fetch(out[k]), a[k] * b[k]), tolerance);
+  }
+
+  template <class T>
+  double gram_error(Index size, Index depth) {
+    const HostMatrix rows = random(size, depth);
+    const HostMatrix before = random(size, size);
+    const Matrix<T> gram = place<T>({before})[0];
+    backend().add_gram(place<T>({rows})[0], gram);
+    return distance(fetch(gram).lower(), plus(rows * rows.transposed(), before).lower());
+  }
+};
+GLMSWEEP_TEST_ON_DEVICES(Algebra);
+
+TEST_P(Algebra, ProductsMatchForEveryTranspositionAndDepth) {
+  // The greatest depth is cut into slabs on a GPU, with a shorter last one.
+  for (const Index depth : {0, 1, 37, 2999}) {
+    EXPECT_LT(product_error<double>(7, depth, 5), 1e-11) << depth;
   }
 }
 
+TEST_P(Algebra, Float32ProductsKeepMoreDigitsThanTf32) {
+  // TF32's errors would be about 3e-4 sqrt(depth).
+  for (const Index depth : {0, 1, 37, 2999}) {
+    EXPECT_LT(product_error<float>(7, depth, 5), 5e-6 * std::sqrt(depth + 1)) << depth;
+  }
+}
+
+TEST_P(Algebra, TallAndWideProductsAreWholeWhenThreadsShareThem) {
+  EXPECT_LT(product_error<double>(203, 401, 41), 1e-11);
+  EXPECT_LT(product_error<double>(41, 401, 203), 1e-11);
+}
+
 TEST_P(Algebra, EachProductOfABatchIsItsOwn) {
-  const std::vector a{random(4, 9), random(4, 9), random(4, 9)};
-  const std::vector b{random(9, 6), random(9, 6), random(9, 6)};
-  const Mats out = place(std::vector(3, random(4, 6)));
-  backend().multiply(Op::plain, place(a), Op::plain, place(b), 0, out);
-  for (Index k = 0; k < 3; ++k) EXPECT_LT(distance(fetch(out[k]), a[k] * b[k]), 1e-13);
+  expect_batched_products<double>(1e-13);
+  expect_batched_products<float>(1e-5);
 }
 
 TEST_P(Algebra, GramMatricesAccumulateInTheLowerTriangle) {
   for (const auto& [size, depth] : {std::pair<Index, Index>{13, 2500}, {259, 1100}, {1601, 3}}) {
-    const HostMatrix rows = random(size, depth);
-    const HostMatrix before = random(size, size);
-    const Mat gram = place({before})[0];
-    backend().add_gram(place({rows})[0], gram);
-    EXPECT_LT(distance(fetch(gram).lower(), plus(rows * rows.transposed(), before).lower()), 1e-10);
+    EXPECT_LT(gram_error<double>(size, depth), 1e-10) << size;
+    // The diagonal is near depth / 3.
+    EXPECT_LT(gram_error<float>(size, depth), 1e-6 * static_cast<double>(depth)) << size;
   }
 }
 

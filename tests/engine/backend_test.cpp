@@ -57,26 +57,35 @@ HostMatrix BackendTest::random(Index rows, Index cols) {
   return out;
 }
 
-Mats BackendTest::place(const std::vector<HostMatrix>& matrices, Index padding) {
+template <class T>
+Batch<T> BackendTest::place(const std::vector<HostMatrix>& matrices, Index padding) {
   const Index rows = matrices[0].rows;
   const Index cols = matrices[0].cols;
-  std::vector<double> padded;
+  std::vector<T> padded;
   for (const HostMatrix& matrix : matrices) {
     for (Index j = 0; j < cols; ++j) {
-      for (Index i = 0; i < rows + padding; ++i) padded.push_back(i < rows ? matrix(i, j) : NAN);
+      for (Index i = 0; i < rows + padding; ++i)
+        padded.push_back(static_cast<T>(i < rows ? matrix(i, j) : NAN));
     }
   }
-  double* data = buffers_.emplace_back(backend(), padded).data();
+  auto* data = reinterpret_cast<T*>(
+      buffers_.emplace_back(backend(), std::as_bytes(std::span(padded))).data());
   return {{data, rows, cols, rows + padding}, std::ssize(matrices), (rows + padding) * cols};
 }
+template Mats BackendTest::place(const std::vector<HostMatrix>&, Index);
+template Mats32 BackendTest::place(const std::vector<HostMatrix>&, Index);
 
-HostMatrix BackendTest::fetch(Mat matrix) {
-  HostMatrix out{matrix.rows, matrix.cols};
+template <class T>
+HostMatrix BackendTest::fetch(Matrix<T> matrix) {
+  std::vector<T> values(matrix.rows * matrix.cols);
   for (Index j = 0; j < matrix.cols; ++j) {
-    backend().download(&out(0, j), matrix.column(j), matrix.rows * Index{sizeof(double)});
+    backend().download(values.data() + j * matrix.rows, matrix.column(j),
+                       matrix.rows * Index{sizeof(T)});
   }
-  return out;
+  return {matrix.rows, matrix.cols, {values.begin(), values.end()}};
 }
+template HostMatrix BackendTest::fetch(Mat);
+template HostMatrix BackendTest::fetch(Mat32);
 
 namespace {
 

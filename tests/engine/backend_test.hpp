@@ -33,8 +33,10 @@ class BackendTest : public test::DeviceTest {
   Backend& backend() { return *backend_; }
   HostMatrix random(Index rows, Index cols);
   /// Matrices of one shape on the device, with NaN between their columns if `padding` is not 0.
-  Mats place(const std::vector<HostMatrix>& matrices, Index padding = 3);
-  HostMatrix fetch(Mat matrix);
+  template <class T = double>
+  Batch<T> place(const std::vector<HostMatrix>& matrices, Index padding = 3);
+  template <class T>
+  HostMatrix fetch(Matrix<T> matrix);
 
   Residency residency;
   int ordinal = kCpu;
@@ -42,7 +44,7 @@ class BackendTest : public test::DeviceTest {
  private:
   Backend* backend_ = nullptr;
   std::optional<BackendScope> scope_;
-  std::vector<Buffer<double>> buffers_;
+  std::vector<Buffer<std::byte>> buffers_;
   std::mt19937_64 random_{7};
 };
 
