@@ -6,6 +6,7 @@ find_package(nlohmann_json REQUIRED)
 add_library(glmsweep_test_support STATIC
   audit.cpp
   data.cpp
+  definitions.cpp
   device_test.cpp
   outside_data.cpp
   results.cpp)

@@ -1,20 +1,15 @@
-// Recomputes what a Result reports from its coefficients and the definitions alone, in extended
-// precision and in the data's own units. It shares no code with the engine or the reference solver.
+// Recomputes what a Result reports from its coefficients and the definitions alone.
 #pragma once
 
 #include <vector>
 
 #include "glmsweep/result.hpp"
 #include "tests/support/data.hpp"
+#include "tests/support/definitions.hpp"
 
 namespace glmsweep::test {
 
-/// A recomputed value, and by how much float64 rounding could move an honest report of it.
-struct Measured {
-  double value = 0;
-  double rounding = 0;
-};
-
+/// Scores are mean squared errors or log-losses, whatever the sweep's metric.
 struct PointAudit {
   /// The worst over the splits and the fit to all rows; then that fit's own.
   Measured kkt;
@@ -25,11 +20,14 @@ struct PointAudit {
   Index nonzero = 0;
 };
 
-/// `result` must have kept its path and folds.
-std::vector<PointAudit> audit(const Table& table, const Options& options, const Result& result);
+/// The points as one target sees them. `result` must have kept its path and folds. Closed-form
+/// leave-one-out keeps no fold models, and then cv_mean and cv_se are NaN.
+std::vector<PointAudit> audit(const Table& table, const Options& options, const Result& result,
+                              Index target = 0);
 
-/// Expects every reported certificate and score to match the audit, and the chosen model to be the
-/// path's. Points need not have converged, but one that says so must meet the tolerance.
+/// Expects every reported certificate to match the audit, every score too if the metric is the
+/// default, and the chosen model to be the path's. Points need not have converged, but one that
+/// says so must meet the tolerance.
 void expect_honest(const Table& table, const Options& options, const Result& result);
 
 }  // namespace glmsweep::test

@@ -1,5 +1,6 @@
 #include "tests/support/data.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -8,7 +9,8 @@
 namespace glmsweep::test {
 
 const char* family_name(Family family) {
-  return family == Family::gaussian ? "gaussian" : "binomial";
+  constexpr std::array kNames = {"gaussian", "binomial", "multinomial"};
+  return kNames.at(static_cast<size_t>(family));
 }
 
 double Random::uniform(double low, double high) {
@@ -34,16 +36,16 @@ std::vector<Index> Random::permutation(Index size) {
 }
 
 Dataset Table::dataset() const {
-  return {x_view(), y, weights.empty() ? MatrixView() : MatrixView(weights)};
+  return {x_view(), y_view(), weights.empty() ? MatrixView() : MatrixView(weights)};
 }
 
 Table Table::with_rows(const std::vector<Index>& kept) const {
-  Table table{.features = features};
+  Table table{.features = features, .targets = targets};
   for (const Index row : kept) {
     for (Index column = 0; column < features; ++column) {
       table.x.push_back(at(row, column));
     }
-    table.y.push_back(y[row]);
+    table.y.insert(table.y.end(), y.begin() + row * targets, y.begin() + (row + 1) * targets);
     if (!weights.empty()) {
       table.weights.push_back(weights[row]);
     }
@@ -52,7 +54,7 @@ Table Table::with_rows(const std::vector<Index>& kept) const {
 }
 
 Table Table::with_columns(const std::vector<Index>& kept) const {
-  Table table{.features = std::ssize(kept), .y = y, .weights = weights};
+  Table table{.features = std::ssize(kept), .y = y, .weights = weights, .targets = targets};
   for (Index row = 0; row < rows(); ++row) {
     for (const Index column : kept) {
       table.x.push_back(at(row, column));
@@ -61,8 +63,16 @@ Table Table::with_columns(const std::vector<Index>& kept) const {
   return table;
 }
 
+Table Table::with_target(Index target) const {
+  Table table{.features = features, .x = x, .weights = weights};
+  for (Index row = 0; row < rows(); ++row) {
+    table.y.push_back(y[row * targets + target]);
+  }
+  return table;
+}
+
 Table Table::with_new_column(const std::function<double(Index)>& value) const {
-  Table table{.features = features + 1, .y = y, .weights = weights};
+  Table table{.features = features + 1, .y = y, .weights = weights, .targets = targets};
   for (Index row = 0; row < rows(); ++row) {
     for (Index column = 0; column < features; ++column) {
       table.x.push_back(at(row, column));
@@ -74,33 +84,61 @@ Table Table::with_new_column(const std::function<double(Index)>& value) const {
 
 Table make_table(const Recipe& recipe) {
   constexpr double kNeighbourCorrelation = 0.4;
+  const bool gaussian = recipe.family == Family::gaussian;
+  const Index targets = gaussian ? recipe.targets : 1;
+  const Index outputs = recipe.family == Family::multinomial ? recipe.classes : targets;
+  Random random(recipe.seed);
+  Random later_outputs(~recipe.seed);
+  const auto draw_effect = [&](Random& source, double signal) {
+    const double sign = source.coin() ? 1 : -1;
+    return sign * source.uniform(0.5, 1.5) * signal /
+           std::sqrt(static_cast<double>(recipe.features));
+  };
+
   struct Feature {
     double mean;
     double scale;
-    double effect;
+    std::vector<double> effects;  // [outputs]
   };
-  Random random(recipe.seed);
   std::vector<Feature> features(recipe.features);
   for (Feature& feature : features) {
     feature.mean = random.uniform(-1, 1);
     feature.scale = random.uniform(0.5, 2);
-    feature.effect = (random.coin() ? 1 : -1) * random.uniform(0.5, 1.5) * recipe.signal /
-                     std::sqrt(static_cast<double>(recipe.features));
+    feature.effects = {draw_effect(random, recipe.signal)};
+  }
+  for (Index output = 1; output < outputs; ++output) {
+    const double signal = recipe.signal * (gaussian ? later_outputs.uniform(0.1, 2) : 1);
+    for (Feature& feature : features) {
+      feature.effects.push_back(draw_effect(later_outputs, signal));
+    }
   }
 
-  Table table{.features = recipe.features};
+  Table table{.features = recipe.features, .targets = targets};
   for (Index row = 0; row < recipe.rows; ++row) {
-    double z = 0.4;
+    std::vector<double> z(outputs);
+    z[0] = 0.4;
     double latent = random.normal();
     for (const Feature& feature : features) {
       latent = kNeighbourCorrelation * latent +
                std::sqrt(1 - kNeighbourCorrelation * kNeighbourCorrelation) * random.normal();
       table.x.push_back(feature.mean + feature.scale * latent);
-      z += feature.effect * latent;
+      for (Index output = 0; output < outputs; ++output) {
+        z[output] += feature.effects[output] * latent;
+      }
     }
-    table.y.push_back(recipe.family == Family::gaussian
-                          ? z + random.normal()
-                          : static_cast<double>(random.uniform() < 1 / (1 + std::exp(-z))));
+    if (gaussian) {
+      for (Index target = 0; target < targets; ++target) {
+        table.y.push_back(z[target] + (target == 0 ? random : later_outputs).normal());
+      }
+    } else if (recipe.family == Family::binomial) {
+      table.y.push_back(static_cast<double>(random.uniform() < 1 / (1 + std::exp(-z[0]))));
+    } else {
+      // With Gumbel noise added, each class is the largest with its softmax probability.
+      for (double& value : z) {
+        value -= std::log(-std::log(random.uniform()));
+      }
+      table.y.push_back(static_cast<double>(std::ranges::max_element(z) - z.begin()));
+    }
     if (recipe.weighted) {
       table.weights.push_back(random.uniform(0.2, 3));
     }

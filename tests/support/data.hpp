@@ -13,6 +13,8 @@
 namespace glmsweep::test {
 
 inline constexpr std::array kFamilies = {Family::gaussian, Family::binomial};
+inline constexpr std::array kAllFamilies = {Family::gaussian, Family::binomial,
+                                            Family::multinomial};
 
 const char* family_name(Family family);
 
@@ -36,21 +38,26 @@ struct Table {
   Index features = 0;
   /// [rows, features]
   std::vector<double> x = {};
+  /// [rows, targets]
   std::vector<double> y = {};
   /// Empty if unweighted.
   std::vector<double> weights = {};
+  Index targets = 1;
 
-  Index rows() const { return std::ssize(y); }
+  Index rows() const { return std::ssize(y) / targets; }
   double& at(Index row, Index column) { return x[row * features + column]; }
   double at(Index row, Index column) const { return x[row * features + column]; }
   double weight(Index row) const { return weights.empty() ? 1 : weights[row]; }
 
   /// Views of this table, which must outlive them.
   MatrixView x_view() const { return MatrixView::row_major(x.data(), rows(), features); }
+  MatrixView y_view() const { return MatrixView::row_major(y.data(), rows(), targets); }
   Dataset dataset() const;
 
   Table with_rows(const std::vector<Index>& kept) const;
   Table with_columns(const std::vector<Index>& kept) const;
+  /// A copy with just one of the targets.
+  Table with_target(Index target) const;
   /// A copy with one more column at the end, given as a function of the row.
   Table with_new_column(const std::function<double(Index)>& value) const;
 };
@@ -60,6 +67,10 @@ struct Recipe {
   Family family = Family::gaussian;
   Index rows = 301;
   Index features = 21;
+  /// For multinomial only.
+  Index classes = 3;
+  /// For gaussian only.
+  Index targets = 1;
   bool weighted = false;
   /// The standard deviation of the linear predictor, roughly. Gaussian noise has 1.
   double signal = 1.5;
@@ -67,7 +78,8 @@ struct Recipe {
 };
 
 /// Correlated normal features with differing means and scales, and a target from the family's
-/// model. Binomial labels are 0 and 1.
+/// model. Labels count from 0. Targets differ in their effects and in the strength of their signal,
+/// and the first is the same however many there are.
 Table make_table(const Recipe& recipe);
 
 /// `count` values from `first` to `last`, evenly spaced in the logarithm.

@@ -9,7 +9,7 @@ namespace {
 
 std::vector<double> model_at(const Result& result, const std::vector<double>& models,
                              Index position) {
-  const Index width = 1 + std::ssize(result.model.terms);
+  const Index width = std::ssize(result.model.coefficients);
   if (position < 0 || (position + 1) * width > std::ssize(models)) {
     throw std::out_of_range("the result did not keep this model");
   }
@@ -24,6 +24,14 @@ std::vector<double> full_fit(const Result& result, Index point) {
 
 std::vector<double> fold_fit(const Result& result, Index split, Index point) {
   return model_at(result, result.fold_path, split * std::ssize(result.points) + point);
+}
+
+std::vector<double> output_of(const Result& result, const std::vector<double>& fit, Index output) {
+  const Index width = 1 + std::ssize(result.model.terms);
+  if (output < 0 || (output + 1) * width > std::ssize(fit)) {
+    throw std::out_of_range("the model has no such output");
+  }
+  return {fit.begin() + output * width, fit.begin() + (output + 1) * width};
 }
 
 Index count_nonzero(std::span<const double> values) {

@@ -11,9 +11,11 @@
 
 namespace glmsweep::test {
 
-/// The coefficients of one kept model, intercept first.
+/// The coefficients of one kept model: [outputs, 1 + terms], intercept first.
 std::vector<double> full_fit(const Result& result, Index point);
 std::vector<double> fold_fit(const Result& result, Index split, Index point);
+/// One target's or class's row of such a model.
+std::vector<double> output_of(const Result& result, const std::vector<double>& fit, Index output);
 
 /// One member of every point, as in `curve(result, &Point::cv_mean)`.
 template <class T>
