@@ -22,6 +22,7 @@ constexpr double kCertificateFloor = 1e-12;
 constexpr double kAbsentClassProbability = 1e-7;
 
 struct RowFit {
+  std::vector<Wide> z;
   std::vector<Wide> residuals;
   Wide score = 0;
   Wide rounding = 0;  // Of a linear predictor.
@@ -36,12 +37,15 @@ Wide log_sum_exp(const std::vector<Wide>& z) {
   return *top + std::log1p(rest);
 }
 
-/// The fit of the model made of these outputs alone.
-RowFit fit_row(const Design& design, std::span<const double> b, std::span<const size_t> outputs,
-               Index row) {
-  RowFit fit;
-  std::vector<Wide> z;
-  for (const size_t k : outputs) {
+/// The fit of the model made of these outputs alone. `fit` is reused, to spare allocations.
+void fit_row(const Design& design, std::span<const double> b, std::span<const size_t> outputs,
+             Index row, RowFit& fit) {
+  std::vector<Wide>& z = fit.z;
+  z.resize(outputs.size());
+  fit.residuals.resize(outputs.size());
+  fit.score = fit.rounding = 0;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const size_t k = outputs[i];
     const std::span<const double> own = b.subspan(k * (1 + design.columns.size()));
     Wide sum = own[0];
     Wide size = std::abs(own[0]) + std::abs(design.y[k][row]);
@@ -50,28 +54,27 @@ RowFit fit_row(const Design& design, std::span<const double> b, std::span<const 
       sum += part;
       size += std::abs(part);
     }
-    z.push_back(sum);
+    z[i] = sum;
     fit.rounding = std::max(fit.rounding, kRounding * size);
   }
 
   const double y = design.y[0][row];
   if (design.family == Family::gaussian) {
-    fit.residuals = {z[0] - y};
+    fit.residuals[0] = z[0] - y;
     fit.score = (z[0] - y) * (z[0] - y);
   } else if (design.family == Family::binomial) {
     const auto margin = static_cast<double>(y == 1 ? z[0] : -z[0]);
     const double miss = 1 / (1 + std::exp(margin));
-    fit.residuals = {y == 1 ? -miss : miss};
+    fit.residuals[0] = y == 1 ? -miss : miss;
     fit.score = std::log1p(std::exp(-std::abs(margin))) - std::min(margin, 0.0);
   } else {
     const Wide norm = log_sum_exp(z);
     for (size_t i = 0; i < z.size(); ++i) {
       const double is_class = design.y[outputs[i]][row];
-      fit.residuals.push_back(std::exp(static_cast<double>(z[i] - norm)) - Wide{is_class});
+      fit.residuals[i] = std::exp(static_cast<double>(z[i] - norm)) - Wide{is_class};
       fit.score += is_class * (norm - z[i]);
     }
   }
-  return fit;
 }
 
 double must_be_zero(double coefficient) { return coefficient == 0 ? 0 : kInfinity; }
@@ -164,8 +167,9 @@ Measured mean_score(const Design& design, const RowSet& rows, std::span<const do
   std::iota(outputs.begin(), outputs.end(), 0);
   Wide mean = 0;
   Wide rounding = 0;
+  RowFit fit;
   for (size_t i = 0; i < rows.index.size(); ++i) {
-    const RowFit fit = fit_row(design, b, outputs, rows.index[i]);
+    fit_row(design, b, outputs, rows.index[i], fit);
     // A softmax loss is a difference of linear predictors, and so has their rounding.
     const Wide slope = design.family == Family::multinomial ? 1 : std::abs(fit.residuals[0]);
     mean += rows.weight[i] * fit.score;
@@ -181,7 +185,7 @@ Certifier::Certifier(const Design& design, const Options& options, const RowSet&
   }
   for (size_t k = 0; k < design.y.size(); ++k) {
     targets_.push_back(rows.spread_of(design.y[k]));
-    if (design.family != Family::multinomial || !options.intercept || targets_[k].mean > 0) {
+    if (design.family != Family::multinomial || targets_[k].mean > 0) {
       fitted_.push_back(k);
     }
   }
@@ -204,8 +208,9 @@ Measured Certifier::certify(const Point& point, std::span<const double> factors,
 
   std::vector<std::vector<Wide>> weighted_residuals(fitted_.size());
   Wide squared_rounding = 0;
+  RowFit fit;
   for (size_t i = 0; i < rows_.index.size(); ++i) {
-    const RowFit fit = fit_row(design_, b, fitted_, rows_.index[i]);
+    fit_row(design_, b, fitted_, rows_.index[i], fit);
     for (size_t k = 0; k < fitted_.size(); ++k) {
       weighted_residuals[k].push_back(rows_.weight[i] * fit.residuals[k]);
     }
@@ -235,12 +240,13 @@ Wide Certifier::unit(const Spread& spread) const {
   return options_.intercept ? spread.deviation : spread.root_mean_square;
 }
 
-/// No slopes, and at the mean row a linear predictor about log(1e-7) below the other classes'.
+/// No slopes, and a linear predictor about log(1e-7) below the other classes' at the mean row, or
+/// without an intercept at the origin.
 bool Certifier::gives_absent_classes_their_floor(std::span<const double> b) const {
   std::vector<Wide> at_mean;
   for (const size_t k : fitted_) {
     Wide& z = at_mean.emplace_back(output(b, k)[0]);
-    for (size_t j = 0; j < terms_.size(); ++j) {
+    for (size_t j = 0; options_.intercept && j < terms_.size(); ++j) {
       z += output(b, k)[1 + j] * terms_[j].mean;
     }
   }
@@ -258,7 +264,7 @@ bool Certifier::gives_absent_classes_their_floor(std::span<const double> b) cons
 
 bool Certifier::free_coefficients_sum_to_zero(const Point& point, std::span<const double> factors,
                                               std::span<const double> b) const {
-  for (size_t j = 0; j <= terms_.size(); ++j) {
+  for (size_t j = options_.intercept ? 0 : 1; j <= terms_.size(); ++j) {
     if (j > 0 && point.lambda * factors[j - 1] > 0) {
       continue;
     }

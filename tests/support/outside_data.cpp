@@ -110,6 +110,40 @@ Strings esl_features(const Json& table) {
   return names;
 }
 
+GlmnetCase read_glmnet_case(const Json& entry) {
+  const auto text = [&](const char* key) { return entry.at(key).get<std::string>(); };
+  const bool weighted = text("weights") == "1 + row % 3";
+  const auto* const family = std::ranges::find(kAllFamilies, text("family"), family_name);
+  if (family == kAllFamilies.end() || text("fold_ids") != "row % 7" ||
+      !(weighted || text("weights") == "none")) {
+    throw std::runtime_error("glmnet/expected.json has a case of an unknown kind");
+  }
+
+  GlmnetCase expected;
+  expected.name =
+      text("family") + ", l1-ratio " + entry.at("l1_ratio").dump() + ", weights " + text("weights");
+  expected.family = *family;
+  const std::vector<Strings> lines = read_cells("glmnet/" + text("file"), ',');
+  expected.table = to_table(lines, lines.front().front());
+  for (Index row = 0; weighted && row < expected.table.rows(); ++row) {
+    expected.table.weights.push_back(static_cast<double>(1 + row % 3));
+  }
+  expected.folds = cyclic_folds(expected.table.rows(), 7);
+  entry.at("l1_ratio").get_to(expected.l1_ratio);
+  entry.at("lambdas").get_to(expected.lambdas);
+  entry.at("cv_mean").get_to(expected.cv_mean);
+  entry.at("cv_se").get_to(expected.cv_se);
+  entry.at("lambda_min").get_to(expected.lambda_min);
+  entry.at("lambda_1se").get_to(expected.lambda_one_se);
+  for (const Json& outputs : entry.at("path")) {
+    for (const Json& output : outputs) {
+      const auto coefficients = output.get<std::vector<double>>();
+      expected.path.insert(expected.path.end(), coefficients.begin(), coefficients.end());
+    }
+  }
+  return expected;
+}
+
 }  // namespace
 
 bool has_outside_data() { return std::filesystem::is_directory(data_folder()); }
@@ -214,28 +248,13 @@ Table spambase() {
   return to_table(lines, header.back());
 }
 
-GlmnetCase glmnet_binomial_ridge() {
-  const Json cases = Json::parse(open_file("glmnet/expected.json")).at("cases");
-  const auto found = std::find_if(cases.begin(), cases.end(), [](const Json& entry) {
-    return entry.at("family") == "binomial" && entry.at("l1_ratio") == 0;
-  });
-  if (found == cases.end() || found->at("fold_ids") != "row % 7") {
-    throw std::runtime_error("glmnet/expected.json has no binomial ridge case on 7 cyclic folds");
+std::vector<GlmnetCase> glmnet_cases() {
+  const Json published = Json::parse(open_file("glmnet/expected.json"));
+  std::vector<GlmnetCase> cases;
+  for (const Json& entry : published.at("cases")) {
+    cases.push_back(read_glmnet_case(entry));
   }
-
-  GlmnetCase expected;
-  expected.table = to_table(read_cells("glmnet/" + found->at("file").get<std::string>(), ','), "y");
-  expected.folds = cyclic_folds(expected.table.rows(), 7);
-  found->at("lambdas").get_to(expected.lambdas);
-  found->at("cv_mean").get_to(expected.cv_mean);
-  found->at("cv_se").get_to(expected.cv_se);
-  found->at("lambda_min").get_to(expected.lambda_min);
-  found->at("lambda_1se").get_to(expected.lambda_one_se);
-  for (const Json& outputs : found->at("path")) {
-    const auto model = outputs.at(0).get<std::vector<double>>();
-    expected.path.insert(expected.path.end(), model.begin(), model.end());
-  }
-  return expected;
+  return cases;
 }
 
 }  // namespace glmsweep::test

@@ -58,18 +58,21 @@ Prostate prostate();
 
 Table spambase();
 
-/// cv.glmnet's answer for ridge logistic regression on its binomial example.
+/// cv.glmnet's answer for one family and l1-ratio, on one of its examples.
 struct GlmnetCase {
+  std::string name;
+  Family family = Family::gaussian;
+  double l1_ratio = 0;
   Table table;
   FoldIds folds;
   std::vector<double> lambdas;
-  /// [lambdas, 1 + features]
+  /// [lambdas, outputs, 1 + features]
   std::vector<double> path;
   std::vector<double> cv_mean;
   std::vector<double> cv_se;
   double lambda_min = 0;
   double lambda_one_se = 0;
 };
-GlmnetCase glmnet_binomial_ridge();
+std::vector<GlmnetCase> glmnet_cases();
 
 }  // namespace glmsweep::test

@@ -34,6 +34,12 @@ std::vector<double> output_of(const Result& result, const std::vector<double>& f
   return {fit.begin() + output * width, fit.begin() + (output + 1) * width};
 }
 
+std::vector<double> predict_at(const Result& result, Index point, const MatrixView& x) {
+  Model model = result.model;
+  model.coefficients = full_fit(result, point);
+  return model.predict(x);
+}
+
 Index count_nonzero(std::span<const double> values) {
   return std::ssize(values) - std::count(values.begin(), values.end(), 0.0);
 }

@@ -16,6 +16,8 @@ std::vector<double> full_fit(const Result& result, Index point);
 std::vector<double> fold_fit(const Result& result, Index split, Index point);
 /// One target's or class's row of such a model.
 std::vector<double> output_of(const Result& result, const std::vector<double>& fit, Index output);
+/// What the fit to all rows at this point predicts: [rows, outputs].
+std::vector<double> predict_at(const Result& result, Index point, const MatrixView& x);
 
 /// One member of every point, as in `curve(result, &Point::cv_mean)`.
 template <class T>
