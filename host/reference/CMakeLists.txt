@@ -4,9 +4,15 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 
 add_library(glmsweep_reference OBJECT
+  line_search.cpp
   linear_algebra.cpp
   objective.cpp
   problem.cpp
+  proximal_newton.cpp
+  quadratic.cpp
+  quasi_newton.cpp
+  ridge.cpp
+  row_space.cpp
   sample.cpp
   solvers.cpp
   verify.cpp)

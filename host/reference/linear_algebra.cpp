@@ -4,6 +4,8 @@
 #include <Eigen/Core>
 #include <Eigen/QR>
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 namespace glmsweep::reference {
 namespace {
@@ -13,7 +15,62 @@ Eigen::Map<const Eigen::MatrixXd> transpose_of(const Matrix& matrix) {
   return {matrix.data(), matrix.columns(), matrix.rows()};
 }
 
+Eigen::Map<const Eigen::VectorXd> column_of(std::span<const double> values) {
+  return {values.data(), std::ssize(values)};
+}
+
 }  // namespace
+
+double dot(std::span<const double> a, std::span<const double> b) {
+  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+void add_multiple(double factor, std::span<const double> x, std::span<double> y) {
+  for (size_t j = 0; j < x.size(); ++j) {
+    y[j] += factor * x[j];
+  }
+}
+
+Matrix times_transposed(const Matrix& a, std::span<const double> b, Index b_rows) {
+  Matrix product(a.rows(), b_rows);
+  Eigen::Map<Eigen::MatrixXd>(product.data(), b_rows, a.rows()).noalias() =
+      Eigen::Map<const Eigen::MatrixXd>(b.data(), a.columns(), b_rows).transpose() *
+      transpose_of(a);
+  return product;
+}
+
+void add_transposed_times(const Matrix& a, const Matrix& b, std::span<double> sum) {
+  Eigen::Map<Eigen::MatrixXd>(sum.data(), b.columns(), a.columns()).noalias() +=
+      transpose_of(b) * transpose_of(a).transpose();
+}
+
+LqFactors::LqFactors(Matrix a) : packed_(std::move(a)) {
+  const Eigen::HouseholderQR<Eigen::MatrixXd> qr(transpose_of(packed_));
+  std::copy_n(qr.matrixQR().data(), qr.matrixQR().size(), packed_.data());
+  reflections_.assign(qr.hCoeffs().data(), qr.hCoeffs().data() + qr.hCoeffs().size());
+}
+
+Matrix LqFactors::lower() const {
+  Matrix lower(packed_.rows(), std::ssize(reflections_));
+  for (Index i = 0; i < lower.rows(); ++i) {
+    std::ranges::copy(packed_.row(i).first(std::min(i + 1, lower.columns())), lower.row(i).begin());
+  }
+  return lower;
+}
+
+Vector LqFactors::expand(std::span<const double> v) const {
+  Vector x(v.begin(), v.end());
+  x.resize(packed_.columns());
+  // Reflection i is I - tau h h', where h is 1 at i and `tail` after it.
+  for (Index i = std::ssize(reflections_) - 1; i >= 0; --i) {
+    const std::span<const double> tail = packed_.row(i).subspan(i + 1);
+    const std::span<double> rest = std::span(x).subspan(i + 1);
+    const double along = reflections_[i] * (x[i] + dot(tail, rest));
+    x[i] -= along;
+    add_multiple(-along, tail, rest);
+  }
+  return x;
+}
 
 Matrix triangular_factor(const Matrix& top, const Matrix& bottom) {
   Eigen::MatrixXd stack(top.rows() + bottom.rows(), bottom.columns());
@@ -35,13 +92,12 @@ void add_gram(const Matrix& rows, Matrix& gram) {
   transposed.selfadjointView<Eigen::Upper>().rankUpdate(transpose_of(rows));
 }
 
-std::vector<double> least_squares(const Matrix& a, std::span<const double> b,
-                                  double rank_threshold) {
+Vector least_squares(const Matrix& a, std::span<const double> b, double rank_threshold) {
   if (a.columns() == 0) {
     return {};
   }
   const Eigen::MatrixXd matrix = transpose_of(a).transpose();
-  const Eigen::VectorXd right = Eigen::Map<const Eigen::VectorXd>(b.data(), a.rows());
+  const Eigen::VectorXd right = column_of(b);
   Eigen::CompleteOrthogonalDecomposition<Eigen::MatrixXd> decomposition;
   decomposition.setThreshold(rank_threshold);
   decomposition.compute(matrix);
@@ -49,22 +105,21 @@ std::vector<double> least_squares(const Matrix& a, std::span<const double> b,
   return {x.data(), x.data() + x.size()};
 }
 
-std::optional<std::vector<double>> solve_definite(const Matrix& a, std::span<const double> b,
-                                                  double least_pivot) {
+std::optional<Vector> solve_definite(const Matrix& a, std::span<const double> b,
+                                     double least_pivot) {
   if (a.columns() == 0) {
-    return std::vector<double>();
+    return Vector();
   }
   const Eigen::LLT<Eigen::MatrixXd> cholesky(transpose_of(a));
   const Eigen::VectorXd pivots = cholesky.matrixLLT().diagonal().cwiseAbs2();
   if (cholesky.info() != Eigen::Success || pivots.minCoeff() < least_pivot * pivots.maxCoeff()) {
     return std::nullopt;
   }
-  const Eigen::VectorXd x = cholesky.solve(Eigen::Map<const Eigen::VectorXd>(b.data(), a.rows()));
+  const Eigen::VectorXd x = cholesky.solve(column_of(b));
   return std::vector(x.data(), x.data() + x.size());
 }
 
-std::vector<double> solve_factored(const Matrix& r, std::span<const double> b,
-                                   double rank_threshold) {
+Vector solve_factored(const Matrix& r, std::span<const double> b, double rank_threshold) {
   Matrix transposed(r.columns(), r.rows());
   for (Index i = 0; i < r.rows(); ++i) {
     for (Index j = 0; j < r.columns(); ++j) {

@@ -1,6 +1,7 @@
 #include "host/reference/objective.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -10,13 +11,40 @@
 namespace glmsweep::reference {
 namespace {
 
-double loss(Family family, double y, double z) {
-  if (family == Family::gaussian) {
-    return (z - y) * (z - y) / 2;
+/// log(sum exp(z)) - z[label], in a form that cannot overflow and keeps the digits of a small loss.
+double softmax_loss(std::span<const double> z, size_t label) {
+  const auto top = std::ranges::max_element(z);
+  double rest = 0;
+  for (auto other = z.begin(); other != z.end(); ++other) {
+    rest += other == top ? 0 : std::exp(*other - *top);
   }
-  // log(1 + exp(against)), in a form that cannot overflow.
-  const double against = y == 1 ? -z : z;
-  return std::max(against, 0.0) + std::log1p(std::exp(-std::abs(against)));
+  return (*top - z[label]) + std::log1p(rest);
+}
+
+double loss(Family family, double y, std::span<const double> z) {
+  if (family == Family::gaussian) {
+    return (z[0] - y) * (z[0] - y) / 2;
+  }
+  const auto label = static_cast<size_t>(y);
+  return family == Family::binomial ? softmax_loss(std::array{0.0, z[0]}, label)
+                                    : softmax_loss(z, label);
+}
+
+/// Calls use(start, block) on consecutive blocks of the design that fit in a cache.
+template <class Use>
+void for_each_design_block(const Problem& problem, Index first, Index last, const Use& use) {
+  const Index block_rows = std::clamp<Index>(32768 / (1 + problem.columns()),
+                                             std::min<Index>(problem.outputs(), 128), 256);
+  Matrix block;
+  for (Index start = first; start < last; start += block_rows) {
+    if (const Index rows = std::min(block_rows, last - start); rows != block.rows()) {
+      block = Matrix(rows, problem.columns());
+    }
+    for (Index i = 0; i < block.rows(); ++i) {
+      problem.read_row(start + i, block.row(i));
+    }
+    use(start, block);
+  }
 }
 
 struct RowSums {
@@ -27,64 +55,93 @@ struct RowSums {
 
 RowSums sum_rows(const Problem& problem, const Vector& u, Index first, Index last) {
   RowSums sums{.gradient = Vector(u.size())};
-  Vector row(u.size());
-  for (Index i = first; i < last; ++i) {
-    problem.read_row(i, row);
-    const double z = dot(row, u);
-    const double residual = prediction(problem.family(), z) - problem.target(i);
-    const double weighted = problem.weight(i) * residual;
-    sums.loss += problem.weight(i) * loss(problem.family(), problem.target(i), z);
-    sums.squared_residual += weighted * residual;
-    for (size_t j = 0; j < row.size(); ++j) {
-      sums.gradient[j] += weighted * row[j];
+  for_each_design_block(problem, first, last, [&](Index start, const Matrix& block) {
+    // Linear predictors, then means, then residuals, then weighted residuals.
+    Matrix values = times_transposed(block, u, problem.outputs());
+    for (Index i = 0; i < block.rows(); ++i) {
+      const std::span<double> row = values.row(i);
+      const double weight = problem.weight(start + i);
+      const double y = problem.target(start + i);
+      sums.loss += weight * loss(problem.family(), y, row);
+      to_means(problem.family(), row);
+      if (problem.family() == Family::multinomial) {
+        row[static_cast<size_t>(y)] -= 1;
+      } else {
+        row[0] -= y;
+      }
+      sums.squared_residual += weight * dot(row, row);
+      for (double& residual : row) {
+        residual *= weight;
+      }
     }
-  }
+    add_transposed_times(values, block, sums.gradient);
+  });
   return sums;
 }
 
 }  // namespace
 
-double dot(std::span<const double> a, std::span<const double> b) {
-  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
+double least_subgradient(double slope, double l1, double x) {
+  return x == 0 ? slope - std::clamp(slope, -l1, l1) : slope + std::copysign(l1, x);
 }
 
-double prediction(Family family, double z) {
-  return family == Family::gaussian ? z : 1 / (1 + std::exp(-z));
+void to_means(Family family, std::span<double> z) {
+  if (family == Family::binomial) {
+    z[0] = 1 / (1 + std::exp(-z[0]));
+  } else if (family == Family::multinomial) {
+    const double top = std::ranges::max(z);
+    double total = 0;
+    for (double& value : z) {
+      value = std::exp(value - top);
+      total += value;
+    }
+    for (double& value : z) {
+      value /= total;
+    }
+  }
 }
 
-Evaluation evaluate(const Problem& problem, double lambda, const Vector& u) {
-  Evaluation at{.gradient = Vector(u.size())};
+Evaluation evaluate(const Problem& problem, const Penalty& penalty, const Vector& u) {
+  Evaluation at{.gradient = Vector(u.size()), .subgradient = Vector(u.size())};
+  long double objective = 0;
   double squared_residual = 0;
   for (const RowSums& sums : map_stripes(
            problem, [&](Index first, Index last) { return sum_rows(problem, u, first, last); })) {
-    at.objective += static_cast<double>(sums.loss);
+    objective += sums.loss;
     squared_residual += sums.squared_residual;
-    for (size_t j = 0; j < u.size(); ++j) {
-      at.gradient[j] += sums.gradient[j];
-    }
+    add_multiple(1, sums.gradient, at.gradient);
   }
   at.residual = std::sqrt(squared_residual);
 
-  for (size_t j = 0; j < u.size(); ++j) {
-    const double slope = lambda * u[j] * problem.penalty()[j] * problem.penalty()[j];
-    at.objective += slope * u[j] / 2;
-    at.gradient[j] += slope;
-    at.kkt = std::isnan(at.gradient[j]) ? std::numeric_limits<double>::infinity()
-                                        : std::max(at.kkt, std::abs(at.gradient[j]));
+  for (size_t entry = 0; entry < u.size(); ++entry) {
+    const size_t j = entry % penalty.l1.size();
+    if (u[entry] != 0) {
+      const double scaled = penalty.ridge[j] * u[entry];
+      objective += scaled * scaled / 2 + penalty.l1[j] * std::abs(u[entry]);
+      at.gradient[entry] += scaled * penalty.ridge[j];
+    }
+    const double least = least_subgradient(at.gradient[entry], penalty.l1[j], u[entry]);
+    at.subgradient[entry] = least;
+    at.kkt = std::isnan(least) ? std::numeric_limits<double>::infinity()
+                               : std::max(at.kkt, std::abs(least));
   }
+  at.objective = static_cast<double>(objective);
   return at;
 }
 
 double prediction_distance(const Problem& problem, const Vector& u, const Vector& v) {
   const Vector squares = map_stripes(problem, [&](Index first, Index last) {
     double sum = 0;
-    Vector row(u.size());
-    for (Index i = first; i < last; ++i) {
-      problem.read_row(i, row);
-      const double difference =
-          prediction(problem.family(), dot(row, u)) - prediction(problem.family(), dot(row, v));
-      sum += problem.weight(i) * difference * difference;
-    }
+    for_each_design_block(problem, first, last, [&](Index start, const Matrix& block) {
+      Matrix of_u = times_transposed(block, u, problem.outputs());
+      Matrix of_v = times_transposed(block, v, problem.outputs());
+      for (Index i = 0; i < block.rows(); ++i) {
+        to_means(problem.family(), of_u.row(i));
+        to_means(problem.family(), of_v.row(i));
+        add_multiple(-1, of_v.row(i), of_u.row(i));
+        sum += problem.weight(start + i) * dot(of_u.row(i), of_u.row(i));
+      }
+    });
     return sum;
   });
   return std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0));

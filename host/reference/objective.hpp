@@ -1,4 +1,4 @@
-// The objective of problem.hpp and its gradient, by plain loops over the rows.
+// The objective of problem.hpp and its gradient.
 #pragma once
 
 #include <span>
@@ -9,21 +9,25 @@ namespace glmsweep::reference {
 
 struct Evaluation {
   double objective = 0;
+  /// Of the loss and the ridge penalty.
   Vector gradient;
-  /// The gradient's largest entry in size; infinite if an entry is NaN.
+  /// The least subgradient of the whole objective.
+  Vector subgradient;
+  /// Its largest entry in size; infinite if an entry is NaN.
   double kkt = 0;
-  /// The root mean square of prediction - target.
+  /// The root mean square length of prediction - target.
   double residual = 0;
 };
 
-double dot(std::span<const double> a, std::span<const double> b);
+/// The smallest in size of slope + l1 * (a subgradient of |.| at x).
+double least_subgradient(double slope, double l1, double x);
 
-/// The mean of the target at linear predictor z.
-double prediction(Family family, double z);
+/// Turns one row's linear predictors into the means of its outputs.
+void to_means(Family family, std::span<double> z);
 
-Evaluation evaluate(const Problem& problem, double lambda, const Vector& u);
+Evaluation evaluate(const Problem& problem, const Penalty& penalty, const Vector& u);
 
-/// The root mean square difference of two models' predictions.
+/// The root mean square distance between two models' predictions.
 double prediction_distance(const Problem& problem, const Vector& u, const Vector& v);
 
 }  // namespace glmsweep::reference

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -42,22 +41,60 @@ class Moments {
 
 double one_if_zero(double value) { return value == 0 ? 1 : value; }
 
+/// The factors given for a path. Paths are numbered by degree, and then in the order given.
+const Vector& given_factors(const Options& options, const Point& point) {
+  Index number = 0;
+  for (int degree = 1; degree <= point.degree; ++degree) {
+    const bool listed = std::ranges::count(options.degrees, degree) > 0;
+    for (const Path& path : options.paths) {
+      if (!(path.degree ? *path.degree == degree : listed)) {
+        continue;
+      }
+      if (number == point.path && !path.penalty_factors.empty()) {
+        return path.penalty_factors;
+      }
+      ++number;
+    }
+  }
+  return options.penalty_factors;
+}
+
+double term_factor(const Model& model, const Vector& given, Index term) {
+  if (std::ssize(given) != model.features) {
+    return given.empty() ? 1 : given[term];
+  }
+  double largest = 0;
+  for (const Index feature : model.terms[term]) {
+    largest = std::max(largest, given[feature]);
+  }
+  return largest;
+}
+
 }  // namespace
 
-std::vector<Index> training_rows(const Dataset& data, std::span<const Index> folds, Index split) {
+std::vector<Index> training_rows(const Dataset& data, const Validation& validation,
+                                 std::span<const Index> folds, Index split) {
+  std::vector<bool> trains(data.y().rows(), true);
+  const Index count = std::ssize(trains);
+  // Splits are numbered over all repeats, so this one's number is in its own repeat alone.
+  for (Index at = 0; split != kAllRows && at < std::ssize(folds); ++at) {
+    if (folds[at] == split) {
+      trains[at % count] = false;
+    }
+  }
+  const bool in_time = std::holds_alternative<TimeSeries>(validation);
   const bool weighted = data.weights().rows() > 0;
   std::vector<Index> rows;
-  for (Index row = 0; row < data.y().rows(); ++row) {
-    const bool held_out = split != kAllRows && folds[row] == split;
-    if (!held_out && (!weighted || data.weights()(row) > 0)) {
+  for (Index row = 0; row < count && (trains[row] || !in_time); ++row) {
+    if (trains[row] && (!weighted || data.weights()(row) > 0)) {
       rows.push_back(row);
     }
   }
   return rows;
 }
 
-Problem::Problem(const Dataset& data, const Options& options, const Model& model, int degree,
-                 std::vector<Index> rows)
+Problem::Problem(const Dataset& data, const Options& options, const Model& model,
+                 const Point& point, std::vector<Index> rows, Index target)
     : x_(data.x()),
       family_(model.family),
       intercept_(options.intercept),
@@ -65,8 +102,20 @@ Problem::Problem(const Dataset& data, const Options& options, const Model& model
       coefficients_(1 + std::ssize(model.terms)),
       rows_(std::move(rows)) {
   read_weights(data.weights());
-  read_targets(data.y(), model);
-  choose_columns(model, degree, options.standardize);
+  if (family_ == Family::gaussian) {
+    read_targets(data.y(), target);
+  } else {
+    read_classes(data.y(), model.classes);
+  }
+  choose_columns(model, point.degree, given_factors(options, point), options.standardize);
+  store_rows();
+}
+
+Problem Problem::with_design(Matrix design) const {
+  Problem other = *this;
+  other.columns_.assign(design.columns(), {});
+  other.stored_ = std::move(design);
+  return other;
 }
 
 void Problem::read_weights(const MatrixView& weights) {
@@ -79,19 +128,39 @@ void Problem::read_weights(const MatrixView& weights) {
   }
 }
 
-void Problem::read_targets(const MatrixView& y, const Model& model) {
-  const bool binomial = family_ == Family::binomial;
+void Problem::read_classes(const MatrixView& y, const std::vector<double>& classes) {
+  std::vector<Index> labels;
+  std::vector<bool> has_rows(classes.size());
+  for (const Index row : rows_) {
+    labels.push_back(std::ranges::lower_bound(classes, y(row)) - classes.begin());
+    has_rows.at(labels.back()) = true;
+  }
+  target_scale_.root_mean_square = 1;
+  if (family_ == Family::binomial) {
+    lacks_a_class_ = intercept_ && !(has_rows.front() && has_rows.back());
+    targets_.assign(labels.begin(), labels.end());
+    return;
+  }
+  all_outputs_ = std::ssize(classes);
+  outputs_.clear();
+  for (Index k = 0; k < all_outputs_; ++k) {
+    if (has_rows[k]) {
+      outputs_.push_back(k);
+    }
+  }
+  for (const Index label : labels) {
+    targets_.push_back(
+        static_cast<double>(std::ranges::lower_bound(outputs_, label) - outputs_.begin()));
+  }
+}
+
+void Problem::read_targets(const MatrixView& y, Index target) {
   Moments moments;
   for (Index i = 0; i < rows(); ++i) {
-    const double value = y(rows_[i]);
-    targets_.push_back(binomial ? static_cast<double>(value == model.classes.back()) : value);
+    targets_.push_back(y(rows_[i], target));
     moments.add(targets_.back(), weights_[i]);
   }
   target_scale_.root_mean_square = moments.root_mean_square();
-  if (binomial) {
-    lacks_a_class_ = intercept_ && !moments.varies();
-    return;
-  }
   target_scale_.centre = intercept_ ? moments.mean() : 0;
   target_scale_.unit = one_if_zero(intercept_ ? moments.deviation() : moments.root_mean_square());
   for (double& value : targets_) {
@@ -99,7 +168,8 @@ void Problem::read_targets(const MatrixView& y, const Model& model) {
   }
 }
 
-void Problem::choose_columns(const Model& model, int degree, bool standardize) {
+void Problem::choose_columns(const Model& model, int degree, const Vector& factors,
+                             bool standardize) {
   const Index terms = std::ranges::count_if(
       model.terms, [degree](const Term& term) { return std::ssize(term) <= degree; });
   std::vector<Moments> moments(terms);
@@ -111,7 +181,6 @@ void Problem::choose_columns(const Model& model, int degree, bool standardize) {
 
   if (intercept_) {
     columns_.push_back({0, {}, {.root_mean_square = 1}});
-    penalty_.push_back(0);
   }
   for (Index j = 0; j < terms; ++j) {
     const Moments& term = moments[j];
@@ -119,10 +188,35 @@ void Problem::choose_columns(const Model& model, int degree, bool standardize) {
                       .unit = intercept_ ? term.deviation() : term.root_mean_square(),
                       .root_mean_square = term.root_mean_square()};
     if (scale.unit > 0) {
-      columns_.push_back({1 + j, model.terms[j], scale});
-      penalty_.push_back((standardize && term.varies() ? term.deviation() : 1) / scale.unit);
+      const double s = standardize && term.varies() ? term.deviation() : 1;
+      columns_.push_back(
+          {1 + j, model.terms[j], scale, s / scale.unit, term_factor(model, factors, j)});
     }
   }
+}
+
+void Problem::store_rows() {
+  constexpr Index kMostStoredEntries = Index{1} << 25;
+  if (rows() * columns() > kMostStoredEntries) {
+    return;
+  }
+  Matrix design(rows(), columns());
+  for (Index i = 0; i < rows(); ++i) {
+    read_row(i, design.row(i));
+  }
+  stored_ = std::move(design);
+}
+
+Penalty Problem::penalty(double lambda, double l1_ratio) const {
+  Penalty penalty;
+  for (const Column& column : columns_) {
+    // F is in units of the target's unit squared, and u in units of the target's unit.
+    penalty.l1.push_back(lambda * l1_ratio * column.factor * column.penalty_scale /
+                         target_scale_.unit);
+    penalty.ridge.push_back(std::sqrt(lambda * (1 - l1_ratio)) * std::sqrt(column.factor) *
+                            column.penalty_scale);
+  }
+  return penalty;
 }
 
 double Problem::term_value(Index row, const Term& term) const {
@@ -134,6 +228,10 @@ double Problem::term_value(Index row, const Term& term) const {
 }
 
 void Problem::read_row(Index row, std::span<double> columns) const {
+  if (stored_.rows() > 0) {
+    std::ranges::copy(stored_.row(row), columns.begin());
+    return;
+  }
   for (size_t j = 0; j < columns_.size(); ++j) {
     const Column& column = columns_[j];
     columns[j] = (term_value(row, column.term) - column.scale.centre) / column.scale.unit;
@@ -144,53 +242,114 @@ double Problem::null_loss() const {
   if (family_ == Family::gaussian) {
     return 0.5;
   }
-  const double share = std::inner_product(weights_.begin(), weights_.end(), targets_.begin(), 0.0);
-  if (!intercept_ || lacks_a_class_ || share >= 1) {
-    return std::numbers::ln2;
+  Vector shares(std::max<Index>(outputs(), 2));
+  for (Index i = 0; i < rows(); ++i) {
+    shares[static_cast<size_t>(targets_[i])] += weights_[i];
   }
-  return -share * std::log(share) - (1 - share) * std::log1p(-share);
+  double entropy = 0;
+  for (const double share : shares) {
+    entropy -= share * std::log(share);
+  }
+  // A share of 0 makes the entropy NaN.
+  return intercept_ && entropy > 0 ? entropy : std::log(static_cast<double>(shares.size()));
+}
+
+long double Problem::at_mean_row(std::span<const double> coefficients, Index output) const {
+  const std::span<const double> own = coefficients.subspan(output * coefficients_);
+  long double z = static_cast<long double>(own[0]) - target_scale_.centre;
+  for (const Column& column : columns_) {
+    z += static_cast<long double>(own[column.position]) * column.scale.centre;
+  }
+  return z;
 }
 
 Vector Problem::to_standard_units(std::span<const double> coefficients) const {
-  Vector u;
-  long double at_centre = static_cast<long double>(coefficients[0]) - target_scale_.centre;
-  for (const Column& column : columns_) {
-    const double coefficient = coefficients[column.position];
-    u.push_back(coefficient * column.scale.unit / target_scale_.unit);
-    at_centre += static_cast<long double>(coefficient) * column.scale.centre;
+  long double common = 0;
+  if (family_ == Family::multinomial) {
+    for (const Index output : outputs_) {
+      common += at_mean_row(coefficients, output) / static_cast<long double>(outputs());
+    }
   }
-  if (intercept_) {
-    u[0] = static_cast<double>(at_centre / target_scale_.unit);
+  Vector u;
+  for (const Index output : outputs_) {
+    for (const Column& column : columns_) {
+      u.push_back(column.position == 0
+                      ? static_cast<double>((at_mean_row(coefficients, output) - common) /
+                                            target_scale_.unit)
+                      : coefficients[output * coefficients_ + column.position] * column.scale.unit /
+                            target_scale_.unit);
+    }
   }
   return u;
 }
 
 Vector Problem::to_data_units(const Vector& u) const {
-  Vector coefficients(coefficients_);
-  long double shift = target_scale_.centre;
-  for (size_t j = 0; j < columns_.size(); ++j) {
-    const Column& column = columns_[j];
-    coefficients[column.position] = u[j] * target_scale_.unit / column.scale.unit;
-    shift -= static_cast<long double>(coefficients[column.position]) * column.scale.centre;
+  Vector coefficients(all_outputs_ * coefficients_);
+  std::vector<long double> intercepts(all_outputs_, std::log(kAbsentClassProbability));
+  for (Index k = 0; k < outputs(); ++k) {
+    const std::span<double> own = std::span(coefficients).subspan(outputs_[k] * coefficients_);
+    long double shift = target_scale_.centre;
+    for (Index j = 0; j < columns(); ++j) {
+      const Column& column = columns_[j];
+      own[column.position] = u[k * columns() + j] * target_scale_.unit / column.scale.unit;
+      shift -= static_cast<long double>(own[column.position]) * column.scale.centre;
+    }
+    intercepts[outputs_[k]] = own[0] + shift;
   }
-  coefficients[0] = static_cast<double>(coefficients[0] + shift);
+  const long double total = std::accumulate(intercepts.begin(), intercepts.end(), 0.0L);
+  const long double common = family_ == Family::multinomial && intercept_
+                                 ? total / static_cast<long double>(all_outputs_)
+                                 : 0;
+  for (Index k = 0; k < all_outputs_; ++k) {
+    coefficients[k * coefficients_] = static_cast<double>(intercepts[k] - common);
+  }
   return coefficients;
 }
 
 bool Problem::is_zero_outside_columns(std::span<const double> coefficients) const {
   Vector rest(coefficients.begin(), coefficients.end());
-  for (const Column& column : columns_) {
-    rest[column.position] = 0;
+  for (const Index output : outputs_) {
+    for (const Column& column : columns_) {
+      rest[output * coefficients_ + column.position] = 0;
+    }
+  }
+  for (Index k = 0; k < all_outputs_; ++k) {
+    if (!std::ranges::binary_search(outputs_, k)) {
+      rest[k * coefficients_] = 0;  // It holds the floor of a class without rows.
+    }
   }
   return std::ranges::all_of(rest, [](double value) { return value == 0; });
 }
 
-double Problem::summand_size(const Vector& u) const {
-  double size = 1 + target_scale_.root_mean_square / target_scale_.unit;
-  for (size_t j = 0; j < columns_.size(); ++j) {
-    size += std::abs(u[j]) * columns_[j].scale.root_mean_square / columns_[j].scale.unit;
+bool Problem::floors_absent_classes(std::span<const double> coefficients) const {
+  std::vector<long double> fitted;
+  fitted.reserve(outputs_.size());
+  for (const Index output : outputs_) {
+    fitted.push_back(at_mean_row(coefficients, output));
   }
-  return size;
+  const auto [lowest, highest] = std::ranges::minmax(fitted);
+  const double slack = 1 + std::log(static_cast<double>(outputs()));
+  for (Index k = 0; k < all_outputs_; ++k) {
+    const double lifted = coefficients[k * coefficients_] - std::log(kAbsentClassProbability);
+    if (!std::ranges::binary_search(outputs_, k) &&
+        !(lifted > lowest - slack && lifted < highest + slack)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+double Problem::summand_size(const Vector& u) const {
+  double largest = 0;
+  for (Index k = 0; k < outputs(); ++k) {
+    double size = 0;
+    for (Index j = 0; j < columns(); ++j) {
+      size += std::abs(u[k * columns() + j]) * columns_[j].scale.root_mean_square /
+              columns_[j].scale.unit;
+    }
+    largest = std::max(largest, size);
+  }
+  return 1 + target_scale_.root_mean_square / target_scale_.unit + largest;
 }
 
 double Problem::cancellation() const {

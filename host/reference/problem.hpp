@@ -1,12 +1,12 @@
 // One training set in standardised form, as the reference solver sees it.
 //
 // The design's columns are a column of ones (with an intercept), then (term - centre) / unit for
-// each term that can have a coefficient. A gaussian target is standardised likewise, and a binomial
-// one is 0 or 1. With u the coefficients of those columns, the objective is
+// each term that can have a coefficient. A gaussian target is standardised likewise; a class is its
+// number, from 0. With u the coefficients of those columns, [outputs, columns], the objective is
 //
-//     F(u) = sum_i w_i loss(y_i, a_i . u) + lambda / 2 sum_j (penalty_j u_j)^2
+//     F(u) = sum_i w_i loss(y_i, u a_i) + sum_kj (l1_j |u_kj| + (ridge_j u_kj)^2 / 2)
 //
-// and the certificate is the largest entry of its gradient.
+// and the certificate is the largest entry of its least subgradient.
 #pragma once
 
 #include <span>
@@ -15,47 +15,66 @@
 #include "glmsweep/dataset.hpp"
 #include "glmsweep/options.hpp"
 #include "glmsweep/result.hpp"
+#include "host/reference/linear_algebra.hpp"
 
 namespace glmsweep::reference {
-
-using Vector = std::vector<double>;
 
 /// Stands for "no split" where a split is named: the fit to all rows.
 inline constexpr Index kAllRows = -1;
 
-/// The rows of positive weight that `split` does not hold out.
-std::vector<Index> training_rows(const Dataset& data, std::span<const Index> folds, Index split);
+inline constexpr double kAbsentClassProbability = 1e-7;
+
+/// The rows of positive weight that `split` trains on. `folds` is Result::folds.
+std::vector<Index> training_rows(const Dataset& data, const Validation& validation,
+                                 std::span<const Index> folds, Index split);
+
+/// Both have an entry for each column.
+struct Penalty {
+  Vector l1;
+  Vector ridge;
+
+  bool is_free(Index column) const { return l1[column] == 0 && ridge[column] == 0; }
+};
 
 class Problem {
  public:
-  /// Takes the family, the classes and the terms up to `degree` from `model`. Rows are read from
-  /// `data` on demand and never stored.
-  Problem(const Dataset& data, const Options& options, const Model& model, int degree,
-          std::vector<Index> rows);
+  /// Takes the family, the classes and the terms from `model`, and the degree and the penalty
+  /// factors from the path of `point`. `target` is a column of y. Rows are read from `data` on
+  /// demand unless they are few enough to store.
+  Problem(const Dataset& data, const Options& options, const Model& model, const Point& point,
+          std::vector<Index> rows, Index target = 0);
+
+  /// The same rows and targets with other columns, for solving only: it has no data units.
+  Problem with_design(Matrix design) const;
 
   Family family() const { return family_; }
   bool has_intercept() const { return intercept_; }
   int threads() const { return threads_; }
   Index rows() const { return std::ssize(rows_); }
-  Index columns() const { return std::ssize(penalty_); }
-  /// s_j / unit_j for each column; 0 for the intercept.
-  const Vector& penalty() const { return penalty_; }
+  Index columns() const { return std::ssize(columns_); }
+  /// 1, or for multinomial the number of classes that have rows.
+  Index outputs() const { return std::ssize(outputs_); }
+  Penalty penalty(double lambda, double l1_ratio = 0) const;
 
   /// Weights sum to 1.
   double weight(Index row) const { return weights_[row]; }
   double target(Index row) const { return targets_[row]; }
   void read_row(Index row, std::span<double> columns) const;
 
-  /// True if the likelihood has no maximum because a class has no rows.
+  /// True if a binomial likelihood has no maximum because a class has no rows.
   bool lacks_a_class() const { return lacks_a_class_; }
   /// The mean loss of the best model without terms.
   double null_loss() const;
 
-  /// `coefficients` is [1 + all of the model's terms] in the data's own units.
+  /// `coefficients` is [1 or all of the classes, 1 + all of the model's terms] in the data's own
+  /// units. Softmax intercepts are shifted to sum to 0, in either direction.
   Vector to_standard_units(std::span<const double> coefficients) const;
   Vector to_data_units(const Vector& u) const;
   /// True if each coefficient without a column is exactly 0, as the objective demands.
   bool is_zero_outside_columns(std::span<const double> coefficients) const;
+  /// True if each softmax class that is not fitted has a linear predictor about log(1e-7) below
+  /// the others', at the mean row (the origin, without an intercept).
+  bool floors_absent_classes(std::span<const double> coefficients) const;
 
   /// The root mean square size of what is added up to form a residual in the data's own units,
   /// relative to the target's unit. Rounding errors in residuals are proportional to it.
@@ -73,18 +92,27 @@ class Problem {
     Index position = 0;  // In a vector of coefficients.
     Term term;
     Scale scale;
+    double penalty_scale = 0;  // s_j / unit_j
+    double factor = 0;
   };
 
   double term_value(Index row, const Term& term) const;
   void read_weights(const MatrixView& weights);
-  void read_targets(const MatrixView& y, const Model& model);
-  void choose_columns(const Model& model, int degree, bool standardize);
+  void read_targets(const MatrixView& y, Index target);
+  void read_classes(const MatrixView& y, const std::vector<double>& classes);
+  void choose_columns(const Model& model, int degree, const Vector& factors, bool standardize);
+  void store_rows();
+  long double at_mean_row(std::span<const double> coefficients, Index output) const;
 
   MatrixView x_;
   Family family_;
   bool intercept_;
   int threads_;
+  /// The shape of a model's coefficients.
+  Index all_outputs_ = 1;
   Index coefficients_;
+  /// Which of those outputs are fitted.
+  std::vector<Index> outputs_ = {0};
   std::vector<Index> rows_;
   Vector weights_;
   Vector targets_;
@@ -92,7 +120,8 @@ class Problem {
   bool lacks_a_class_ = false;
   /// The intercept, if any, comes first, as the empty product.
   std::vector<Column> columns_;
-  Vector penalty_;
+  /// The design, or no rows.
+  Matrix stored_;
 };
 
 }  // namespace glmsweep::reference

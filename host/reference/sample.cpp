@@ -1,5 +1,6 @@
 #include "host/reference/sample.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -8,17 +9,29 @@
 namespace glmsweep::reference {
 namespace {
 
-/// rows x terms^2 at which one factorisation starts to take seconds.
+/// The operations at which one model starts to take seconds.
 constexpr double kLargeCost = 1e10;
+
+/// Of one factorisation, or of the passes over the rows that a softmax model takes.
+double rough_cost(const Model& model, Index rows) {
+  constexpr Index kPasses = 500;
+  const Index terms = std::ssize(model.terms);
+  const Index each_entry =
+      model.family == Family::multinomial ? kPasses * model.outputs() : std::min(rows, terms);
+  return static_cast<double>(rows * terms) * static_cast<double>(each_entry);
+}
 
 }  // namespace
 
 Sample choose_sample(const Result& result, Index rows) {
   Sample sample;
-  const auto add = [&](Index split, Index point) {
-    sample[{split, result.points[point].degree}].insert(point);
+  const auto add = [&](Index split, Index point, Index target) {
+    sample[{split, result.points[point].path, target}].insert(point);
   };
-  add(kAllRows, result.chosen.front());
+  const Index last_target = std::ssize(result.chosen) - 1;
+  for (const Index target : {Index{0}, last_target / 2, last_target}) {
+    add(kAllRows, result.chosen[target], target);
+  }
 
   std::vector<Index> converged;
   for (Index point = 0; point < std::ssize(result.points); ++point) {
@@ -26,24 +39,23 @@ Sample choose_sample(const Result& result, Index rows) {
       converged.push_back(point);
     }
   }
-  if (converged.empty()) {
+  if (converged.empty() || result.path.empty()) {
     return sample;
   }
   // Points run from the lowest degree's largest lambda (0) to the highest degree's smallest (1).
-  const auto add_at = [&](Index split, double position) {
+  const auto add_at = [&](Index split, double position, Index target) {
     const auto last = static_cast<double>(converged.size() - 1);
-    add(result.splits > 0 ? split : kAllRows, converged[std::lround(position * last)]);
+    add(result.fold_path.empty() ? kAllRows : split, converged[std::lround(position * last)],
+        target);
   };
-  add_at(kAllRows, 0);
-  add_at(kAllRows, 1);
-  add_at(result.splits - 1, 0.55);
-  add_at(result.splits - 1, 1);
-
-  const auto terms = static_cast<double>(result.model.terms.size());
-  if (static_cast<double>(rows) * terms * terms < kLargeCost) {
-    add_at(0, 0);
-    add_at(0, 0.8);
-    add_at(result.splits / 2, 0.3);
+  add_at(kAllRows, 0, 0);
+  add_at(kAllRows, 1, last_target);
+  add_at(result.splits - 1, 0.55, last_target);
+  add_at(result.splits - 1, 1, last_target);
+  if (rough_cost(result.model, rows) < kLargeCost) {
+    add_at(0, 0, 0);
+    add_at(0, 0.8, 0);
+    add_at(result.splits / 2, 0.3, last_target / 2);
   }
   return sample;
 }

@@ -1,29 +1,34 @@
-// Textbook solvers for the objective of problem.hpp. They start from nothing but the rows.
+// Picks a textbook solver for the objective of problem.hpp. Each starts from nothing but the rows.
 #pragma once
 
 #include <optional>
 
-#include "host/reference/linear_algebra.hpp"
 #include "host/reference/problem.hpp"
+#include "host/reference/row_space.hpp"
 
 namespace glmsweep::reference {
 
-/// Solves one problem at any lambda: QR of the rows for gaussian, damped Newton for binomial.
-/// Where the optimum is not unique, the solution is the one of least norm.
+/// Solves one problem at any penalty.
 class ProblemSolver {
  public:
-  /// `problem` must outlive the solver. Newton stops at a certificate of `tolerance`, or sooner if
-  /// rounding stalls it.
+  /// `problem` must outlive the solver. Iterations stop at a certificate of `tolerance`, or sooner
+  /// if rounding stalls them.
   ProblemSolver(const Problem& problem, double tolerance)
       : problem_(problem), tolerance_(tolerance) {}
 
-  /// The coefficients u, in standard units.
-  Vector solve(double lambda);
+  /// The coefficients u, in standard units. Unpenalised softmax columns sum to 0 over the classes.
+  Vector solve(double lambda, double l1_ratio = 0);
 
  private:
+  Vector solve_wide(const Vector& ridge, bool penalised);
+  Vector solve_smooth(const Problem& problem, const Penalty& penalty, double tolerance);
+
   const Problem& problem_;
   double tolerance_;
-  /// R of sqrt(w) [design, target], which serves every lambda.
+  /// For wide problems. One serves every lambda above 0, and another serves 0.
+  std::optional<RowSpace> row_space_;
+  bool row_space_is_penalised_ = false;
+  /// factor_rows() of the problem, or of its row space.
   std::optional<Matrix> factor_;
 };
 

@@ -37,4 +37,36 @@ auto map_stripes(const Problem& problem, const Work& work) {
   return results;
 }
 
+/// Calls use(block) on consecutive blocks of rows, each row written by fill(row, values).
+template <class Fill, class Use>
+void for_each_block(Index first, Index last, Index columns, const Fill& fill, const Use& use) {
+  const Index block_rows = std::max<Index>(4 * columns, 512);
+  for (Index start = first; start < last; start += block_rows) {
+    Matrix block(std::min(block_rows, last - start), columns);
+    for (Index i = 0; i < block.rows(); ++i) {
+      fill(start + i, block.row(i));
+    }
+    use(block);
+  }
+}
+
+/// The Gram matrix of the problem's rows, each written by fill(row, values).
+template <class Fill>
+Matrix gram_of_rows(const Problem& problem, Index width, const Fill& fill) {
+  const std::vector<Matrix> parts = map_stripes(problem, [&](Index first, Index last) {
+    Matrix part(width, width);
+    for_each_block(first, last, width, fill, [&](const Matrix& block) { add_gram(block, part); });
+    return part;
+  });
+  Matrix gram(width, width);
+  for (const Matrix& part : parts) {
+    for (Index i = 0; i < width; ++i) {
+      for (Index j = 0; j <= i; ++j) {
+        gram(j, i) = gram(i, j) += part(i, j);
+      }
+    }
+  }
+  return gram;
+}
+
 }  // namespace glmsweep::reference

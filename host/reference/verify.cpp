@@ -15,6 +15,7 @@ namespace {
 
 using reference::Evaluation;
 using reference::kAllRows;
+using reference::Penalty;
 using reference::Problem;
 using reference::Vector;
 
@@ -31,25 +32,37 @@ constexpr double kMostDistance = 100;
 
 /// What the sweep says of one model.
 struct Claim {
-  double lambda = 0;
   std::span<const double> coefficients;
   /// Its certificate is at most this.
   double kkt = 0;
 };
 
-Claim find_claim(const Options& options, const Result& result, Index split, Index point) {
-  const double lambda = result.points[point].lambda;
-  if (split == kAllRows && point == result.chosen.front()) {
-    // The model that the user takes away is always checked. If it did not converge, it is held to
-    // the certificate that it reports.
-    const Model& model = result.model;
-    return {lambda, model.coefficients,
-            model.converged ? options.tolerance : std::max(options.tolerance, 1.01 * model.kkt)};
+Claim find_claim(const Options& options, const Result& result, const reference::Group& group,
+                 Index point) {
+  const Model& model = result.model;
+  const auto of_target = [&](std::span<const double> models, size_t position) {
+    const size_t width = model.coefficients.size() / result.chosen.size();
+    return models.subspan(position * model.coefficients.size() + group.target * width, width);
+  };
+  if (group.split != kAllRows) {
+    return {of_target(result.fold_path, group.split * result.points.size() + point),
+            options.tolerance};
   }
-  const size_t width = 1 + result.model.terms.size();
-  const std::span<const double> models = split == kAllRows ? result.path : result.fold_path;
-  const size_t position = (split == kAllRows ? 0 : split * result.points.size()) + point;
-  return {lambda, models.subspan(position * width, width), options.tolerance};
+  if (point != result.chosen[group.target]) {
+    return {of_target(result.path, point), options.tolerance};
+  }
+  // The model that the user takes away is always checked. If it did not converge, it is held to
+  // the certificate that it reports.
+  return {of_target(model.coefficients, 0),
+          model.converged ? options.tolerance : std::max(options.tolerance, 1.01 * model.kkt)};
+}
+
+/// The largest eigenvalue that the loss's second derivative can have.
+double most_curvature(Family family) {
+  if (family == Family::gaussian) {
+    return 1;
+  }
+  return family == Family::binomial ? 0.25 : 0.5;
 }
 
 /// The larger in size. NaN counts as infinite, so that it cannot hide.
@@ -61,10 +74,11 @@ double worse(double a, double b) {
 }
 
 /// Compares one model with the reference's solution v.
-Verification compare(const Problem& problem, const Claim& claim, const Vector& v) {
+Verification compare(const Problem& problem, const Penalty& penalty, const Claim& claim,
+                     const Vector& v) {
   const Vector u = problem.to_standard_units(claim.coefficients);
-  const Evaluation at_u = reference::evaluate(problem, claim.lambda, u);
-  const Evaluation at_v = reference::evaluate(problem, claim.lambda, v);
+  const Evaluation at_u = reference::evaluate(problem, penalty, u);
+  const Evaluation at_v = reference::evaluate(problem, penalty, v);
   const double excess = at_u.objective - at_v.objective;
 
   Verification found{.models = 1,
@@ -76,7 +90,8 @@ Verification compare(const Problem& problem, const Claim& claim, const Vector& v
     distance += std::abs(u[j] - v[j]);
     found.coefficient = worse(found.coefficient, std::abs(u[j] - v[j]));
   }
-  if (!problem.is_zero_outside_columns(claim.coefficients)) {
+  if (!problem.is_zero_outside_columns(claim.coefficients) ||
+      !problem.floors_absent_classes(claim.coefficients)) {
     found.kkt = kInfinity;
     return found;
   }
@@ -94,11 +109,11 @@ Verification compare(const Problem& problem, const Claim& claim, const Vector& v
   const double gradient_noise = noise + (kRounding * problem.cancellation() + summing) * residual;
   const double objective_noise = noise * (residual + noise) + summing * at_v.objective;
 
-  // F is convex, so with gradients g at u and h at v:   F(u) - F(v) <= g.(u - v).
+  // F is convex, so with subgradients g at u and h at v:   F(u) - F(v) <= g.(u - v).
   // The loss has curvature at most c, so:   mean (prediction difference)^2 <= c (g - h).(u - v).
   const double most_g = claim.kkt + gradient_noise;
   const double most_h = at_v.kkt + gradient_noise;
-  const double curvature = problem.family() == Family::gaussian ? 1 : 0.25;
+  const double curvature = most_curvature(problem.family());
   const double most_excess = most_g * std::min(distance, kMostDistance) + objective_noise;
   const double most_prediction = std::sqrt(curvature * (most_g + most_h) * distance) + noise;
   found.passed =
@@ -110,14 +125,17 @@ Verification compare(const Problem& problem, const Claim& claim, const Vector& v
 
 Verification verify(const Dataset& data, const Options& options, const Result& result) {
   Verification worst{.passed = true};
-  for (const auto& [key, points] : reference::choose_sample(result, data.y().rows())) {
-    const auto [split, degree] = key;
-    const Problem problem(data, options, result.model, degree,
-                          reference::training_rows(data, result.folds, split));
+  for (const auto& [group, points] : reference::choose_sample(result, data.y().rows())) {
+    const Problem problem(
+        data, options, result.model, result.points[*points.begin()],
+        reference::training_rows(data, options.validation, result.folds, group.split),
+        group.target);
     reference::ProblemSolver solver(problem, kReferenceMargin * options.tolerance);
-    for (const Index point : points) {
-      const Claim claim = find_claim(options, result, split, point);
-      const Verification found = compare(problem, claim, solver.solve(claim.lambda));
+    for (const Index index : points) {
+      const Point& point = result.points[index];
+      const Verification found = compare(problem, problem.penalty(point.lambda, point.l1_ratio),
+                                         find_claim(options, result, group, index),
+                                         solver.solve(point.lambda, point.l1_ratio));
       worst.models += found.models;
       worst.objective = worse(worst.objective, found.objective);
       worst.prediction = worse(worst.prediction, found.prediction);

@@ -8,7 +8,8 @@
 namespace glmsweep::detail {
 
 /// Re-solves the chosen model and a fixed sample of the others. `result` must have its points,
-/// chosen, splits, model, path, fold_path and folds filled, whatever `options` asks to keep.
+/// chosen, splits and model filled. The sample is drawn from its path, and from its fold_path with
+/// folds, as far as those are filled too.
 Verification verify(const Dataset& data, const Options& options, const Result& result);
 
 }  // namespace glmsweep::detail

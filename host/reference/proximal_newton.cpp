@@ -1,0 +1,153 @@
+#include "host/reference/proximal_newton.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <utility>
+
+#include "host/reference/quadratic.hpp"
+#include "host/reference/stripes.hpp"
+
+namespace glmsweep::reference {
+namespace {
+
+constexpr int kMostProximalSteps = 500;
+/// How much of the certificate a step's own minimisation may leave.
+constexpr double kInnerTolerance = 0.01;
+/// Keeps a diagonal entry positive when every probability has rounded to 0 or 1.
+constexpr double kLeastCurvature = 1e-20;
+
+/// Positions in u, ascending.
+using WorkingSet = std::vector<Index>;
+
+/// One output may have a Hessian about the size of the design. Beyond that, and for softmax, it
+/// must be small and cheap to form.
+Index most_working_entries(const Problem& problem) {
+  constexpr double kCheapOperations = 3e8;
+  const auto cheap =
+      static_cast<Index>(std::sqrt(kCheapOperations / static_cast<double>(problem.rows())));
+  return std::max(std::min<Index>(cheap, 512),
+                  problem.outputs() == 1 ? 2 * std::min(problem.rows(), problem.columns()) : 0);
+}
+
+/// Every entry if the rows can determine them all. Otherwise those in use, and the zeros that most
+/// want to leave 0.
+WorkingSet choose_working_set(const Problem& problem, const Penalty& penalty,
+                              const Iterate& point) {
+  const Index size = std::ssize(point.u);
+  const bool takes_all = size <= std::min(problem.rows(), most_working_entries(problem));
+  WorkingSet set;
+  WorkingSet wanting;
+  for (Index entry = 0; entry < size; ++entry) {
+    if (takes_all || point.u[entry] != 0 || penalty.l1[entry % problem.columns()] == 0) {
+      set.push_back(entry);
+    } else if (point.at.subgradient[entry] != 0) {
+      wanting.push_back(entry);
+    }
+  }
+  const Index added = std::min(std::ssize(wanting), 16 + std::ssize(set) / 4);
+  std::ranges::partial_sort(wanting, wanting.begin() + added, std::greater(),
+                            [&](Index entry) { return std::abs(point.at.subgradient[entry]); });
+  set.insert(set.end(), wanting.begin(), wanting.begin() + added);
+  std::ranges::sort(set);
+  return set;
+}
+
+/// The Gram matrix over the set of sqrt(w_i) scale(p_ik) a_ij, where p holds the outputs' means.
+template <class Scale>
+Matrix scaled_gram(const Problem& problem, const Vector& u, const WorkingSet& set,
+                   const Scale& scale) {
+  const Index columns = problem.columns();
+  return gram_of_rows(problem, std::ssize(set), [&](Index row, std::span<double> values) {
+    Vector design(columns);
+    problem.read_row(row, design);
+    Vector means(problem.outputs());
+    for (const Index entry : set) {
+      means[entry / columns] += u[entry] * design[entry % columns];
+    }
+    to_means(problem.family(), means);
+    for (double& mean : means) {
+      mean = std::sqrt(problem.weight(row)) * scale(mean);
+    }
+    for (size_t i = 0; i < set.size(); ++i) {
+      values[i] = means[set[i] / columns] * design[set[i] % columns];
+    }
+  });
+}
+
+/// A row's curvature is p_k (1 - p_k) within a class and -p_k p_l between two.
+Matrix working_hessian(const Problem& problem, const Penalty& penalty, const Vector& u,
+                       const WorkingSet& set) {
+  const Index columns = problem.columns();
+  Matrix hessian = scaled_gram(problem, u, set, [&](double p) {
+    return problem.family() == Family::gaussian ? 1 : std::sqrt(p * (1 - p));
+  });
+  if (problem.outputs() > 1) {
+    const Matrix between = scaled_gram(problem, u, set, [](double p) { return p; });
+    for (Index i = 0; i < hessian.rows(); ++i) {
+      for (Index j = 0; j < hessian.rows(); ++j) {
+        if (set[i] / columns != set[j] / columns) {
+          hessian(i, j) = -between(i, j);
+        }
+      }
+    }
+  }
+  for (Index i = 0; i < hessian.rows(); ++i) {
+    hessian(i, i) += std::pow(penalty.ridge[set[i] % columns], 2) + kLeastCurvature;
+  }
+  return hessian;
+}
+
+Vector proximal_step(const Penalty& penalty, const Iterate& from, const WorkingSet& set,
+                     const Matrix& hessian) {
+  Vector start;
+  Vector gradient;
+  Vector l1;
+  for (const Index entry : set) {
+    start.push_back(from.u[entry]);
+    gradient.push_back(from.at.gradient[entry]);
+    l1.push_back(penalty.l1[entry % penalty.l1.size()]);
+  }
+  const Vector end =
+      minimise_quadratic(hessian, std::move(gradient), l1, start, kInnerTolerance * from.at.kkt);
+  Vector step(from.u.size());
+  for (size_t i = 0; i < set.size(); ++i) {
+    step[set[i]] = start[i] - end[i];
+  }
+  return step;
+}
+
+}  // namespace
+
+bool proximal_newton(const Problem& problem, const Penalty& penalty, double tolerance,
+                     Iterate& current) {
+  WorkingSet set;
+  Matrix hessian;
+  bool refresh = true;
+  for (int steps = 0; steps < kMostProximalSteps && current.at.kkt > tolerance; ++steps) {
+    WorkingSet wanted = choose_working_set(problem, penalty, current);
+    if (std::ssize(wanted) > most_working_entries(problem)) {
+      return false;
+    }
+    // A gaussian Hessian is the same everywhere.
+    const bool constant = problem.family() == Family::gaussian;
+    const bool rebuild = (refresh && !constant) || !std::ranges::includes(set, wanted);
+    if (rebuild) {
+      set = std::move(wanted);
+      hessian = working_hessian(problem, penalty, current.u, set);
+    }
+    std::optional<Iterate> next =
+        backtrack(problem, penalty, current, proximal_step(penalty, current, set, hessian));
+    if (!next && (rebuild || constant)) {
+      break;
+    }
+    refresh = !next || next->at.kkt > kFastContraction * current.at.kkt;
+    if (next) {
+      current = std::move(*next);
+    }
+  }
+  return true;
+}
+
+}  // namespace glmsweep::reference

@@ -1,0 +1,18 @@
+// Solvers for one output and no l1 penalty. They keep the digits of ill-conditioned designs, and
+// give the optimum of least norm where it is not unique. Both need columns x columns matrices.
+#pragma once
+
+#include "host/reference/problem.hpp"
+
+namespace glmsweep::reference {
+
+/// [R, r]: the triangular factor of sqrt(w) [design, target], which serves every penalty.
+Matrix factor_rows(const Problem& problem);
+
+/// Minimises |R u - r|^2 + |diagonal * u|^2, where factor = [R, r].
+Vector solve_ridge(Matrix factor, const Vector& diagonal);
+
+/// Damped Newton steps from zero.
+Vector solve_logistic(const Problem& problem, const Penalty& penalty, double tolerance);
+
+}  // namespace glmsweep::reference
