@@ -11,15 +11,21 @@ add_executable(sweep_tests
   hard_shapes_test.cpp
   hard_targets_test.cpp
   invariance_test.cpp
+  large_test.cpp
+  lasso_test.cpp
   leakage_test.cpp
+  multinomial_test.cpp
   optimality_test.cpp
   outliers_test.cpp
   outside_answers_test.cpp
+  penalty_factors_test.cpp
   progress_test.cpp
   result_test.cpp
   selection_test.cpp
   sweep_test.cpp
+  targets_test.cpp
   validation_test.cpp
   views_test.cpp
-  weights_test.cpp)
+  weights_test.cpp
+  wide_test.cpp)
 target_link_libraries(sweep_tests PRIVATE glmsweep_test_support GTest::gtest_main)

@@ -51,6 +51,17 @@ TEST_P(Agreement, IterativeSolves) {
   }
 }
 
+TEST_P(Agreement, EveryFamilyAndPenaltyOnTallAndWideData) {
+  for (const Family family : kAllFamilies) {
+    for (const Index rows : {101, 19}) {
+      Options options = tight_penalties(family, rows);
+      options.lambdas = {0.1};
+      check(make_table({.family = family, .rows = rows, .features = 41, .targets = 2}), options,
+            kSameModel);
+    }
+  }
+}
+
 TEST_P(Agreement, OneDatasetServesBothDevicesInTurn) {
   const Table table = make_table({});
   const Dataset data = table.dataset();

@@ -62,6 +62,24 @@ TEST_P(Errors, NonFiniteFeatureIsNamedByRowAndColumn) {
   }
 }
 
+TEST_P(Errors, NonFiniteFeatureIsNamedInEveryFamilyPenaltyAndShape) {
+  for (const Family family : kAllFamilies) {
+    for (const Index features : {4, 90}) {
+      table = make_table({.family = family, .rows = 20, .features = features, .targets = 2});
+      table.at(12, 2) = kNan;
+      for (const double l1_ratio : {0.0, 1.0}) {
+        EXPECT_TRUE(refused({.family = family, .l1_ratios = {l1_ratio}}, {"row 13", "column 3"}));
+      }
+    }
+  }
+}
+
+TEST_P(Errors, NonFiniteTargetAmongManyIsNamedByRowAndColumn) {
+  table = make_table({.rows = 20, .features = 4, .targets = 3});
+  table.y[6 * 3 + 1] = kNan;
+  EXPECT_TRUE(refused({}, {"row 7", "column 2"}));
+}
+
 TEST_P(Errors, NonFiniteTargetIsNamedByRow) {
   for (const double value : {kNan, kInfinity}) {
     table.y[6] = value;
@@ -97,6 +115,13 @@ TEST_P(Errors, BinomialNeedsExactlyTwoClasses) {
   EXPECT_TRUE(refused({.family = Family::binomial}, {"binomial"}));
 }
 
+TEST_P(Errors, MultinomialNeedsOneColumnOfSeveralClasses) {
+  std::ranges::fill(table.y, 1);
+  EXPECT_TRUE(refused({.family = Family::multinomial}, {"multinomial", "classes"}));
+  table = make_table({.rows = 20, .features = 4, .targets = 2});
+  EXPECT_TRUE(refused({.family = Family::multinomial}, {"multinomial", "column"}));
+}
+
 TEST_P(Errors, BadGrid) {
   for (const double lambda : {-1.0, kNan, kInfinity}) {
     EXPECT_TRUE(refused({.lambdas = {1, lambda}}, {"lambda"}));
@@ -112,9 +137,12 @@ TEST_P(Errors, BadGrid) {
   EXPECT_TRUE(refused({.l1_ratios = {}}, {"l1"}));
 }
 
-TEST_P(Errors, L1PenaltyIsRefusedNotFittedAsRidge) {
-  EXPECT_TRUE(refused({.l1_ratios = {0, 0.5}}, {"l1"}));
-  EXPECT_TRUE(refused({.paths = {{.l1_ratio = 1}}}, {"l1"}));
+TEST_P(Errors, BadPenaltyFactors) {
+  for (const std::vector<double>& factors :
+       {std::vector<double>{1, 1, 1}, {1, 1, 1, 1, 1}, {1, -1, 1, 1}, {1, kNan, 1, 1}}) {
+    EXPECT_TRUE(refused({.penalty_factors = factors}, {"factor"}));
+    EXPECT_TRUE(refused({.paths = {{.penalty_factors = factors}}}, {"factor"}));
+  }
 }
 
 TEST_P(Errors, BadDegree) {

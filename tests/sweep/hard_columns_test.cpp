@@ -10,53 +10,64 @@ using HardColumns = SweepTest;
 GLMSWEEP_TEST_ON_DEVICES(HardColumns);
 
 TEST_P(HardColumns, ConstantColumnsGetExactlyZeroAndChangeNothing) {
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     const Table table = make_table({.family = family, .features = 3, .weighted = true});
     const Table padded = table.with_new_column([](Index) { return 0.0; })
                              .with_new_column([](Index) { return 0.1; })
                              .with_columns({3, 0, 1, 4, 2});
-    Options options = tight_options(family, table.rows());
+    Options options = tight_penalties(family, table.rows());
     options.lambdas.push_back(0);
     const Result expected = run(table, options);
     const Result found = run_audited(padded, options);
     for (Index point = 0; point < std::ssize(found.points); ++point) {
-      const std::vector<double> b = full_fit(found, point);
-      EXPECT_EQ(b[1], 0);
-      EXPECT_EQ(b[4], 0);
-      EXPECT_TRUE(all_close({b[0], b[2], b[3], b[5]}, full_fit(expected, point), kSameModel));
+      std::vector<double> rest;
+      for (Index output = 0; output < found.model.outputs(); ++output) {
+        const std::vector<double> b = output_of(found, full_fit(found, point), output);
+        EXPECT_EQ(b[1], 0);
+        EXPECT_EQ(b[4], 0);
+        rest.insert(rest.end(), {b[0], b[2], b[3], b[5]});
+      }
+      EXPECT_TRUE(all_close(rest, full_fit(expected, point), kSameModel));
     }
   }
 }
 
 TEST_P(HardColumns, AColumnConstantOnOneTrainingSetIsZeroThereOnly) {
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     for (const Solver solver : {Solver::automatic, Solver::gradient_descent}) {
       const Table table =
           make_table({.family = family, .features = 3}).with_new_column([](Index row) {
             return row % 6 == 1 ? 5.0 : 0.3;
           });
-      Options options = tight_options(family, table.rows());
+      Options options = tight_penalties(family, table.rows());
+      options.lambdas = {0.02};
       options.solver = solver;
       options.verify = true;
       const Result result = run_audited(table, options);
-      EXPECT_NE(fold_fit(result, 0, 4).back(), 0);
-      EXPECT_EQ(fold_fit(result, 1, 4).back(), 0);
+      EXPECT_NE(fold_fit(result, 0, 0).back(), 0);
+      for (Index point = 0; point < std::ssize(result.points); ++point) {
+        EXPECT_EQ(fold_fit(result, 1, point).back(), 0);
+      }
     }
   }
 }
 
 TEST_P(HardColumns, WithoutAnInterceptAConstantColumnStays) {
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     const Table table = make_table({.family = family, .features = 2});
     const Table padded =
         table.with_new_column([](Index) { return 4.0; }).with_new_column([](Index) { return 0.0; });
-    Options options = tight_options(family, table.rows());
-    options.lambdas = {1, 0};
-    const std::vector<double> b = full_fit(run(table, options), 1);
+    Options options = tight_penalties(family, table.rows());
+    options.lambdas = {0.1, 0};
+    const Result plain = run(table, options);
+    std::vector<double> expected;
+    for (Index output = 0; output < plain.model.outputs(); ++output) {
+      const std::vector<double> b = output_of(plain, full_fit(plain, 1), output);
+      expected.insert(expected.end(), {0, b[1], b[2], b[0] / 4, 0});
+    }
     options.intercept = false;
     options.verify = true;
-    EXPECT_TRUE(all_close(full_fit(run_audited(padded, options), 1), {0, b[1], b[2], b[0] / 4, 0},
-                          kSameModel));
+    EXPECT_TRUE(all_close(full_fit(run_audited(padded, options), 1), expected, kSameModel));
   }
 }
 
@@ -72,13 +83,13 @@ TEST_P(HardColumns, ASquareThatIsConstantGetsZero) {
 
 TEST_P(HardColumns, ANearlyConstantIndicatorInManyFloat32Rows) {
   const Index rows = is_emulated() ? 10007 : 1000003;
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     const Table table = make_table({.family = family, .rows = rows, .features = 0})
                             .with_new_column([](Index row) { return row % 7 < 3 ? 2.0 : -1.0; })
                             .with_new_column([](Index row) { return row < 5 ? 0.0 : 1.0; });
     const std::vector<float> narrow(table.x.begin(), table.x.end());
     Options options = tight_options(family, rows);
-    options.lambdas = {0.1};
+    options.paths = {{0, {0.1}}, {1, {1e-4}}};
     const Result found =
         run(Dataset(MatrixView::row_major(narrow.data(), rows, 2), table.y), options);
     EXPECT_TRUE(same_sweep(found, run_audited(table, options), kSameModel));
@@ -88,7 +99,7 @@ TEST_P(HardColumns, ANearlyConstantIndicatorInManyFloat32Rows) {
 TEST_P(HardColumns, ALargeMeanWithASmallSpreadChangesNothing) {
   constexpr std::array kShifts = {46.0, 1.7e9};
   constexpr std::array kScales = {1e-4, 60.0};
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     Table plain = make_table({.family = family, .features = 4});
     Table hard = plain;
     for (Index row = 0; row < plain.rows(); ++row) {
@@ -97,7 +108,7 @@ TEST_P(HardColumns, ALargeMeanWithASmallSpreadChangesNothing) {
         plain.at(row, j) = (hard.at(row, j) - kShifts[j]) / kScales[j];  // With the same rounding.
       }
     }
-    Options options = tight_options(family, plain.rows());
+    Options options = tight_penalties(family, plain.rows());
     options.lambdas.push_back(0);
     const Result expected = run(plain, options);
     // A float64 intercept near 1e7 cannot carry a certificate much below this.
@@ -116,27 +127,31 @@ TEST_P(HardColumns, DependentColumnsShareTheirCoefficientAtZeroLambda) {
     double scale;
     double shift;
   };
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     const Table table = make_table({.family = family, .features = 2});
     Options options = tight_options(family, table.rows());
     options.lambdas = {0};
     const Result plain = run(table, options);
     EXPECT_FALSE(warns(plain, "rank"));
-    const std::vector<double>& b = plain.model.coefficients;
 
     for (const Copy copy : {Copy{1, 0}, Copy{1, 2}, Copy{-30, 0}}) {
       for (const bool standardize : {true, false}) {
         SCOPED_TRACE(::testing::Message() << family_name(family) << ", " << copy.scale << " x + "
                                           << copy.shift << ", standardize " << standardize);
         options.standardize = standardize;
+        options.l1_ratios = {copy.shift == 0 ? 0.0 : 1.0};  // It has no say at lambda 0.
         const Result found = run_audited(table.with_new_column([&](Index row) {
           return copy.scale * table.at(row, 0) + copy.shift;
         }),
                                          options);
         // Least norm in unit-variance units gives each of the two half of the effect.
-        const double half = b[1] / 2 / copy.scale;
-        EXPECT_TRUE(all_close(found.model.coefficients,
-                              {b[0] - half * copy.shift, b[1] / 2, b[2], half}, kSameModel));
+        std::vector<double> expected;
+        for (Index output = 0; output < plain.model.outputs(); ++output) {
+          const std::vector<double> b = output_of(plain, plain.model.coefficients, output);
+          const double half = b[1] / 2 / copy.scale;
+          expected.insert(expected.end(), {b[0] - half * copy.shift, b[1] / 2, b[2], half});
+        }
+        EXPECT_TRUE(all_close(found.model.coefficients, expected, kSameModel));
         EXPECT_TRUE(warns(found, "rank"));
       }
     }
@@ -144,11 +159,38 @@ TEST_P(HardColumns, DependentColumnsShareTheirCoefficientAtZeroLambda) {
 }
 
 TEST_P(HardColumns, DependentColumnsNeedNoWarningWithAPenalty) {
-  for (const Family family : kFamilies) {
-    const Table table = make_table({.family = family, .features = 3}).with_columns({0, 1, 2, 0});
-    const Result result = run_audited(table, tight_options(family, table.rows()));
-    EXPECT_NEAR(result.model.coefficients[1], result.model.coefficients[4], kSameModel);
+  for (const Family family : kAllFamilies) {
+    const Table table = make_table({.family = family, .features = 3});
+    const Table copied = table.with_columns({0, 1, 2, 0});
+    const Options options = tight_penalties(family, table.rows());
+    const Result plain = run(table, options);
+    const Result result = run_audited(copied, options);
     EXPECT_FALSE(warns(result, "rank"));
+    for (Index point = 0; point < std::ssize(result.points); ++point) {
+      if (result.points[point].l1_ratio < 1) {
+        EXPECT_NEAR(full_fit(result, point)[1], full_fit(result, point)[4], kSameModel);
+      } else {
+        // The lasso may share a coefficient in any way.
+        EXPECT_TRUE(all_close(predict_at(result, point, copied.x_view()),
+                              predict_at(plain, point, table.x_view()), kSameModel));
+      }
+    }
+  }
+}
+
+TEST_P(HardColumns, UnstandardisedScalesReachTheOptimumUnderEveryPenalty) {
+  for (const Family family : kAllFamilies) {
+    Table table = make_table({.family = family, .rows = 151, .features = 8});
+    const std::vector<double> scales = log_spaced(1e-3, 1e4, 8);
+    for (size_t entry = 0; entry < table.x.size(); ++entry) {
+      table.x[entry] *= scales[entry % scales.size()];
+    }
+    run_audited(table, {.family = family,
+                        .standardize = false,
+                        .l1_ratios = penalties(),
+                        .lambdas = {100, 0.1, 1e-5},
+                        .validation = KFold{2},
+                        .verify = true});
   }
 }
 

@@ -13,13 +13,26 @@ std::vector<Recipe> random_recipes() {
   std::vector<Recipe> recipes;
   for (std::uint64_t seed = 1; seed <= 6; ++seed) {
     Random random(100 + seed);
-    recipes.push_back({.family = kFamilies[seed % 2],
+    recipes.push_back({.family = kAllFamilies[seed % 3],
                        .rows = random.integer(60, 300),
                        .features = random.integer(2, 21),
                        .weighted = random.coin(),
                        .seed = seed});
   }
   return recipes;
+}
+
+/// Ridge beside the lasso or an elastic net, with penalty factors for half of the seeds.
+Options random_grid(const Recipe& recipe) {
+  Random random(200 + recipe.seed);
+  Options options = tight_options(recipe.family, recipe.rows);
+  for (const double l1_ratio : {0.0, recipe.seed % 2 == 0 ? random.uniform(0.1, 0.9) : 1}) {
+    options.paths.push_back({l1_ratio, log_spaced(random.uniform(0.1, 2), 0.02, 3)});
+  }
+  for (Index feature = 0; recipe.seed > 3 && feature < recipe.features; ++feature) {
+    options.penalty_factors.push_back(feature == 0 ? 0 : random.uniform(0.5, 2));
+  }
+  return options;
 }
 
 ::testing::Message describe(const Recipe& recipe) {
@@ -38,10 +51,11 @@ TEST_P(Invariance, AModelIsTheSameInABatchAsAlone) {
     SCOPED_TRACE(describe(recipe));
     const Table table = make_table(recipe);
     Options options = tight_options(recipe.family, table.rows());
-    options.lambdas = log_spaced(10, 0.02, 19);
+    options.paths = {{0, log_spaced(10, 0.02, 19)},
+                     {recipe.seed % 2 == 0 ? 0.5 : 1, log_spaced(0.3, 0.02, 6)}};
     const Result batch = run(table, options);
-    for (const Index point : {0, 7, 18}) {
-      options.lambdas = {batch.points[point].lambda};
+    for (const Index point : {0, 7, 18, 21, 24}) {
+      options.paths = {{batch.points[point].l1_ratio, {batch.points[point].lambda}}};
       const Result alone = run(table, options);
       EXPECT_TRUE(all_close(full_fit(alone, 0), full_fit(batch, point), kSameModel));
       EXPECT_TRUE(all_close(fold_fit(alone, 2, 0), fold_fit(batch, 2, point), kSameModel));
@@ -51,14 +65,14 @@ TEST_P(Invariance, AModelIsTheSameInABatchAsAlone) {
 }
 
 TEST_P(Invariance, ADegreeEqualsItsExpandedColumns) {
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     const Table table = make_table({.family = family, .features = 2});
     Table expanded = table;
     for (const Term& term : {Term{0, 0}, Term{0, 1}, Term{1, 1}}) {
       expanded = expanded.with_new_column(
           [&](Index row) { return table.at(row, term[0]) * table.at(row, term[1]); });
     }
-    Options options = tight_options(family, table.rows());
+    Options options = tight_penalties(family, table.rows());
     const Result expected = run(expanded, options);
     options.degrees = {2};
     EXPECT_TRUE(same_sweep(run(table, options), expected, kSameModel));
@@ -69,7 +83,7 @@ TEST_P(Invariance, RowOrderDoesNotMatter) {
   for (const Recipe& recipe : random_recipes()) {
     SCOPED_TRACE(describe(recipe));
     const Table table = make_table(recipe);
-    Options options = tight_options(recipe.family, table.rows());
+    Options options = random_grid(recipe);
     const Result expected = run(table, options);
 
     const std::vector<Index> order = Random(recipe.seed).permutation(table.rows());
@@ -96,7 +110,7 @@ TEST_P(Invariance, ShiftsAndScalesOfFeaturesDoNotMatter) {
         moved.at(row, column) = (table.at(row, column) + shift) * scale;
       }
     }
-    const Options options = tight_options(recipe.family, table.rows());
+    const Options options = random_grid(recipe);
     const Result expected = run(table, options);
     const Result found = run_audited(moved, options);
     EXPECT_TRUE(
@@ -127,13 +141,13 @@ TEST_P(Invariance, HeldOutRowsDoNotReachTheirModel) {
   for (const Recipe& recipe : random_recipes()) {
     SCOPED_TRACE(describe(recipe));
     const Table table = make_table(recipe);
-    const Options options = tight_options(recipe.family, table.rows());
+    const Options options = random_grid(recipe);
     const Result expected = run(table, options);
 
     Table changed = table;
     Random random(recipe.seed);
     for (Index row = 1; row < table.rows(); row += 3) {
-      changed.y[row] = 1 - table.y[row];
+      changed.y[row] = (recipe.family == Family::multinomial ? 2 : 1) - table.y[row];
       for (Index column = 0; column < table.features; ++column) {
         changed.at(row, column) = 5 + 10 * random.normal();
       }
@@ -143,9 +157,10 @@ TEST_P(Invariance, HeldOutRowsDoNotReachTheirModel) {
 }
 
 TEST_P(Invariance, AHeldOutOutlierDoesNotReachItsModel) {
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     const Table table = make_table({.family = family, .features = 7});
-    const Options options = tight_options(family, table.rows());
+    Options options = tight_options(family, table.rows());
+    options.paths = {{0, options.lambdas}, {1, {0.02}}};
     const Result expected = run(table, options);
     // The first row matters too: it is a tempting origin for shifted sums.
     for (const Index row : {0, 100}) {
@@ -161,10 +176,11 @@ TEST_P(Invariance, AHeldOutOutlierDoesNotReachItsModel) {
 }
 
 TEST_P(Invariance, TwoFitsGiveTheSameBitsAndLeaveTheArraysAlone) {
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     const Table table = make_table({.family = family, .weighted = true});
     const Table original = make_table({.family = family, .weighted = true});
-    const Options options{.n_lambdas = 12, .validation = KFold{4}};
+    const Options options{
+        .family = family, .l1_ratios = penalties(), .n_lambdas = 4, .validation = KFold{2}};
     const Dataset data = table.dataset();
     const Result first = run(data, options);
     for (const Result& again : {run(data, options), run(table, options)}) {
@@ -190,9 +206,10 @@ TEST_P(Invariance, ADatasetRemembersNothingOfAnEarlierSweep) {
 }
 
 TEST_P(Invariance, ThreadCountDoesNotMatter) {
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     const Table table = make_table({.family = family, .rows = 5003, .features = 5});
     Options options = tight_options(family, table.rows());
+    options.paths = {{0, {0.2, 0.02}}, {1, {0.02}}};
     options.threads = 1;
     const Result serial = run_audited(table, options);
     options.threads = 3;

@@ -27,5 +27,20 @@ TEST_P(Leakage, NoiseOnWideDataScoresNoBetterThanGuessing) {
   }
 }
 
+TEST_P(Leakage, NoiseScoresNoBetterThanGuessingUnderEveryPenalty) {
+  for (const Family family : kAllFamilies) {
+    const Table noise = make_table({.family = family, .rows = 24, .features = 60, .signal = 0});
+    const Result result = run(noise, {.family = family,
+                                      .l1_ratios = penalties(),
+                                      .lambdas = {0.1, 1e-4, 1e-8},
+                                      .validation = KFold{3},
+                                      .tolerance = 1e-4});
+    for (const Point& point : result.points) {
+      EXPECT_GT(point.cv_mean, std::numbers::ln2 / 2)
+          << family_name(family) << ", l1-ratio " << point.l1_ratio << ", lambda " << point.lambda;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace glmsweep::test

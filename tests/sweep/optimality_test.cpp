@@ -1,5 +1,6 @@
 // Every model of every kind of sweep meets its certificate when that is recomputed.
 #include <array>
+#include <cmath>
 
 #include "tests/sweep/sweep_test.hpp"
 
@@ -134,6 +135,70 @@ TEST_P(Optimality, RandomShapesWeightsAndGrids) {
                         .validation = KFold{static_cast<int>(random.integer(2, 6))},
                         .seed = seed,
                         .verify = true});
+  }
+}
+
+TEST_P(Optimality, RandomProblemsOverTheWholeModelSpace) {
+  const std::uint64_t seeds = is_emulated() ? 6 : 60;
+  for (std::uint64_t seed = 1; seed <= seeds && !HasFailure(); ++seed) {
+    SCOPED_TRACE(::testing::Message() << "seed " << seed);
+    Random random(seed);
+    const Family family = kAllFamilies[seed % 3];
+    const bool wide = seed % 4 == 0;
+    const Table table =
+        make_table({.family = family,
+                    .rows = wide ? random.integer(20, 40) : random.integer(120, 250),
+                    .features = wide ? random.integer(50, 150) : random.integer(1, 25),
+                    .classes = random.integer(2, 5),
+                    .targets = random.integer(1, 3),
+                    .weighted = random.coin(),
+                    .signal = random.uniform(0, 2),
+                    .seed = seed});
+    const std::array<Validation, 4> validations = {KFold{2}, Holdout{0.3}, TimeSeries{2},
+                                                   NoValidation{}};
+    Options options{.family = family,
+                    .intercept = random.coin(),
+                    .standardize = random.coin(),
+                    .l1_ratios = {random.uniform(), random.coin() ? 1.0 : 0.0},
+                    .n_lambdas = static_cast<int>(random.integer(1, 6)),
+                    .lambda_min_ratio = random.uniform(0.003, 0.1),
+                    .validation = validations.at(random.integer(0, 3)),
+                    .seed = seed,
+                    .verify = true};
+    if (std::holds_alternative<KFold>(options.validation)) {
+      options.repeats = 2;
+    }
+    // On few rows, even one unpenalised term could separate the classes.
+    for (Index feature = 0; seed % 5 < 2 && feature < table.features; ++feature) {
+      options.penalty_factors.push_back(feature == 1 && !wide ? 0 : std::exp(random.normal()));
+    }
+    run_audited(table, options);
+  }
+}
+
+TEST_P(Optimality, GradientDescentFitsEveryFamilyAndPenalty) {
+  for (const Family family : kAllFamilies) {
+    run_audited(
+        make_table({.family = family, .rows = 101, .features = 5, .targets = 2, .weighted = true}),
+        {.family = family,
+         .penalty_factors = {0, 1, 2, 0.5, 1},
+         .l1_ratios = penalties(),
+         .lambdas = {0.2, 0.03},
+         .validation = KFold{2},
+         .solver = Solver::gradient_descent,
+         .verify = true});
+  }
+}
+
+TEST_P(Optimality, LeaveOneOutVerifiesInClosedFormAndByRefits) {
+  for (const Family family : kAllFamilies) {
+    for (const double l1_ratio : {0.0, 1.0}) {
+      run_audited(make_table({.family = family, .rows = 13, .features = 3}),
+                  {.family = family,
+                   .paths = {{l1_ratio, {0.1}}},
+                   .validation = LeaveOneOut{},
+                   .verify = true});
+    }
   }
 }
 

@@ -60,19 +60,39 @@ TEST_P(OutsideAnswers, BurkardtCirrhosis) {
   EXPECT_TRUE(fit.matches(run_audited(fit.table, fit.options()).model.coefficients));
 }
 
-TEST_P(OutsideAnswers, GlmnetLogisticRidge) {
+TEST_P(OutsideAnswers, GlmnetPathsScoresAndChoices) {
   GLMSWEEP_NEED_OUTSIDE_DATA();
-  const GlmnetCase expected = glmnet_binomial_ridge();
-  Options options{.lambdas = expected.lambdas, .validation = expected.folds, .tolerance = 1e-9};
-  const Result best = run_audited(expected.table, options);
-  EXPECT_TRUE(all_close(best.path, expected.path, 1e-5));
-  EXPECT_TRUE(all_close(curve(best, &Point::cv_mean), expected.cv_mean, 1e-5));
-  EXPECT_TRUE(all_close(curve(best, &Point::cv_se), expected.cv_se, 1e-5));
-  EXPECT_EQ(best.points[best.chosen[0]].lambda, expected.lambda_min);
+  const std::vector<GlmnetCase> cases = glmnet_cases();
+  ASSERT_EQ(cases.size(), 7U);
+  for (const GlmnetCase& expected : cases) {
+    // The emulated GPU takes the smaller examples.
+    if (is_emulated() && expected.family == Family::multinomial) {
+      continue;
+    }
+    SCOPED_TRACE(expected.name);
+    Options options{.family = expected.family,
+                    .l1_ratios = {expected.l1_ratio},
+                    .lambdas = expected.lambdas,
+                    .validation = expected.folds,
+                    .tolerance = 1e-9,
+                    .verify = true};
+    const Result best = run_audited(expected.table, options);
+    ASSERT_EQ(best.path.size(), expected.path.size());
+    for (size_t entry = 0; entry < best.path.size(); ++entry) {
+      ASSERT_NEAR(best.path[entry], expected.path[entry], 1e-5) << "entry " << entry;
+      ASSERT_EQ(best.path[entry] == 0, expected.path[entry] == 0) << "entry " << entry;
+    }
+    EXPECT_TRUE(all_close(curve(best, &Point::cv_mean), expected.cv_mean, 1e-6));
+    EXPECT_TRUE(all_close(curve(best, &Point::cv_se), expected.cv_se, 1e-5));
+    EXPECT_EQ(best.points[best.chosen[0]].lambda, expected.lambda_min);
 
-  options.selection = Selection::one_se;
-  const Result simpler = run(expected.table, options);
-  EXPECT_EQ(simpler.points[simpler.chosen[0]].lambda, expected.lambda_one_se);
+    if (!is_emulated()) {
+      options.selection = Selection::one_se;
+      options.verify = false;
+      const Result simpler = run(expected.table, options);
+      EXPECT_EQ(simpler.points[simpler.chosen[0]].lambda, expected.lambda_one_se);
+    }
+  }
 }
 
 TEST_P(OutsideAnswers, SpambaseConvergesAndVerifies) {

@@ -9,6 +9,17 @@ Options tight_options(Family family, Index rows) {
           .tolerance = 1e-10};
 }
 
+std::vector<double> SweepTest::penalties() {
+  return is_emulated() ? std::vector{0.0, 1.0} : std::vector{0.0, 0.5, 1.0};
+}
+
+Options SweepTest::tight_penalties(Family family, Index rows) {
+  Options options = tight_options(family, rows);
+  options.l1_ratios = penalties();
+  options.lambdas = {0.3, 0.08, 0.02};
+  return options;
+}
+
 Result SweepTest::run(const Dataset& data, Options options) {
   options.device = device();
   options.keep_path = true;
@@ -25,7 +36,7 @@ Result SweepTest::run_audited(const Table& table, const Options& options) {
   SCOPED_TRACE(family_name(result.model.family));
   for (const Point& point : result.points) {
     EXPECT_TRUE(point.converged) << "kkt " << point.kkt << " at degree " << point.degree
-                                 << ", lambda " << point.lambda;
+                                 << ", l1-ratio " << point.l1_ratio << ", lambda " << point.lambda;
   }
   EXPECT_TRUE(result.model.converged);
   if (options.verify) {

@@ -17,6 +17,12 @@ Options tight_options(Family family, Index rows);
 
 class SweepTest : public DeviceTest {
  protected:
+  /// The l1-ratios of ridge, an elastic net and the lasso. The emulated GPU is slow, and leaves out
+  /// the elastic net.
+  static std::vector<double> penalties();
+  /// tight_options() with those ratios, and three lambdas over which the lasso fills up.
+  static Options tight_penalties(Family family, Index rows);
+
   /// Sweeps on the test's device and keeps every model.
   static Result run(const Dataset& data, Options options);
   static Result run(const Table& table, const Options& options);

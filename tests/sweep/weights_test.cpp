@@ -10,7 +10,7 @@ using Weights = SweepTest;
 GLMSWEEP_TEST_ON_DEVICES(Weights);
 
 TEST_P(Weights, IntegerWeightsEqualCopiesAndZeroEqualsRemoval) {
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     Table table = make_table({.family = family, .rows = 151, .features = 5});
     Random random(2);
     std::vector<Index> copies;
@@ -24,9 +24,9 @@ TEST_P(Weights, IntegerWeightsEqualCopiesAndZeroEqualsRemoval) {
     Table copied = table.with_rows(copies);
     copied.weights.clear();
 
-    Options options = tight_options(family, table.rows());
+    Options options = tight_penalties(family, table.rows());
     options.lambdas.clear();
-    options.n_lambdas = 7;
+    options.n_lambdas = 4;
     const Result weighted = run_audited(table, options);
     options.validation = copy_folds;
     const Result expected = run(copied, options);
@@ -37,7 +37,7 @@ TEST_P(Weights, IntegerWeightsEqualCopiesAndZeroEqualsRemoval) {
 }
 
 TEST_P(Weights, ARowOfZeroWeightLeavesNoTrace) {
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     const Table table =
         make_table({.family = family, .features = 3, .weighted = true}).with_new_column([](Index) {
           return 2.0;
@@ -47,8 +47,14 @@ TEST_P(Weights, ARowOfZeroWeightLeavesNoTrace) {
     extended.x.insert(extended.x.begin(), table.features, 1e30);
     extended.y.insert(extended.y.begin(), 1e30);
     extended.weights.insert(extended.weights.begin(), 0);
-    const Options options{
-        .n_lambdas = 5, .validation = KFold{3}, .tolerance = 1e-10, .verify = true};
+    Options options{.l1_ratios = penalties(),
+                    .n_lambdas = 3,
+                    .validation = KFold{3},
+                    .tolerance = 1e-10,
+                    .verify = true};
+    if (family == Family::multinomial) {
+      options.family = family;  // The others are inferred.
+    }
     const Result found = run_audited(extended, options);
     EXPECT_EQ(found.model.family, family);
     EXPECT_TRUE(same_sweep(found, run(table, options), kSameModel));
@@ -56,9 +62,13 @@ TEST_P(Weights, ARowOfZeroWeightLeavesNoTrace) {
 }
 
 TEST_P(Weights, OnlyRatiosMatter) {
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     const Table table = make_table({.family = family, .features = 5, .weighted = true});
-    const Options options{.n_lambdas = 7, .validation = KFold{3}, .tolerance = 1e-10};
+    const Options options{.family = family,
+                          .l1_ratios = penalties(),
+                          .n_lambdas = 3,
+                          .validation = KFold{3},
+                          .tolerance = 1e-10};
     const Result expected = run(table, options);
     for (const double factor : {1e11, 1e-11, 1e200}) {
       Table scaled = table;
@@ -71,13 +81,17 @@ TEST_P(Weights, OnlyRatiosMatter) {
 }
 
 TEST_P(Weights, WeightsOverManyOrdersOfMagnitude) {
-  for (const Family family : kFamilies) {
+  for (const Family family : kAllFamilies) {
     Table table = make_table({.family = family, .features = 5, .weighted = true});
     Random random(4);
     for (double& weight : table.weights) {
       weight = std::pow(10.0, random.uniform(0, 11));
     }
-    run_audited(table, {.n_lambdas = 12, .validation = KFold{4}, .verify = true});
+    run_audited(table, {.family = family,
+                        .l1_ratios = penalties(),
+                        .n_lambdas = 6,
+                        .validation = KFold{4},
+                        .verify = true});
   }
 }
 
