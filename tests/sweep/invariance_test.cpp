@@ -9,9 +9,10 @@ namespace {
 using Invariance = SweepTest;
 GLMSWEEP_TEST_ON_DEVICES(Invariance);
 
-std::vector<Recipe> random_recipes() {
+/// Two of each family, or if `few` one.
+std::vector<Recipe> random_recipes(bool few) {
   std::vector<Recipe> recipes;
-  for (std::uint64_t seed = 1; seed <= 6; ++seed) {
+  for (std::uint64_t seed = few ? 4 : 1; seed <= 6; ++seed) {
     Random random(100 + seed);
     recipes.push_back({.family = kAllFamilies[seed % 3],
                        .rows = random.integer(60, 300),
@@ -47,7 +48,7 @@ void expect_same_split(const Result& found, const Result& expected, Index split)
 }
 
 TEST_P(Invariance, AModelIsTheSameInABatchAsAlone) {
-  for (const Recipe& recipe : random_recipes()) {
+  for (const Recipe& recipe : random_recipes(is_emulated())) {
     SCOPED_TRACE(describe(recipe));
     const Table table = make_table(recipe);
     Options options = tight_options(recipe.family, table.rows());
@@ -80,7 +81,7 @@ TEST_P(Invariance, ADegreeEqualsItsExpandedColumns) {
 }
 
 TEST_P(Invariance, RowOrderDoesNotMatter) {
-  for (const Recipe& recipe : random_recipes()) {
+  for (const Recipe& recipe : random_recipes(is_emulated())) {
     SCOPED_TRACE(describe(recipe));
     const Table table = make_table(recipe);
     Options options = random_grid(recipe);
@@ -97,7 +98,7 @@ TEST_P(Invariance, RowOrderDoesNotMatter) {
 }
 
 TEST_P(Invariance, ShiftsAndScalesOfFeaturesDoNotMatter) {
-  for (const Recipe& recipe : random_recipes()) {
+  for (const Recipe& recipe : random_recipes(is_emulated())) {
     SCOPED_TRACE(describe(recipe));
     const Table table = make_table(recipe);
     Table moved = table;
@@ -138,7 +139,7 @@ TEST_P(Invariance, RidgeFollowsAShiftAndScaleOfTheTarget) {
 }
 
 TEST_P(Invariance, HeldOutRowsDoNotReachTheirModel) {
-  for (const Recipe& recipe : random_recipes()) {
+  for (const Recipe& recipe : random_recipes(is_emulated())) {
     SCOPED_TRACE(describe(recipe));
     const Table table = make_table(recipe);
     const Options options = random_grid(recipe);

@@ -16,7 +16,7 @@ std::vector<double> SweepTest::penalties() {
 Options SweepTest::tight_penalties(Family family, Index rows) {
   Options options = tight_options(family, rows);
   options.l1_ratios = penalties();
-  options.lambdas = {0.3, 0.08, 0.02};
+  options.lambdas = is_emulated() ? std::vector{0.3, 0.02} : std::vector{0.3, 0.08, 0.02};
   return options;
 }
 

@@ -20,7 +20,7 @@ class SweepTest : public DeviceTest {
   /// The l1-ratios of ridge, an elastic net and the lasso. The emulated GPU is slow, and leaves out
   /// the elastic net.
   static std::vector<double> penalties();
-  /// tight_options() with those ratios, and three lambdas over which the lasso fills up.
+  /// tight_options() with those ratios, and a few lambdas over which the lasso fills up.
   static Options tight_penalties(Family family, Index rows);
 
   /// Sweeps on the test's device and keeps every model.
