@@ -14,6 +14,9 @@ add_executable(sweep_tests
   large_test.cpp
   lasso_test.cpp
   leakage_test.cpp
+  leave_one_out_test.cpp
+  metrics_test.cpp
+  model_test.cpp
   multinomial_test.cpp
   optimality_test.cpp
   outliers_test.cpp
@@ -21,8 +24,10 @@ add_executable(sweep_tests
   penalty_factors_test.cpp
   progress_test.cpp
   result_test.cpp
+  scores.cpp
   selection_test.cpp
   sweep_test.cpp
+  target_choice_test.cpp
   targets_test.cpp
   validation_test.cpp
   views_test.cpp

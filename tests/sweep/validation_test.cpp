@@ -1,6 +1,7 @@
 // How rows are dealt into folds.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "tests/sweep/sweep_test.hpp"
 
@@ -103,6 +104,104 @@ TEST_P(Splits, AsManyFoldsAsRows) {
     const Result result = run_audited(make_table({.family = family, .rows = 19, .features = 3}),
                                       {.lambdas = {1, 0.1}, .validation = KFold{19}});
     EXPECT_EQ(fold_sizes(result, any_row), std::vector<Index>(19, 1));
+  }
+}
+
+TEST_P(Splits, MultinomialFoldsAreStratified) {
+  const Table table = make_table({.family = Family::multinomial, .rows = 61, .features = 1});
+  const Result result =
+      run(table, {.family = Family::multinomial, .lambdas = {1}, .validation = KFold{4}});
+  for (const double label : result.model.classes) {
+    EXPECT_LE(size_range(fold_sizes(result, [&](Index row) { return table.y[row] == label; })), 1);
+  }
+}
+
+TEST_P(Splits, GroupsStayTogetherInFoldsThatShareOutEachClass) {
+  const Table table = make_sorted_classes();
+  Options options{.lambdas = {1}, .validation = KFold{4}};
+  for (Index row = 0; row < table.rows(); ++row) options.groups.push_back(row / 3 * 1000 - 5000);
+  const auto expect_together = [](const Result& result) {
+    for (Index row = 0; row < 301; ++row) EXPECT_EQ(result.folds[row], result.folds[row / 3 * 3]);
+  };
+  const auto is_rare = [&](Index row) { return table.y[row] == 1; };
+
+  const Result folds = run_audited(table, options);
+  expect_together(folds);
+  EXPECT_LE(size_range(fold_sizes(folds, is_rare)), 3);
+  EXPECT_LE(size_range(fold_sizes(folds, any_row)), 6);
+  options.seed = 1;
+  EXPECT_NE(run(table, options).folds, folds.folds);
+
+  options.validation = Holdout{0.25};
+  const Result holdout = run(table, options);
+  expect_together(holdout);
+  EXPECT_NEAR(static_cast<double>(fold_sizes(holdout, is_rare)[0]), 0.25 * 33, 3);
+  EXPECT_NEAR(static_cast<double>(fold_sizes(holdout, any_row)[0]), 0.25 * 301, 6);
+}
+
+TEST_P(Splits, AsManyFoldsAsGroupsLeavesNoneEmpty) {
+  const Result result =
+      run(make_table({.rows = 9, .features = 1}),
+          {.lambdas = {1}, .validation = KFold{3}, .groups = {5, 5, 5, 5, 5, 5, 5, 2, 9}});
+  std::vector<Index> sizes = fold_sizes(result, any_row);
+  std::ranges::sort(sizes);
+  EXPECT_EQ(sizes, (std::vector<Index>{1, 1, 7}));
+}
+
+TEST_P(Splits, RepeatsShuffleAnewAndNumberTheirSplitsInTurn) {
+  const Table table = make_table({.rows = 31, .features = 2});
+  Options options{.lambdas = {1, 0.1}, .validation = KFold{3}};
+  const Result once = run(table, options);
+  options.repeats = 2;
+  const Result twice = run_audited(table, options);
+  EXPECT_EQ(twice.splits, 6);
+  ASSERT_EQ(twice.folds.size(), 62U);
+  EXPECT_EQ(std::vector(twice.folds.begin(), twice.folds.begin() + 31), once.folds);
+  std::vector second(twice.folds.begin() + 31, twice.folds.end());
+  for (Index& split : second) split -= 3;
+  EXPECT_EQ(std::ranges::min(second), 0);
+  EXPECT_NE(second, once.folds);
+}
+
+TEST_P(Splits, ATimeSeriesTrainsOnThePastAlone) {
+  for (const Family family : kFamilies) {
+    const Table table = make_table({.family = family, .rows = 42, .features = 2});
+    Options options = tight_options(family, table.rows());
+    options.validation = TimeSeries{3};
+    const Result series = run_audited(table, options);
+    for (Index row = 0; row < table.rows(); ++row) {
+      EXPECT_EQ(series.folds[row], row < 12 ? -1 : (row - 12) / 10);
+    }
+    std::vector<Index> past(22);
+    std::iota(past.begin(), past.end(), 0);
+    options.validation = NoValidation{};
+    EXPECT_TRUE(all_close(fold_fit(series, 1, 4), full_fit(run(table.with_rows(past), options), 4),
+                          kSameModel));
+  }
+}
+
+TEST_P(Splits, OptionsThatContradictTheValidationAreRefused) {
+  const Table table = make_table({.rows = 4, .features = 1});
+  const auto refusal = [&](const Options& options) -> std::string {
+    try {
+      run(table, options);
+    } catch (const InputError& error) {
+      return error.what();
+    }
+    return "";
+  };
+  const std::vector<std::pair<Options, std::string>> cases = {
+      {{.validation = KFold{3}, .groups = {1, 1, 2, 2}}, "more folds (3) than groups (2)"},
+      {{.validation = KFold{2}, .groups = {1, 2}}, "2 group ids for 4 rows"},
+      {{.validation = Holdout{}, .groups = {1, 1, 1, 1}}, "2 or more groups"},
+      {{.validation = LeaveOneOut{}, .groups = {1, 1, 2, 2}}, "groups need k-fold"},
+      {{.validation = KFold{2}, .repeats = 0}, "repeats must be 1 or more"},
+      {{.validation = TimeSeries{2}, .repeats = 2}, "repeats need k-fold"},
+      {{.validation = TimeSeries{4}}, "needs 5 rows"},
+      {{.validation = TimeSeries{0}}, "1 or more folds"},
+      {{.validation = Holdout{}, .repeats = 3, .selection = Selection::one_se}, "in each repeat"}};
+  for (const auto& [options, words] : cases) {
+    EXPECT_NE(refusal(options).find(words), std::string::npos) << words;
   }
 }
 
