@@ -9,7 +9,7 @@ namespace glmsweep::cli {
 
 struct FitCommand {
   io::InputRequest input;
-  /// All but what the grid file and the fold ids will add.
+  /// All but what the grid file and the input will add.
   Options options;
   /// Empty without --grid.
   io::FilePath grid;

@@ -1,9 +1,11 @@
 #include "host/cli/summary.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "host/io/cell.hpp"
 #include "host/io/names.hpp"
@@ -22,10 +24,18 @@ std::string describe_data(const io::Run& run, std::string_view format) {
 }
 
 std::string describe_target(const io::Run& run) {
-  const io::Variable& target = run.schema.target;
-  std::string text = !target.column     ? run.request.y.filename().string()
-                     : run.schema.named ? io::quote(target.name)
-                                        : fmt::format("column {}", *target.column + 1);
+  constexpr std::size_t kMostListed = 5;
+  const std::vector<io::Variable>& targets = run.schema.targets;
+  std::vector<std::string> names;
+  for (const io::Variable& target : targets) {
+    if (!target.column || names.size() == kMostListed) break;
+    names.push_back(run.schema.named ? io::quote(target.name)
+                                     : fmt::format("column {}", *target.column + 1));
+  }
+  std::string text = names.empty() ? run.request.y.filename().string()
+                                   : fmt::format("{}{}", fmt::join(names, ", "),
+                                                 names.size() < targets.size() ? ", ..." : "");
+  if (targets.size() > 1) text += fmt::format(" ({} targets)", targets.size());
   if (!run.request.weights.empty()) text += ", weighted by " + run.request.weights;
   return text;
 }
@@ -34,45 +44,139 @@ std::string describe_family(const io::Run& run) {
   const Model& model = run.result.model;
   std::string text = io::name_of(model.family);
   if (!run.options.family) text += " (inferred)";
-  if (model.classes.size() == 2) {
+  if (model.family == Family::multinomial) {
+    text += fmt::format(", {} classes", model.classes.size());
+  }
+  if (model.family == Family::binomial) {
     text += fmt::format(", class {} against {}", model.classes[1], model.classes[0]);
   }
   return text;
 }
 
+std::string describe_splits(const io::Run& run) {
+  const Validation& validation = run.options.validation;
+  const Result& result = run.result;
+  const char* noun = "fold";
+  if (std::holds_alternative<Holdout>(validation)) noun = "hold-out";
+  if (std::holds_alternative<TimeSeries>(validation)) noun = "time-series fold";
+  if (std::holds_alternative<LeaveOneOut>(validation)) noun = "left-out row";
+  std::string text = counted(result.splits / result.repeats, noun);
+  if (const std::vector<Index>& groups = run.options.groups; !groups.empty()) {
+    text += " of " + counted(std::ranges::max(groups) + 1, "group");
+  }
+  if (result.repeats > 1) text += fmt::format(" × {} repeats", result.repeats);
+  return text;
+}
+
 std::string describe_grid(const io::Run& run) {
   const Result& result = run.result;
-  const bool holdout = std::holds_alternative<Holdout>(run.options.validation);
-  return fmt::format(
+  std::string text = fmt::format(
       "{} = {} × {}", counted(result.models, "model"), counted(std::ssize(result.points), "point"),
       result.splits == 0 ? "the full fit"
-                         : fmt::format("({} + the full fit)",
-                                       counted(result.splits, holdout ? "hold-out" : "fold")));
+                         : fmt::format("({} + the full fit)", describe_splits(run)));
+  if (result.chosen.size() > 1) text += fmt::format(" × {} targets", result.chosen.size());
+  return text;
 }
 
-std::string describe_choice(const io::Run& run, const Point& point) {
-  return fmt::format("lambda {:.6g}, degree {} ({})", point.lambda, point.degree,
-                     run.result.splits == 0
-                         ? "the last point"
-                         : fmt::format("by {}", io::name_of(run.options.selection)));
-}
-
-std::string describe_score(const Result& result, const Point& point) {
-  std::string text = fmt::format("{}: ", io::metric_of(result.model.family));
-  if (result.splits > 0) {
-    text += fmt::format("{} {:.6g}", result.splits == 1 ? "hold-out" : "CV", point.cv_mean);
-    text += std::isnan(point.cv_se) ? ", " : fmt::format(" ± {:.3g}, ", point.cv_se);
+/// One member of each target's chosen point.
+template <class T>
+std::vector<double> chosen_values(const Result& result, T Point::*member) {
+  std::vector<double> values;
+  values.reserve(result.chosen_points.size());
+  for (const Point& point : result.chosen_points) {
+    values.push_back(static_cast<double>(point.*member));
   }
-  return text + fmt::format("training {:.6g}", point.train_mean);
+  return values;
+}
+
+/// "0.1" if the values are all the same, else "0.01 to 10, median 0.1".
+std::string describe_spread(std::vector<double> values, bool with_median = false) {
+  std::ranges::sort(values);
+  std::string text = fmt::format("{:.6g}", values.front());
+  if (values.front() == values.back()) return text;
+  text += fmt::format(" to {:.6g}", values.back());
+  if (with_median && values.size() > 2) {
+    text += fmt::format(" (median {:.6g})", values[values.size() / 2]);
+  }
+  return text;
+}
+
+bool has_l1_penalty(const Result& result) {
+  return std::ranges::any_of(result.points, [](const Point& point) { return point.l1_ratio > 0; });
+}
+
+std::string describe_choice(const io::Run& run) {
+  const Result& result = run.result;
+  const Options& options = run.options;
+  std::string text = "lambda " + describe_spread(chosen_values(result, &Point::lambda), true);
+  if (has_l1_penalty(result)) {
+    text += ", l1-ratio " + describe_spread(chosen_values(result, &Point::l1_ratio));
+  }
+  text += ", degree " + describe_spread(chosen_values(result, &Point::degree));
+  // Paths that differ only in their factors have nothing else to be told apart by.
+  if (std::ranges::any_of(options.paths,
+                          [](const Path& path) { return !path.penalty_factors.empty(); })) {
+    text += ", path " + describe_spread(chosen_values(result, &Point::path));
+  }
+  if (result.splits == 0) return text + " (the last point)";
+  const char* scope = options.select_shared ? ", for all targets" : ", for each target";
+  return text + fmt::format(" (by {}{})", io::name_of(options.selection),
+                            result.chosen.size() > 1 ? scope : "");
+}
+
+std::string describe_sparsity(const Result& result) {
+  const Model& model = result.model;
+  const Index outputs_a_target = model.outputs() / std::ssize(result.chosen_points);
+  Index nonzero = 0;
+  Index coefficients = 0;
+  for (const Point& point : result.chosen_points) {
+    const auto in_model = [&](const Term& term) { return std::ssize(term) <= point.degree; };
+    const auto end = std::ranges::partition_point(model.terms, in_model);
+    nonzero += point.nonzero;
+    coefficients += outputs_a_target * (end - model.terms.begin());
+  }
+  return fmt::format("{} of {}", nonzero, counted(coefficients, "coefficient"));
+}
+
+std::string metric_label(const Result& result) {
+  return fmt::format("{}{}", io::name_of(result.metric),
+                     result.chosen.size() > 1 ? ", mean over targets" : "");
+}
+
+std::string describe_score(const io::Run& run) {
+  const Result& result = run.result;
+  const auto mean = [&](double Point::*score) {
+    return io::mean_of_defined(chosen_values(result, score));
+  };
+  std::string text = metric_label(result) + ": ";
+  if (result.splits > 0) {
+    const bool holdout =
+        result.splits == 1 || std::holds_alternative<Holdout>(run.options.validation);
+    text += fmt::format("{} {:.6g}", holdout ? "hold-out" : "CV", mean(&Point::cv_mean));
+    // The mean of several targets' standard errors is not the standard error of their mean.
+    const double error = result.chosen.size() == 1 ? mean(&Point::cv_se) : NAN;
+    text += std::isnan(error) ? ", " : fmt::format(" ± {:.3g}, ", error);
+  }
+  return text + fmt::format("training {:.6g}", mean(&Point::train_mean));
+}
+
+std::string describe_test(const io::Run& run, const io::TestScore& test) {
+  return fmt::format("{}: {:.6g} on {} of {}", metric_label(run.result),
+                     io::mean_of_defined(test.scores),
+                     counted(test.rows, test.weighted ? "weighted row" : "row"),
+                     run.request.test.filename().string());
 }
 
 std::string describe_certificate(const io::Run& run) {
   const Result& result = run.result;
   const Index converged = std::count_if(result.points.begin(), result.points.end(),
                                         [](const Point& point) { return point.converged; });
-  return fmt::format("{} on all rows, kkt {:.2g} (tolerance {:g}); {} of {} converged in every fit",
-                     result.model.converged ? "converged" : "NOT CONVERGED", result.model.kkt,
-                     run.options.tolerance, converged, counted(std::ssize(result.points), "point"));
+  return fmt::format(
+      "{} on all rows, kkt {:.2g} (tolerance {:g}{}); {} of {} converged in every fit",
+      result.model.converged ? "converged" : "NOT CONVERGED", result.model.kkt,
+      run.options.tolerance,
+      run.options.precision == Precision::float32 ? ", single precision" : "", converged,
+      counted(std::ssize(result.points), "point"));
 }
 
 std::string describe_verification(const Verification& check) {
@@ -96,7 +200,6 @@ std::string describe_time(const io::Run& run) {
 std::string summary(const io::Run& run, std::string_view format, const io::FilePath& out) {
   const Result& result = run.result;
   const Plan& plan = result.plan;
-  const Point& point = result.points.at(static_cast<std::size_t>(result.chosen.at(0)));
   std::string text;
   const auto line = [&](std::string_view label, const std::string& value) {
     text += fmt::format("{:<12} {}\n", label, value);
@@ -105,9 +208,11 @@ std::string summary(const io::Run& run, std::string_view format, const io::FileP
   line("target", describe_target(run));
   line("family", describe_family(run));
   line("grid", describe_grid(run));
-  line("chosen", describe_choice(run, point));
-  line("score", describe_score(result, point));
-  if (!result.sigma2.empty()) line("sigma²", fmt::format("{:.6g}", result.sigma2.front()));
+  line("chosen", describe_choice(run));
+  if (has_l1_penalty(result)) line("non-zero", describe_sparsity(result));
+  line("score", describe_score(run));
+  if (run.test) line("test", describe_test(run, *run.test));
+  if (!result.sigma2.empty()) line("sigma²", describe_spread(result.sigma2, true));
   line("certificate", describe_certificate(run));
   if (result.verification) line("verify", describe_verification(*result.verification));
   line("device", fmt::format("{}, {} ({})", plan.device, plan.device_name, plan.device_reason));

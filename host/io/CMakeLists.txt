@@ -3,8 +3,9 @@
 find_package(nlohmann_json 3.9 REQUIRED)
 
 add_library(glmsweep_io STATIC
-  cell.cpp columns.cpp file.cpp grid.cpp input.cpp matrix.cpp npy.cpp npy_header.cpp
-  row_reader.cpp run_destination.cpp run_folder.cpp run_json.cpp table.cpp table_layout.cpp)
+  cell.cpp columns.cpp data_file.cpp file.cpp grid.cpp groups.cpp input.cpp matrix.cpp npy.cpp
+  npy_header.cpp penalty_factors.cpp row_reader.cpp run_destination.cpp run_folder.cpp run_json.cpp
+  run_tables.cpp table.cpp table_layout.cpp test_set.cpp)
 target_include_directories(glmsweep_io PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(glmsweep_io
   PUBLIC glmsweep::glmsweep

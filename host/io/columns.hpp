@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,12 +21,18 @@ struct Columns {
   bool named = false;
   /// Whether the first column labels the rows, so that it is not a feature unless asked for.
   bool row_names = false;
+  /// The positions in the order of their names, so that a search does not visit them all.
+  std::vector<Index> by_name;
 
   static Columns unnamed(Index count);
+  /// A column whose name is empty gets its positional name.
+  static Columns from_header(std::vector<std::string> names);
 
   Index size() const { return std::ssize(names); }
   const std::string& name(Index column) const { return names[static_cast<std::size_t>(column)]; }
 
+  /// The columns of exactly this name, in their order.
+  std::span<const Index> all_named(std::string_view wanted) const;
   /// The column that a name, a number or a positional name refers to. Throws InputError, naming
   /// `option`, if it could be either of two.
   std::optional<Index> find(std::string_view reference, std::string_view option) const;

@@ -1,7 +1,9 @@
 #include "host/io/grid.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -44,6 +46,14 @@ Path read_path(const FilePath& file, const Json& object, std::size_t number) {
     if (!condition) refuse(file, fmt::format("path {}: {}", number, reason));
   };
   require(object.is_object(), R"(expected an object such as {"lambdas": [1, 0.1]})");
+  const auto numbers_from_zero = [&](const std::string& key, const Json& list) {
+    require(list.is_array() && !list.empty(), key + " must be a list of one number or more");
+    const auto is_allowed = [](const Json& value) {
+      return is_between(value, 0, std::numeric_limits<double>::max());
+    };
+    require(std::all_of(list.begin(), list.end(), is_allowed), key + " must be numbers from 0 up");
+    return list.get<std::vector<double>>();
+  };
   Path path;
   for (const auto& item : object.items()) {
     const Json& value = item.value();
@@ -51,32 +61,28 @@ Path read_path(const FilePath& file, const Json& object, std::size_t number) {
       require(is_between(value, 0, 1), "l1_ratio must be a number from 0 to 1");
       path.l1_ratio = value.get<double>();
     } else if (item.key() == "lambdas") {
-      require(value.is_array() && !value.empty(), "lambdas must be a list of one number or more");
-      for (const Json& lambda : value) {
-        require(is_between(lambda, 0, std::numeric_limits<double>::max()),
-                "lambdas must be numbers from 0 up");
-        path.lambdas.push_back(lambda.get<double>());
-      }
+      path.lambdas = numbers_from_zero(item.key(), value);
+    } else if (item.key() == "penalty_factors") {
+      path.penalty_factors = numbers_from_zero(item.key(), value);
     } else if (item.key() == "degree") {
       require(
           is_between(value, 1, std::numeric_limits<int>::max()) && is_whole(value.get<double>()),
           "degree must be a whole number from 1 up");
       path.degree = value.get<int>();
     } else {
-      require(item.key() != "penalty_factors", "penalty_factors are not supported");
-      require(false, fmt::format("unknown key {}; a path has l1_ratio, lambdas and degree",
-                                 quote(item.key())));
+      require(false, fmt::format(
+                         "unknown key {}; a path has l1_ratio, lambdas, degree and penalty_factors",
+                         quote(item.key())));
     }
   }
   return path;
 }
 
 Family read_family(const FilePath& file, const Json& value) {
-  if (!value.is_string()) refuse(file, R"(family must be "gaussian" or "binomial")");
-  const auto& name = value.get_ref<const std::string&>();
+  const std::string name = value.is_string() ? value.get<std::string>() : value.dump();
   if (const auto family = family_named(name)) return *family;
-  refuse(file,
-         fmt::format("the family {} is not supported; use gaussian or binomial", quote(name)));
+  refuse(file, fmt::format("the family {} is not supported; use {}", quote(name),
+                           fmt::join(kFamilyNames, " or ")));
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ struct Grid {
   std::vector<Path> paths;
 };
 
-/// Reads {"family": ..., "paths": [{"l1_ratio": ..., "lambdas": [...], "degree": ...}, ...]}.
+/// Reads {"family": ..., "paths": [...]}, where a path may have the members of Path as its keys.
 /// Throws InputError for anything else, an unknown or repeated key included.
 Grid read_grid(const FilePath& file);
 

@@ -4,57 +4,60 @@
 
 #include <map>
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "glmsweep/errors.hpp"
 #include "host/io/cell.hpp"
+#include "host/io/data_file.hpp"
+#include "host/io/groups.hpp"
 #include "host/io/npy.hpp"
-#include "host/io/table.hpp"
+#include "host/io/penalty_factors.hpp"
 
 namespace glmsweep::io {
 namespace {
 
-/// Which column of the data file serves as what.
+/// Which columns of the data file serve as what. The last three have one column or none.
 struct Roles {
-  std::vector<Index> features;
-  std::optional<Index> target;
-  std::optional<Index> weights;
-  std::optional<Index> fold_ids;
+  ColumnSet features;
+  ColumnSet targets;
+  ColumnSet weights;
+  ColumnSet fold_ids;
+  ColumnSet groups;
 };
 
-std::optional<Index> column_unless_file(const Columns& columns, const std::string& reference,
-                                        std::string_view option) {
-  if (reference.empty()) return std::nullopt;
-  const auto column = columns.find(reference, option);
+ColumnSet column_unless_file(const Columns& columns, const std::string& reference,
+                             std::string_view option) {
+  if (reference.empty()) return {};
+  if (const auto column = columns.find(reference, option)) return {*column};
   std::error_code ignored;
-  if (!column && !std::filesystem::exists(reference, ignored)) {
-    throw InputError(fmt::format("{}: \"{}\" is neither a column nor a file", option, reference));
-  }
-  return column;
+  if (std::filesystem::exists(reference, ignored)) return {};
+  throw InputError(fmt::format("{}: \"{}\" is neither a column nor a file", option, reference));
 }
 
 Roles assign_roles(const Columns& columns, const InputRequest& request) {
-  Roles roles;
-  if (request.y.empty()) roles.target = columns.require(request.target, "--target");
-  roles.weights = column_unless_file(columns, request.weights, "--weights");
-  roles.fold_ids = column_unless_file(columns, request.fold_ids, "--fold-ids");
-
   std::map<Index, std::string_view> taken_by;
-  const auto take = [&](std::optional<Index> column, std::string_view option) {
-    if (!column || taken_by.emplace(*column, option).second) return;
+  const auto take = [&](Index column, std::string_view option) {
+    if (taken_by.emplace(column, option).second) return column;
     throw InputError(fmt::format("{}: the column {} is already given in {}", option,
-                                 quote(columns.name(*column)), taken_by[*column]));
+                                 quote(columns.name(column)), taken_by[column]));
   };
-  take(roles.target, "--target");
-  take(roles.weights, "--weights");
-  take(roles.fold_ids, "--fold-ids");
+  const auto take_unless_file = [&](const std::string& reference, std::string_view option) {
+    ColumnSet found = column_unless_file(columns, reference, option);
+    for (const Index column : found) take(column, option);
+    return found;
+  };
+  Roles roles;
+  for (const std::string& name : request.targets) {
+    roles.targets.push_back(take(columns.require(name, "--target"), "--target"));
+  }
+  roles.weights = take_unless_file(request.weights, "--weights");
+  roles.fold_ids = take_unless_file(request.fold_ids, "--fold-ids");
+  roles.groups = take_unless_file(request.groups, "--groups");
   // Dropping the target is no conflict: pandas users do it to get the features.
   for (const std::string& name : request.drop) {
     taken_by.emplace(columns.require(name, "--drop"), "--drop");
   }
   for (const std::string& name : request.features) {
-    roles.features.push_back(columns.require(name, "--features"));
-    take(roles.features.back(), "--features");
+    roles.features.push_back(take(columns.require(name, "--features"), "--features"));
   }
   if (request.features.empty()) {
     for (Index column = columns.row_names ? 1 : 0; column < columns.size(); ++column) {
@@ -73,47 +76,65 @@ bool is_utf8(const std::string& text) {
   }
 }
 
-Schema make_schema(const FilePath& file, const Columns& columns, const Roles& roles) {
-  std::map<std::string_view, Index> column_named;
-  const auto variable = [&](Index column) {
-    const std::string& name = columns.name(column);
+/// Makes variables of a file's columns, and refuses names that a run folder could not record.
+class VariableNamer {
+ public:
+  explicit VariableNamer(const DataFile& file) : file_(file) {}
+
+  std::vector<Variable> variables(const ColumnSet& columns) {
+    std::vector<Variable> found;
+    found.reserve(columns.size());
+    for (const Index column : columns) found.push_back({checked_name(column), column});
+    return found;
+  }
+
+ private:
+  const std::string& checked_name(Index column) {
+    const std::string& name = file_.columns().name(column);
     if (!is_utf8(name)) {
-      refuse(file, fmt::format("the name of column {} is not valid UTF-8; save the file as UTF-8",
-                               column + 1));
+      refuse(file_.path(),
+             fmt::format("the name of column {} is not valid UTF-8; save the file as UTF-8",
+                         column + 1));
     }
-    if (!column_named.emplace(name, column).second) {
-      refuse(file, fmt::format("columns {} and {} are both named {}; rename one, or --drop it by "
-                               "its number",
-                               column_named[name] + 1, column + 1, quote(name)));
+    if (!column_named_.emplace(name, column).second) {
+      refuse(file_.path(), fmt::format("columns {} and {} are both named {}; rename or remove one",
+                                       column_named_[name] + 1, column + 1, quote(name)));
     }
-    return Variable{name, column};
-  };
+    return name;
+  }
+
+  const DataFile& file_;
+  std::map<std::string_view, Index> column_named_;
+};
+
+Schema make_schema(const DataFile& data, const Roles& roles) {
+  VariableNamer namer(data);
   Schema schema;
-  for (const Index column : roles.features) schema.features.push_back(variable(column));
-  schema.target = roles.target ? variable(*roles.target) : Variable{"y", std::nullopt};
-  schema.columns = columns.size();
-  schema.named = columns.named;
+  schema.features = namer.variables(roles.features);
+  schema.targets = namer.variables(roles.targets);
+  schema.columns = data.columns().size();
+  schema.named = schema.targets_named = data.columns().named;
+  for (const Index column : roles.weights) schema.weights = {data.columns().name(column), column};
   return schema;
 }
 
-std::string describe(const TableLayout& layout) {
-  const std::map<char, std::string_view> names = {
-      {',', "comma"}, {';', "semicolon"}, {'\t', "tab"}, {' ', "space"}};
-  return fmt::format("{}-separated, {}{}", names.at(layout.separator),
-                     layout.columns.named ? "header" : "no header",
-                     layout.columns.row_names ? ", row names in column 1" : "");
-}
-
-/// Reads the columns that have a role, and renumbers the roles as columns of the result.
-Matrix read_used_columns(const FilePath& file, const TableLayout& layout, Roles& roles) {
-  std::vector<Index> used = roles.features;
-  std::iota(roles.features.begin(), roles.features.end(), 0);
-  for (std::optional<Index>* role : {&roles.target, &roles.weights, &roles.fold_ids}) {
-    if (!role->has_value()) continue;
-    used.push_back(**role);
-    *role = std::ssize(used) - 1;
+/// Reads the file of --y, and names its targets in the schema.
+Matrix read_targets(const FilePath& file, Schema& schema) {
+  const DataFile source(file, {}, schema.rows);
+  const ColumnSet columns = source.value_columns();
+  if (columns.empty()) refuse(file, "--y needs a column for each target, but there is none");
+  schema.targets_named = source.columns().named && columns.size() > 1;
+  if (schema.targets_named) schema.targets = VariableNamer(source).variables(columns);
+  schema.targets.resize(columns.size());
+  Index number = 0;
+  for (Variable& target : schema.targets) {
+    target.column.reset();
+    if (schema.targets_named) continue;
+    target.name = columns.size() == 1 ? "y" : fmt::format("y{}", ++number);
   }
-  return read_table(file, layout, used);
+  Matrix y = source.read({columns}).front();
+  source.check_rows(y.view.rows(), "--y");
+  return y;
 }
 
 std::vector<Index> to_fold_ids(const MatrixView& values) {
@@ -128,67 +149,41 @@ std::vector<Index> to_fold_ids(const MatrixView& values) {
   return ids;
 }
 
-Matrix read_any_matrix(const FilePath& file, Index rows) {
-  if (is_npy(file)) {
-    Matrix array = read_npy(file);
-    if (array.view.rows() != 1 || array.view.columns() != rows) return array;
-    // One row, such as a run's folds.npy.
-    std::vector<double> values;
-    for (Index i = 0; i < rows; ++i) values.push_back(array.view(0, i));
-    return row_major_matrix(std::move(values), rows, 1);
-  }
-  const TableLayout layout = detect_layout(file);
-  const Index first = layout.columns.row_names ? 1 : 0;
-  std::vector<Index> columns(static_cast<std::size_t>(layout.columns.size() - first));
-  std::iota(columns.begin(), columns.end(), first);
-  return read_table(file, layout, columns);
-}
-
 }  // namespace
 
-Matrix read_vector(const FilePath& file, Index rows, std::string_view option) {
-  Matrix vector = read_any_matrix(file, rows);
-  if (vector.view.columns() != 1) {
-    refuse(file,
-           fmt::format("{} takes one column, but there are {}{}", option, vector.view.columns(),
-                       option == "--y" ? "; several targets are not supported" : ""));
-  }
-  if (vector.view.rows() != rows) {
-    refuse(file, fmt::format("{} has {} values, but the data has {} rows", option,
-                             vector.view.rows(), rows));
-  }
-  return vector;
-}
-
 Input read_input(const InputRequest& request) {
-  Input input;
-  Matrix data;
-  std::optional<TableLayout> layout;
-  if (is_npy(request.data)) {
-    if (request.header) refuse(request.data, "--header is for text tables, and this is .npy");
-    data = read_npy(request.data);
-    if (data.view.rows() == 0) refuse(request.data, "the array has no rows");
-    input.format =
-        data.view.element() == Element::float32 ? ".npy, as float32" : ".npy, as float64";
-  } else {
-    layout = detect_layout(request.data, request.header);
-    input.format = describe(*layout);
+  if (request.header && is_npy(request.data) && (request.test.empty() || is_npy(request.test))) {
+    refuse(request.data, "--header is for text tables, and this is .npy");
   }
-  const Columns columns = layout ? layout->columns : Columns::unnamed(data.view.columns());
-  Roles roles = assign_roles(columns, request);
-  input.schema = make_schema(request.data, columns, roles);
-  if (layout) data = read_used_columns(request.data, *layout, roles);
-  input.schema.rows = data.view.rows();
+  const DataFile data(request.data, request.header);
+  const Roles roles = assign_roles(data.columns(), request);
+  Input input;
+  input.format = data.format();
+  input.schema = make_schema(data, roles);
+  if (!request.penalty_factors.empty()) {
+    input.penalty_factors =
+        read_penalty_factors(request.penalty_factors, data.columns(), roles.features);
+  }
 
-  const auto vector = [&](std::optional<Index> column, const FilePath& file, const char* option) {
-    return column ? take_columns(data, std::span(&*column, 1))
-                  : read_vector(file, input.schema.rows, option);
+  const std::vector<Matrix> parts =
+      data.read({roles.features, roles.targets, roles.weights, roles.fold_ids});
+  input.x = parts[0];
+  const Index rows = input.schema.rows = input.x.view.rows();
+  input.y = request.y.empty() ? parts[1] : read_targets(request.y, input.schema);
+  const auto column_or_file = [&](const Matrix& column, const FilePath& file, const char* option) {
+    return column.view.columns() == 1 ? column : read_vector(file, rows, option);
   };
-  input.x = take_columns(data, roles.features);
-  input.y = vector(roles.target, request.y, "--y");
-  if (!request.weights.empty()) input.weights = vector(roles.weights, request.weights, "--weights");
+  if (!request.weights.empty()) {
+    input.weights = column_or_file(parts[2], request.weights, "--weights");
+  }
   if (!request.fold_ids.empty()) {
-    input.fold_ids = to_fold_ids(vector(roles.fold_ids, request.fold_ids, "--fold-ids").view);
+    input.fold_ids = to_fold_ids(column_or_file(parts[3], request.fold_ids, "--fold-ids").view);
+  }
+  if (!roles.groups.empty()) {
+    input.groups = read_groups(data, roles.groups.front(), input.warnings);
+  } else if (!request.groups.empty()) {
+    const DataFile source(request.groups, {}, rows);
+    input.groups = read_groups(source, source.only_column("--groups"), input.warnings);
   }
   return input;
 }

@@ -1,6 +1,7 @@
 // The words that files and options use for the library's enumerations.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 
@@ -8,8 +9,16 @@
 
 namespace glmsweep::io {
 
+/// In the order of the enumerations.
+inline constexpr std::array kFamilyNames = {"gaussian", "binomial", "multinomial"};
+inline constexpr std::array kMetricNames = {"mse", "mae", "r2", "logloss", "error", "auc"};
+
 constexpr const char* name_of(Family family) {
-  return family == Family::gaussian ? "gaussian" : "binomial";
+  return kFamilyNames.at(static_cast<std::size_t>(family));
+}
+
+constexpr const char* name_of(Metric metric) {
+  return kMetricNames.at(static_cast<std::size_t>(metric));
 }
 
 constexpr const char* name_of(Selection selection) {
@@ -18,16 +27,25 @@ constexpr const char* name_of(Selection selection) {
 
 constexpr const char* name_of(Solver solver) { return solver == Solver::automatic ? "auto" : "gd"; }
 
-/// The score of a family: mean squared error or mean log-loss.
-constexpr const char* metric_of(Family family) {
-  return family == Family::gaussian ? "mse" : "logloss";
+constexpr const char* name_of(Precision precision) {
+  return precision == Precision::float64 ? "double" : "single";
+}
+
+template <class Enum, std::size_t Count>
+constexpr std::optional<Enum> value_named(const std::array<const char*, Count>& names,
+                                          std::string_view name) {
+  for (std::size_t i = 0; i < Count; ++i) {
+    if (name == names[i]) return static_cast<Enum>(i);
+  }
+  return std::nullopt;
 }
 
 constexpr std::optional<Family> family_named(std::string_view name) {
-  for (const Family family : {Family::gaussian, Family::binomial}) {
-    if (name == name_of(family)) return family;
-  }
-  return std::nullopt;
+  return value_named<Family>(kFamilyNames, name);
+}
+
+constexpr std::optional<Metric> metric_named(std::string_view name) {
+  return value_named<Metric>(kMetricNames, name);
 }
 
 }  // namespace glmsweep::io

@@ -7,7 +7,7 @@
 namespace glmsweep::io {
 
 /// Call before the sweep: throws InputError unless its run could be written to `out`.
-void check_run_folder(const FilePath& out, const Options& options);
+void check_run_folder(const FilePath& out, const Options& options, Index targets);
 
 /// Replaces any earlier run at `out`, whole or not at all.
 void write_run_folder(const FilePath& out, const Run& run);

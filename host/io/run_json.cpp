@@ -1,9 +1,12 @@
 #include "host/io/run_json.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "glmsweep/glmsweep.hpp"
 #include "host/io/names.hpp"
@@ -27,10 +30,15 @@ std::string to_text(const OrderedJson& json) {
   return json.dump(2, ' ', false, OrderedJson::error_handler_t::replace) + '\n';
 }
 
-OrderedJson variable_json(const Variable& variable) {
-  return {{"name", variable.name},
-          {"kind", "number"},
-          {"column", variable.column ? OrderedJson(*variable.column + 1) : OrderedJson()}};
+OrderedJson variables_json(const std::vector<Variable>& variables) {
+  OrderedJson list = OrderedJson::array();
+  for (const Variable& variable : variables) {
+    list.push_back(
+        {{"name", variable.name},
+         {"kind", "number"},
+         {"column", variable.column ? OrderedJson(*variable.column + 1) : OrderedJson()}});
+  }
+  return list;
 }
 
 OrderedJson validation_json(const Validation& validation) {
@@ -40,16 +48,39 @@ OrderedJson validation_json(const Validation& validation) {
   if (const auto* holdout = std::get_if<Holdout>(&validation)) {
     return {{"kind", "holdout"}, {"fraction", holdout->fraction}};
   }
+  if (const auto* series = std::get_if<TimeSeries>(&validation)) {
+    return {{"kind", "time_series"}, {"folds", series->folds}};
+  }
+  if (std::holds_alternative<LeaveOneOut>(validation)) return {{"kind", "loo"}};
   return {{"kind", std::holds_alternative<FoldIds>(validation) ? "fold_ids" : "none"}};
 }
 
+/// The entry of Options::paths behind each Point::path: those go by degree, then as given.
+std::vector<const Path*> paths_as_run(const Options& options) {
+  const std::set<int> degrees(options.degrees.begin(), options.degrees.end());
+  std::multimap<int, const Path*> by_degree;
+  for (const Path& path : options.paths) {
+    for (const int degree : path.degree ? std::set{*path.degree} : degrees) {
+      by_degree.emplace(degree, &path);
+    }
+  }
+  std::vector<const Path*> paths;
+  paths.reserve(by_degree.size());
+  for (const auto& entry : by_degree) paths.push_back(entry.second);
+  return paths;
+}
+
 /// The grid that ran, in the form that --grid reads.
-OrderedJson grid_json(const Result& result) {
+OrderedJson grid_json(const Options& options, const Result& result) {
+  const std::vector<const Path*> given = paths_as_run(options);
   OrderedJson paths = OrderedJson::array();
   const Point* previous = nullptr;
   for (const Point& point : result.points) {
     if (previous == nullptr || point.path != previous->path || point.degree != previous->degree) {
       paths.push_back({{"degree", point.degree}, {"l1_ratio", point.l1_ratio}});
+      const bool has_own = !given.empty() && !given.at(point.path)->penalty_factors.empty();
+      const auto& factors = has_own ? given[point.path]->penalty_factors : options.penalty_factors;
+      if (!factors.empty()) paths.back()["penalty_factors"] = factors;
     }
     paths.back()["lambdas"].push_back(point.lambda);
     previous = &point;
@@ -69,25 +100,45 @@ OrderedJson options_json(const Run& run) {
           {"intercept", options.intercept},
           {"standardize", options.standardize},
           {"validation", validation_json(options.validation)},
+          {"repeats", options.repeats},
           {"seed", options.seed},
-          {"metric", metric_of(run.result.model.family)},
+          {"metric", name_of(run.result.metric)},
           {"select", name_of(options.selection)},
+          {"select_shared", options.select_shared},
           {"tol", options.tolerance},
           {"max_iter", options.max_iterations},
           {"solver", name_of(options.solver)},
-          {"precision", "double"},
+          {"precision", name_of(options.precision)},
           {"verify", options.verify},
           {"device", options.device},
           {"threads", options.threads},
           {"automatic_lambdas", has_automatic_lambdas(options)},
-          {"grid", grid_json(run.result)}};
+          {"grid", grid_json(options, run.result)}};
 }
 
 OrderedJson data_json(const Run& run) {
-  return {{"file", or_null(run.request.data.string())}, {"rows", run.schema.rows},
-          {"features", run.schema.features.size()},     {"target", or_null(run.request.target)},
-          {"y", or_null(run.request.y.string())},       {"weights", or_null(run.request.weights)},
-          {"fold_ids", or_null(run.request.fold_ids)}};
+  const InputRequest& request = run.request;
+  return {{"file", or_null(request.data.string())},
+          {"rows", run.schema.rows},
+          {"features", run.schema.features.size()},
+          {"targets", run.schema.targets.size()},
+          {"target", or_null(fmt::format("{}", fmt::join(request.targets, ",")))},
+          {"y", or_null(request.y.string())},
+          {"weights", or_null(request.weights)},
+          {"fold_ids", or_null(request.fold_ids)},
+          {"groups", or_null(request.groups)},
+          {"penalty_factors", or_null(request.penalty_factors)}};
+}
+
+OrderedJson test_json(const Run& run) {
+  if (!run.test) return nullptr;
+  return {{"file", run.request.test.string()},
+          {"y", or_null(run.request.test_y.string())},
+          {"rows", run.test->rows},
+          {"weighted", run.test->weighted},
+          {"metric", name_of(run.result.metric)},
+          {"score", mean_of_defined(run.test->scores)},
+          {"scores", run.test->scores}};
 }
 
 OrderedJson plan_json(const Result& result) {
@@ -143,16 +194,16 @@ std::vector<std::string> term_names(const Run& run) {
 
 std::string model_json(const Run& run) {
   const Result& result = run.result;
-  OrderedJson features = OrderedJson::array();
-  for (const Variable& feature : run.schema.features) features.push_back(variable_json(feature));
   OrderedJson chosen_points = OrderedJson::array();
-  for (const Index chosen : result.chosen) {
-    const Point& point = result.points.at(static_cast<std::size_t>(chosen));
-    chosen_points.push_back({{"degree", point.degree},
+  for (const Point& point : result.chosen_points) {
+    chosen_points.push_back({{"path", point.path},
+                             {"degree", point.degree},
                              {"l1_ratio", point.l1_ratio},
-                             {"lambda", point.lambda},
-                             {"kkt", result.model.kkt},
-                             {"converged", result.model.converged}});
+                             {"lambda", point.lambda}});
+  }
+  if (chosen_points.size() == 1) {
+    chosen_points[0]["kkt"] = result.model.kkt;
+    chosen_points[0]["converged"] = result.model.converged;
   }
   int degree = 1;
   for (const Point& point : result.points) degree = std::max(degree, point.degree);
@@ -162,11 +213,14 @@ std::string model_json(const Run& run) {
                   {"classes", result.model.classes},
                   {"intercept", run.options.intercept},
                   {"degree", degree},
+                  {"kkt", result.model.kkt},
+                  {"converged", result.model.converged},
+                  {"metric", name_of(result.metric)},
                   {"chosen", result.chosen},
-                  {"chosen_points", chosen_points},
+                  {"chosen_points", std::move(chosen_points)},
                   {"input", {{"columns", run.schema.columns}, {"named", run.schema.named}}},
-                  {"targets", OrderedJson::array({variable_json(run.schema.target)})},
-                  {"features", features},
+                  {"targets", variables_json(run.schema.targets)},
+                  {"features", variables_json(run.schema.features)},
                   {"terms", term_names(run)},
                   {"term_factors", result.model.terms}});
 }
@@ -181,6 +235,7 @@ std::string run_json(const Run& run, const std::vector<std::string>& files) {
                   {"points", result.points.size()},
                   {"splits", result.splits},
                   {"sigma2", result.sigma2},
+                  {"test", test_json(run)},
                   {"warnings", result.warnings},
                   {"verification", verification_json(result.verification)},
                   {"seconds", seconds_json(run)},

@@ -17,7 +17,7 @@ std::string_view fault_of(std::string_view cell) {
   if (parse_number(without_commas)) {
     return "has a comma; write numbers with a decimal point and no thousands separator";
   }
-  return "is not a finite number; correct it, recode the column as numbers, or leave the column "
+  return "is not a finite number; correct it, recode the column as numbers, or leave a feature "
          "out with --drop";
 }
 
@@ -28,9 +28,9 @@ std::string_view fault_of(std::string_view cell) {
                            quote(row[column]), fault_of(row[column])));
 }
 
-}  // namespace
-
-Matrix read_table(const FilePath& file, const TableLayout& layout, std::span<const Index> columns) {
+/// Passes each row of data to `visit`, and returns their number.
+template <class Visit>
+Index for_each_row(const FilePath& file, const TableLayout& layout, const Visit& visit) {
   RowReader reader(file, layout.separator);
   const Row* row = reader.next();
   const Index first_line = row != nullptr ? row->line() : 0;
@@ -38,7 +38,6 @@ Matrix read_table(const FilePath& file, const TableLayout& layout, std::span<con
 
   const Index width = layout.columns.size();
   const Index first_size = row != nullptr ? row->size() : 0;
-  std::vector<double> values;
   Index rows = 0;
   for (; row != nullptr; row = reader.next(), ++rows) {
     // Empty cells may follow the last column only if they do on every row. On a single row they
@@ -48,14 +47,32 @@ Matrix read_table(const FilePath& file, const TableLayout& layout, std::span<con
                                "columns; look for a stray separator, or a title or note",
                                row->line(), row->size(), first_line, width));
     }
-    for (const Index column : columns) {
-      const auto number = parse_number((*row)[column]);
-      if (!number) refuse_cell(file, layout.columns, *row, column);
-      values.push_back(*number);
-    }
+    visit(*row);
   }
   if (rows == 0) refuse(file, "there is a header but no data");
+  return rows;
+}
+
+}  // namespace
+
+Matrix read_table(const FilePath& file, const TableLayout& layout, std::span<const Index> columns) {
+  std::vector<double> values;
+  const Index rows = for_each_row(file, layout, [&](const Row& row) {
+    for (const Index column : columns) {
+      const auto number = parse_number(row[column]);
+      if (!number) refuse_cell(file, layout.columns, row, column);
+      values.push_back(*number);
+    }
+  });
   return row_major_matrix(std::move(values), rows, std::ssize(columns));
+}
+
+void read_words(const FilePath& file, const TableLayout& layout, Index column,
+                const std::function<void(std::string_view)>& visit) {
+  for_each_row(file, layout, [&](const Row& row) {
+    if (is_missing(row[column])) refuse_cell(file, layout.columns, row, column);
+    visit(row[column]);
+  });
 }
 
 }  // namespace glmsweep::io

@@ -74,7 +74,17 @@ bool counts_up(const std::vector<double>& numbers) {
          std::adjacent_find(numbers.begin(), numbers.end(), is_gap) == numbers.end();
 }
 
-bool detect_header(const FilePath& file, const Row& first, Rows below) {
+Index count_rows(const FilePath& file, char separator) {
+  RowReader reader(file, separator);
+  Index rows = 0;
+  while (reader.next() != nullptr) ++rows;
+  return rows;
+}
+
+bool detect_header(const FilePath& file, char separator, Rows sample, std::optional<Index> rows) {
+  const Row& first = sample.front();
+  const Rows below = sample.subspan(1);
+  const auto has_row_to_spare = [&](Index needed) { return count_rows(file, separator) > needed; };
   std::vector<double> numbers;
   bool has_text = false;
   bool has_text_above_numbers = false;
@@ -84,10 +94,19 @@ bool detect_header(const FilePath& file, const Row& first, Rows below) {
     has_text = true;
     has_text_above_numbers = has_text_above_numbers || mostly_numbers(below, column);
   }
-  if (numbers.empty()) return has_text;
+  if (numbers.empty()) {
+    if (!has_text || has_text_above_numbers || !rows) return has_text;
+    // Words above words, as in a list of groups, may be data. A word that recurs surely is.
+    const Index last = first.filled_size() - 1;
+    const auto repeats_first = [&](const Row& row) { return row[last] == first[last]; };
+    return std::none_of(below.begin(), below.end(), repeats_first) && has_row_to_spare(*rows);
+  }
+  // pandas writes ",0" above a series that has no name.
+  if (rows && first[0].empty()) return has_row_to_spare(*rows);
   const bool numbered = counts_up(numbers);
   if (numbered && (has_text_above_numbers || first[0].empty())) return true;
   if (!numbered && !has_text_above_numbers) return false;
+  if (rows) return has_row_to_spare(*rows);
   refuse(file, fmt::format("line {} could be names or data, because {}; give --header yes or "
                            "--header no",
                            first.line(),
@@ -104,6 +123,12 @@ bool starts_with_labels(Rows rows) {
   });
 }
 
+/// Whether rows that were split at spaces are really one label each, such as "site 7".
+bool are_phrases(Rows rows) {
+  const auto starts_with_word = [](const Row& row) { return is_text(row[0]); };
+  return std::all_of(rows.begin(), rows.end(), starts_with_word) && !starts_with_labels(rows);
+}
+
 /// The first row's cells, less the empty ones that a separator at the end of each line makes.
 Index table_width(Rows sample) {
   Index filled = 0;
@@ -115,23 +140,19 @@ Columns read_names(Rows sample) {
   const Row& header = sample.front();
   const Rows below = sample.subspan(1);
   const Index width = table_width(sample);
-  Columns columns{.names = {}, .named = true};
+  std::vector<std::string> names;
   // R's write.table leaves out the header cell of the row names.
   const auto is_one_longer = [&](const Row& row) { return row.size() == width + 1; };
   const auto fills_extra_cell = [&](const Row& row) { return !row[width].empty(); };
   if (std::all_of(below.begin(), below.end(), is_one_longer) &&
       std::any_of(below.begin(), below.end(), fills_extra_cell) && starts_with_labels(below)) {
-    columns.names.emplace_back();
+    names.emplace_back();
   }
-  for (Index column = 0; column < width; ++column) columns.names.emplace_back(header[column]);
+  for (Index column = 0; column < width; ++column) names.emplace_back(header[column]);
 
-  const std::string& first = columns.names.front();
+  const std::string first = names.front();
+  Columns columns = Columns::from_header(std::move(names));
   columns.row_names = first.empty() || first == "row.names" || first == "Unnamed: 0";
-  Index column = 0;
-  for (std::string& name : columns.names) {
-    if (name.empty()) name = positional_name(column);
-    ++column;
-  }
   return columns;
 }
 
@@ -148,10 +169,15 @@ bool is_libsvm(const Row& row) {
 
 }  // namespace
 
-TableLayout detect_layout(const FilePath& file, std::optional<bool> header) {
-  const char separator = detect_separator(file);
-  const std::vector<Row> sample = read_sample(file, separator);
+TableLayout detect_layout(const FilePath& file, std::optional<bool> header,
+                          std::optional<Index> rows) {
+  char separator = detect_separator(file);
+  std::vector<Row> sample = read_sample(file, separator);
   if (sample.empty()) refuse(file, "the file is empty");
+  if (rows && separator == ' ' && are_phrases(sample)) {
+    separator = ',';
+    sample = read_sample(file, separator);
+  }
   const Row& first = sample.front();
   if (separator == ' ' && is_libsvm(first)) {
     refuse(file, "this looks like LIBSVM text, which is not supported; save a table or .npy");
@@ -161,7 +187,7 @@ TableLayout detect_layout(const FilePath& file, std::optional<bool> header) {
            fmt::format("line {}, {}, looks like a title or a note; remove what is above the table",
                        first.line(), quote(first[0])));
   }
-  const bool named = header ? *header : detect_header(file, first, Rows(sample).subspan(1));
+  const bool named = header ? *header : detect_header(file, separator, sample, rows);
   return {separator, named ? read_names(sample) : Columns::unnamed(table_width(sample))};
 }
 

@@ -2,7 +2,9 @@ find_package(GTest REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 include(GoogleTest)
 
-add_executable(cli_tests command_test.cpp fit_test.cpp public_data_test.cpp usage_test.cpp)
+add_executable(cli_tests
+  command_test.cpp fit_test.cpp model_space_test.cpp public_data_test.cpp
+  usage_test.cpp)
 target_link_libraries(cli_tests PRIVATE
   glmsweep_io nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
 # The tests run the glmsweep that lies beside their own executable.

@@ -9,12 +9,20 @@
 
 namespace glmsweep::cli {
 
-Outcome CommandTest::run(const std::string& arguments, const std::string& setup) const {
-  const auto program = std::filesystem::canonical("/proc/self/exe").replace_filename("glmsweep");
-  const std::string command = "cd '" + at("").string() + "' && (" + setup + " '" +
-                              program.string() + "' " + arguments + ") >stdout 2>stderr";
+std::filesystem::path CommandTest::programs() {
+  return std::filesystem::canonical("/proc/self/exe").parent_path();
+}
+
+Outcome CommandTest::shell(const std::string& commands) const {
+  const std::string command = "cd '" + at("").string() + "' && (export PATH='" +
+                              programs().string() + "':\"$PATH\"; " + commands +
+                              ") >stdout 2>stderr";
   const int status = std::system(command.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents("stdout"), contents("stderr")};
+}
+
+Outcome CommandTest::run(const std::string& arguments, const std::string& setup) const {
+  return shell(setup + " glmsweep " + arguments);
 }
 
 Outcome CommandTest::fit(const std::string& options) const {
@@ -42,9 +50,13 @@ std::vector<double> CommandTest::coefficients() const {
 }
 
 std::vector<double> CommandTest::cv_column(const std::string& name) const {
-  const io::TableLayout layout = io::detect_layout(at("run/cv.csv"));
-  const std::vector<Index> columns = {layout.columns.require(name, "cv.csv")};
-  const io::Matrix table = io::read_table(at("run/cv.csv"), layout, columns);
+  return column("run/cv.csv", name);
+}
+
+std::vector<double> CommandTest::column(const std::string& file, const std::string& name) const {
+  const io::TableLayout layout = io::detect_layout(at(file));
+  const std::vector<Index> columns = {layout.columns.require(name, file)};
+  const io::Matrix table = io::read_table(at(file), layout, columns);
   std::vector<double> values;
   for (Index row = 0; row < table.view.rows(); ++row) values.push_back(table.view(row));
   return values;

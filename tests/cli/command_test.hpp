@@ -19,6 +19,12 @@ struct Outcome {
 
 class CommandTest : public io::FolderTest {
  protected:
+  /// The folder of this executable and of glmsweep.
+  static std::filesystem::path programs();
+
+  /// Runs shell commands in the scratch folder, with that glmsweep on the path.
+  Outcome shell(const std::string& commands) const;
+
   /// `arguments` are shell words; `setup` is shell text that comes before the command.
   Outcome run(const std::string& arguments, const std::string& setup = "") const;
 
@@ -27,6 +33,9 @@ class CommandTest : public io::FolderTest {
 
   /// Writes 60 rows of a, b, and two noisy targets that depend on them: y and the 0/1 label.
   void write_data() const;
+
+  /// A column of numbers from a CSV file.
+  std::vector<double> column(const std::string& file, const std::string& name) const;
 
   /// These read the folder `run`.
   nlohmann::json json(const std::string& name) const;

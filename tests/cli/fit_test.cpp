@@ -121,6 +121,17 @@ TEST_F(Fit, AModelThatDidNotConvergeIsStillWritten) {
   EXPECT_THAT(cv_column("converged"), ElementsAre(0));
 }
 
+TEST_F(Fit, AVerificationThatFailsOnAPlateauAdvisesALowerTolerance) {
+  // y is all in the slight difference of a and b, so the gradient at zero is tiny.
+  write("data.csv", "a,b,y\n1,1.0001,1\n1,0.9999,-1\n-1,-0.9999,1\n-1,-1.0001,-1\n");
+  const std::string options = "--target y --family gaussian --folds 0 --lambdas 0 --verify ";
+  const Outcome outcome = fit(options + "--solver gd --tol 1e-3");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.out, HasSubstr("FAILED"));
+  EXPECT_THAT(outcome.err, HasSubstr("a --tol well below"));
+  expect_fit(options + "--tol 1e-7");
+}
+
 TEST_F(Fit, AFailedRunLeavesTheEarlierOneAlone) {
   write_data();
   expect_fit("--target y --lambdas 1");

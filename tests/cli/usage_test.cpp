@@ -45,23 +45,44 @@ TEST_F(Usage, ConflictingOptionsAreBothNamed) {
   expect_refused("--target y --folds 5 --holdout 0.2", {"--folds", "--holdout"});
   expect_refused("--target y --folds 5 --fold-ids a", {"--folds", "--fold-ids"});
   expect_refused("--target y --holdout 0.2 --select 1se", {"--holdout", "--select"});
+  const std::vector<std::pair<std::string, std::string>> pairs = {
+      {"--loo", "--folds 5"},
+      {"--loo", "--time-series"},
+      {"--loo", "--groups a"},
+      {"--loo", "--repeats 2"},
+      {"--time-series", "--holdout 0.2"},
+      {"--time-series", "--groups a"},
+      {"--time-series", "--repeats 2"},
+      {"--fold-ids a", "--groups b"},
+      {"--fold-ids a", "--repeats 2"},
+      {"--folds 0", "--time-series"},
+      {"--folds 0", "--groups a"},
+      {"--folds 0", "--repeats 2"},
+      {"--folds 0", "--keep predictions"},
+      {"--target a", "--family multinomial"}};
+  const auto name = [](const std::string& option) { return option.substr(0, option.find(' ')); };
+  for (const auto& [first, second] : pairs) {
+    expect_refused(std::string("--target y ").append(first).append(" ").append(second),
+                   {name(first), name(second)});
+  }
+  expect_refused("--target y --test-y y.txt", {"--test-y requires --test"});
+  expect_refused("--y y.txt --test test.csv", {"--y", "--test-y"});
 }
 
 TEST_F(Usage, BadValuesNameTheirOption) {
   write_data();
   for (const std::string option :
        {"--folds 1", "--folds 2.5", "--lambdas 1,-1", "--lambdas nan", "--lambdas ''", "--degree 0",
-        "--holdout 1", "--tol 0", "--seed -1", "--seed 1.5", "--select best", "--weights ''"}) {
+        "--holdout 1", "--tol 0", "--seed -1", "--seed 1.5", "--select best", "--weights ''",
+        "--repeats 0", "--metric rmse", "--l1-ratio 2", "--keep all", "--penalty-factors a=-1",
+        "--groups absent", "--precision half"}) {
     expect_refused("--target y " + option, {option.substr(0, option.find(' '))});
   }
 }
 
-TEST_F(Usage, UnsupportedModelsAreSaidToBeSo) {
+TEST_F(Usage, AMetricMustSuitTheFamily) {
   write_data();
-  expect_refused("--target y,label", {"several targets are not supported"});
-  expect_refused("--target y --family multinomial", {"\"multinomial\" is not supported"});
-  expect_refused("--target y --keep predictions", {"\"predictions\" is not supported"});
-  expect_refused("--target y --l1-ratio 0.5", {"l1"});
+  expect_refused("--target y --metric auc", {"auc", "gaussian"});
 }
 
 TEST_F(Usage, BadInputIsNamed) {
