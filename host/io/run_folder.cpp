@@ -23,6 +23,11 @@ bool has_readable_size(const Model& model) {
   return model.outputs() <= kMostOutputs && std::ssize(model.coefficients) <= kMostCoefficients;
 }
 
+/// Closed-form leave-one-out has splits, but fits no model on them.
+bool has_fold_models(const Result& result) {
+  return result.splits == 0 || !result.fold_path.empty();
+}
+
 void write_arrays(const FilePath& folder, const Run& run) {
   const Result& result = run.result;
   const Index points = std::ssize(result.points);
@@ -34,7 +39,10 @@ void write_arrays(const FilePath& folder, const Run& run) {
   if (targets > 1) write_npy(folder / "cv.npy", result.cv_means, {points, targets});
   if (run.options.keep_path) write_npy(folder / "path.npy", result.path, {points, outputs, width});
   if (run.options.keep_folds) {
-    write_npy(folder / "fold_path.npy", result.fold_path, {result.splits, points, outputs, width});
+    if (has_fold_models(result)) {
+      write_npy(folder / "fold_path.npy", result.fold_path,
+                {result.splits, points, outputs, width});
+    }
     const std::vector<double> folds(result.folds.begin(), result.folds.end());
     write_npy(folder / "folds.npy", folds, {result.repeats, rows});
   }
@@ -54,6 +62,7 @@ void write_run_folder(const FilePath& out, const Run& run) {
   const bool readable = has_readable_size(run.result.model);
   std::vector<std::string> files = files_of(run.options, targets);
   if (!readable) std::erase(files, "coef.csv");
+  if (!has_fold_models(run.result)) std::erase(files, "fold_path.npy");
   replace_destination(out, files, [&](const FilePath& folder) {
     write_arrays(folder, run);
     write_file(folder / "cv.csv", {cv_csv(run)});

@@ -162,8 +162,9 @@ TEST_F(ModelSpace, LeavingOneOutScoresEachRowByTheOthers) {
   EXPECT_THAT(summary_of("--target y --loo --lambdas 0"), HasSubstr("5 left-out rows"));
   EXPECT_NEAR(cv_column("cv_mean").at(0), (9 + 2.25 + 20.25 + 16 + 16) / 5, 1e-9);
   const Outcome outcome = fit("--target y --loo --lambdas 0 --keep folds");
-  EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.err, HasSubstr("folds"));
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(array("folds.npy"), (io::Values{{0, 1, 2, 3, 4}}));
+  EXPECT_FALSE(list("run").contains("fold_path.npy"));
 }
 
 TEST_F(ModelSpace, TheTestFileIsScoredForEachTarget) {

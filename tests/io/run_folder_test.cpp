@@ -153,6 +153,15 @@ TEST_F(RunFolder, SeveralTargetsAndRepeatsShapeEveryFile) {
   EXPECT_EQ(run["test"]["scores"], Json::parse("[1, 2, null, 6]"));
 }
 
+TEST_F(RunFolder, SplitsWithoutModelsHaveNoArrayOfThem) {
+  Result result = example_result();
+  result.fold_path.clear();
+  write_run({.keep_folds = true}, result);
+  EXPECT_TRUE(list("run").contains("folds.npy"));
+  EXPECT_FALSE(list("run").contains("fold_path.npy"));
+  EXPECT_EQ(json("run.json")["files"].get<Listing>(), list("run"));
+}
+
 TEST_F(RunFolder, ALargeModelHasNoTableOfCoefficients) {
   write_run({}, result_with_outputs(100));
   EXPECT_TRUE(list("run").contains("coef.csv"));
