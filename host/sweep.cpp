@@ -16,8 +16,9 @@ namespace {
 
 void check_solver_options(const Options& options) {
   constexpr int kMostThreads = 4096;
-  if (!(options.tolerance > 0 && options.tolerance < kInfinity)) {
-    throw InputError(fmt::format("the tolerance must be above 0, not {}", options.tolerance));
+  if (!(options.tolerance_in_use() > 0 && options.tolerance_in_use() < kInfinity)) {
+    throw InputError(
+        fmt::format("the tolerance must be above 0, not {}", options.tolerance_in_use()));
   }
   if (options.max_iterations < 1) {
     throw InputError(
@@ -51,8 +52,7 @@ Result run_sweep(const Dataset& data, const Options& options) {
   result.plan.threads = options.threads > 0 ? options.threads : omp_get_max_threads();
   tally.end_phase("plan");
 
-  const double flops =
-      estimate_flops(target.family(), options.solver, grid, *validation.partition(0));
+  const double flops = estimate_flops(target, options.solver, grid, *validation.partition(0));
   const DeviceChoice choice =
       open_device(residency, options.device, flops * options.repeats, result.plan.threads);
   Backend& backend = residency.open(choice.device);

@@ -10,8 +10,16 @@
 //     team.max(n, f)        the largest of 0 and f(i)
 //     team.once(f)          f() by one member
 //
+//     team.for_each_entry(rows, columns, f)         f(i, c) for each entry of a matrix
+//     team.project(count, column, in, out)          out[c] = column(c) . in, for c < count
+//     team.combine(count, column, weights, out, n)  out = the sum of weights[c] column(c)
+//
+// In the last two, column(c) gives a Column, and their heights do not decrease.
 // Each call ends in a barrier, and once() also starts with one. Memory is written only inside these
 // calls, and never by two items of one launch. To add a kernel, add it to the list below.
+//
+// A long kernel that gains little from SIMD outside the last three calls declares kIsMostlyScalar.
+// The CPU then compiles only those calls for each instruction set, which saves minutes of building.
 #pragma once
 
 #include <variant>
@@ -20,28 +28,35 @@
 #include "kernels/ops/compensated.hpp"
 #include "kernels/ops/copies.hpp"
 #include "kernels/ops/hessian.hpp"
-#include "kernels/ops/loss.hpp"
+#include "kernels/ops/lasso.hpp"
+#include "kernels/ops/leverage.hpp"
 #include "kernels/ops/moments.hpp"
+#include "kernels/ops/orthant.hpp"
+#include "kernels/ops/proximal.hpp"
 #include "kernels/ops/quasi_newton.hpp"
 #include "kernels/ops/ridge.hpp"
-#include "kernels/ops/rows.hpp"
 #include "kernels/ops/score.hpp"
 #include "kernels/ops/score_ranks.hpp"
+#include "kernels/ops/separation.hpp"
 
 namespace glmsweep::detail {
 
 using Kernel = std::variant<
-    // score.hpp, score_ranks.hpp
-    LogProbabilities, AverageLosses, MeasureAreas,
-    // rows.hpp, copies.hpp, moments.hpp
-    GatherRows<float>, GatherRows<double>, WeighRows, PickColumns, Transpose, SumSymmetric,
-    SummariseRows, CollectSummaries, MergeMoments, ShiftRows,
-    // ridge.hpp, compensated.hpp
-    StartCoefficients, BuildSpectral, FilterSpectrum, BuildSystems, ReadSystems, StackPenalty,
-    MeasureRidge, ExactResiduals, ExactGradient,
-    // loss.hpp, hessian.hpp
-    Residuals, CollectPass, Curvatures, BuildFactors, SeparationEvidence,
-    // descent.hpp, quasi_newton.hpp, accelerated.hpp
-    StartModels, StoreModels, JudgeStep, ForgetSteps, ProposeStep, AcceleratedStep>;
+    // Tiles and copies
+    GatherRows<float, double>, GatherRows<double, double>, GatherRows<float, float>,
+    GatherRows<double, float>, WeighRows<double>, WeighRows<float>, PickColumns<double>,
+    PickColumns<float>, MoveIntoSum, Transpose, SumSymmetric,
+    // Moments, and gaussian models from them
+    SummariseRows, CollectSummaries, MergeMoments, ShiftRows, BuildSpectral, RestoreScales,
+    FilterSpectrum, BuildSystems, ReadSystems, StackPenalty, FollowPaths, MeasureGaussian,
+    ExactResiduals, ExactGradient, SquareEntries, LeaveRowsOut,
+    // Passes
+    Residuals<double>, Residuals<float>, SoftmaxResiduals<double>, SoftmaxResiduals<float>,
+    CollectPass, Curvatures, ExpandRows, CoupleClasses, BuildFactors, SeparationEvidence,
+    // Descent
+    StartModels, StoreModels, MeasureModels, JudgeStep, ForgetSteps, BalanceClasses, ProposeStep,
+    OrthantStep, ProximalStep, AcceleratedStep,
+    // Scores
+    LogProbabilities, AverageLosses, MeasureAreas>;
 
 }  // namespace glmsweep::detail

@@ -48,6 +48,12 @@ using Mats = Batch<double>;
 using Mat32 = Matrix<float>;
 using Mats32 = Batch<float>;
 
+/// The leading entries of a column. Any later ones that are read are 0.
+struct Column {
+  const double* data;
+  Index height;
+};
+
 /// The columns of `matrix` as consecutive groups of `width`.
 inline Mats column_groups(const Mat& matrix, Index width) {
   return {matrix.columns(0, width), matrix.cols / width, matrix.ld * width};

@@ -31,6 +31,12 @@ GLMSWEEP_ANYWHERE constexpr double square(double x) { return x * x; }
 
 GLMSWEEP_ANYWHERE constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 
+struct Triple {
+  double first;
+  double second;
+  double third;
+};
+
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 }  // namespace glmsweep::detail

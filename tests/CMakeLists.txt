@@ -5,6 +5,11 @@ foreach(folder emulator support sweep engine reference io cli)
   add_subdirectory(${folder})
 endforeach()
 
+# The test bodies take far longer to optimise than to run.
+foreach(program sweep_tests engine_tests reference_tests io_tests cli_tests)
+  target_compile_options(${program} PRIVATE -O0 -U_FORTIFY_SOURCE)
+endforeach()
+
 if(TARGET glmsweep_emulator)
   add_library(glmsweep_cuda_emulated MODULE ${GLMSWEEP_CUDA_SOURCES})
   target_link_libraries(glmsweep_cuda_emulated PRIVATE glmsweep_internal)

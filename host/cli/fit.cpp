@@ -53,7 +53,8 @@ io::TestScore score_test_set(const io::TestSet& test, Result& result) {
 /// A small gradient with a large error means that the objective is nearly flat in some direction.
 void advise_on_verification(const Options& options, Result& result) {
   const auto& check = result.verification;
-  if (!check || check->passed || !result.model.converged || !(check->kkt <= options.tolerance)) {
+  if (!check || check->passed || !result.model.converged ||
+      !(check->kkt <= options.tolerance_in_use())) {
     return;
   }
   result.warnings.push_back(fmt::format(

@@ -174,7 +174,7 @@ std::string describe_certificate(const io::Run& run) {
   return fmt::format(
       "{} on all rows, kkt {:.2g} (tolerance {:g}{}); {} of {} converged in every fit",
       result.model.converged ? "converged" : "NOT CONVERGED", result.model.kkt,
-      run.options.tolerance,
+      run.options.tolerance_in_use(),
       run.options.precision == Precision::float32 ? ", single precision" : "", converged,
       counted(std::ssize(result.points), "point"));
 }

@@ -82,70 +82,81 @@ void TileSource::refuse_non_finite() const {
                        : "the data's range overflows float64; rescale it");
 }
 
-TileStream::TileStream(const TileSource& source, const Frame& frame, Extra extra)
+template <class Real>
+TileStreamOf<Real>::TileStreamOf(const TileSource& source, const Frame& frame, TileExtra extra)
     : source_(source),
       size_(frame.size()),
       ld_(aligned(size_)),
-      has_remainders_(extra == Extra::remainders),
+      has_remainders_(extra == TileExtra::remainders),
       centre_(source.backend(), frame.centre),
       scale_(source.backend(), frame.scale) {
-  const Index bytes = ld_ * source.rows() * Index{sizeof(double)};
-  if (extra == Extra::cache && bytes <= source.backend().tuning().cache_bytes) {
-    cache_ = Matrices(source.backend(), ld_, source.rows());
-    gather(0, cache_.view().top(size_), {});
+  const Index bytes = ld_ * source.rows() * Index{sizeof(Real)};
+  if (extra == TileExtra::cache && bytes <= source.backend().tuning().cache_bytes) {
+    cache_ = MatricesOf<Real>(source.backend(), ld_, source.rows());
+    gather(0, cache_.view().top(size_));
   }
 }
 
-void TileStream::gather(Index first_row, Mat values, Mat remainder, Index step) const {
+template <class Real>
+void TileStreamOf<Real>::gather(Index first_row, Matrix<Real> values, Mat remainder,
+                                Index step) const {
   const MatrixView& x = source_.x_;
   const auto launch = [&]<class T>(const T* data) {
-    const GatherRows<T> kernel{.x = data,
-                               .row_stride = x.row_stride(),
-                               .column_stride = x.column_stride(),
-                               .features = std::min(source_.plain_terms_, size_ - kTileExtras),
-                               .factors = {source_.factors_on_device_->data(), source_.degree_,
-                                           size_ - kTileExtras, source_.degree_},
-                               .order = source_.order_on_device_->data() + first_row,
-                               .target = source_.values_->data() + first_row,
-                               .step = step,
-                               .centre = centre_.data(),
-                               .scale = scale_.data(),
-                               .tile = values,
-                               .remainder = remainder};
+    const GatherRows<T, Real> kernel{
+        .x = data,
+        .row_stride = x.row_stride(),
+        .column_stride = x.column_stride(),
+        .features = std::min(source_.plain_terms_, size_ - kTileExtras),
+        .factors = {source_.factors_on_device_->data(), source_.degree_, size_ - kTileExtras,
+                    source_.degree_},
+        .order = source_.order_on_device_->data() + first_row,
+        .target = source_.values_->data() + first_row,
+        .step = step,
+        .centre = centre_.data(),
+        .scale = scale_.data(),
+        .tile = values,
+        .remainder = remainder};
     source_.backend().launch(kernel, values.cols, size_);
   };
   if (x.element() == Element::float32) return launch(static_cast<const float*>(source_.placed_));
   launch(static_cast<const double*>(source_.placed_));
 }
 
-void TileStream::for_each(RowRange range, Index tile_rows,
-                          const std::function<void(const Tile&, int)>& visit) {
+template <class Real>
+void TileStreamOf<Real>::for_each(RowRange range, Index tile_rows,
+                                  const std::function<void(const TileOf<Real>&, int)>& visit) {
   Backend& backend = source_.backend();
   const Index lanes = backend.tuning().lanes;
   const bool cached = cache_.size() > 0;
   if (!cached && scratch_.view().cols < tile_rows) {
-    scratch_ = Matrices(backend, ld_, tile_rows, has_remainders_ ? 2 * lanes : lanes);
+    scratch_ = MatricesOf<Real>(backend, ld_, tile_rows, lanes);
+    if (has_remainders_) remainders_ = Matrices(backend, ld_, tile_rows, lanes);
   }
   backend.run_lanes([&](int lane) {
     for (Index first = range.begin + lane * tile_rows; first < range.end;
          first += lanes * tile_rows) {
       const Index rows = std::min(tile_rows, range.end - first);
-      const Tile tile{first,
-                      cached ? cache_.view().block(0, first, size_, rows)
-                             : scratch_[lane].block(0, 0, size_, rows),
-                      has_remainders_ ? scratch_[lanes + lane].block(0, 0, size_, rows) : Mat{},
-                      source_.values_->data() + first, source_.weights_->data() + first};
+      const TileOf<Real> tile{first,
+                              cached ? cache_.view().block(0, first, size_, rows)
+                                     : scratch_[lane].block(0, 0, size_, rows),
+                              has_remainders_ ? remainders_[lane].block(0, 0, size_, rows) : Mat{},
+                              source_.values_->data() + first, source_.weights_->data() + first};
       if (!cached) gather(first, tile.values, tile.remainder);
       visit(tile, lane);
     }
   });
 }
 
-RowSample TileStream::sample(RowRange range, Index most) const {
+template <class Real>
+RowSample TileStreamOf<Real>::sample(RowRange range, Index most) const {
   const Index count = std::min(range.size(), most);
-  const Matrices rows(source_.backend(), size_, count);
+  const MatricesOf<Real> rows(source_.backend(), size_, count);
   gather(range.begin, rows.view(), {}, range.size() / std::max<Index>(count, 1));
-  return {size_, rows.download()};
+  const std::vector<Real> values = rows.download();
+  return {size_, {values.begin(), values.end()}};
 }
+
+template class TileStreamOf<double>;
+template class TileStreamOf<float>;
 
 }  // namespace glmsweep::detail

@@ -31,16 +31,18 @@ struct RowRange {
   Index size() const { return end - begin; }
 };
 
-struct Tile {
+template <class Real>
+struct TileOf {
   Index first_row;
   /// A column for each row.
-  Mat values;
+  Matrix<Real> values;
   /// Only from a stream with Extra::remainders; see GatherRows.
   Mat remainder;
   /// As given, with an entry for each row.
   const double* target;
   const double* weight;
 };
+using Tile = TileOf<double>;
 
 class TileSource {
  public:
@@ -55,6 +57,8 @@ class TileSource {
 
   const Target& target() const { return target_; }
   Backend& backend() const { return backend_; }
+  /// On the device, in the partition's order.
+  const double* weights() const { return weights_->data(); }
   Index rows() const { return std::ssize(order_); }
   /// If not, every weight is 1.
   bool is_weighted() const { return target_.is_weighted(); }
@@ -66,7 +70,8 @@ class TileSource {
   [[noreturn]] void refuse_non_finite() const;
 
  private:
-  friend class TileStream;
+  template <class Real>
+  friend class TileStreamOf;
 
   Backend& backend_;
   MatrixView x_;
@@ -83,40 +88,45 @@ class TileSource {
   std::shared_ptr<const Buffer<double>> weights_;
 };
 
-/// The rows in one frame.
-class TileStream {
- public:
-  enum class Extra {
-    none,
-    /// The rows will be read many times, so keep them if they fit.
-    cache,
-    remainders,
-  };
+enum class TileExtra {
+  none,
+  /// The rows will be read many times, so keep them if they fit.
+  cache,
+  remainders,
+};
 
-  TileStream(const TileSource& source, const Frame& frame, Extra extra = Extra::none);
+/// The rows in one frame, rounded to Real once they are centred and scaled.
+template <class Real>
+class TileStreamOf {
+ public:
+  TileStreamOf(const TileSource& source, const Frame& frame, TileExtra extra = TileExtra::none);
 
   /// The doubles of scratch that the stream itself needs for each row of a tile.
-  Index doubles_per_row() const { return cache_.size() > 0 ? 0 : ld_; }
+  Index doubles_per_row() const {
+    return cache_.size() > 0 ? 0 : ld_ * Index{sizeof(Real)} / Index{sizeof(double)};
+  }
 
   /// Calls visit(tile, lane) for tiles that cover `range`, from all lanes at once. A lane always
   /// gets the same tiles in the same order.
   void for_each(RowRange range, Index tile_rows,
-                const std::function<void(const Tile&, int)>& visit);
+                const std::function<void(const TileOf<Real>&, int)>& visit);
 
+  /// Fills the columns of `values` with every `step`-th row from `first_row`.
+  void gather(Index first_row, Matrix<Real> values, Mat remainder = {}, Index step = 1) const;
   /// At most `most` evenly spaced rows.
   RowSample sample(RowRange range, Index most) const;
 
  private:
-  void gather(Index first_row, Mat values, Mat remainder, Index step = 1) const;
-
   const TileSource& source_;
   Index size_;
   Index ld_;
   bool has_remainders_;
   Buffer<double> centre_;
   Buffer<double> scale_;
-  Matrices cache_;
-  Matrices scratch_;
+  MatricesOf<Real> cache_;
+  MatricesOf<Real> scratch_;
+  Matrices remainders_;
 };
+using TileStream = TileStreamOf<double>;
 
 }  // namespace glmsweep::detail

@@ -105,7 +105,7 @@ OrderedJson options_json(const Run& run) {
           {"metric", name_of(run.result.metric)},
           {"select", name_of(options.selection)},
           {"select_shared", options.select_shared},
-          {"tol", options.tolerance},
+          {"tol", options.tolerance_in_use()},
           {"max_iter", options.max_iterations},
           {"solver", name_of(options.solver)},
           {"precision", name_of(options.precision)},

@@ -44,20 +44,23 @@ std::string DeviceChoice::name() const {
   return device == kCpu ? "cpu" : fmt::format("cuda:{}", device);
 }
 
-double estimate_flops(Family family, Solver solver, std::span<const GridPath> grid,
+double estimate_flops(const Target& target, Solver solver, std::span<const GridPath> grid,
                       const Partition& partition) {
   const auto rows = static_cast<double>(partition.order.size());
   const auto splits = static_cast<double>(partition.splits.size());
-  const bool direct = solves_directly(family, solver);
-  double flops = direct ? rows * square(static_cast<double>(grid.back().terms)) : 0;
+  const auto vectors = static_cast<double>(target.targets() * target.outputs());
+  const bool direct = solves_directly(target.family(), solver);
+  const auto most_terms = static_cast<double>(grid.back().terms);
+  double flops = direct ? rows * most_terms * (lesser(rows, most_terms) + 2 * vectors) : 0;
   for (const GridPath& path : grid) {
     const auto terms = static_cast<double>(path.terms);
     const auto points = static_cast<double>(path.points);
+    const double side = lesser(rows, terms);
     // A pass is two products, and an exp and a log that cost about as much as 50 more terms.
     const double pass = 4 * rows * (terms + 50);
-    const double passes = solver == Solver::automatic ? 4 : 300;
-    flops +=
-        splits * (direct ? lesser(points, 16.0) * terms * square(terms) : points * passes * pass);
+    const double passes = solver != Solver::automatic ? 300 : target.outputs() > 1 ? 10 : 4;
+    flops += splits * (direct ? side * terms * (lesser(points, 16.0) * side + 6 * points * vectors)
+                              : points * vectors * passes * pass);
   }
   return flops;
 }

@@ -20,7 +20,7 @@ struct DeviceChoice {
 };
 
 /// A rough count of a sweep's floating-point operations.
-double estimate_flops(Family family, Solver solver, std::span<const GridPath> grid,
+double estimate_flops(const Target& target, Solver solver, std::span<const GridPath> grid,
                       const Partition& partition);
 
 /// Opens the device that `request` names, or for "auto" the one that should finish first.

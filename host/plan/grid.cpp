@@ -32,16 +32,59 @@ void check_automatic_list(const Options& options) {
   }
 }
 
+/// `given` has a factor for each feature, or for each term of this degree or a higher one.
+std::vector<double> plan_factors(const std::vector<double>& given, Index features, int degree,
+                                 int highest_degree) {
+  for (const double factor : given) {
+    if (!(factor >= 0 && std::isfinite(factor))) {
+      throw InputError(
+          fmt::format("a penalty factor must be finite and not negative, not {}", factor));
+    }
+  }
+  const Index terms = count_terms(features, degree);
+  if (given.empty()) return {};
+  if (std::ssize(given) == terms || std::ssize(given) == count_terms(features, highest_degree)) {
+    return {given.begin(), given.begin() + terms};
+  }
+  if (std::ssize(given) != features) {
+    const Index most = count_terms(features, highest_degree);
+    throw InputError(fmt::format("there are {} penalty factors, but {} features{}", given.size(),
+                                 features,
+                                 most > features ? fmt::format(" and {} terms", most) : ""));
+  }
+  std::vector<double> factors;
+  for (const Term& term : list_terms(features, degree)) {
+    factors.push_back(given[std::ranges::max(term, {}, [&](Index j) { return given[j]; })]);
+  }
+  return factors;
+}
+
+/// The ends of an automatic list.
+std::pair<double, double> useful_range(const GridPath& path, const LambdaScales& scales) {
+  double trace = 0;
+  double least = HUGE_VAL;
+  for (const double curvature : scales.curvatures) {
+    trace += curvature;
+    if (curvature > 0) least = std::min(least, curvature);
+  }
+  if (trace == 0) trace = least = 1;
+  // Ridge shrinks a direction of curvature d by d / (d + lambda). No d exceeds the trace, so the
+  // top keeps under 1% of any direction; the bottom leaves all but nearly collinear ones alone.
+  if (scales.most_to_select == 0) return {100 * trace, 1e-5 * least};
+
+  // Both parts of the penalty must fade, and only the L1 part follows the target's scale.
+  const double ratio = scales.is_wide ? 1e-2 : 1e-4;
+  const double for_ridge = path.l1_ratio < 1 ? least / (1 - path.l1_ratio) : HUGE_VAL;
+  return {scales.most_to_select,
+          ratio * std::min(scales.least_to_select * path.l1_ratio, 10 * for_ridge)};
+}
+
 GridPath plan_path(const Path& path, int degree, const Options& options, Index features) {
   if (degree < 1 || degree > kHighestDegree) {
     throw InputError(fmt::format("a degree must be from 1 to {}, not {}", kHighestDegree, degree));
   }
   if (!(path.l1_ratio >= 0 && path.l1_ratio <= 1)) {
     throw InputError(fmt::format("an l1-ratio must be from 0 to 1, not {}", path.l1_ratio));
-  }
-  if (path.l1_ratio != 0) {
-    throw InputError(fmt::format(
-        "l1-ratio {} is not supported: this release fits l1-ratio 0 (ridge) only", path.l1_ratio));
   }
   for (const double lambda : path.lambdas) {
     if (!(lambda >= 0 && std::isfinite(lambda))) {
@@ -55,6 +98,33 @@ GridPath plan_path(const Path& path, int degree, const Options& options, Index f
 }
 
 }  // namespace
+
+std::vector<Index> GridPath::unpenalised_terms() const {
+  std::vector<Index> unpenalised;
+  for (Index j = 0; j < std::ssize(factors); ++j) {
+    if (factors[j] == 0) unpenalised.push_back(j);
+  }
+  return unpenalised;
+}
+
+GridPath GridPath::part(Index first, Index count) const {
+  const auto begin = lambdas.begin() + first;
+  return {degree, terms, l1_ratio, {begin, begin + count}, first_point + first, count, factors};
+}
+
+std::vector<GridPath> GridPath::split_at_zero() const {
+  if (!has_unpenalised_point()) return {*this};
+  std::vector<GridPath> parts;
+  if (points > 1) parts.push_back(part(0, points - 1));
+  parts.push_back({degree, terms, 0, {0}, first_point + points - 1, 1});
+  return parts;
+}
+
+GridPath GridPath::with_terms(std::span<const Index> kept) const {
+  GridPath other{degree, std::ssize(kept), l1_ratio, lambdas, 0, points};
+  for (const Index term : kept) other.factors.push_back(factor(term));
+  return other;
+}
 
 std::vector<GridPath> plan_grid(const Options& options, Index features) {
   check_automatic_list(options);
@@ -70,11 +140,18 @@ std::vector<GridPath> plan_grid(const Options& options, Index features) {
   if (options.degrees.empty()) throw InputError("degrees is empty");
 
   std::vector<GridPath> grid;
+  std::vector<const std::vector<double>*> factors;
   for (const Path& path : paths) {
     for (const int degree :
          path.degree ? std::vector{*path.degree} : distinct(options.degrees, std::less{})) {
       grid.push_back(plan_path(path, degree, options, features));
+      factors.push_back(path.penalty_factors.empty() ? &options.penalty_factors
+                                                     : &path.penalty_factors);
     }
+  }
+  const int highest = std::ranges::max_element(grid, {}, &GridPath::degree)->degree;
+  for (size_t k = 0; k < grid.size(); ++k) {
+    grid[k].factors = plan_factors(*factors[k], features, grid[k].degree, highest);
   }
   std::ranges::stable_sort(grid, {}, &GridPath::degree);
   for (size_t k = 1; k < grid.size(); ++k) {
@@ -87,22 +164,16 @@ Index count_points(std::span<const GridPath> grid) {
   return grid.back().first_point + grid.back().points;
 }
 
-void fill_lambdas(GridPath& path, std::span<const double> curvatures, const Options& options) {
-  // Ridge shrinks a direction of curvature d by d / (d + lambda). No d exceeds the trace, so the
-  // top keeps under 1% of any direction; the bottom leaves all but nearly collinear ones alone.
-  double trace = 0;
-  double least = HUGE_VAL;
-  for (const double curvature : curvatures) {
-    trace += curvature;
-    if (curvature > 0) least = std::min(least, curvature);
-  }
-  if (trace == 0) trace = least = 1;
-  const double log_top = std::log(100 * trace);
+void fill_lambdas(GridPath& path, const LambdaScales& scales, const Options& options) {
+  constexpr double kLargest = 1e300;
+  const auto [top, bottom] = useful_range(path, scales);
+  const double start = std::min(top, kLargest);
   const double log_ratio = options.lambda_min_ratio ? std::log(*options.lambda_min_ratio)
-                                                    : std::log(1e-5 * least) - log_top;
+                                                    : std::log(bottom) - std::log(start);
   const double steps = static_cast<double>(std::max<Index>(path.points - 1, 1));
-  for (Index l = 0; l < path.points; ++l) {
-    path.lambdas.push_back(std::exp(log_top + log_ratio * static_cast<double>(l) / steps));
+  path.lambdas = {start};
+  for (Index l = 1; l < path.points; ++l) {
+    path.lambdas.push_back(std::exp(std::log(start) + log_ratio * static_cast<double>(l) / steps));
   }
 }
 

@@ -17,8 +17,21 @@ struct GridPath {
   std::vector<double> lambdas;
   Index first_point = 0;
   Index points = 0;
+  /// A penalty factor for each term, or none if all are 1.
+  std::vector<double> factors = {};
 
+  double factor(Index term) const { return factors.empty() ? 1 : factors[term]; }
+  bool has_lasso() const { return l1_ratio > 0; }
   bool has_unpenalised_point() const { return !lambdas.empty() && lambdas.back() == 0; }
+  std::vector<Index> unpenalised_terms() const;
+
+  /// Some consecutive points, which keep their places in the grid.
+  GridPath part(Index first, Index count) const;
+  /// The points above lambda 0, if any, and then the point at 0, if any, as a ridge path.
+  std::vector<GridPath> split_at_zero() const;
+  /// The same points as a grid of their own, on all terms or on some.
+  GridPath alone() const { return {degree, terms, l1_ratio, lambdas, 0, points, factors}; }
+  GridPath with_terms(std::span<const Index> kept) const;
 };
 
 inline bool solves_directly(Family family, Solver solver) {
@@ -30,8 +43,19 @@ std::vector<GridPath> plan_grid(const Options& options, Index features);
 
 Index count_points(std::span<const GridPath> grid);
 
-/// Gives `path` its automatic list. `curvatures` has, for each term, the null model's second
-/// derivative over that of the penalty at lambda 1, or 0 for a term that is left out.
-void fill_lambdas(GridPath& path, std::span<const double> curvatures, const Options& options);
+/// What an automatic list follows.
+struct LambdaScales {
+  /// For each term, the null model's second derivative over that of the ridge penalty at lambda 1
+  /// and l1-ratio 0; or 0 for a term that is left out or not penalised.
+  std::vector<double> curvatures;
+  /// With L1: the largest and the least, over the targets, of the smallest lambda that selects no
+  /// penalised term. Both are 0 if none can be selected.
+  double most_to_select = 0;
+  double least_to_select = 0;
+  bool is_wide = false;
+};
+
+/// Gives `path` its automatic list.
+void fill_lambdas(GridPath& path, const LambdaScales& scales, const Options& options);
 
 }  // namespace glmsweep::detail

@@ -46,15 +46,16 @@ Claim find_claim(const Options& options, const Result& result, const reference::
   };
   if (group.split != kAllRows) {
     return {of_target(result.fold_path, group.split * result.points.size() + point),
-            options.tolerance};
+            options.tolerance_in_use()};
   }
   if (point != result.chosen[group.target]) {
-    return {of_target(result.path, point), options.tolerance};
+    return {of_target(result.path, point), options.tolerance_in_use()};
   }
   // The model that the user takes away is always checked. If it did not converge, it is held to
   // the certificate that it reports.
   return {of_target(model.coefficients, 0),
-          model.converged ? options.tolerance : std::max(options.tolerance, 1.01 * model.kkt)};
+          model.converged ? options.tolerance_in_use()
+                          : std::max(options.tolerance_in_use(), 1.01 * model.kkt)};
 }
 
 /// The largest eigenvalue that the loss's second derivative can have.
@@ -130,7 +131,7 @@ Verification verify(const Dataset& data, const Options& options, const Result& r
         data, options, result.model, result.points[*points.begin()],
         reference::training_rows(data, options.validation, result.folds, group.split),
         group.target);
-    reference::ProblemSolver solver(problem, kReferenceMargin * options.tolerance);
+    reference::ProblemSolver solver(problem, kReferenceMargin * options.tolerance_in_use());
     for (const Index index : points) {
       const Point& point = result.points[index];
       const Verification found = compare(problem, problem.penalty(point.lambda, point.l1_ratio),

@@ -13,7 +13,7 @@ const double* model_at(const Fits& fits, Index split, Index point) {
 }
 
 /// One split's models, counted through the points of one target after another.
-std::vector<const double*> models_at(TargetBatch batch, Index split, Index first, Index count) {
+std::vector<const double*> models_at(FitsBatch batch, Index split, Index first, Index count) {
   std::vector<const double*> models(count);
   for (Index m = first; m < first + count; ++m) {
     models[m - first] = model_at(batch.fits[m / batch.points()], split, m % batch.points());
@@ -70,7 +70,7 @@ Index HeldOutScorer::batch_targets() const {
   return batch_size(block_bytes(), problem_.source.rows() + terms_, kEnough);
 }
 
-std::vector<SplitScores> HeldOutScorer::validate(TargetBatch batch, Metric metric) {
+std::vector<SplitScores> HeldOutScorer::validate(FitsBatch batch, Metric metric) {
   const Index splits = problem_.partition.full_fit();
   const Index points = batch.points();
   std::vector<SplitScores> all(batch.size(), {.points = std::vector<Average>(points)});
@@ -94,12 +94,11 @@ std::vector<SplitScores> HeldOutScorer::validate(TargetBatch batch, Metric metri
   return all;
 }
 
-std::vector<double> HeldOutScorer::train_scores(TargetBatch batch, Metric metric) {
+std::vector<double> HeldOutScorer::train_scores(FitsBatch batch, Metric metric) {
   return score_split(batch, metric, problem_.partition.full_fit());
 }
 
-void HeldOutScorer::predict(TargetBatch batch, std::span<const Index> chosen,
-                            std::span<double> out) {
+void HeldOutScorer::predict(FitsBatch batch, std::span<const Index> chosen, std::span<double> out) {
   const Index outputs = problem_.outputs();
   const Index width = target_.targets() * outputs;
   const auto mean_of = [family = problem_.family](double z) {
@@ -122,7 +121,7 @@ void HeldOutScorer::predict(TargetBatch batch, std::span<const Index> chosen,
 }
 
 // Welford's update, row by row because y is usually row-major.
-std::vector<Average> HeldOutScorer::spreads(TargetBatch batch, RowRange rows) const {
+std::vector<Average> HeldOutScorer::spreads(FitsBatch batch, RowRange rows) const {
   std::vector<Average> own(batch.size());
   double before = 0;
   for (Index i = rows.begin; i < rows.end; ++i) {
@@ -157,7 +156,7 @@ RowRange HeldOutScorer::scored_rows(Index split) const {
   return {rows.test_begin, rows.test_end};
 }
 
-Truth HeldOutScorer::truth(TargetBatch batch, Index first_row, Index first_model) {
+Truth HeldOutScorer::truth(FitsBatch batch, Index first_row, Index first_model) {
   const Index rows = problem_.source.rows();
   if (values_first_ != batch.first || values_.view().cols != batch.size()) {
     std::vector<double> values(rows * batch.size());
@@ -172,7 +171,7 @@ Truth HeldOutScorer::truth(TargetBatch batch, Index first_row, Index first_model
   return {values_.data() + first_row, weights() + first_row, rows, batch.points(), first_model};
 }
 
-std::vector<double> HeldOutScorer::score_split(TargetBatch batch, Metric metric, Index split) {
+std::vector<double> HeldOutScorer::score_split(FitsBatch batch, Metric metric, Index split) {
   if (metric == Metric::auc) return measure_areas(batch, split, 1);
   // A solver's log-loss takes an unseen class at its intercept, not at kUnseenProbability.
   if (metric == Metric::mae || metric == Metric::error || !unseen_[split].empty()) {
@@ -189,7 +188,7 @@ std::vector<double> HeldOutScorer::score_split(TargetBatch batch, Metric metric,
   return scores;
 }
 
-std::vector<double> HeldOutScorer::measure_losses(TargetBatch batch, Metric metric, Index split) {
+std::vector<double> HeldOutScorer::measure_losses(FitsBatch batch, Metric metric, Index split) {
   // More columns than this would leave a block of predictors too few rows for a fast product.
   constexpr Index kMostColumns = 4096;
   const Index outputs = problem_.outputs();
@@ -212,8 +211,7 @@ std::vector<double> HeldOutScorer::measure_losses(TargetBatch batch, Metric metr
 }
 
 // The splits' rows are consecutive. Ranking them is not a reduction: all must be on this device.
-std::vector<double> HeldOutScorer::measure_areas(TargetBatch batch, Index first_split,
-                                                 Index splits) {
+std::vector<double> HeldOutScorer::measure_areas(FitsBatch batch, Index first_split, Index splits) {
   const Fits& fits = batch.fits.front();
   Backend& backend = problem_.backend;
   const RowRange all{scored_rows(first_split).begin, scored_rows(first_split + splits - 1).end};

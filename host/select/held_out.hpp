@@ -9,7 +9,7 @@
 namespace glmsweep::detail {
 
 /// The models of consecutive targets.
-struct TargetBatch {
+struct FitsBatch {
   Index first;
   std::span<const Fits> fits;
 
@@ -26,15 +26,15 @@ class HeldOutScorer {
   Index batch_targets() const;
 
   /// For each target.
-  std::vector<SplitScores> validate(TargetBatch batch, Metric metric);
+  std::vector<SplitScores> validate(FitsBatch batch, Metric metric);
   /// [targets, points]: the score of each fit to all rows, on those rows.
-  std::vector<double> train_scores(TargetBatch batch, Metric metric);
+  std::vector<double> train_scores(FitsBatch batch, Metric metric);
   /// Writes the predictions of each target's `chosen` point into `out`, which is [rows of the data,
   /// outputs of all targets]. Leaves alone the rows that are never held out.
-  void predict(TargetBatch batch, std::span<const Index> chosen, std::span<double> out);
+  void predict(FitsBatch batch, std::span<const Index> chosen, std::span<double> out);
 
   /// Each target's mean and sum of squares over some rows.
-  std::vector<Average> spreads(TargetBatch batch, RowRange rows) const;
+  std::vector<Average> spreads(FitsBatch batch, RowRange rows) const;
   /// On the device, in the partition's order.
   const double* weights();
 
@@ -43,11 +43,11 @@ class HeldOutScorer {
 
   /// The held-out rows, or all of them for the fit to all rows.
   RowRange scored_rows(Index split) const;
-  Truth truth(TargetBatch batch, Index first_row, Index first_model);
+  Truth truth(FitsBatch batch, Index first_row, Index first_model);
   /// These three give [targets, points].
-  std::vector<double> score_split(TargetBatch batch, Metric metric, Index split);
-  std::vector<double> measure_losses(TargetBatch batch, Metric metric, Index split);
-  std::vector<double> measure_areas(TargetBatch batch, Index first_split, Index splits);
+  std::vector<double> score_split(FitsBatch batch, Metric metric, Index split);
+  std::vector<double> measure_losses(FitsBatch batch, Metric metric, Index split);
+  std::vector<double> measure_areas(FitsBatch batch, Index first_split, Index splits);
 
   /// A column for each output of each model, in the order of a tile's entries.
   Matrices upload(std::span<const double* const> models, Index split) const;

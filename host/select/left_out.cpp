@@ -2,7 +2,7 @@
 
 namespace glmsweep::detail {
 
-std::vector<SplitScores> LeftOutScorer::validate(TargetBatch batch, Metric metric) {
+std::vector<SplitScores> LeftOutScorer::validate(FitsBatch batch, Metric metric) {
   const Index rows = problem_.source.rows();
   const bool is_r2 = metric == Metric::r2;
   const std::vector<Average> spreads =
@@ -27,7 +27,7 @@ std::vector<SplitScores> LeftOutScorer::validate(TargetBatch batch, Metric metri
   return all;
 }
 
-void LeftOutScorer::predict(TargetBatch batch, std::span<const Index> chosen,
+void LeftOutScorer::predict(FitsBatch batch, std::span<const Index> chosen,
                             std::span<double> out) const {
   const Target& y = problem_.source.target();
   const std::vector<Index>& order = problem_.partition.order;

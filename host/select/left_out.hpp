@@ -14,9 +14,9 @@ class LeftOutScorer {
       : problem_(problem), rows_(rows), ridge_(problem, full_fit, grid) {}
 
   /// Each row is a split, and r2 is against the mean of all of them.
-  std::vector<SplitScores> validate(TargetBatch batch, Metric metric);
+  std::vector<SplitScores> validate(FitsBatch batch, Metric metric);
   /// As HeldOutScorer::predict.
-  void predict(TargetBatch batch, std::span<const Index> chosen, std::span<double> out) const;
+  void predict(FitsBatch batch, std::span<const Index> chosen, std::span<double> out) const;
 
  private:
   const Problem& problem_;

@@ -39,21 +39,21 @@ class Repeat {
   GridSolver& solver() { return solver_ ? *solver_ : solver_.emplace(problem_, grid_); }
 
   /// Cuts the solver's batch into those that the scorers take.
-  std::vector<TargetBatch> cut(Index first, std::span<const Fits> fits) const {
+  std::vector<FitsBatch> cut(Index first, std::span<const Fits> fits) const {
     const Index step = held_out_.batch_targets();
-    std::vector<TargetBatch> parts;
+    std::vector<FitsBatch> parts;
     for (Index k = 0; k < std::ssize(fits); k += step) {
       parts.push_back({first + k, fits.subspan(k, std::min(step, std::ssize(fits) - k))});
     }
     return parts;
   }
-  std::vector<SplitScores> validate(TargetBatch batch, Metric metric) {
+  std::vector<SplitScores> validate(FitsBatch batch, Metric metric) {
     return left_out_ ? left_out_->validate(batch, metric) : held_out_.validate(batch, metric);
   }
-  std::vector<double> train_scores(TargetBatch batch, Metric metric) {
+  std::vector<double> train_scores(FitsBatch batch, Metric metric) {
     return held_out_.train_scores(batch, metric);
   }
-  void predict(TargetBatch batch, std::span<const Index> chosen, std::span<double> out) {
+  void predict(FitsBatch batch, std::span<const Index> chosen, std::span<double> out) {
     if (left_out_) return left_out_->predict(batch, chosen, out);
     held_out_.predict(batch, chosen, out);
   }
@@ -80,7 +80,7 @@ class Search {
         targets_(input.target.targets()),
         repeat_(std::make_unique<Repeat>(input, result.model.terms, 0)),
         batch_targets_(std::min(repeat_->solver().batch_targets(), targets_)),
-        table_(input.grid, targets_, result.metric, options_.tolerance),
+        table_(input.grid, targets_, result.metric, options_.tolerance_in_use()),
         findings_(options_, input.target) {
     result.chosen.resize(targets_);
     result.model.coefficients.resize(targets_ * model_size());
@@ -142,7 +142,7 @@ class Search {
   Index score_batch(Index first) {
     std::vector<Fits> batch = solve_batch(first);
     const Index count = std::ssize(batch);
-    for (const TargetBatch part : repeat_->cut(first, batch)) score(part);
+    for (const FitsBatch part : repeat_->cut(first, batch)) score(part);
     if (repeat_->is_last()) choose(first, count);
     if (!waits_for_choice(repeat_->index())) {
       take_chosen(first, batch);
@@ -161,7 +161,7 @@ class Search {
     return std::ssize(batch);
   }
 
-  void score(TargetBatch batch) {
+  void score(FitsBatch batch) {
     const std::vector<SplitScores> scores = repeat_->validate(batch, result_.metric);
     // The default metric matters only to a target that no split gives a score in the chosen one.
     const bool needs_losses = std::ranges::any_of(
@@ -203,7 +203,7 @@ class Search {
   void take_chosen(Index first, std::span<const Fits> batch) {
     const std::span<const Index> chosen = result_.chosen;
     if (options_.keep_predictions) {
-      for (const TargetBatch part : repeat_->cut(first, batch)) {
+      for (const FitsBatch part : repeat_->cut(first, batch)) {
         repeat_->predict(part, chosen.subspan(part.first, part.size()),
                          kept_.predictions(repeat_->index()));
       }
@@ -217,7 +217,7 @@ class Search {
       std::copy_n(&fits.coefficients[index * fits.size()], fits.size(),
                   &model.coefficients[(first + k) * fits.size()]);
       model.kkt = worse_kkt(model.kkt, fit.kkt);
-      model.converged = model.converged && has_converged(fit, options_.tolerance);
+      model.converged = model.converged && has_converged(fit, options_.tolerance_in_use());
       if (model.family == Family::gaussian) result_.sigma2[first + k] = fit.train_score;
     }
   }

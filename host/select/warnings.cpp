@@ -71,7 +71,7 @@ void Findings::add_fits(const Fits& fits, bool with_full_fit) {
     rank_deficient_ += fit.is_rank_deficient;
     nearly_collinear_ += fit.is_nearly_collinear;
     separated_ += fit.is_separated;
-    unconverged_ += !fit.is_separated && !(fit.kkt <= options_.tolerance);
+    unconverged_ += !fit.is_separated && !(fit.kkt <= options_.tolerance_in_use());
   }
 }
 
@@ -158,7 +158,8 @@ void Findings::report_models(Result& result) const {
   warn(separated_, "unpenalised terms separate the classes",
        "under separation there is no finite optimum, so use a lambda and penalty factors above 0");
   warn(unconverged_,
-       fmt::format("the certificate did not converge to the tolerance {:g}", options_.tolerance),
+       fmt::format("the certificate did not converge to the tolerance {:g}",
+                   options_.tolerance_in_use()),
        is_direct ? "rounding limits a direct solve, so raise the tolerance or the smallest lambda"
                  : "allow more iterations, or raise the tolerance or the smallest lambda");
 }

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "host/plan/memory.hpp"
-
 namespace glmsweep::detail {
 namespace {
 
-enum Vector : Index { kPoint, kGradient, kTrial, kDirection, kSolved, kWork, kVectors };
+enum Vector : Index { kPoint, kGradient, kTrial, kDirection, kSpare, kWork, kVectors };
 
 }  // namespace
 
@@ -34,7 +32,6 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
   state_ = Buffer<ModelState>(backend_, states);
   status_on_device_ = Buffer<Status>(backend_, slots);
   active_on_device_ = Buffer<Index>(backend_, 2 * slots);
-  packed_ = Matrices(backend_, aligned(size), slots);
   vectors_ = Matrices(backend_, size, slots, kVectors);
   vectors_.zero();
   iterates_ = {.frames = objective.frames(),
@@ -46,17 +43,18 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
                .direction = vectors_[kDirection],
                .active = active_on_device_.data(),
                .pass = {},
-               .tolerance = tolerance};
+               .tolerance = tolerance,
+               .noise = objective.precision() == Precision::float64 ? 1e-10 : 1e-5};
   if (steps == Steps::quasi_newton) {
     forgotten_ = Buffer<Index>(backend_, slots);
     corrections_ = Matrices(backend_, size, kMostPairs, 3 * slots);
     curvatures_ = Matrices(backend_, kMostPairs, slots);
     history_ = {.steps = corrections_.all().slice(0, slots),
                 .changes = corrections_.all().slice(slots, slots),
-                .solved_changes = corrections_.all().slice(2 * slots, slots),
+                .images = corrections_.all().slice(2 * slots, slots),
                 .curvatures = curvatures_.view(),
-                .solved = vectors_[kSolved],
-                .work = vectors_[kWork]};
+                .work = vectors_[kWork],
+                .spare = vectors_[kSpare]};
   }
   const Buffer<Stencil> stencils(backend_, starts);
   backend_.launch(StartModels{iterates_, stencils.data(), store.all()}, slots, size);
@@ -64,9 +62,7 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
 }
 
 Index Descent::footprint(const Objective& objective) {
-  const Tuning& tuning = objective.problem().backend.tuning();
-  return objective.size() * (kVectors + Index{3} * kMostPairs + 2 + tuning.lanes) +
-         tuning.lanes * tuning.min_tile_rows;
+  return objective.size() * (kVectors + Index{3} * kMostPairs) + GradientPass::footprint(objective);
 }
 
 void Descent::send_active() {
@@ -78,9 +74,8 @@ void Descent::send_active() {
 void Descent::pass() {
   const Index count = std::ssize(active_);
   const Index size = objective_.size();
-  const Mat trials = packed_.view().block(0, 0, size, count);
-  backend_.launch(PickColumns{iterates_.trial, iterates_.active, trials}, count, size);
-  iterates_.pass = gradient_pass_.run(trials, iterates_.active + count);
+  iterates_.pass =
+      gradient_pass_.run(iterates_.trial, iterates_.active, iterates_.active + count, count);
   if (steps_ == Steps::accelerated) {
     backend_.launch(AcceleratedStep{iterates_}, count, size);
   } else {
@@ -103,9 +98,14 @@ void Descent::forget(std::span<const Index> slots) {
 
 void Descent::step(Preconditioner* preconditioner) {
   if (steps_ == Steps::quasi_newton) {
-    if (preconditioner != nullptr) preconditioner->solve(history_.work);
-    backend_.launch(ProposeStep{iterates_, history_, preconditioner == nullptr},
-                    std::ssize(active_), objective_.size());
+    const Index count = std::ssize(active_);
+    if (preconditioner != nullptr) {
+      preconditioner->propose(iterates_, history_, count);
+    } else if (objective_.path().has_lasso()) {
+      backend_.launch(OrthantStep{iterates_, history_}, count, objective_.size());
+    } else {
+      backend_.launch(ProposeStep{iterates_, history_, true}, count, objective_.size());
+    }
   }
   const auto is_done = [&](Index slot) {
     return status_[slot] == Status::converged || status_[slot] == Status::stalled;
@@ -126,36 +126,16 @@ std::vector<ModelState> Descent::finish() {
   return state_.download();
 }
 
-void record(const Objective& objective, const ModelState& state, Fit& fit) {
-  const Scaling& scaling = objective.scaling(state.split);
-  const double per_loss = with_family(objective.problem().family,
-                                      [](auto family) { return decltype(family)::kScorePerLoss; });
-  fit.kkt = state.kkt;
-  fit.train_score = per_loss * state.train_loss / scaling.train_weight;
-  fit.test_score = scaling.test_weight > 0 ? per_loss * state.test_loss / scaling.test_weight : 0;
-}
-
-void measure_on_rows(Objective& objective, const GridPath& path, std::span<const ModelId> models,
-                     Fits& fits) {
-  const Index most = batch_size(objective.problem().backend.tuning().batch_bytes,
-                                Descent::footprint(objective), std::ssize(models));
-  for (Index first = 0; first < std::ssize(models); first += most) {
-    const Index count = std::min(most, std::ssize(models) - first);
-    Store store(objective, count);
-    std::vector<double> vectors(count * objective.size());
-    std::vector<Job> jobs;
-    for (Index k = 0; k < count; ++k) {
-      const ModelId id = models[first + k];
-      objective.from_data_units(fits.beta(path, id), &vectors[k * objective.size()]);
-      jobs.push_back({k, id.split, path.lambdas[id.point], store.from_guess(k)});
-    }
-    store.upload_guesses(vectors);
-    Descent descent(objective, store, jobs, Descent::Steps::accelerated, kInfinity);
-    descent.pass();
-    for (const ModelState& state : descent.finish()) {
-      record(objective, state, fits.fit(path, models[first + state.column]));
-    }
-  }
+void record(const Objective& objective, ModelId id, const Measure& at, Fits& fits) {
+  const Scaling& scaling = objective.scaling(id.split);
+  const double per_loss =
+      objective.outputs() > 1 ? 1 : with_family(objective.problem().family, [](auto family) {
+        return decltype(family)::kScorePerLoss;
+      });
+  Fit& fit = fits.fit(objective.path(), id);
+  fit.kkt = at.kkt;
+  fit.train_score = per_loss * at.train_loss / scaling.train_weight;
+  fit.test_score = scaling.test_weight > 0 ? per_loss * at.test_loss / scaling.test_weight : 0;
 }
 
 }  // namespace glmsweep::detail

@@ -29,9 +29,10 @@ class Store {
   Stencil from_certified(Index column) const { return from_guess(models_ + column); }
 
   void upload_guesses(std::span<const double> vectors) { vectors_.upload(vectors); }
-  std::vector<double> download_certified() const {
-    return vectors_.download(vectors_.size() / 2, vectors_.size() / 2);
+  std::vector<double> download_certified(Index first, Index count) const {
+    return vectors_.download((models_ + first) * all().rows, count * all().rows);
   }
+  std::vector<double> download_certified() const { return download_certified(0, models_); }
 
  private:
   Index models_;
@@ -41,6 +42,11 @@ class Store {
 class Descent {
  public:
   enum class Steps { accelerated, quasi_newton };
+
+  /// The kind that the options ask for.
+  static Steps steps_of(const Options& options) {
+    return options.solver == Solver::gradient_descent ? Steps::accelerated : Steps::quasi_newton;
+  }
 
   /// Slot k is jobs[k].
   Descent(Objective& objective, const Store& store, std::span<const Job> jobs, Steps steps,
@@ -84,7 +90,6 @@ class Descent {
   /// The active slots, then their splits.
   Buffer<Index> active_on_device_;
   Buffer<Index> forgotten_;
-  Matrices packed_;
   Matrices vectors_;
   Matrices corrections_;
   Matrices curvatures_;
@@ -93,10 +98,6 @@ class Descent {
 };
 
 /// Copies a model's certificate and scores into `fit`.
-void record(const Objective& objective, const ModelState& state, Fit& fit);
-
-/// Sets the certificates and scores of these models from their coefficients, in one pass.
-void measure_on_rows(Objective& objective, const GridPath& path, std::span<const ModelId> models,
-                     Fits& fits);
+void record(const Objective& objective, ModelId id, const Measure& at, Fits& fits);
 
 }  // namespace glmsweep::detail

@@ -1,16 +1,210 @@
 #include "host/solvers/leave_one_out.hpp"
 
-#include "glmsweep/errors.hpp"
+#include <algorithm>
+#include <limits>
+
+#include "host/plan/memory.hpp"
+#include "host/solvers/row_factor.hpp"
 
 namespace glmsweep::detail {
+namespace {
 
-LeftOutRidge::LeftOutRidge(const Problem& /*problem*/, const Scaling& /*full_fit*/,
-                           std::span<const GridPath> /*grid*/) {
-  throw InputError("closed-form leave-one-out is not implemented");
+/// Coordinates in which the penalty on the summed loss is lambda I. The intercept and the
+/// unpenalised terms are stretched until their eigenvalues stand above all others; singular values
+/// keep the digits that this would cost a Gram matrix.
+struct StretchedFrame {
+  StretchedFrame(const Scaling& scaling, const GridPath& path, bool has_intercept)
+      : frame(path.terms) {
+    constexpr double kUnpenalisedStretch = 1e6;
+    double trace = 0;
+    for (Index j = 0; j < path.terms; ++j) {
+      if (const double weight = scaling.ridge_weight(path, j); weight > 0) trace += 1 / weight;
+    }
+    trace = trace > 0 ? trace : 1;
+    most_penalised = 2 * trace;
+    const double per_row = 1 / std::sqrt(scaling.train_weight);
+    for (Index j = 0; j < path.terms; ++j) {
+      const double weight = scaling.ridge_weight(path, j);
+      const double stretch =
+          weight > 0 ? 1 / std::sqrt(weight) : kUnpenalisedStretch * std::sqrt(trace);
+      frame.centre[j] = scaling.centre(j);
+      frame.scale[j] = scaling.unit[j] > 0 ? per_row * stretch / scaling.unit[j] : 0;
+    }
+    // The constant is orthogonal to the centred terms, so it needs little stretch.
+    frame.scale[path.terms] = has_intercept ? per_row * 2 * std::sqrt(trace) : 0;
+    frame.scale.back() = 0;
+  }
+
+  Frame frame;
+  double most_penalised;
+};
+
+/// L L' = vectors diag(values)^2 vectors', with the values descending.
+struct Directions {
+  Directions(Backend& backend, Mat factor) : vectors(backend, factor.rows, factor.rows) {
+    const Matrices unused(backend, factor.rows, factor.rows);
+    const Buffer<double> on_device(backend, factor.rows);
+    backend.svd(factor, vectors.view(), on_device.data(), unused.view());
+    values = on_device.download();
+    noise =
+        std::numeric_limits<double>::epsilon() * static_cast<double>(factor.rows + 64) * values[0];
+  }
+
+  /// filter(squared value, lambda) as [points, directions].
+  template <class Filter>
+  std::vector<double> tabulate(std::span<const double> lambdas, Filter filter) const {
+    std::vector<double> table;
+    for (const double lambda : lambdas) {
+      for (const double value : values) table.push_back(filter(square(value), lambda));
+    }
+    return table;
+  }
+
+  Matrices vectors;
+  std::vector<double> values;
+  double noise;
+};
+
+}  // namespace
+
+LeftOutRidge::LeftOutRidge(const Problem& problem, const Scaling& full_fit,
+                           std::span<const GridPath> grid)
+    : problem_(problem), full_fit_(full_fit) {
+  const auto rows = static_cast<double>(problem.source.rows());
+  const auto points = static_cast<double>(count_points(grid));
+  const auto terms = static_cast<double>(grid.back().terms);
+  require_memory(problem.backend.tuning().memory_bytes,
+                 2 * rows * points + std::min(rows, terms) * (terms + 8 * std::min(rows, terms)),
+                 fmt::format("leaving out each of {:.0f} rows at {:.0f} points", rows, points));
+  diagonals_ = Matrices(problem.backend, problem.source.rows(), count_points(grid));
+  for (const GridPath& whole : grid) {
+    for (GridPath& path : whole.split_at_zero()) {
+      Part& part = parts_.emplace_back(Part{std::move(path)});
+      is_dual(part.path) ? prepare_dual(part) : prepare_primal(part);
+      problem.tally.count_passes(2);
+      problem.tally.finish_models(0);
+    }
+  }
+  problem.backend.synchronize();
+  problem.tally.end_phase("leverages");
 }
 
-Matrices LeftOutRidge::residuals(Index /*target*/, const Fits& /*fits*/) const {
-  throw InputError("closed-form leave-one-out is not implemented");
+void LeftOutRidge::prepare_primal(Part& part) {
+  Backend& backend = problem_.backend;
+  const StretchedFrame stretched(full_fit_, part.path, problem_.options.intercept);
+  const Index size = stretched.frame.size();
+  const Matrices factor(backend, size, size);
+  factor_segment(problem_, stretched.frame, problem_.all_rows(), factor.view());
+  const Directions directions(backend, factor.view());
+  const Matrices filters(backend, size, part.path.points,
+                         directions.tabulate(part.path.lambdas, [&](double d, double lambda) {
+                           if (d <= square(directions.noise)) return 0.0;
+                           return 1 / (d > stretched.most_penalised ? d : d + lambda);
+                         }));
+
+  // h / w = the sum over directions of (x . v)^2 / (d + lambda)
+  const Index tile_rows = problem_.source.tile_rows(problem_.all_rows(), 2 * size);
+  const Matrices scratch(backend, aligned(size), tile_rows, backend.tuning().lanes);
+  TileStream stream(problem_.source, stretched.frame);
+  stream.for_each(problem_.all_rows(), tile_rows, [&](const Tile& tile, int lane) {
+    const Index rows = tile.values.cols;
+    const Mat along = scratch[lane].block(0, 0, size, rows);
+    backend.multiply(Op::transposed, directions.vectors.all(), Op::plain, {tile.values}, 0,
+                     {along});
+    backend.launch(SquareEntries{along, along}, rows, size);
+    backend.multiply(
+        Op::transposed, {along}, Op::plain, filters.all(), 0,
+        {columns_of(part, diagonals_).block(tile.first_row, 0, rows, part.path.points)});
+  });
+}
+
+void LeftOutRidge::prepare_dual(Part& part) {
+  Backend& backend = problem_.backend;
+  const StretchedFrame stretched(full_fit_, part.path, problem_.options.intercept);
+  const Index n = problem_.source.rows();
+  const Matrices factor(backend, n, n);
+  {
+    const Matrices z(backend, stretched.frame.size(), n);
+    TileStream(problem_.source, stretched.frame).gather(0, z.view());
+    backend.launch(WeighRows<double>{z.view(), problem_.source.weights(), z.view()}, n,
+                   z.view().rows);
+    backend.qr(z.view());
+    backend.launch(Transpose{z.view(), factor.view(), true}, n, n);
+  }
+  Directions directions(backend, factor.view());
+  // Only the ratios within a point matter, so a huge lambda need not underflow.
+  part.filters = directions.tabulate(part.path.lambdas, [&](double d, double lambda) {
+    const double least = square(directions.noise);
+    if (d > stretched.most_penalised) return 0.0;
+    return (least + lambda) / (std::max(d, least) + lambda);
+  });
+  part.vectors = std::move(directions.vectors);
+
+  const Matrices filters(backend, n, part.path.points, part.filters);
+  backend.launch(SquareEntries{part.vectors.view(), factor.view()}, n, n);
+  backend.multiply(Op::plain, factor.all(), Op::plain, filters.all(), 0,
+                   {columns_of(part, diagonals_)});
+}
+
+void LeftOutRidge::fit_primal(const Part& part, Index target, const Fits& fits, Mat out) const {
+  Backend& backend = problem_.backend;
+  const GridPath& path = part.path;
+  Frame frame(path.terms);
+  for (Index j = 0; j < path.terms; ++j) frame.centre[j] = full_fit_.centre(j);
+  frame.centre.back() = problem_.source.target().value(problem_.partition.order[0], target);
+
+  // A tile's row is [terms, 1, target], so its product with these is the residual.
+  std::vector<double> columns;
+  for (Index point = 0; point < path.points; ++point) {
+    const std::span<const double> beta = fits.beta(path, {0, point});
+    long double constant = static_cast<long double>(beta[0]) - frame.centre.back();
+    for (Index j = 0; j < path.terms; ++j) {
+      columns.push_back(beta[1 + j]);
+      constant += static_cast<long double>(frame.centre[j]) * beta[1 + j];
+    }
+    columns.insert(columns.end(), {static_cast<double>(constant), -1.0});
+  }
+  const Matrices models(backend, frame.size(), path.points, columns);
+  const TileSource source = problem_.source.with_target(target);
+  TileStream(source, frame)
+      .for_each(problem_.all_rows(), source.tile_rows(problem_.all_rows(), frame.size()),
+                [&](const Tile& tile, int /*lane*/) {
+                  backend.multiply(Op::transposed, {tile.values}, Op::plain, models.all(), 0,
+                                   {out.block(tile.first_row, 0, tile.values.cols, out.cols)});
+                });
+}
+
+void LeftOutRidge::fit_dual(const Part& part, Index target, Mat out) const {
+  Backend& backend = problem_.backend;
+  const Target& y = problem_.source.target();
+  const std::vector<Index>& order = problem_.partition.order;
+  const Index n = std::ssize(order);
+  const double centre = problem_.options.intercept ? y.value(order[0], target) : 0;
+  std::vector<double> weighed;
+  weighed.reserve(n);
+  for (const Index row : order) {
+    weighed.push_back(std::sqrt(y.weight(row)) * (centre - y.value(row, target)));
+  }
+  const Matrices side(backend, n, 1, weighed);
+  const Matrices along(backend, n, 1);
+  backend.multiply(Op::transposed, part.vectors.all(), Op::plain, side.all(), 0, along.all());
+  const std::vector<double> projections = along.download();
+  std::vector<double> filtered = part.filters;
+  for (Index k = 0; k < std::ssize(filtered); ++k) filtered[k] *= projections[k % n];
+  backend.multiply(Op::plain, part.vectors.all(), Op::plain,
+                   Matrices(backend, n, out.cols, filtered).all(), 0, {out});
+}
+
+Matrices LeftOutRidge::residuals(Index target, const Fits& fits) const {
+  Matrices all(problem_.backend, diagonals_.view().rows, diagonals_.view().cols);
+  for (const Part& part : parts_) {
+    const Mat out = columns_of(part, all);
+    is_dual(part.path) ? fit_dual(part, target, out) : fit_primal(part, target, fits, out);
+    problem_.backend.launch(LeaveRowsOut{out, columns_of(part, diagonals_),
+                                         problem_.source.weights(), is_dual(part.path)},
+                            out.cols, out.rows);
+  }
+  return all;
 }
 
 }  // namespace glmsweep::detail

@@ -1,56 +1,83 @@
 #include "host/solvers/likelihood.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "host/plan/ladder.hpp"
 #include "host/plan/memory.hpp"
 #include "host/solvers/minimum_norm.hpp"
 #include "host/solvers/newton.hpp"
+#include "host/solvers/null_fit.hpp"
+#include "host/solvers/null_model.hpp"
+#include "host/solvers/resume.hpp"
 #include "host/solvers/separation.hpp"
 
 namespace glmsweep::detail {
 namespace {
 
+/// The store's first columns hold each split's start, and the models follow, point after point.
 class PathSolver {
  public:
-  PathSolver(Objective& objective, const GridPath& path, Fits& fits)
+  PathSolver(Objective& objective, double tolerance, Fits& fits)
       : objective_(objective),
         problem_(objective.problem()),
         options_(problem_.options),
-        path_(path),
+        path_(objective.path()),
+        tolerance_(tolerance),
         fits_(fits),
-        ladder_(plan_ladder(path.lambdas, Stencil::kMostNodes)),
-        store_(objective, path.points * problem_.splits()),
-        steps_(options_.solver == Solver::gradient_descent ? Descent::Steps::accelerated
-                                                           : Descent::Steps::quasi_newton) {
+        ladder_(plan_ladder(path_.lambdas, Stencil::kMostNodes)),
+        store_(objective, (1 + path_.points) * problem_.splits()),
+        steps_(Descent::steps_of(options_)) {
     const Index anchors = std::ssize(ladder_[0]);
-    if (steps_ == Descent::Steps::quasi_newton && affords_hessians(problem_, path.terms) &&
-        newton_batch_size(objective, anchors) * 4 >= anchors) {
-      hessians_ = Matrices(problem_.backend, objective.size(), objective.size(), anchors);
+    const Index order = shared_hessian_order(objective);
+    if (steps_ == Descent::Steps::quasi_newton && order > 0 &&
+        2 * batch_size(problem_.backend.tuning().batch_bytes, order * order, anchors) >= anchors) {
+      hessians_ = Matrices(problem_.backend, order, order, anchors);
     }
+  }
+
+  /// `start` has one point with the path's terms.
+  void start_from(const Fits& start) {
+    std::vector<double> vectors(problem_.splits() * objective_.size());
+    copy_point(start, 0, fits_, path_.first_point);
+    for (Index split = 0; split < problem_.splits(); ++split) {
+      objective_.read(fits_, {split, 0}, &vectors[split * objective_.size()]);
+    }
+    store_.upload_guesses(vectors);
+    has_start_ = true;
   }
 
   void solve() {
     problem_.tally.use_method(steps_ == Descent::Steps::accelerated ? "gd"
-                              : has_hessians()                      ? "quasi-newton"
-                                                                    : "lbfgs");
+                              : !has_hessians()                     ? "lbfgs"
+                              : path_.has_lasso()                   ? "proximal-quasi-newton"
+                                                                    : "quasi-newton");
     solve_anchors();
     solve_folds_at_anchors();
     for (const auto& level : std::span(ladder_).subspan(1)) solve_level(level, problem_.splits());
 
-    const std::vector<double> vectors = store_.download_certified();
-    for (Index column = 0; column < store_.certified().cols; ++column) {
-      objective_.to_data_units(&vectors[column * objective_.size()],
-                               fits_.beta(path_, id_of(column)));
+    for (Index point = 0; point < path_.points;) {
+      // A few points at a time, so that the host needs no second copy of a large path.
+      const Index points =
+          batch_size(Index{1} << 26, problem_.splits() * objective_.size(), path_.points - point);
+      const std::vector<double> vectors =
+          store_.download_certified(column_of(point, 0), points * problem_.splits());
+      const double* vector = vectors.data();
+      for (const ModelId id : all_models(problem_, point, points)) {
+        objective_.write(std::exchange(vector, vector + objective_.size()), id, fits_);
+      }
+      point += points;
     }
     problem_.tally.end_phase("passes");
   }
 
  private:
   bool has_hessians() const { return hessians_.size() > 0; }
-  Index column_of(Index point, Index split) const { return point * problem_.splits() + split; }
+  Index column_of(Index point, Index split) const {
+    return (1 + point) * problem_.splits() + split;
+  }
   ModelId id_of(Index column) const {
-    return {column % problem_.splits(), column / problem_.splits()};
+    return {column % problem_.splits(), column / problem_.splits() - 1};
   }
 
   /// The fit to all rows has seen a fold's held-out rows. A fold that starts from it keeps whatever
@@ -65,22 +92,30 @@ class PathSolver {
     const Scaling& scaling = objective_.scaling(full_fit);
     double leak = 0;
     for (Index j = 0; j < path_.terms; ++j) {
-      if (scaling.unit[j] > 0)
-        leak += options_.tolerance / (path_.lambdas[point] * scaling.penalty[j]);
+      if (scaling.unit[j] == 0) continue;
+      const double weight = scaling.ridge_weight(path_, j) + scaling.lasso_weight(path_, j);
+      leak += tolerance_ / (path_.lambdas[point] * weight);
     }
-    return leak <= kMostLeak || (problem_.source.rows() >= kRowsPerTerm * path_.terms &&
-                                 fits_.fit(path_, {full_fit, point}).train_score >=
-                                     kLeastScoreLeft * null_model(problem_, scaling).score);
+    return leak <= kMostLeak ||
+           (problem_.source.rows() >= kRowsPerTerm * objective_.outputs() * path_.terms &&
+            fits_.fit(path_, {full_fit, point}).train_score >=
+                kLeastScoreLeft * null_model(objective_.design(), full_fit).score);
+  }
+
+  bool has_every_class(Index split) const {
+    return objective_.outputs() == 1 ||
+           std::ranges::count(objective_.design().class_shares(split), 0.0) == 0;
   }
 
   Job job(const Rung& rung, Index split) const {
     const Index full_fit = problem_.partition.full_fit();
-    Stencil start;
+    Stencil start = has_start_ && rung.start.empty() ? store_.from_guess(split) : Stencil{};
     for (const Node& node : rung.start) {
       start.column[start.nodes] = column_of(node.point, split);
       start.weight[start.nodes++] = node.weight;
     }
-    if (rung.start.empty() && split != full_fit && may_seed_folds(rung.point)) {
+    if (rung.start.empty() && split != full_fit && has_every_class(split) &&
+        may_seed_folds(rung.point)) {
       start = store_.from_guess(column_of(rung.point, full_fit));
     }
     return {column_of(rung.point, split), split, path_.lambdas[rung.point], start};
@@ -88,7 +123,7 @@ class PathSolver {
 
   void finish(std::span<const ModelState> states) {
     for (const ModelState& state : states) {
-      record(objective_, state, fits_.fit(path_, id_of(state.column)));
+      record(objective_, id_of(state.column), state.at, fits_);
     }
     problem_.tally.finish_models(std::ssize(states));
   }
@@ -97,13 +132,13 @@ class PathSolver {
   void solve_anchors() {
     std::vector<Job> jobs;
     for (const Rung& rung : ladder_[0]) jobs.push_back(job(rung, problem_.partition.full_fit()));
-    Descent descent(objective_, store_, jobs, steps_, options_.tolerance);
-    if (has_hessians()) {
-      share_null_hessian(descent, jobs);
-      run_newton(objective_, descent, jobs, hessians_.all(), options_.max_iterations);
-    } else {
-      descent.run(nullptr, options_.max_iterations);
+    if (!has_hessians()) {
+      return finish(
+          solve_patiently(objective_, store_, jobs, nullptr, tolerance_, options_.max_iterations));
     }
+    Descent descent(objective_, store_, jobs, steps_, tolerance_);
+    share_null_hessian(descent, jobs);
+    run_newton(objective_, descent, jobs, hessians_.all(), options_.max_iterations);
     finish(descent.finish());
   }
 
@@ -123,18 +158,20 @@ class PathSolver {
 
   void share_null_hessian(const Descent& descent, std::span<const Job> jobs) {
     Backend& backend = problem_.backend;
-    const Index entries = objective_.size() * objective_.size();
+    const Index entries = hessians_.all().stride;
     const Index copies = std::ssize(jobs) - 1;
     measure_own_hessians(objective_, descent, jobs.first(1), hessians_.all());
     const Buffer<Index> picks(backend, std::vector<Index>(copies, 0));
     const Mat flat{hessians_.data(), entries, 1 + copies, entries};
-    backend.launch(PickColumns{flat, picks.data(), flat.columns(1, copies)}, copies, entries);
+    backend.launch(PickColumns<double>{flat, picks.data(), flat.columns(1, copies)}, copies,
+                   entries);
   }
 
   /// Solves the first `splits` splits at each rung.
   void solve_level(std::span<const Rung> level, Index splits) {
     if (splits == 0) return;
-    const Index factor = has_hessians() ? objective_.size() * objective_.size() : 0;
+    const Index factor =
+        has_hessians() ? Preconditioner::footprint(objective_, hessians_.view().rows) : 0;
     const Index most =
         batch_size(problem_.backend.tuning().batch_bytes,
                    splits * Descent::footprint(objective_) + factor, std::ssize(level));
@@ -151,75 +188,76 @@ class PathSolver {
       recipes.push_back({rung.anchor, rung.next_anchor, rung.next_share,
                          problem_.partition.full_fit(), path_.lambdas[rung.point]});
     }
-    Descent descent(objective_, store_, jobs, steps_, options_.tolerance);
-    if (!has_hessians()) {
-      descent.run(nullptr, options_.max_iterations);
-      return finish(descent.finish());
-    }
-
-    // A model that the shared preconditioner does not suit gets its own Hessians, once it has
-    // spent about as much as one of them costs.
-    const Index patience =
-        std::min(std::clamp<Index>(objective_.terms() / 4, 16, 100), options_.max_iterations);
-    Preconditioner shared(objective_, hessians_.all(), std::move(recipes));
-    descent.run(&shared, patience);
-    const std::vector<ModelState> states = descent.finish();
-    std::vector<ModelState> finished;
-    std::vector<Job> stragglers;
-    for (Index slot = 0; slot < std::ssize(states); ++slot) {
-      const ModelState& state = states[slot];
-      if (descent.has_converged(slot) || patience == options_.max_iterations) {
-        finished.push_back(state);
-      } else {
-        stragglers.push_back(
-            {state.column, state.split, state.lambda, store_.from_certified(state.column)});
-      }
-    }
-    finish(finished);
-    solve_stragglers(stragglers, options_.max_iterations - patience);
-  }
-
-  void solve_stragglers(std::span<const Job> all, Index most_passes) {
-    const Index most = newton_batch_size(objective_, std::ssize(all));
-    for (Index first = 0; first < std::ssize(all); first += most) {
-      problem_.tally.use_method("newton");
-      const auto jobs = all.subspan(first, std::min(most, std::ssize(all) - first));
-      finish(solve_by_newton(objective_, store_, jobs, options_.tolerance, most_passes));
-    }
+    std::optional<Preconditioner> shared;
+    if (has_hessians()) shared.emplace(objective_, hessians_.all(), std::move(recipes));
+    finish(solve_patiently(objective_, store_, jobs, shared ? &*shared : nullptr, tolerance_,
+                           options_.max_iterations));
   }
 
   Objective& objective_;
   const Problem& problem_;
   const Options& options_;
   const GridPath& path_;
+  double tolerance_;
   Fits& fits_;
   Ladder ladder_;
   Store store_;
   Descent::Steps steps_;
+  bool has_start_ = false;
   /// One for each anchor, or none.
   Matrices hessians_;
 };
 
-}  // namespace
-
-bool affords_hessians(const Problem& problem, Index terms) {
-  constexpr Index kAlwaysCheap = 512;
-  constexpr Index kMostTerms = 4096;
-  return terms <= kAlwaysCheap || terms <= std::min(kMostTerms, problem.source.rows());
+/// Far rows and far-off scales leave float32 no digits for the rest.
+bool suits_float32(const Design& design) {
+  constexpr double kRange = 1e15;
+  const double unit = design.scalings().back().target_unit();
+  return design.outlying().empty() && unit < kRange && unit > 1 / kRange;
 }
 
-void solve_iteratively(const Problem& problem, const Moments& moments,
-                       std::span<const Scaling> scalings, std::span<const OutlyingTerm> outlying,
-                       const GridPath& path, Fits& fits) {
-  Objective objective(problem, scalings, path.terms, TileStream::Extra::cache, outlying);
-  PathSolver(objective, path, fits).solve();
+/// Adds what rounding could hide to each certificate, and finishes in float64 the models that then
+/// miss the tolerance.
+void settle_float32(const Design& design, const GridPath& path, Fits& fits) {
+  const Problem& problem = design.problem();
+  std::vector<ModelId> unsure;
+  for (const ModelId id : all_models(problem, 0, path.points)) {
+    const Scaling& scaling = design.scalings()[id.split];
+    const double unit = problem.family == Family::gaussian ? scaling.target_unit() : 1;
+    double allowance = 0;
+    for (Index k = 0; k < fits.outputs; ++k) {
+      allowance = std::max(allowance, float32_allowance(scaling, unit, fits.beta(path, id, k)));
+    }
+    fits.fit(path, id).kkt += allowance;
+    if (!(fits.fit(path, id).kkt <= problem.tolerance())) unsure.push_back(id);
+  }
+  certify_on_rows(design, path, unsure, fits);
+  problem.tally.end_phase("passes");
+}
+
+}  // namespace
+
+void solve_iteratively(const Design& design, const GridPath& path, const Fits* start, Fits& fits) {
+  // Below this, float32 gradients are mostly rounding.
+  constexpr double kLeastFloat32Tolerance = 5e-6;
+  const Problem& problem = design.problem();
+  const bool is_float32 = problem.options.precision == Precision::float32 && suits_float32(design);
+  {
+    Objective objective(design, path, TileExtra::cache,
+                        is_float32 ? Precision::float32 : Precision::float64);
+    const double tolerance = is_float32 ? std::max(problem.tolerance() / 2, kLeastFloat32Tolerance)
+                                        : problem.tolerance();
+    PathSolver solver(objective, tolerance, fits);
+    if (start != nullptr) solver.start_from(*start);
+    solver.solve();
+  }
+  if (is_float32) settle_float32(design, path, fits);
   if (!path.has_unpenalised_point()) return;
 
-  const bool with_matrices = affords_hessians(problem, path.terms);
-  if (with_matrices && moments.grams.size() > 0) {
-    minimise_norms(objective, moments, SplitMoments(problem, moments, scalings), path, fits);
+  Objective objective(design, path, TileExtra::cache);
+  if (own_hessian_order(objective) > 0 && affords_grams(problem, path.terms)) {
+    minimise_norms(objective, fits);
   }
-  if (problem.family == Family::binomial) find_separation(objective, path, with_matrices, fits);
+  if (problem.family != Family::gaussian) find_separation(objective, fits);
   problem.tally.end_phase("unpenalised");
 }
 

@@ -1,16 +1,11 @@
 // Iterative solves of a whole path, for every split, up the ladder of host/plan/ladder.hpp.
 #pragma once
 
-#include "host/solvers/outliers.hpp"
+#include "host/solvers/design.hpp"
 
 namespace glmsweep::detail {
 
-/// Whether matrices of terms x terms are worth their arithmetic.
-bool affords_hessians(const Problem& problem, Index terms);
-
-/// At lambda 0, collinear terms are found only if `moments` has its Gram matrices.
-void solve_iteratively(const Problem& problem, const Moments& moments,
-                       std::span<const Scaling> scalings, std::span<const OutlyingTerm> outlying,
-                       const GridPath& path, Fits& fits);
+/// `start` is from fit_unpenalised(), or null to start from the model with no terms.
+void solve_iteratively(const Design& design, const GridPath& path, const Fits* start, Fits& fits);
 
 }  // namespace glmsweep::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "host/solvers/descent.hpp"
+#include "host/solvers/resume.hpp"
 #include "host/solvers/row_factor.hpp"
 #include "host/solvers/singular_system.hpp"
 
@@ -12,7 +12,7 @@ namespace {
 
 /// The rank that second moments can resolve, which is also all that a Hessian can.
 Index rank_of_moments(Backend& backend, const SplitMoments& merged, Index split, Index terms) {
-  const Index size = merged.penalty().rows;
+  const Index size = merged.size();
   const Matrices moments(backend, size, size);
   const Matrices vectors(backend, terms, terms);
   const Buffer<double> spectrum(backend, terms);
@@ -44,10 +44,13 @@ void remove_null_space(const Spectrum& spectrum, const Scaling& scaling, std::sp
 
 }  // namespace
 
-void minimise_norms(Objective& objective, const Moments& moments, const SplitMoments& merged,
-                    const GridPath& path, Fits& fits) {
+void minimise_norms(Objective& objective, Fits& fits) {
+  const GridPath& path = objective.path();
   if (path.terms == 0) return;
   const Problem& problem = objective.problem();
+  const Design design(problem, path.terms, Precision::float64);
+  const Moments& moments = design.moments();
+  const SplitMoments merged(problem, moments, design.scalings());
   Matrices segments;
   std::vector<ModelId> moved;
   for (Index split = 0; split < problem.splits(); ++split) {
@@ -65,10 +68,12 @@ void minimise_norms(Objective& objective, const Moments& moments, const SplitMom
     fit.is_nearly_collinear = system.spectrum().rank() > resolved;
     fit.is_rank_deficient = system.spectrum().rank() < free_terms;
     if (!fit.is_rank_deficient) continue;
-    remove_null_space(system.spectrum(), scaling, fits.beta(path, id));
+    for (Index k = 0; k < fits.outputs; ++k) {
+      remove_null_space(system.spectrum(), scaling, fits.beta(path, id, k));
+    }
     moved.push_back(id);
   }
-  measure_on_rows(objective, path, moved, fits);
+  measure_on_rows(objective, moved, fits);
 }
 
 }  // namespace glmsweep::detail

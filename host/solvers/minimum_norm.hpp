@@ -1,12 +1,11 @@
-// At lambda 0 collinear terms leave many optima, and an iterative solve ends at any one of them.
+// Among the equally good fits that collinear terms allow, the one of least norm.
 #pragma once
 
 #include "host/solvers/objective.hpp"
 
 namespace glmsweep::detail {
 
-/// Moves each split's model at the path's last point to the optimum of least standardised norm.
-void minimise_norms(Objective& objective, const Moments& moments, const SplitMoments& merged,
-                    const GridPath& path, Fits& fits);
+/// For the fits at the last point of the objective's path, which has lambda 0.
+void minimise_norms(Objective& objective, Fits& fits);
 
 }  // namespace glmsweep::detail

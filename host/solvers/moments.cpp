@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/plan/memory.hpp"
+#include "host/solvers/gram_sums.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -53,37 +53,29 @@ void measure_segment(const Problem& problem, Index s, Moments& moments) {
   Backend& backend = problem.backend;
   const Index size = moments.size();
   const Index lanes = backend.tuning().lanes;
-  const bool with_gram = moments.grams.size() > 0;
   TileStream stream(problem.source, moments.frame(s));
   const Index tile_rows = problem.source.tile_rows(problem.segment(s), size);
   const Index chunks = ceil_div(tile_rows, kChunkRows);
 
   Matrices summaries(backend, size, kSummaryColumns, lanes * chunks);
-  Matrices grams(backend, size, size, with_gram ? lanes : 0);
   summaries.zero();
-  grams.zero();
+  std::optional<GramSums> gram;
+  if (moments.grams.size() > 0) gram.emplace(problem, size, tile_rows, 1, moments.gram_precision);
   stream.for_each(problem.segment(s), tile_rows, [&](const Tile& tile, int lane) {
     const Index rows = tile.values.cols;
     backend.launch(SummariseRows{tile.values, tile.weight, kChunkRows,
                                  summaries.all().slice(lane * chunks, chunks)},
                    ceil_div(rows, kChunkRows), size * kChunkRows);
-    if (!with_gram) return;
-    if (problem.source.is_weighted()) {
-      backend.launch(WeighRows{tile.values, tile.weight, tile.values}, rows, size);
-    }
-    backend.add_gram(tile.values, grams[lane]);
+    if (gram) gram->add(0, tile.values, problem.source.is_weighted() ? tile.weight : nullptr, lane);
   });
-  if (with_gram) {
-    backend.launch(SumSymmetric{grams.all(), moments.grams[s]}, size, size);
-    problem.collective.sum(backend, moments.grams[s].data, size * size);
-  }
+  if (gram) gram->finish(0, moments.grams[s]);
   read_summaries(problem, summaries, moments.segments[s]);
 }
 
-/// Rescales entries whose squares may have left float64's range, or else moves pivots that lie so
-/// far from their mean that digits cancelled. Returns whether the pass must be repeated.
+/// Rescales entries whose squares may have left the Gram matrices' range, or else moves pivots that
+/// lie so far from their mean that digits cancelled. Returns whether the pass must be repeated.
 bool improve_frames(Moments& moments) {
-  constexpr double kRange = 1e100;
+  const double range = moments.gram_precision == Precision::float64 ? 1e100 : 1e10;
   constexpr double kMostCancellation = 1e4;
   bool changed = false;
   for (Index j = 0; j < moments.size(); ++j) {
@@ -93,7 +85,7 @@ bool improve_frames(Moments& moments) {
     for (const Segment& segment : moments.segments) {
       magnitude = std::max({magnitude, segment.reach[j], std::abs(segment.pivot[j]) * scale});
     }
-    if (magnitude > kRange || (magnitude > 0 && magnitude < 1 / kRange)) {
+    if (magnitude > range || (magnitude > 0 && magnitude < 1 / range)) {
       scale = std::ldexp(scale, -std::max(std::ilogb(magnitude), -1000));
       changed = true;
       continue;
@@ -116,19 +108,22 @@ Frame Moments::frame(Index segment) const {
   return frame;
 }
 
-Moments measure_moments(const Problem& problem, Index terms, bool with_grams) {
+bool affords_grams(const Problem& problem, Index terms) {
+  // The solvers hold a few more matrices of this size.
+  const Tuning& tuning = problem.backend.tuning();
+  const auto matrices = static_cast<double>(problem.partition.segments() + tuning.lanes + 5);
+  return matrices * square(static_cast<double>(terms + kTileExtras)) * sizeof(double) <=
+         static_cast<double>(tuning.memory_bytes) / 2;
+}
+
+Moments measure_moments(const Problem& problem, Index terms, std::optional<Precision> grams) {
   const Frame raw_frame(terms);
   const Index size = raw_frame.size();
   const Index segments = problem.partition.segments();
   Moments moments{raw_frame.scale, std::vector<Segment>(segments), {}};
-  if (with_grams) {
-    // The solvers hold a few more matrices of this size.
-    const Tuning& tuning = problem.backend.tuning();
-    require_memory(
-        tuning.memory_bytes,
-        square(static_cast<double>(size)) * static_cast<double>(segments + tuning.lanes + 5),
-        fmt::format("the moments of {} terms in {} folds", terms, segments));
+  if (grams) {
     moments.grams = Matrices(problem.backend, size, size, segments);
+    moments.gram_precision = *grams;
   }
 
   const TileStream raw(problem.source, raw_frame);

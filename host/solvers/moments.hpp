@@ -23,12 +23,17 @@ struct Moments {
   std::vector<Segment> segments;
   /// sum w u u' for each segment, if it was asked for.
   Matrices grams;
+  Precision gram_precision = Precision::float64;
 
   Index size() const { return std::ssize(scale); }
   Frame frame(Index segment) const;
 };
 
-/// Throws InputError if the rows are not finite.
-Moments measure_moments(const Problem& problem, Index terms, bool with_grams);
+/// Whether the device can hold the Gram matrices of this many terms.
+bool affords_grams(const Problem& problem, Index terms);
+
+/// With `grams`, forms Gram matrices in that precision. Throws InputError if the rows are not
+/// finite.
+Moments measure_moments(const Problem& problem, Index terms, std::optional<Precision> grams = {});
 
 }  // namespace glmsweep::detail

@@ -19,6 +19,14 @@ std::vector<ModelState> solve_by_newton(Objective& objective, const Store& store
                                         std::span<const Job> jobs, double tolerance,
                                         Index most_passes);
 
+/// Solves `jobs` by the steps that the options ask for, with `shared` or else a diagonal
+/// preconditioner. A model that this does not suit gets Hessians of its own, if they are
+/// affordable, once it has spent about as much as they cost. Writes to the store; the states are in
+/// no order.
+std::vector<ModelState> solve_patiently(Objective& objective, const Store& store,
+                                        std::span<const Job> jobs, Preconditioner* shared,
+                                        double tolerance, Index most_passes);
+
 /// A preconditioner with each job's own Hessian, split and lambda.
 Preconditioner own_preconditioner(const Objective& objective, std::span<const Job> jobs,
                                   Mats hessians);

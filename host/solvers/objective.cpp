@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/solvers/null_model.hpp"
+
 namespace glmsweep::detail {
 namespace {
 
@@ -16,122 +18,169 @@ double common_centre(std::span<const Scaling> scalings, Index j) {
       ->centre(j);
 }
 
-Frame common_frame(Family family, std::span<const Scaling> scalings, Index terms,
-                   std::span<const OutlyingTerm> outlying) {
+Frame common_frame(const Design& design, Index terms) {
+  const std::span<const Scaling> scalings = design.scalings();
   const Scaling& full_fit = scalings.back();
   Frame frame(terms);
   for (Index j = 0; j < terms; ++j) {
     frame.centre[j] = common_centre(scalings, j);
     frame.scale[j] = full_fit.unit[j] > 0 ? 1 / full_fit.unit[j] : 0;
   }
-  for (const OutlyingTerm& term : outlying) {
+  for (const OutlyingTerm& term : design.outlying()) {
     if (term.term < terms) frame.centre[term.term] = term.centre;
   }
-  if (family == Family::gaussian) frame.centre.back() = common_centre(scalings, full_fit.target());
+  if (design.problem().family == Family::gaussian) {
+    frame.centre.back() = common_centre(scalings, full_fit.target());
+  }
   return frame;
 }
 
 }  // namespace
 
-NullModel null_model(const Problem& problem, const Scaling& scaling) {
-  /// The probability of a class that has no training rows.
-  constexpr double kAbsent = 1e-7;
-  double mean = scaling.centre(scaling.target());
-  if (problem.family == Family::binomial) {
-    mean = scaling.is_target_constant() ? std::clamp(mean, kAbsent, 1 - kAbsent)
-                                        : std::clamp(mean, 1e-300, 1 - 1e-16);
-  }
-  return with_family(problem.family, [&](auto family) {
-    const double z = problem.options.intercept ? family.link(mean) : 0;
-    const double score = problem.family == Family::gaussian
-                             ? square(scaling.unit[scaling.target()])
-                             : mean * family.fit(1, z).loss + (1 - mean) * family.fit(0, z).loss;
-    return NullModel{z, family.curvature(mean, z), score};
-  });
-}
-
-Objective::Objective(const Problem& problem, std::span<const Scaling> scalings, Index terms,
-                     TileStream::Extra extra, std::span<const OutlyingTerm> outlying)
-    : problem_(problem),
-      scalings_(scalings),
-      frame_(common_frame(problem.family, scalings, terms, outlying)),
-      stream_(problem.source, frame_, extra) {
+Objective::Objective(const Design& design, const GridPath& path, TileExtra extra,
+                     Precision precision)
+    : design_(design),
+      path_(path),
+      frame_(common_frame(design, path.terms)),
+      stream_(problem().source, frame_, precision == Precision::float64 ? extra : TileExtra::none) {
+  const Problem& all = problem();
+  if (precision == Precision::float32) narrow_stream_.emplace(all.source, frame_, extra);
   std::vector<Split> row_splits;
   std::vector<SplitScalars> scalars;
   std::vector<double> mean;
   std::vector<double> unit;
-  std::vector<double> penalty;
-  const bool is_gaussian = problem.family == Family::gaussian;
-  for (Index k = 0; k < problem.splits(); ++k) {
-    const Scaling& scaling = scalings[k];
-    const NullModel null = null_model(problem, scaling);
+  std::vector<double> ridge;
+  std::vector<double> lasso;
+  std::vector<double> null_intercepts;
+  std::vector<double> shares;
+  const bool is_gaussian = all.family == Family::gaussian;
+  for (Index k = 0; k < all.splits(); ++k) {
+    const Scaling& own = scaling(k);
+    const NullModel null = null_model(design, k);
     // With an intercept, a constant target or a lone class leaves nothing to fit.
-    const bool is_fixed =
-        scaling.is_target_constant() && (problem.options.intercept || is_gaussian);
-    row_splits.push_back(problem.partition.in_rows(problem.partition.splits[k]));
-    scalars.push_back({scaling.train_weight, is_gaussian ? scaling.target_unit() : 1,
-                       null.z - frame_.centre.back(), null.curvature});
-    for (Index j = 0; j < terms; ++j) {
-      mean.push_back((scaling.base[j] - frame_.centre[j] + scaling.offset[j]) * frame_.scale[j]);
-      unit.push_back(is_fixed ? 0 : scaling.unit[j] * frame_.scale[j]);
-      penalty.push_back(scaling.penalty[j] * square(unit.back()));
+    const bool is_fixed = own.is_target_constant() && (all.options.intercept || is_gaussian);
+    row_splits.push_back(all.partition.in_rows(all.partition.splits[k]));
+    scalars.push_back({own.train_weight, is_gaussian ? own.target_unit() : 1, null.curvature});
+    for (const double z : null.z) null_intercepts.push_back(z - frame_.centre.back());
+    shares.insert(shares.end(), null.shares.begin(), null.shares.end());
+    for (Index j = 0; j < terms(); ++j) {
+      mean.push_back((own.base[j] - frame_.centre[j] + own.offset[j]) * frame_.scale[j]);
+      unit.push_back(is_fixed ? 0 : own.unit[j] * frame_.scale[j]);
+      ridge.push_back(own.ridge_weight(path, j) * square(unit.back()));
+      lasso.push_back(own.lasso_weight(path, j) * unit.back());
     }
     mean.push_back(0);
-    unit.push_back(problem.options.intercept && !is_fixed ? 1 : 0);
-    penalty.push_back(0);
+    unit.push_back(all.options.intercept && !is_fixed ? 1 : 0);
+    ridge.push_back(0);
+    lasso.push_back(0);
   }
-  std::vector<double> typical(size(), kInfinity);
-  for (const OutlyingTerm& term : outlying) {
-    if (term.term < terms) typical[term.term] = term.spread * frame_.scale[term.term];
+  std::vector<double> typical(width(), kInfinity);
+  for (const OutlyingTerm& term : design.outlying()) {
+    if (term.term < terms()) typical[term.term] = term.spread * frame_.scale[term.term];
   }
-  Backend& backend = problem.backend;
+  Backend& backend = all.backend;
   typical_ = Buffer<double>(backend, typical);
   row_splits_ = Buffer<Split>(backend, row_splits);
   scalars_ = Buffer<SplitScalars>(backend, scalars);
-  mean_ = Matrices(backend, size(), problem.splits(), mean);
-  unit_ = Matrices(backend, size(), problem.splits(), unit);
-  penalty_ = Matrices(backend, size(), problem.splits(), penalty);
+  mean_ = Matrices(backend, width(), all.splits(), mean);
+  unit_ = Matrices(backend, width(), all.splits(), unit);
+  ridge_ = Matrices(backend, width(), all.splits(), ridge);
+  lasso_ = Matrices(backend, width(), all.splits(), lasso);
+  null_intercepts_ = Matrices(backend, outputs(), all.splits(), null_intercepts);
+  shares_ = Matrices(backend, outputs(), all.splits(), shares);
 }
 
 SplitFrames Objective::frames() const {
-  return {mean_.view(), unit_.view(), penalty_.view(), scalars_.data(), typical_.data()};
+  return {mean_.view(),   unit_.view(),    ridge_.view(),  lasso_.view(), null_intercepts_.view(),
+          shares_.view(), scalars_.data(), typical_.data()};
 }
 
-void Objective::to_data_units(const double* model, std::span<double> beta) const {
-  long double intercept = static_cast<long double>(model[terms()]) + frame_.centre.back();
-  for (Index j = 0; j < terms(); ++j) {
-    beta[1 + j] = model[j] == 0 ? 0 : model[j] * frame_.scale[j];
-    intercept -= static_cast<long double>(frame_.centre[j]) * beta[1 + j];
+void Objective::write(const double* model, ModelId id, Fits& fits) const {
+  for (Index k = 0; k < outputs(); ++k, model += width()) {
+    const std::span<double> beta = fits.beta(path_, id, k);
+    long double intercept = static_cast<long double>(model[terms()]) + frame_.centre.back();
+    for (Index j = 0; j < terms(); ++j) {
+      beta[1 + j] = model[j] == 0 ? 0 : model[j] * frame_.scale[j];
+      intercept -= static_cast<long double>(frame_.centre[j]) * beta[1 + j];
+    }
+    beta[0] = static_cast<double>(intercept);
   }
-  beta[0] = static_cast<double>(intercept);
+  if (outputs() > 1) normalise_classes(id, fits);
 }
 
-void Objective::from_data_units(std::span<const double> beta, double* model) const {
-  long double intercept = static_cast<long double>(beta[0]) - frame_.centre.back();
-  for (Index j = 0; j < terms(); ++j) {
-    model[j] = frame_.scale[j] > 0 ? beta[1 + j] / frame_.scale[j] : 0;
-    intercept += static_cast<long double>(frame_.centre[j]) * beta[1 + j];
+/// Of the coefficients that give the same probabilities, takes those that sum to 0 over the
+/// classes.
+void Objective::normalise_classes(ModelId id, Fits& fits) const {
+  std::vector<double*> present;
+  std::vector<double*> all;
+  for (Index k = 0; k < outputs(); ++k) {
+    all.push_back(fits.beta(path_, id, k).data());
+    if (!is_absent(id.split, k)) present.push_back(all.back());
   }
-  model[terms()] = static_cast<double>(intercept);
+  const auto centre = [](std::span<double* const> classes, Index entry) {
+    long double sum = 0;
+    for (const double* beta : classes) sum += beta[entry];
+    const auto mean = static_cast<double>(sum / std::ssize(classes));
+    for (double* beta : classes) beta[entry] -= mean;
+  };
+  for (Index j = 0; j < terms(); ++j) {
+    if (path_.lambdas[id.point] == 0 || path_.factor(j) == 0) centre(present, 1 + j);
+  }
+  if (present.size() < all.size()) {
+    // An absent class has no terms, and its probability is set at the mean row.
+    std::vector<double> z;
+    for (const double* beta : present) {
+      z.push_back(beta[0]);
+      for (Index j = 0; j < terms(); ++j) z.back() += beta[1 + j] * scaling(id.split).centre(j);
+    }
+    const double top = std::ranges::max(z);
+    double total = 0;
+    for (const double own : z) total += std::exp(own - top);
+    for (Index k = 0; k < outputs(); ++k) {
+      if (is_absent(id.split, k)) all[k][0] = top + std::log(total * kAbsentProbability);
+    }
+  }
+  if (problem().options.intercept) centre(all, 0);
+}
+
+void Objective::read(const Fits& fits, ModelId id, double* model) const {
+  for (Index k = 0; k < outputs(); ++k, model += width()) {
+    const std::span<const double> beta = fits.beta(path_, id, k);
+    long double intercept = static_cast<long double>(beta[0]) - frame_.centre.back();
+    for (Index j = 0; j < terms(); ++j) {
+      model[j] = frame_.scale[j] > 0 ? beta[1 + j] / frame_.scale[j] : 0;
+      intercept += static_cast<long double>(frame_.centre[j]) * beta[1 + j];
+    }
+    model[terms()] = is_absent(id.split, k) ? 0 : static_cast<double>(intercept);
+  }
 }
 
 Index Objective::tile_rows(Index doubles_per_row) const {
-  return problem_.source.tile_rows(problem_.all_rows(),
-                                   doubles_per_row + stream_.doubles_per_row());
+  const Index own = narrow_stream_ ? narrow_stream_->doubles_per_row() : stream_.doubles_per_row();
+  return problem().source.tile_rows(problem().all_rows(), doubles_per_row + own);
 }
 
-void Objective::predict(Mat models, const Index* split_of, Mats z,
-                        const std::function<void(const Tile&, const Predictions&, int)>& visit) {
-  Backend& backend = problem_.backend;
-  stream_.for_each(problem_.all_rows(), z.first.rows, [&](const Tile& tile, int lane) {
-    const Mat own = z[lane].block(0, 0, tile.values.cols, models.cols);
-    backend.multiply(Op::transposed, {tile.values.top(terms())}, Op::plain, {models.top(terms())},
+template <class Real>
+void Objective::predict(Matrix<Real> blocks, const Index* split_of, Batch<Real> z,
+                        const Visitor<Real>& visit) {
+  Backend& backend = problem().backend;
+  const auto project = [&](const TileOf<Real>& tile, int lane) {
+    const Matrix<Real> own = z[lane].block(0, 0, tile.values.cols, blocks.cols);
+    backend.multiply(Op::transposed, {tile.values.top(terms())}, Op::plain, {blocks.top(terms())},
                      0, {own});
     visit(tile,
-          {problem_.family, own, models, split_of, row_splits_.data(), tile.first_row, tile.target,
-           tile.weight, frame_.centre.back(), backend.tuning().chunk_rows},
+          {problem().family, own, blocks, split_of, row_splits_.data(), tile.first_row, tile.target,
+           tile.weight, frame_.centre.back(), backend.tuning().chunk_rows, outputs()},
           lane);
-  });
+  };
+  if constexpr (std::is_same_v<Real, float>) {
+    narrow_stream_->for_each(problem().all_rows(), z.first.rows, project);
+  } else {
+    stream_.for_each(problem().all_rows(), z.first.rows, project);
+  }
 }
+
+template void Objective::predict(Mat, const Index*, Mats, const Visitor<double>&);
+template void Objective::predict(Mat32, const Index*, Mats32, const Visitor<float>&);
 
 }  // namespace glmsweep::detail

@@ -1,53 +1,64 @@
-// The objectives of all splits over one copy of the rows. A model is a vector [terms..., intercept]
-// in coordinates common to all splits; a split's own standardisation is only a diagonal penalty.
+// The objectives of one path for all splits, over one copy of the rows. Models are vectors in
+// coordinates common to all splits; a split's own standardisation is only a diagonal penalty.
 #pragma once
 
-#include "host/solvers/outliers.hpp"
+#include "host/solvers/design.hpp"
 
 namespace glmsweep::detail {
 
 class Objective {
  public:
-  Objective(const Problem& problem, std::span<const Scaling> scalings, Index terms,
-            TileStream::Extra extra, std::span<const OutlyingTerm> outlying = {});
+  /// The first two must outlive this. Gradients and Hessians are formed in `precision`.
+  Objective(const Design& design, const GridPath& path, TileExtra extra,
+            Precision precision = Precision::float64);
 
-  const Problem& problem() const { return problem_; }
-  const Scaling& scaling(Index split) const { return scalings_[split]; }
+  const Design& design() const { return design_; }
+  const Problem& problem() const { return design_.problem(); }
+  const GridPath& path() const { return path_; }
+  const Scaling& scaling(Index split) const { return design_.scalings()[split]; }
+  Precision precision() const { return narrow_stream_ ? Precision::float32 : Precision::float64; }
   Index terms() const { return frame_.terms(); }
-  Index size() const { return terms() + 1; }
+  Index outputs() const { return problem().outputs(); }
+  /// The entries of one output's block, and of a model's vector.
+  Index width() const { return terms() + 1; }
+  Index size() const { return outputs() * width(); }
   SplitFrames frames() const;
 
-  /// Between a model's vector and `beta`, which is in the data's units with the intercept first.
-  void to_data_units(const double* model, std::span<double> beta) const;
-  void from_data_units(std::span<const double> beta, double* model) const;
+  /// Between a model's vector and its coefficients in `fits`.
+  void write(const double* model, ModelId id, Fits& fits) const;
+  void read(const Fits& fits, ModelId id, double* model) const;
 
   /// The rows of a tile for which the caller needs this many doubles a row.
   Index tile_rows(Index doubles_per_row) const;
 
-  /// Calls visit(tile, predictions, lane) for all rows, with z = X models in z[lane].
-  /// `split_of` is on the device.
-  void predict(Mat models, const Index* split_of, Mats z,
-               const std::function<void(const Tile&, const Predictions&, int)>& visit);
+  template <class Real>
+  using Visitor = std::function<void(const TileOf<Real>&, const Predictions<Real>&, int)>;
+  /// Calls visit(tile, predictions, lane) for all rows, with z = X blocks in z[lane]. `blocks` has
+  /// a column for each output of each model, and `split_of` is on the device.
+  template <class Real>
+  void predict(Matrix<Real> blocks, const Index* split_of, Batch<Real> z,
+               const Visitor<Real>& visit);
 
  private:
-  const Problem& problem_;
-  std::span<const Scaling> scalings_;
+  bool is_absent(Index split, Index output) const {
+    return outputs() > 1 && design_.class_shares(split)[output] == 0;
+  }
+  void normalise_classes(ModelId id, Fits& fits) const;
+
+  const Design& design_;
+  const GridPath& path_;
   Frame frame_;
   TileStream stream_;
+  std::optional<TileStreamOf<float>> narrow_stream_;
   Buffer<Split> row_splits_;
   Buffer<SplitScalars> scalars_;
   Matrices mean_;
   Matrices unit_;
-  Matrices penalty_;
+  Matrices ridge_;
+  Matrices lasso_;
+  Matrices null_intercepts_;
+  Matrices shares_;
   Buffer<double> typical_;
 };
-
-/// The model with no terms: its linear predictor, its mean curvature and its training score.
-struct NullModel {
-  double z;
-  double curvature;
-  double score;
-};
-NullModel null_model(const Problem& problem, const Scaling& scaling);
 
 }  // namespace glmsweep::detail

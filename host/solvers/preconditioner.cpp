@@ -6,47 +6,99 @@
 
 namespace glmsweep::detail {
 
+namespace {
+
+/// Classes are coupled in one matrix only up to a fixed order, so that no cost grows with the
+/// square of terms x classes.
+Index hessian_order(const Objective& objective, Index most_whole) {
+  constexpr Index kAlwaysCheap = 512;
+  constexpr Index kMostTerms = 4096;
+  // With L1 a matrix is worked on by one team, at a fraction of the speed of a pass.
+  constexpr Index kLassoEntriesPerRow = 128;
+  const Index terms = objective.terms();
+  const Index rows = objective.problem().source.rows();
+  const bool pays = terms <= std::min(kMostTerms, rows);
+  if (objective.size() <= most_whole) return objective.size();
+  if (!objective.path().has_lasso()) return terms <= kAlwaysCheap || pays ? objective.width() : 0;
+  return objective.outputs() == 1 && pays && terms * terms <= kLassoEntriesPerRow * rows
+             ? objective.width()
+             : 0;
+}
+
+}  // namespace
+
+Index shared_hessian_order(const Objective& objective) { return hessian_order(objective, 256); }
+
+Index own_hessian_order(const Objective& objective) { return hessian_order(objective, 1024); }
+
 Preconditioner::Preconditioner(const Objective& objective, Mats hessians,
                                std::vector<FactorRecipe> recipes)
-    : objective_(objective), hessians_(hessians), recipes_(std::move(recipes)) {
-  Backend& backend = objective.problem().backend;
-  const Index count = std::ssize(recipes_);
-  recipes_on_device_ = Buffer<FactorRecipe>(backend, count);
-  failed_ = Buffer<int>(backend, count);
-  factors_ = Matrices(backend, objective.size(), objective.size(), count);
+    : objective_(objective),
+      backend_(objective.problem().backend),
+      hessians_(hessians),
+      recipes_(std::move(recipes)),
+      recipes_on_device_(backend_, std::ssize(recipes_)),
+      failed_(backend_, std::ssize(recipes_)),
+      matrices_(backend_, hessians.first.rows, hessians.first.rows, std::ssize(recipes_)) {
+  if (objective.path().has_lasso()) {
+    bases_ = BasisMemory(backend_, hessians.first.rows, std::ssize(recipes_));
+  }
+}
+
+Index Preconditioner::footprint(const Objective& objective, Index order) {
+  return order * order + (objective.path().has_lasso() ? BasisMemory::footprint(order) : 0);
+}
+
+void Preconditioner::build() {
+  const Index order = hessians_.first.rows;
+  recipes_on_device_.upload(recipes_);
+  backend_.launch(
+      BuildFactors{hessians_, objective_.frames(), recipes_on_device_.data(), matrices_.all()},
+      std::ssize(recipes_) * order, order);
 }
 
 void Preconditioner::factorise() {
   // Collinear terms make a Hessian singular, and rounding may then make it indefinite.
-  constexpr double kLeastDamping = 1e-12;
   constexpr double kDampingGrowth = 1e3;
   constexpr int kMostTries = 12;
-  Backend& backend = objective_.problem().backend;
-  const Index size = objective_.size();
-  for (FactorRecipe& recipe : recipes_) recipe.damping = kLeastDamping;
-  for (int tries = 0; !is_current_; ++tries) {
-    if (tries == kMostTries) throw DeviceError("a Hessian could not be factorised");
-    recipes_on_device_.upload(recipes_);
-    backend.launch(
-        BuildFactors{hessians_, objective_.frames(), recipes_on_device_.data(), factors_.all()},
-        std::ssize(recipes_) * size, size);
-    backend.cholesky(factors_.all(), failed_.data());
+  const double least_damping = objective_.precision() == Precision::float64 ? 1e-12 : 1e-5;
+  for (FactorRecipe& recipe : recipes_) recipe.damping = least_damping;
+  if (objective_.path().has_lasso()) {
+    bases_.clear();
+    return build();
+  }
+  for (int tries = 0; tries < kMostTries; ++tries) {
+    build();
+    backend_.cholesky(matrices_.all(), failed_.data());
     const std::vector<int> failed = failed_.download();
-    is_current_ = true;
+    if (std::ranges::count(failed, 0) == std::ssize(failed)) return;
     for (size_t k = 0; k < failed.size(); ++k) {
-      if (failed[k] == 0) continue;
-      recipes_[k].damping *= kDampingGrowth;
-      is_current_ = false;
+      if (failed[k] != 0) recipes_[k].damping *= kDampingGrowth;
     }
   }
+  throw DeviceError("a Hessian could not be factorised");
 }
 
-void Preconditioner::solve(Mat gradients) {
-  factorise();
-  Backend& backend = objective_.problem().backend;
-  const Mats groups = column_groups(gradients, gradients.cols / std::ssize(recipes_));
-  backend.solve_triangular(Op::plain, factors_.all(), groups);
-  backend.solve_triangular(Op::transposed, factors_.all(), groups);
+void Preconditioner::propose(const Iterates& iterates, const History& history, Index active) {
+  if (!std::exchange(is_current_, true)) factorise();
+  const Index order = hessians_.first.rows;
+  const Index count = std::ssize(recipes_);
+  const Index group = history.work.cols / count;
+  if (objective_.path().has_lasso()) {
+    return backend_.launch(ProximalStep{iterates, history, matrices_.all(), bases_.view(), group},
+                           count, order * order);
+  }
+  const Index sharing = objective_.size() / order;
+  const Mat blocks{history.work.data, order, history.work.cols * sharing, order};
+  const Mats groups = column_groups(blocks, group * sharing);
+  const auto balance = [&] {
+    if (sharing > 1) backend_.launch(BalanceClasses{iterates, history.work}, active, order);
+  };
+  balance();
+  backend_.solve_triangular(Op::plain, matrices_.all(), groups);
+  backend_.solve_triangular(Op::transposed, matrices_.all(), groups);
+  balance();
+  backend_.launch(ProposeStep{iterates, history, false}, active, objective_.size());
 }
 
 }  // namespace glmsweep::detail

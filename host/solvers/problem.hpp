@@ -23,6 +23,7 @@ struct Problem {
   /// With the fit to all rows.
   Index splits() const { return std::ssize(partition.splits); }
   Index outputs() const { return source.target().outputs(); }
+  double tolerance() const { return options.tolerance_in_use(); }
   Problem on(const TileSource& other) const {
     return {backend, collective, other, partition, family, options, tally};
   }
@@ -68,9 +69,12 @@ struct Fits {
   /// The coefficients of one model.
   Index size() const { return outputs * width; }
   Fit& fit(const GridPath& path, ModelId id) { return fits[index(path, id)]; }
+  const Fit& fit(const GridPath& path, ModelId id) const { return fits[index(path, id)]; }
   std::span<double> beta(const GridPath& path, ModelId id, Index output = 0) {
-    return std::span(coefficients)
-        .subspan(index(path, id) * size() + output * width, 1 + path.terms);
+    return {&coefficients[index(path, id) * size() + output * width], size_t(1 + path.terms)};
+  }
+  std::span<const double> beta(const GridPath& path, ModelId id, Index output = 0) const {
+    return {&coefficients[index(path, id) * size() + output * width], size_t(1 + path.terms)};
   }
 
  private:
@@ -78,5 +82,26 @@ struct Fits {
     return id.split * points + path.first_point + id.point;
   }
 };
+
+/// Between a model on all of a path's terms, and the same model on the `kept` ones. Scattering
+/// leaves the other terms as they are.
+inline void gather_terms(const Fits& all, const GridPath& path, ModelId id,
+                         std::span<const Index> kept, Fits& few, const GridPath& small_path) {
+  for (Index k = 0; k < all.outputs; ++k) {
+    const std::span<const double> from = all.beta(path, id, k);
+    const std::span<double> to = few.beta(small_path, id, k);
+    to[0] = from[0];
+    for (Index j = 0; j < std::ssize(kept); ++j) to[1 + j] = from[1 + kept[j]];
+  }
+}
+inline void scatter_terms(const Fits& few, const GridPath& small_path, ModelId id,
+                          std::span<const Index> kept, Fits& all, const GridPath& path) {
+  for (Index k = 0; k < all.outputs; ++k) {
+    const std::span<const double> from = few.beta(small_path, id, k);
+    const std::span<double> to = all.beta(path, id, k);
+    to[0] = from[0];
+    for (Index j = 0; j < std::ssize(kept); ++j) to[1 + kept[j]] = from[1 + j];
+  }
+}
 
 }  // namespace glmsweep::detail

@@ -20,7 +20,7 @@ Vector exact_gradient(const Problem& problem, const Vector& coefficients) {
   Buffer<DoubleDouble> sums(backend, lanes * chunks * size);
   sums.zero();
 
-  TileStream stream(problem.source, Frame(size - kTileExtras), TileStream::Extra::remainders);
+  TileStream stream(problem.source, Frame(size - kTileExtras), TileExtra::remainders);
   stream.for_each(problem.all_rows(), tile_rows, [&](const Tile& tile, int lane) {
     const ExactTile exact{tile.values, tile.remainder};
     const Index items = ceil_div(tile.values.cols, kExactChunk);

@@ -8,13 +8,22 @@ namespace glmsweep::detail {
 namespace {
 
 /// For unequal penalty weights: least squares on the factor stacked under sqrt(lambda penalty).
-std::vector<double> solve_stacked(Backend& backend, Mat factor, Index terms, const double* penalty,
-                                  double lambda) {
+std::vector<double> solve_stacked(Backend& backend, Mat factor, const Scaling& scaling,
+                                  const GridPath& path, double lambda) {
+  // Keeps collinear unpenalised terms finite, and near their least norm.
+  constexpr double kUnpenalisedRoot = 1e-6;
+  const Index terms = path.terms;
+  std::vector<double> weights;
+  for (Index j = 0; j < terms; ++j) {
+    const double root = std::sqrt(penalty_at(lambda, scaling.ridge_weight(path, j)));
+    weights.push_back(scaling.unit[j] == 0 ? 1 : root > 0 ? root : kUnpenalisedRoot);
+  }
+  const Buffer<double> roots(backend, weights);
   const Index size = factor.rows;
   const Matrices rows(backend, size, 2 * terms);
   const Matrices reduced(backend, size, size);
   const Matrices beta(backend, terms, 1);
-  backend.launch(StackPenalty{factor, penalty, lambda, rows.view()}, terms, size);
+  backend.launch(StackPenalty{factor, roots.data(), rows.view()}, terms, size);
   factor_rows(backend, rows.view(), reduced.view());
   backend.launch(Transpose{reduced.view().block(size - 1, 0, 1, terms), beta.view()}, 1, terms);
   backend.solve_triangular(Op::transposed, reduced.all().block(0, 0, terms, terms), beta.all());
@@ -24,7 +33,10 @@ std::vector<double> solve_stacked(Backend& backend, Mat factor, Index terms, con
 }  // namespace
 
 void RidgeQr::solve(const GridPath& path, std::span<const ModelId> models, Fits& fits) {
-  if (segment_factors_.size() == 0) segment_factors_ = factor_segments(problem_, moments_);
+  if (!merged_) {
+    merged_.emplace(problem_, moments_, scalings_);
+    segment_factors_ = factor_segments(problem_, moments_);
+  }
   std::vector<std::vector<Index>> points(problem_.splits());
   for (const ModelId& id : models) points[id.split].push_back(id.point);
 
@@ -46,20 +58,20 @@ std::optional<Spectrum> RidgeQr::solve_split(const GridPath& path, Index split,
   Backend& backend = problem_.backend;
   const Scaling& scaling = scalings_[split];
   const Matrices factor =
-      factor_split(problem_, segment_factors_, merged_, split, scaling.train_weight);
-  const bool is_uniform = std::ranges::all_of(std::span(scaling.penalty).first(path.terms),
-                                              [](double w) { return w == 0 || w == 1; });
+      factor_split(problem_, segment_factors_, *merged_, split, scaling.train_weight);
+  WeightRange weights;
+  weights.add(scaling, path);
+  const bool is_uniform = weights.least >= weights.most;
   std::vector<Index> spectral;
   std::vector<double> lambdas;
   for (const Index point : points) {
     const double lambda = path.lambdas[point];
     if (is_uniform || lambda == 0) {
       spectral.push_back(point);
-      lambdas.push_back(lambda);
+      lambdas.push_back(penalty_at(lambda, weights.most));
       continue;
     }
-    const std::vector<double> beta =
-        solve_stacked(backend, factor.view(), path.terms, merged_.penalty().column(split), lambda);
+    const std::vector<double> beta = solve_stacked(backend, factor.view(), scaling, path, lambda);
     scaling.unstandardise(beta.data(), fits.beta(path, {split, point}));
   }
   if (spectral.empty()) return {};
@@ -69,7 +81,7 @@ std::optional<Spectrum> RidgeQr::solve_split(const GridPath& path, Index split,
   for (Index k = 0; k < std::ssize(spectral); ++k) {
     scaling.unstandardise(&betas[k * path.terms], fits.beta(path, {split, spectral[k]}));
   }
-  if (lambdas.back() > 0) return {};
+  if (path.lambdas[spectral.back()] > 0) return {};
   fits.fit(path, {split, spectral.back()}).is_rank_deficient =
       system.spectrum().rank() < scaling.count_free(path.terms);
   return system.spectrum();

@@ -3,16 +3,15 @@
 
 #include <optional>
 
+#include "host/solvers/design.hpp"
 #include "host/solvers/refinement.hpp"
-#include "host/solvers/scaling.hpp"
 
 namespace glmsweep::detail {
 
 class RidgeQr {
  public:
-  RidgeQr(const Problem& problem, const Moments& moments, const SplitMoments& merged,
-          std::span<const Scaling> scalings)
-      : problem_(problem), moments_(moments), merged_(merged), scalings_(scalings) {}
+  explicit RidgeQr(const Design& design)
+      : problem_(design.problem()), moments_(design.moments()), scalings_(design.scalings()) {}
 
   /// Sets the coefficients of these models, and marks those that are rank-deficient.
   void solve(const GridPath& path, std::span<const ModelId> models, Fits& fits);
@@ -24,9 +23,9 @@ class RidgeQr {
 
   const Problem& problem_;
   const Moments& moments_;
-  const SplitMoments& merged_;
   std::span<const Scaling> scalings_;
   /// Made on first use.
+  std::optional<SplitMoments> merged_;
   Matrices segment_factors_;
 };
 

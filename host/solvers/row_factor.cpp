@@ -30,6 +30,8 @@ class RowStack {
   Index used_ = 0;
 };
 
+}  // namespace
+
 void factor_segment(const Problem& problem, const Frame& frame, RowRange range, Mat factor) {
   Backend& backend = problem.backend;
   const Index size = frame.size();
@@ -43,7 +45,8 @@ void factor_segment(const Problem& problem, const Frame& frame, RowRange range, 
 
   TileStream(problem.source, frame).for_each(range, tile_rows, [&](const Tile& tile, int lane) {
     const Index rows = tile.values.cols;
-    backend.launch(WeighRows{tile.values, tile.weight, stacks[lane].append(rows)}, rows, size);
+    backend.launch(WeighRows<double>{tile.values, tile.weight, stacks[lane].append(rows)}, rows,
+                   size);
   });
   const Matrices parts(backend, size, size, lanes);
   backend.run_lanes([&](int lane) { stacks[lane].reduce_to(parts[lane]); });
@@ -52,8 +55,6 @@ void factor_segment(const Problem& problem, const Frame& frame, RowRange range, 
   const Matrices stacked(backend, size, std::ssize(everyone) / size, everyone);
   factor_rows(backend, stacked.view(), factor);
 }
-
-}  // namespace
 
 void factor_rows(Backend& backend, Mat rows, Mat factor) {
   const Matrices upright(backend, rows.cols, rows.rows);

@@ -10,6 +10,9 @@ namespace glmsweep::detail {
 /// columns of `rows`, by Householder QR.
 void factor_rows(Backend& backend, Mat rows, Mat factor);
 
+/// The factor of some weighted rows in this frame. One pass over them.
+void factor_segment(const Problem& problem, const Frame& frame, RowRange range, Mat factor);
+
 /// Each segment's factor, in that segment's frame. One pass over the rows.
 Matrices factor_segments(const Problem& problem, const Moments& moments);
 

@@ -73,11 +73,29 @@ Index Scaling::count_free(Index terms) const {
   return terms - std::count(unit.begin(), unit.begin() + terms, 0.0);
 }
 
-void Scaling::unstandardise(const double* standardised, std::span<double> beta) const {
-  long double intercept = static_cast<long double>(base[target()]) + offset[target()];
+double Scaling::ridge_weight(const GridPath& path, Index j) const {
+  if (unit[j] > 0 && path.lambdas[0] == 0) return 1;
+  return std::min((1 - path.l1_ratio) * path.factor(j) * penalty[j], 1e300);
+}
+
+double Scaling::lasso_weight(const GridPath& path, Index j) const {
+  return std::min(path.l1_ratio * path.factor(j) * std::sqrt(penalty[j]), 1e300);
+}
+
+void WeightRange::add(const Scaling& scaling, const GridPath& path) {
+  for (Index j = 0; j < path.terms; ++j) {
+    if (scaling.unit[j] == 0) continue;
+    least = std::min(least, scaling.ridge_weight(path, j));
+    most = std::max(most, scaling.ridge_weight(path, j));
+  }
+}
+
+void Scaling::unstandardise(const double* standardised, EntryScale y,
+                            std::span<double> beta) const {
+  long double intercept = static_cast<long double>(y.base) + y.offset;
   for (Index j = 0; j + 1 < std::ssize(beta); ++j) {
     const bool is_zero = unit[j] == 0 || standardised[j] == 0;
-    beta[1 + j] = is_zero ? 0 : standardised[j] * target_unit() / unit[j];
+    beta[1 + j] = is_zero ? 0 : standardised[j] * y.divisor() / unit[j];
     intercept -= (static_cast<long double>(base[j]) + offset[j]) * beta[1 + j];
   }
   beta[0] = static_cast<double>(intercept);
@@ -101,17 +119,17 @@ SplitMoments::SplitMoments(const Problem& problem, const Moments& moments,
   pivot_ = tabulate(backend_, size, moments.segments, [](auto& s, Index j) { return s.pivot[j]; });
   base_ = tabulate(backend_, size, scalings, [](auto& s, Index j) { return s.base[j]; });
   offset_ = tabulate(backend_, size, scalings, [](auto& s, Index j) { return s.offset[j]; });
-  penalty_ = tabulate(backend_, size, scalings, [](auto& s, Index j) { return s.penalty[j]; });
   stretch_ = tabulate(backend_, size, scalings, [&](const Scaling& s, Index j) {
     const double unit = j == s.target() ? s.target_unit() : s.unit[j];
     return unit > 0 ? 1 / (unit * moments.scale[j]) : 0;
   });
 }
 
-void SplitMoments::merge(Index first, bool held_out, Mats out) const {
-  const Index size = out.first.rows;
-  backend_.launch(MergeMoments{grams_, change(), splits_.data(), first, held_out, out},
-                  out.count * size, size);
+void SplitMoments::merge(Mats products, const SplitMoments& columns, Index first, bool held_out,
+                         Mats out) const {
+  backend_.launch(
+      MergeMoments{products, change(), columns.change(), splits_.data(), first, held_out, out},
+      out.count * out.first.cols, out.first.rows);
 }
 
 FrameChange SplitMoments::change() const {

@@ -1,11 +1,12 @@
-// At lambda 0, a logistic model of separated classes has no optimum.
+// Finds unpenalised models that have no optimum, because their terms separate the classes.
 #pragma once
 
 #include "host/solvers/objective.hpp"
 
 namespace glmsweep::detail {
 
-/// Marks such models at the path's last point. Without Hessians it finds only complete separation.
-void find_separation(Objective& objective, const GridPath& path, bool with_hessians, Fits& fits);
+/// Marks the fits at the last point of the objective's path, which has lambda 0. Without Hessians
+/// it finds complete separation only.
+void find_separation(Objective& objective, Fits& fits);
 
 }  // namespace glmsweep::detail

@@ -1,36 +1,91 @@
 #include "host/solvers/solve.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "glmsweep/errors.hpp"
+#include "host/plan/memory.hpp"
+#include "host/solvers/dual_ridge.hpp"
+#include "host/solvers/gram_solver.hpp"
 #include "host/solvers/likelihood.hpp"
-#include "host/solvers/objective.hpp"
-#include "host/solvers/ridge.hpp"
+#include "host/solvers/null_fit.hpp"
+#include "host/solvers/null_model.hpp"
+#include "host/solvers/resume.hpp"
+#include "host/solvers/working_set.hpp"
 
 namespace glmsweep::detail {
 namespace {
 
-void check_target_range(const Problem& problem, const Scaling& full_fit) {
-  constexpr double kRange = 1e150;
-  const double unit = full_fit.target_unit();
-  if (problem.family != Family::gaussian || (unit >= 1 / kRange && unit <= kRange)) return;
-  throw InputError(fmt::format(
-      "the target's spread is {:.1e}, so its squared errors would not fit in float64; rescale it",
-      unit));
+/// Matrices of this many terms cost next to nothing, however few the rows.
+constexpr Index kFewTerms = 256;
+/// With more terms than this, an L1 path is solved on working sets even if the data is tall.
+constexpr Index kManyTerms = 2048;
+
+bool is_wide(const Problem& problem, const GridPath& path) {
+  return path.terms > std::max(problem.source.rows(), kFewTerms);
 }
 
-void fill_automatic_lists(const Problem& problem, const Scaling& full_fit,
-                          std::span<GridPath> grid) {
-  const double curvature = null_model(problem, full_fit).curvature;
-  std::vector<double> curvatures;
-  for (const double weight : full_fit.penalty) {
-    curvatures.push_back(weight > 0 ? curvature / weight : 0);
+bool needs_working_sets(const Problem& problem, const GridPath& path) {
+  return path.has_lasso() && problem.options.solver == Solver::automatic &&
+         (is_wide(problem, path) || path.terms > kManyTerms);
+}
+
+bool solves_on_grams(const Problem& problem, const GridPath& path) {
+  return solves_directly(problem.family, problem.options.solver) && !is_wide(problem, path) &&
+         !needs_working_sets(problem, path) && affords_grams(problem, path.terms);
+}
+
+/// The Gram matrices that a design of this many terms should have.
+std::optional<Precision> grams_for(const Problem& problem, std::span<const GridPath> grid,
+                                   Index terms) {
+  if (std::ranges::none_of(grid, [&](const GridPath& path) {
+        return path.terms == terms && solves_on_grams(problem, path);
+      })) {
+    return {};
   }
-  for (GridPath& path : grid) {
-    if (!path.lambdas.empty()) continue;
-    fill_lambdas(path, std::span(curvatures).first(path.terms), problem.options);
+  // With several targets they are a small part of the work.
+  return problem.source.target().targets() > 1 ? Precision::float64 : problem.options.precision;
+}
+
+/// Calls use(design) with the design of a target.
+template <class Use>
+void with_design(const Design& first, Index target, Use use) {
+  if (target == 0) return use(first);
+  use(first.with_target(target));
+}
+
+LambdaScales measure_scales(const Design& design, const GridPath& path) {
+  const Problem& problem = design.problem();
+  const Scaling& full_fit = design.scalings().back();
+  const double curvature = null_model(design, problem.partition.full_fit()).curvature;
+  LambdaScales scales{.curvatures = {}, .is_wide = path.terms >= problem.source.rows()};
+  for (Index j = 0; j < path.terms; ++j) {
+    const double weight = full_fit.penalty[j] * path.factor(j);
+    scales.curvatures.push_back(weight > 0 ? curvature / weight : 0);
+  }
+  for (Index t = 0; path.has_lasso() && t < problem.source.target().targets(); ++t) {
+    with_design(design, t, [&](const Design& own) {
+      const double top = least_lambda_to_select_nothing(own, path);
+      scales.most_to_select = std::max(scales.most_to_select, top);
+      if (top > 0 && (scales.least_to_select == 0 || top < scales.least_to_select)) {
+        scales.least_to_select = top;
+      }
+    });
+  }
+  return scales;
+}
+
+void solve_on_rows(const Design& design, const GridPath& path, Fits& fits) {
+  const Problem& problem = design.problem();
+  const bool on_sets = needs_working_sets(problem, path);
+  std::optional<Fits> start;
+  if (on_sets || !path.unpenalised_terms().empty()) start = fit_unpenalised(design, path);
+  if (on_sets) {
+    solve_on_working_sets(design, path, *start, fits);
+  } else {
+    solve_iteratively(design, path, start ? &*start : nullptr, fits);
+  }
+  if (!start) return;
+  for (const ModelId id : all_models(problem, 0, path.points)) {
+    fits.fit(path, id).is_separated |= start->fits[id.split].is_separated;
   }
 }
 
@@ -38,42 +93,100 @@ void fill_automatic_lists(const Problem& problem, const Scaling& full_fit,
 
 class GridSolver::Methods {
  public:
-  const Problem& problem;
-  std::span<GridPath> grid;
-  std::vector<Scaling> scalings = {};
-  std::vector<OutlyingTerm> outlying = {};
+  Methods(const Problem& problem, std::span<GridPath> grid)
+      : design_(problem, grid.back().terms, grams_for(problem, grid, grid.back().terms)),
+        points_(count_points(grid)),
+        targets_(problem.source.target().targets()) {
+    for (GridPath& path : grid) {
+      if (path.lambdas.empty()) fill_lambdas(path, measure_scales(design_, path), problem.options);
+    }
+    // A batch's models are held on the host, and a few copies of a path's on the device.
+    constexpr Index kMostBatchBytes = Index{1} << 28;
+    batch_targets_ = batch_size(
+        std::min(kMostBatchBytes, problem.backend.tuning().batch_bytes),
+        problem.splits() * points_ * (design_.terms() + 8) + problem.source.rows(), targets_);
+    assign_methods(grid);
+    problem.tally.end_phase("moments");
+  }
+
+  const Design& design() const { return design_; }
+  Index batch_targets() const { return batch_targets_; }
+
+  std::vector<Fits> solve(Index first, Index count) {
+    const Problem& problem = design_.problem();
+    std::vector<Fits> fits;
+    fits.reserve(count);
+    for (Index k = 0; k < count; ++k) {
+      fits.emplace_back(problem.splits(), points_, problem.outputs(), design_.terms());
+    }
+    const auto batch_on = [&](const Design& design) {
+      return targets_ == 1 ? TargetBatch(design) : TargetBatch(design, first, count);
+    };
+    while (grams_) {
+      TargetBatch targets = batch_on(gram_design_ ? *gram_design_ : design_);
+      if (grams_->solve(targets, fits)) break;
+      std::vector<GridPath> paths = grams_->paths();
+      grams_.reset();
+      gram_design_.emplace(problem, paths.back().terms, Precision::float64);
+      grams_.emplace(*gram_design_, std::move(paths), 1);
+    }
+    if (dual_) dual_->solve(batch_on(design_), first, fits);
+    for (Index k = 0; !on_rows_.empty() && k < count; ++k) {
+      with_design(design_, first + k, [&](const Design& design) {
+        for (const GridPath& path : on_rows_) solve_on_rows(design, path, fits[k]);
+      });
+    }
+    return fits;
+  }
+
+ private:
+  void assign_methods(std::span<const GridPath> grid) {
+    const Problem& problem = design_.problem();
+    const bool is_direct = solves_directly(problem.family, problem.options.solver);
+    std::vector<GridPath> on_grams;
+    std::vector<GridPath> in_dual;
+    for (const GridPath& whole : grid) {
+      // At lambda 0 there is no L1 penalty, and the norm that is least has no weights.
+      const bool splits = whole.has_lasso() || (is_direct && is_wide(problem, whole));
+      for (GridPath& path : splits ? whole.split_at_zero() : std::vector{whole}) {
+        const bool is_dual =
+            is_direct && !path.has_lasso() && is_wide(problem, path) && affords_dual(design_, path);
+        (solves_on_grams(problem, path) ? on_grams
+         : is_dual                      ? in_dual
+                                        : on_rows_)
+            .push_back(std::move(path));
+      }
+    }
+    const Index batches = ceil_div(targets_, batch_targets_);
+    if (!in_dual.empty()) dual_.emplace(design_, std::move(in_dual), batches);
+    if (on_grams.empty()) return;
+    if (design_.moments().grams.size() == 0) {
+      const Index terms = on_grams.back().terms;
+      gram_design_.emplace(problem, terms, grams_for(problem, on_grams, terms));
+    }
+    grams_.emplace(gram_design_ ? *gram_design_ : design_, std::move(on_grams), batches);
+  }
+
+  Design design_;
+  Index points_;
+  Index targets_;
+  Index batch_targets_ = 1;
+  /// For when design_ lacks the Gram matrices that are needed.
+  std::optional<Design> gram_design_;
+  std::optional<GramSolver> grams_;
+  std::optional<DualRidge> dual_;
+  std::vector<GridPath> on_rows_;
 };
 
 GridSolver::GridSolver(const Problem& problem, std::span<GridPath> grid)
-    : methods_(new Methods{problem, grid}) {
-  methods_->scalings = scale_splits(problem, measure_moments(problem, grid.back().terms, false));
-  methods_->outlying = find_outlying_terms(problem, scalings().back());
-  fill_automatic_lists(problem, scalings().back(), grid);
-}
+    : methods_(std::make_unique<Methods>(problem, grid)) {}
 GridSolver::~GridSolver() = default;
-Index GridSolver::batch_targets() const { return 2; }
-std::span<const Scaling> GridSolver::scalings() const { return methods_->scalings; }
-std::span<const OutlyingTerm> GridSolver::outlying() const { return methods_->outlying; }
 
+Index GridSolver::batch_targets() const { return methods_->batch_targets(); }
 std::vector<Fits> GridSolver::solve(Index first, Index count) {
-  std::vector<Fits> all;
-  for (Index t = first; t < first + count; ++t) {
-    const TileSource source = methods_->problem.source.with_target(t);
-    const Problem problem = methods_->problem.on(source);
-    const auto grid = methods_->grid;
-    const Index terms = grid.back().terms;
-    const Moments moments = measure_moments(problem, terms, true);
-    const std::vector<Scaling> own = scale_splits(problem, moments);
-    check_target_range(problem, own.back());
-    Fits& fits = all.emplace_back(problem.splits(), count_points(grid), problem.outputs(), terms);
-    if (solves_directly(problem.family, problem.options.solver)) {
-      solve_ridge(problem, moments, own, grid, fits);
-    } else {
-      for (const GridPath& path : grid)
-        solve_iteratively(problem, moments, own, outlying(), path, fits);
-    }
-  }
-  return all;
+  return methods_->solve(first, count);
 }
+std::span<const Scaling> GridSolver::scalings() const { return methods_->design().scalings(); }
+std::span<const OutlyingTerm> GridSolver::outlying() const { return methods_->design().outlying(); }
 
 }  // namespace glmsweep::detail

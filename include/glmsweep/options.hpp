@@ -118,8 +118,8 @@ struct Options {
   /// Choose one point for all targets, by their mean score.
   bool select_shared = false;
 
-  /// A model has converged when its certificate is at most this.
-  double tolerance = 1e-6;
+  /// A model has converged when its certificate is at most this. Unset: 1e-6, or 1e-4 in float32.
+  std::optional<double> tolerance = {};
   /// The most passes over the rows that an iterative solver spends on one model.
   Index max_iterations = 10000;
   Solver solver = Solver::automatic;
@@ -141,6 +141,10 @@ struct Options {
 
   /// Called on the sweep's own thread. An exception from it ends the sweep and reaches the caller.
   std::function<void(const Progress&)> progress = {};
+
+  double tolerance_in_use() const {
+    return tolerance.value_or(precision == Precision::float32 ? 1e-4 : 1e-6);
+  }
 };
 
 }  // namespace glmsweep

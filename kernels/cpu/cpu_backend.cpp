@@ -23,6 +23,8 @@ namespace {
 constexpr Index kMegabyte = Index{1} << 20;
 /// Kernels with fewer loop iterations than this are not worth waking the other threads for.
 constexpr Index kLeastSharedWork = 4096;
+/// Items with loops this long differ in cost, so threads take them in turn and not in ranges.
+constexpr Index kLeastLongItem = 16384;
 /// The multiply-adds that make a block of a product worth a thread of its own.
 constexpr double kLeastBlockWork = 1 << 20;
 /// Blocks start at multiples of this, which keeps the BLAS on its full-width kernels.
@@ -149,6 +151,9 @@ class CpuBackend final : public Backend {
 
   void launch(const Kernel& kernel, Index items, Index width) override {
     if (in_lane || items * width < kLeastSharedWork) return run_items(kernel, 0, items);
+    if (width >= kLeastLongItem) {
+      return run_jobs(*this, items, [&](Index item) { run_items(kernel, item, item + 1); });
+    }
     const Index lanes = tuning_.lanes;
     run_lanes(
         [&](int lane) { run_items(kernel, items * lane / lanes, items * (lane + 1) / lanes); });

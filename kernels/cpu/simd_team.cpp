@@ -1,5 +1,7 @@
 #include "kernels/cpu/simd_team.hpp"
 
+#include <cstring>
+
 #ifdef GLMSWEEP_HAS_LIBMVEC
 // glibc declares its vector exp and log only under -ffast-math, which would break the rest.
 // NOLINTBEGIN(readability-redundant-declaration)
@@ -8,6 +10,10 @@ extern "C" {
 double exp(double) noexcept;
 #pragma omp declare simd notinbranch
 double log(double) noexcept;
+#pragma omp declare simd notinbranch
+float expf(float) noexcept;
+#pragma omp declare simd notinbranch
+float logf(float) noexcept;
 }
 // NOLINTEND(readability-redundant-declaration)
 #endif
@@ -53,6 +59,63 @@ struct SimdTeam {
   }
 
   template <class F>
+  void for_each_entry(Index rows, Index columns, F f) {
+    for (Index c = 0; c < columns; ++c) for_each(rows, [&](Index i) { f(i, c); });
+  }
+
+  template <class Columns>
+  void project(Index count, Columns column, const double* in, double* out) {
+    // A reduction clause would keep the sums in memory.
+    constexpr Index kSide = 4;
+    using Quad = double __attribute__((vector_size(kSide * sizeof(double))));
+    Index c = 0;
+    for (; c + kSide <= count; c += kSide) {
+      const Index height = column(c + kSide - 1).height;
+      const double* data[] = {column(c).data, column(c + 1).data, column(c + 2).data,
+                              column(c + 3).data};
+      Quad sums[kSide] = {};
+      Index i = 0;
+      for (; i + kSide <= height; i += kSide) {
+        Quad left;
+        Quad right;
+        std::memcpy(&right, in + i, sizeof(Quad));
+        for (Index k = 0; k < kSide; ++k) {
+          std::memcpy(&left, data[k] + i, sizeof(Quad));
+          sums[k] += left * right;
+        }
+      }
+      for (Index k = 0; k < kSide; ++k) {
+        double total = (sums[k][0] + sums[k][1]) + (sums[k][2] + sums[k][3]);
+        for (Index rest = i; rest < height; ++rest) total += data[k][rest] * in[rest];
+        out[c + k] = total;
+      }
+    }
+    for (; c < count; ++c) {
+      const Column own = column(c);
+      out[c] = sum(own.height, [&](Index i) { return own.data[i] * in[i]; });
+    }
+  }
+
+  template <class Columns>
+  void combine(Index count, Columns column, const double* weights, double* out, Index n) {
+    for_each(n, [&](Index i) { out[i] = 0; });
+    Index c = 0;
+    for (; c + 4 <= count; c += 4) {
+      const double* data[] = {column(c).data, column(c + 1).data, column(c + 2).data,
+                              column(c + 3).data};
+      const double w[] = {weights[c], weights[c + 1], weights[c + 2], weights[c + 3]};
+      for_each(column(c + 3).height, [&](Index i) {
+        out[i] += (w[0] * data[0][i] + w[1] * data[1][i]) + (w[2] * data[2][i] + w[3] * data[3][i]);
+      });
+    }
+    for (; c < count; ++c) {
+      const Column own = column(c);
+      const double weight = weights[c];
+      for_each(own.height, [&](Index i) { out[i] += weight * own.data[i]; });
+    }
+  }
+
+  template <class F>
   void once(F f) {
     f();
   }
@@ -90,16 +153,42 @@ Simd widest_simd() {
   return Simd::baseline;
 }
 
+template <class K>
+void run_widest(const K& kernel, Index begin, Index end) {
+#ifdef __x86_64__
+  if (widest_simd() == Simd::avx512) return run_avx512(kernel, begin, end);
+  if (widest_simd() == Simd::avx2) return run_avx2(kernel, begin, end);
+#endif
+  run(kernel, begin, end);
+}
+
+/// For a kernel that is compiled for the baseline only.
+struct MatrixTeam : SimdTeam {
+  template <class... Arguments>
+  void for_each_entry(Arguments... arguments) {
+    run_widest([=](SimdTeam& team, Index) { team.for_each_entry(arguments...); }, 0, 1);
+  }
+  template <class... Arguments>
+  void project(Arguments... arguments) {
+    run_widest([=](SimdTeam& team, Index) { team.project(arguments...); }, 0, 1);
+  }
+  template <class... Arguments>
+  void combine(Arguments... arguments) {
+    run_widest([=](SimdTeam& team, Index) { team.combine(arguments...); }, 0, 1);
+  }
+};
+
 }  // namespace
 
 void run_items(const Kernel& kernel, Index begin, Index end) {
   std::visit(
-      [&](const auto& chosen) {
-#ifdef __x86_64__
-        if (widest_simd() == Simd::avx512) return run_avx512(chosen, begin, end);
-        if (widest_simd() == Simd::avx2) return run_avx2(chosen, begin, end);
-#endif
-        run(chosen, begin, end);
+      [&]<class K>(const K& chosen) {
+        if constexpr (requires { K::kIsMostlyScalar; }) {
+          MatrixTeam team;
+          for (Index item = begin; item < end; ++item) chosen(team, item);
+        } else {
+          run_widest(chosen, begin, end);
+        }
       },
       kernel);
 }

@@ -25,7 +25,7 @@ class BlockTeam {
   __device__ double sum(Index n, F f) {
     double total[1] = {0};
     for (Index i = threadIdx.x; i < n; i += blockDim.x) total[0] += f(i);
-    combine(total, Add{});
+    reduce(total, Add{});
     return total[0];
   }
 
@@ -38,7 +38,7 @@ class BlockTeam {
       total[1] += term.second;
       total[2] += term.third;
     }
-    combine(total, Add{});
+    reduce(total, Add{});
     return {total[0], total[1], total[2]};
   }
 
@@ -46,8 +46,42 @@ class BlockTeam {
   __device__ double max(Index n, F f) {
     double largest[1] = {0};
     for (Index i = threadIdx.x; i < n; i += blockDim.x) largest[0] = Larger{}(largest[0], f(i));
-    combine(largest, Larger{});
+    reduce(largest, Larger{});
     return largest[0];
+  }
+
+  /// In these two, a warp takes a column.
+  template <class F>
+  __device__ void for_each_entry(Index rows, Index columns, F f) {
+    for (Index c = threadIdx.x / kWarp; c < columns; c += blockDim.x / kWarp) {
+      for (Index i = threadIdx.x % kWarp; i < rows; i += kWarp) f(i, c);
+    }
+    __syncthreads();
+  }
+
+  template <class Columns>
+  __device__ void project(Index count, Columns column, const double* in, double* out) {
+    for (Index c = threadIdx.x / kWarp; c < count; c += blockDim.x / kWarp) {
+      const Column own = column(c);
+      double dot = 0;
+      for (Index i = threadIdx.x % kWarp; i < own.height; i += kWarp) dot += own.data[i] * in[i];
+      dot = reduce_warp(dot, Add{});
+      if (threadIdx.x % kWarp == 0) out[c] = dot;
+    }
+    __syncthreads();
+  }
+
+  template <class Columns>
+  __device__ void combine(Index count, Columns column, const double* weights, double* out,
+                          Index n) {
+    for_each(n, [&](Index i) {
+      double total = 0;
+      for (Index c = 0; c < count; ++c) {
+        const Column own = column(c);
+        if (i < own.height) total += weights[c] * own.data[i];
+      }
+      out[i] = total;
+    });
   }
 
   template <class F>
@@ -65,13 +99,20 @@ class BlockTeam {
     __device__ double operator()(double a, double b) const { return greater(a, b); }
   };
 
+  /// The result is in the warp's first thread.
+  template <class Merge>
+  __device__ static double reduce_warp(double value, Merge merge) {
+    for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+      value = merge(value, __shfl_down_sync(~0U, value, distance));
+    }
+    return value;
+  }
+
   /// Leaves the same bits in every thread, so that branches on the result stay uniform.
   template <int kCount, class Merge>
-  __device__ void combine(double (&values)[kCount], Merge merge) {
+  __device__ void reduce(double (&values)[kCount], Merge merge) {
     for (int k = 0; k < kCount; ++k) {
-      for (int distance = kWarp / 2; distance > 0; distance /= 2) {
-        values[k] = merge(values[k], __shfl_down_sync(~0U, values[k], distance));
-      }
+      values[k] = reduce_warp(values[k], merge);
       if (threadIdx.x % kWarp == 0) scratch_[threadIdx.x / kWarp * kCount + k] = values[k];
     }
     __syncthreads();

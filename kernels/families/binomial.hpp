@@ -9,17 +9,21 @@ namespace glmsweep::detail {
 struct Binomial {
   static constexpr double kScorePerLoss = 1;
 
-  GLMSWEEP_DEVICE static double sign(double y) { return 2 * y - 1; }
+  template <class Real>
+  GLMSWEEP_DEVICE static Real sign(Real y) {
+    return 2 * y - 1;
+  }
 
-  GLMSWEEP_DEVICE static RowFit fit(double y, double z) {
-    const double margin = sign(y) * z;
-    const double e = exp(-fabs(z));
-    const double sum = 1 + e;
-    const double inverse = 1 / sum;
+  template <class Real>
+  GLMSWEEP_DEVICE static RowFit<Real> fit(Real y, Real z) {
+    const Real margin = sign(y) * z;
+    const Real e = std::exp(-std::fabs(z));
+    const Real sum = 1 + e;
+    const Real inverse = 1 / sum;
     // log1p(e), from the log that every vector library has and the rounding error of 1 + e.
-    const double log1p_e = log(sum) + (e - (sum - 1)) * inverse;
-    const double wrong = (margin > 0 ? e : 1) * inverse;
-    return {log1p_e + greater(-margin, 0.0), -sign(y) * wrong};
+    const Real log1p_e = std::log(sum) + (e - (sum - 1)) * inverse;
+    const Real wrong = (margin > 0 ? e : 1) * inverse;
+    return {log1p_e + greater(-margin, Real{0}), -sign(y) * wrong};
   }
 
   GLMSWEEP_DEVICE static double curvature(double /*y*/, double z) {

@@ -1,4 +1,4 @@
-// The list of families.
+// The list of families of one output. The multinomial is in kernels/ops/softmax.hpp.
 #pragma once
 
 #include "glmsweep/options.hpp"

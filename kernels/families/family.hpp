@@ -1,4 +1,4 @@
-// What a family defines, for a label y and a linear predictor z:
+// What a family of one output defines, for a label y and a linear predictor z:
 //
 //     fit(y, z)         the loss and its derivative in z
 //     curvature(y, z)   the second derivative
@@ -10,9 +10,10 @@
 
 namespace glmsweep::detail {
 
+template <class Real>
 struct RowFit {
-  double loss;
-  double residual;
+  Real loss;
+  Real residual;
 };
 
 }  // namespace glmsweep::detail

@@ -8,7 +8,10 @@ namespace glmsweep::detail {
 struct Gaussian {
   static constexpr double kScorePerLoss = 2;
 
-  GLMSWEEP_DEVICE static RowFit fit(double y, double z) { return {square(z - y) / 2, z - y}; }
+  template <class Real>
+  GLMSWEEP_DEVICE static RowFit<Real> fit(Real y, Real z) {
+    return {(z - y) * (z - y) / 2, z - y};
+  }
   GLMSWEEP_DEVICE static double curvature(double /*y*/, double /*z*/) { return 1; }
   static double mean(double z) { return z; }
   static double link(double mean) { return mean; }

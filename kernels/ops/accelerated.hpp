@@ -17,33 +17,33 @@ struct AcceleratedStep {
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index a) const {
     const Index slot = iterates.active[a];
-    const Index n = iterates.size();
     const ModelState old = iterates.state[slot];
-    const ModelObjective objective(iterates.frames, old);
+    const ModelObjective objective = iterates.objective(old);
     double* point = iterates.point.column(slot);
     double* gradient = iterates.gradient.column(slot);
     double* trial = iterates.trial.column(slot);
     double* pass = iterates.pass.column(a);
-    ModelState model = objective.measure(team, old, trial, pass);
+    ModelState model = old;
+    model.at = objective.measure(team, trial, pass);
 
     const bool first = old.passes == 0;
-    const bool converged = model.kkt <= iterates.tolerance;
+    const bool converged = model.at.kkt <= iterates.tolerance;
     double met = 0;
     if (first) {
       model.lipschitz = objective.scalars().null_curvature;
     } else if (!converged) {
-      const auto step = [&](Index j) { return trial[j] - point[j]; };
+      const auto step = [&](Index e) { return trial[e] - point[e]; };
       const double length = objective.squared_length(team, step);
-      const double bend = team.sum(n, [&](Index j) {
-        return step(j) * (pass[j] - gradient[j] - objective.ridge_of(j) * step(j));
+      const double bend = objective.sum(team, [&](Index e, Index j) {
+        return step(e) * (pass[e] - gradient[e] - objective.ridge_of(j) * step(e));
       });
       met = length > 0 ? bend / length : 0;
     }
     const bool accepted = met <= model.lipschitz;
     if (accepted) {
-      team.for_each(n, [&](Index j) {
-        point[j] = trial[j];
-        gradient[j] = pass[j];
+      team.for_each(iterates.size(), [&](Index e) {
+        point[e] = trial[e];
+        gradient[e] = pass[e];
       });
     } else {
       model = old;
@@ -64,18 +64,22 @@ struct AcceleratedStep {
     const double* point = iterates.point.column(slot);
     const double* gradient = iterates.gradient.column(slot);
     double* last = iterates.direction.column(slot);
-    objective.precondition(team, model.lipschitz, gradient, step);
+    for (Index first = 0; first < n; first += objective.width()) {
+      objective.proximal_step(team, model.lipschitz, point + first, gradient + first, step + first);
+    }
     // Momentum that points uphill is dropped.
-    restart = restart || team.sum(n, [&](Index j) {
-      return gradient[j] * (point[j] - step[j] - last[j]);
+    restart = restart || objective.sum(team, [&](Index e, Index j) {
+      const double landing = point[e] - step[e];
+      return gradient[e] * (landing - last[e]) +
+             objective.lasso_of(j) * (fabs(landing) - fabs(last[e]));
     }) > 0;
     const double momentum = restart ? 1 : (1 + sqrt(1 + 4 * square(model.momentum))) / 2;
     const double carried = restart ? 0 : (model.momentum - 1) / momentum;
     model.momentum = momentum;
-    team.for_each(n, [&](Index j) {
-      const double landing = point[j] - step[j];
-      iterates.trial(j, slot) = landing + carried * (landing - last[j]);
-      last[j] = landing;
+    team.for_each(n, [&](Index e) {
+      const double landing = point[e] - step[e];
+      iterates.trial(e, slot) = landing + carried * (landing - last[e]);
+      last[e] = landing;
     });
   }
 };

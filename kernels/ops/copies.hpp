@@ -5,16 +5,32 @@
 
 namespace glmsweep::detail {
 
-/// out(:, k) = in(:, picks[k])
+/// Cuts column picks[k] of `in` into the k-th group of consecutive columns of `out`.
+template <class Real>
 struct PickColumns {
   Mat in;
   const Index* picks;
-  Mat out;
+  Matrix<Real> out;
 
   template <class Team>
-  GLMSWEEP_DEVICE void operator()(Team& team, Index k) const {
-    const double* source = in.column(picks[k]);
-    team.for_each(out.rows, [&](Index i) { out(i, k) = source[i]; });
+  GLMSWEEP_DEVICE void operator()(Team& team, Index c) const {
+    const Index group = in.rows / out.rows;
+    const double* source = in.column(picks[c / group]) + c % group * out.rows;
+    team.for_each(out.rows, [&](Index i) { out(i, c) = static_cast<Real>(source[i]); });
+  }
+};
+
+/// Adds `part` to `sum`, and leaves it 0.
+struct MoveIntoSum {
+  Mat32 part;
+  Mat sum;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index j) const {
+    team.for_each(sum.rows, [&](Index i) {
+      sum(i, j) += part(i, j);
+      part(i, j) = 0;
+    });
   }
 };
 

@@ -1,30 +1,99 @@
-// Second derivatives of the loss: the preconditioners made from them, and the test for separation.
+// Second derivatives of the loss, and the preconditioners made from them.
 #pragma once
 
-#include "kernels/ops/descent.hpp"
-#include "kernels/ops/loss.hpp"
+#include "kernels/ops/model_objective.hpp"
+#include "kernels/ops/softmax.hpp"
 
 namespace glmsweep::detail {
 
-/// Replaces z by each training row's share of the mean Hessian, and by 0 elsewhere.
+/// Replaces each model's first column of z by each training row's share of the mean Hessian, and by
+/// 0 elsewhere. For multinomial, that is the mean eigenvalue of diag(p) - p p' over the directions
+/// that change the loss, so that one matrix of terms x terms serves all classes.
 struct Curvatures {
-  Predictions all;
-  const SplitScalars* scalars;
+  Predictions<double> all;
+  SplitFrames frames;
+  /// For multinomial only. If classes are coupled, z becomes p times the root of the row's share.
+  Mat scratch;
+  bool is_coupled;
 
   /// Keeps the Hessian from vanishing when every row is fitted with certainty.
   static constexpr double kFloor = 1e-24;
+  static constexpr double kSoftmaxFloor = 1e-15;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     const Chunk chunk(all, item);
-    const double share = 1 / scalars[all.split_of[chunk.model]].weight;
-    with_family(all.family, [&](auto family) {
+    const Index split = all.split_of[chunk.model];
+    const double share = 1 / frames.scalars[split].weight;
+    const double intercept = chunk.intercept();
+    double* z = chunk.z.data;
+    const auto write = [&](auto curvature) {
       team.for_each(chunk.rows, [&](Index i) {
-        const double curvature =
-            family.curvature(chunk.target[i] - all.target_centre, chunk.z[i] + chunk.intercept);
-        const double weighted = share * chunk.weight[i] * (curvature + kFloor);
-        chunk.z[i] = chunk.trains(i) ? weighted : 0;
+        const double weighted = share * chunk.weight[i] * curvature(i);
+        z[i] = chunk.trains(i) ? weighted : 0;
       });
+    };
+    if (all.family != Family::multinomial) {
+      return with_family(all.family, [&](auto family) {
+        write([&](Index i) {
+          return family.curvature(chunk.target[i] - all.target_centre, z[i] + intercept) + kFloor;
+        });
+      });
+    }
+
+    const double* shares = frames.shares.column(split);
+    const Mat own = chunk.part_of(scratch, kSoftmaxColumns);
+    exponentiate(team, chunk, shares, own);
+    if (is_coupled) {
+      return team.for_each_entry(chunk.rows, all.outputs, [&](Index i, Index k) {
+        const double factor = sqrt(share * chunk.weight[i]) / own(i, kTotal);
+        chunk.z(i, k) = chunk.trains(i) ? factor * chunk.z(i, k) : 0;
+      });
+    }
+    const double classes =
+        team.sum(all.outputs, [&](Index k) { return shares[k] > 0 ? 1.0 : 0.0; });
+    team.for_each(chunk.rows, [&](Index i) { z[i] = square(z[i]); });
+    for (Index k = 1; k < all.outputs; ++k) {
+      team.for_each(chunk.rows, [&](Index i) { z[i] += square(chunk.z(i, k)); });
+    }
+    write([&](Index i) {
+      return greater(1 - z[i] / square(own(i, kTotal)), kSoftmaxFloor) / greater(classes - 1, 1.0);
+    });
+  }
+};
+
+/// out(:, i) = the Kronecker product of row i of `factors` with tile(:, i). An item is a row.
+struct ExpandRows {
+  Mat tile;
+  Mat factors;
+  Mat out;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index i) const {
+    team.for_each_entry(tile.rows, factors.cols, [&](Index j, Index k) {
+      out(k * tile.rows + j, i) = factors(i, k) * tile(j, i);
+    });
+  }
+};
+
+/// From the mean of p p' (x) x x' to that of (diag(p) - p p') (x) x x'. The probabilities sum to 1,
+/// so a diagonal block is the sum of the others in its column, and nothing cancels. An item is a
+/// column.
+struct CoupleClasses {
+  Mat hessian;
+  Index width;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index column) const {
+    const Index own = column / width * width;
+    double* entries = hessian.column(column);
+    team.for_each(width, [&](Index j) {
+      double sum = 0;
+      for (Index first = 0; first < hessian.rows; first += width) {
+        sum += first == own ? 0 : entries[first + j];
+        entries[first + j] = -entries[first + j];
+      }
+      entries[own + j] = sum;
     });
   }
 };
@@ -55,59 +124,24 @@ struct BuildFactors {
     const Index n = out.first.rows;
     const Index j = item % n;
     const FactorRecipe recipe = recipes[item / n];
-    const double* unit = frames.unit.column(recipe.split);
+    const ModelObjective objective(frames, recipe.split, recipe.lambda);
+    const Index width = objective.width();
     const auto blend = [&](Index row, Index column) {
       return (1 - recipe.other_share) * hessians[recipe.hessian](row, column) +
              recipe.other_share * hessians[recipe.other_hessian](row, column);
     };
-    const bool is_free = unit[j] > 0;
-    const double added = is_free ? ridge(recipe.lambda, frames.penalty(j, recipe.split)) +
+    const bool is_free = objective.is_free(j % width);
+    const double added = is_free ? objective.ridge_of(j % width) +
                                        recipe.damping * greater(blend(j, j), kLeastDiagonal)
                                  : 1;
     double* column = out[item / n].column(j);
-    team.for_each(n, [&](Index i) {
-      const double entry = blend(i, j);
-      column[i] = ((is_free & (unit[i] > 0)) ? entry : 0) + (i == j ? added : 0);
-    });
-  }
-};
-
-enum EvidenceEntry : Index { kMisclassified, kEscape, kEvidenceEntries };
-
-/// For unpenalised binomial models, raises out[chunk](:, model) to two maxima over training rows.
-/// kMisclassified stays 0 if every row is on its own side, which proves separation.
-/// kEscape is P(own label) times the margin that a Newton step adds. If it is below 1 on every
-/// row, the step's linearised residuals keep their signs and sum to a zero gradient, which no
-/// separated data allows; so separation, even of some rows only, makes it at least 1.
-struct SeparationEvidence {
-  Predictions all;
-  /// X times the Newton steps, and the steps themselves.
-  Mat moves;
-  Mat steps;
-  Mats out;
-
-  /// A row with a larger margin adds less than rounding to the gradient, so its sign says nothing.
-  static constexpr double kCertainMargin = 36;
-
-  template <class Team>
-  GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
-    const Chunk chunk(all, item);
-    const double* move = moves.column(chunk.model) + chunk.begin;
-    const double common_move = steps(steps.rows - 1, chunk.model);
-    const auto margin = [&](Index i) {
-      return Binomial::sign(chunk.target[i]) * (chunk.z[i] + chunk.intercept);
-    };
-    const double misclassified = team.max(
-        chunk.rows, [&](Index i) { return chunk.trains(i) && margin(i) <= 0 ? 1.0 : 0.0; });
-    const double escape = team.max(chunk.rows, [&](Index i) {
-      const double gain = Binomial::sign(chunk.target[i]) * (move[i] + common_move);
-      return chunk.trains(i) && margin(i) < kCertainMargin ? Binomial::mean(margin(i)) * gain : 0;
-    });
-    team.once([&] {
-      double* evidence = out[chunk.index].column(chunk.model);
-      evidence[kMisclassified] = greater(evidence[kMisclassified], misclassified);
-      evidence[kEscape] = greater(evidence[kEscape], escape);
-    });
+    for (Index first = 0; first < n; first += width) {
+      team.for_each(width, [&](Index i) {
+        const double entry = blend(first + i, j);
+        column[first + i] =
+            ((is_free & objective.is_free(i)) ? entry : 0) + (first + i == j ? added : 0);
+      });
+    }
   }
 };
 

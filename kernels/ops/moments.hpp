@@ -84,12 +84,14 @@ struct FrameChange {
   }
 };
 
-/// The mean of v v' over a split's training or held-out rows, where v is a row in that split's
-/// standardised coordinates. An item is a column of one split's matrix.
+/// The mean of a b' over a split's training or held-out rows, where a and b are a row of two tiles,
+/// or of the same one, in that split's standardised coordinates. An item is a column of one split's
+/// matrix.
 struct MergeMoments {
-  /// sum w u u' for each segment.
+  /// The weighted sum of a b' for each segment, in that segment's coordinates.
   Mats grams;
-  FrameChange change;
+  FrameChange rows;
+  FrameChange columns;
   /// In units of segments.
   const Split* splits;
   Index first_split;
@@ -98,25 +100,26 @@ struct MergeMoments {
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
-    const Index size = out.first.rows;
-    const Index one = size - kTileExtras;
-    const Index j = item % size;
-    const Index k = first_split + item / size;
-    double* column = out[item / size].column(j);
-    team.for_each(size, [&](Index i) { column[i] = 0; });
+    const Index height = out.first.rows;
+    const Index row_of_one = height - kTileExtras;
+    const Index column_of_one = out.first.cols - kTileExtras;
+    const Index j = item % out.first.cols;
+    const Index k = first_split + item / out.first.cols;
+    double* column = out[item / out.first.cols].column(j);
+    team.for_each(height, [&](Index i) { column[i] = 0; });
     double weight = 0;
     for (Index s = 0; s < grams.count; ++s) {
       if (!(held_out ? splits[k].tests(s) : splits[k].trains(s))) continue;
       const Mat gram = grams[s];
-      const double shift_j = change.shift(j, s, k);
-      const double sum_j = gram(j, one) + gram(one, one) * shift_j;
-      weight += gram(one, one);
-      team.for_each(size, [&](Index i) {
-        column[i] += gram(i, j) + gram(i, one) * shift_j + change.shift(i, s, k) * sum_j;
+      const double shift_j = columns.shift(j, s, k);
+      const double sum_j = gram(row_of_one, j) + gram(row_of_one, column_of_one) * shift_j;
+      weight += gram(row_of_one, column_of_one);
+      team.for_each(height, [&](Index i) {
+        column[i] += gram(i, j) + gram(i, column_of_one) * shift_j + rows.shift(i, s, k) * sum_j;
       });
     }
-    const double factor = weight > 0 ? change.stretch(j, k) / weight : 0;
-    team.for_each(size, [&](Index i) { column[i] = column[i] * factor * change.stretch(i, k); });
+    const double factor = weight > 0 ? columns.stretch(j, k) / weight : 0;
+    team.for_each(height, [&](Index i) { column[i] = column[i] * factor * rows.stretch(i, k); });
   }
 };
 

@@ -10,7 +10,7 @@ namespace glmsweep::detail {
 inline constexpr Index kTileExtras = 2;
 
 /// tile(j, i) = (entry j of row order[i * step] - centre[j]) * scale[j]. An item is a row.
-template <class T>
+template <class T, class Real>
 struct GatherRows {
   const T* x;
   Index row_stride;
@@ -23,7 +23,7 @@ struct GatherRows {
   Index step;
   const double* centre;
   const double* scale;
-  Mat tile;
+  Matrix<Real> tile;
   /// If it has data: what rounding took from each product, before centring and scaling.
   Mat remainder;
 
@@ -31,15 +31,16 @@ struct GatherRows {
   GLMSWEEP_DEVICE void operator()(Team& team, Index i) const {
     const Index terms = tile.rows - kTileExtras;
     const T* row = x + order[i * step] * row_stride;
-    double* out = tile.column(i);
-    team.for_each(features,
-                  [&](Index j) { out[j] = (row[j * column_stride] - centre[j]) * scale[j]; });
+    Real* out = tile.column(i);
+    team.for_each(features, [&](Index j) {
+      out[j] = static_cast<Real>((row[j * column_stride] - centre[j]) * scale[j]);
+    });
     team.for_each(tile.rows - features, [&](Index k) {
       const Index j = features + k;
       const double value = j < terms ? product<double>(row, j) : j == terms ? 1 : target[i * step];
-      out[j] = (value - centre[j]) * scale[j];
+      out[j] = static_cast<Real>((value - centre[j]) * scale[j]);
     });
-    if (remainder.data == nullptr) return;
+    if (sizeof(Real) < sizeof(double) || remainder.data == nullptr) return;
     team.for_each(tile.rows, [&](Index j) {
       const bool rounded = j >= features && j < terms;
       remainder(j, i) =
@@ -58,16 +59,17 @@ struct GatherRows {
   }
 };
 
-/// out(:, i) = sqrt(weight[i]) * tile(:, i). An item is a row.
+/// out(:, i) = sqrt(weight[i]) * tile(:, i), with no weights for all 1. An item is a row.
+template <class Real>
 struct WeighRows {
   Mat tile;
   const double* weight;
-  Mat out;
+  Matrix<Real> out;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index i) const {
-    const double root = sqrt(weight[i]);
-    team.for_each(tile.rows, [&](Index j) { out(j, i) = root * tile(j, i); });
+    const double root = weight != nullptr ? sqrt(weight[i]) : 1;
+    team.for_each(tile.rows, [&](Index j) { out(j, i) = static_cast<Real>(root * tile(j, i)); });
   }
 };
 

@@ -14,6 +14,8 @@ struct RankedRow {
 
 /// Each item sorts one column of keys.
 struct MeasureAreas {
+  static constexpr bool kIsMostlyScalar = true;
+
   /// Keys this close are tied: a matrix product can round equal rows differently.
   static constexpr double kTie = 0x1p-42;
   /// The entries that one member merges at a time, and the parts of a running sum.

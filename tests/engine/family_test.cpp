@@ -24,12 +24,13 @@ TEST_P(Pointwise, BinomialResidualsAndLossesAreAccurateFarIntoTheTails) {
   }
   const Buffer<Index> split_of(backend(), std::vector<Index>{0});
   const Buffer<Split> splits(backend(), std::vector{split});
-  const Predictions all{Family::binomial,   place({z})[0],           place({HostMatrix{1, 1}})[0],
-                        split_of.data(),    splits.data(),           0,
-                        place({y})[0].data, place({weight})[0].data, 0,
-                        kChunkRows};
-  const Mats sums = place(std::vector(kChunks, HostMatrix{kPassExtras, 1}));
-  backend().launch(Residuals{all, sums}, all.items(), all.chunk_width());
+  const Predictions<double> all{
+      Family::binomial,   place({z})[0],           place({HostMatrix{1, 1}})[0],
+      split_of.data(),    splits.data(),           0,
+      place({y})[0].data, place({weight})[0].data, 0,
+      kChunkRows};
+  const Mats sums = place(std::vector(kChunks, HostMatrix{kLossEntries + 1, 1}));
+  backend().launch(Residuals<double>{all, sums}, all.items(), all.chunk_width());
 
   const HostMatrix residuals = fetch(all.z);
   for (Index chunk = 0; chunk < kChunks; ++chunk) {

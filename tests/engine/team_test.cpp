@@ -11,14 +11,15 @@ TEST_P(Teams, LoopsAndSumsDoNotDependOnTheTeamSize) {
   constexpr Index kTerms = 301;
   constexpr Index kModels = 3;
   constexpr Index kChunks = 517;
+  constexpr Index kSums = kLossEntries + 1;
   const std::vector gradients{random(kTerms, kModels), random(kTerms, kModels)};
   std::vector<HostMatrix> sums;
-  HostMatrix expected{kTerms + kPassExtras, kModels};
-  for (Index k = 0; k < kChunks; ++k) sums.push_back(random(kPassExtras, kModels));
+  HostMatrix expected{kTerms + kSums, kModels};
+  for (Index k = 0; k < kChunks; ++k) sums.push_back(random(kSums, kModels));
   for (Index m = 0; m < kModels; ++m) {
     for (Index j = 0; j < kTerms; ++j) expected(j, m) = gradients[0](j, m) + gradients[1](j, m);
     for (const HostMatrix& sum : sums) {
-      for (Index j = 0; j < kPassExtras; ++j) expected(kTerms + j, m) += sum(j, m);
+      for (Index j = 0; j < kSums; ++j) expected(kTerms + (j + 1) % kSums, m) += sum(j, m);
     }
   }
   for (const Index width : {1, 300, 400, 700, 100000}) {

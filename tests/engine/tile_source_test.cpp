@@ -31,7 +31,7 @@ TEST_P(Tiles, CoverARangeInThePartitionsOrderWithOrWithoutTheCache) {
     const std::vector entries{a, b, a * a, (a * b - 0.25) * 2, b * b, 1.0, y(row, 0)};
     std::ranges::copy(entries, &expected(0, i));
   }
-  for (const auto extra : {TileStream::Extra::none, TileStream::Extra::cache}) {
+  for (const auto extra : {TileExtra::none, TileExtra::cache}) {
     HostMatrix seen{frame.size(), 101};
     TileStream(source, frame, extra).for_each(range, 8, [&](const Tile& tile, int) {
       std::ranges::copy(fetch(tile.values).values, &seen(0, tile.first_row));

@@ -19,8 +19,9 @@ std::vector<double> solve_split(const Table& table, const Options& options, cons
   for (const Point& point : result.points) {
     for (Index target = 0; target < table.targets; ++target) {
       const reference::Problem problem(data, options, result.model, point, rows, target);
-      const std::vector<double> b = problem.to_data_units(
-          reference::ProblemSolver(problem, options.tolerance).solve(point.lambda, point.l1_ratio));
+      const std::vector<double> b =
+          problem.to_data_units(reference::ProblemSolver(problem, options.tolerance_in_use())
+                                    .solve(point.lambda, point.l1_ratio));
       models.insert(models.end(), b.begin(), b.end());
     }
   }

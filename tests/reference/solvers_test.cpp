@@ -26,13 +26,13 @@ Problem make_problem(const Table& table, const Options& options, int degree = 1)
           reference::training_rows(data, options.validation, {}, reference::kAllRows)};
 }
 
-/// Every model meets options.tolerance by the audit's own arithmetic.
+/// Every model meets options.tolerance_in_use() by the audit's own arithmetic.
 Result expect_optimal(const Table& table, const Options& options,
                       const std::vector<Index>& folds = {}) {
   Result result = reference_sweep(table, options, folds);
   const std::vector<PointAudit> audited = audit(table, options, result);
   for (size_t i = 0; i < audited.size(); ++i) {
-    EXPECT_LE(audited[i].kkt.value, options.tolerance + audited[i].kkt.rounding)
+    EXPECT_LE(audited[i].kkt.value, options.tolerance_in_use() + audited[i].kkt.rounding)
         << family_name(result.model.family) << ", l1-ratio " << result.points[i].l1_ratio
         << ", lambda " << result.points[i].lambda;
   }

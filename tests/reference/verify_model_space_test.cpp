@@ -20,7 +20,7 @@ struct SolvedCase {
         result(reference_sweep(table, options, folds)) {
     for (Index target = 0; target < table.targets; ++target) {
       for (const PointAudit& point : audit(table, options, result, target)) {
-        EXPECT_LE(point.kkt.value, options.tolerance + point.kkt.rounding);
+        EXPECT_LE(point.kkt.value, options.tolerance_in_use() + point.kkt.rounding);
       }
     }
     EXPECT_TRUE(passes());

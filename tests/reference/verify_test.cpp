@@ -47,7 +47,7 @@ TEST_P(Verify, PassesASoundResult) {
   EXPECT_TRUE(found.passed);
   EXPECT_GE(found.models, 7);
   EXPECT_LE(found.models, 8);
-  EXPECT_LE(found.kkt, options.tolerance);
+  EXPECT_LE(found.kkt, options.tolerance_in_use());
   EXPECT_LE(std::abs(found.objective), 1e-8);
   EXPECT_LE(found.prediction, 1e-4);
 }
@@ -151,7 +151,7 @@ TEST(VerifyOnAPlateau, FailsAModelThatMeetsItsCertificateFarFromTheOptimum) {
   const double ones = std::accumulate(table.y.begin() + 1, table.y.end(), 0.0);
   result.model.coefficients = {std::log(ones / (300 - ones)), std::copysign(1e-6, slope)};
   const Verification found = detail::verify(table.dataset(), options, result);
-  EXPECT_LE(found.kkt, options.tolerance);
+  EXPECT_LE(found.kkt, options.tolerance_in_use());
   EXPECT_FALSE(found.passed);
 }
 

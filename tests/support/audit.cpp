@@ -78,7 +78,7 @@ void expect_point(const Options& options, const Result& result, const Point& poi
                   const PointAudit& audited) {
   SCOPED_TRACE(::testing::Message() << "degree " << point.degree << ", l1-ratio " << point.l1_ratio
                                     << ", lambda " << point.lambda);
-  expect_certificate(point.kkt, point.converged, audited.kkt, options.tolerance);
+  expect_certificate(point.kkt, point.converged, audited.kkt, options.tolerance_in_use());
   EXPECT_EQ(point.nonzero, audited.nonzero);
   if (!has_default_metric(options)) {
     return;
@@ -98,7 +98,7 @@ void expect_target(const Options& options, const Result& result, Index target,
   EXPECT_EQ(target_of(result, result.model.coefficients, target),
             target_of(result, full_fit(result, chosen), target));
   expect_certificate(result.model.kkt, result.model.converged, audited.at(chosen).full_fit_kkt,
-                     options.tolerance);
+                     options.tolerance_in_use());
   if (result.model.family == Family::gaussian) {
     expect_score("sigma2", result.sigma2.at(target), audited[chosen].train_mean);
   }
@@ -130,7 +130,7 @@ std::vector<PointAudit> audit(const Table& table, const Options& options, const 
     factors.push_back(term_factors(options, result.model, result.points[point]));
     points[point].kkt = points[point].full_fit_kkt =
         on_all_rows.certify(result.points[point], factors[point], b);
-    points[point].train_mean = mean_score(design, all, b);
+    points[point].train_mean = mean_score(design, all, b, on_all_rows.fitted());
     for (Index output = 0; output < std::ssize(design.y); ++output) {
       const std::vector<double> own = output_of(result, b, output);
       points[point].nonzero += count_nonzero(std::span(own).subspan(1));
@@ -158,7 +158,7 @@ std::vector<PointAudit> audit(const Table& table, const Options& options, const 
       for (Index point = 0; point < count; ++point) {
         const std::vector<double> b = target_of(result, fold_fit(result, split, point), target);
         take_worst(points[point].kkt, on_split.certify(result.points[point], factors[point], b));
-        scores[point].push_back(mean_score(design, held, b));
+        scores[point].push_back(mean_score(design, held, b, on_split.fitted()));
       }
     }
     for (Index point = 0; point < count; ++point) {

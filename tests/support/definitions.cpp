@@ -162,14 +162,20 @@ std::vector<double> term_factors(const Options& options, const Model& model, con
   return factors;
 }
 
-Measured mean_score(const Design& design, const RowSet& rows, std::span<const double> b) {
-  std::vector<size_t> outputs(design.y.size());
-  std::iota(outputs.begin(), outputs.end(), 0);
+Measured mean_score(const Design& design, const RowSet& rows, std::span<const double> b,
+                    std::span<const size_t> outputs) {
+  const auto absent = static_cast<double>(design.y.size() - outputs.size());
   Wide mean = 0;
   Wide rounding = 0;
   RowFit fit;
   for (size_t i = 0; i < rows.index.size(); ++i) {
     fit_row(design, b, outputs, rows.index[i], fit);
+    if (absent > 0) {
+      const bool is_seen =
+          std::ranges::any_of(outputs, [&](size_t k) { return design.y[k][rows.index[i]] == 1; });
+      fit.score = is_seen ? fit.score - std::log1p(-absent * kAbsentClassProbability)
+                          : -std::log(kAbsentClassProbability);
+    }
     // A softmax loss is a difference of linear predictors, and so has their rounding.
     const Wide slope = design.family == Family::multinomial ? 1 : std::abs(fit.residuals[0]);
     mean += rows.weight[i] * fit.score;

@@ -48,8 +48,10 @@ struct Design {
 /// The penalty factor of each of the model's terms at this point.
 std::vector<double> term_factors(const Options& options, const Model& model, const Point& point);
 
-/// The mean squared error or log-loss of the model b, which is [outputs, 1 + terms].
-Measured mean_score(const Design& design, const RowSet& rows, std::span<const double> b);
+/// The mean squared error or log-loss of the model b, which is [outputs, 1 + terms], and was fitted
+/// on these outputs.
+Measured mean_score(const Design& design, const RowSet& rows, std::span<const double> b,
+                    std::span<const size_t> outputs);
 
 /// Certificates of models trained on one set of rows. The arguments must outlive it.
 class Certifier {
@@ -60,6 +62,8 @@ class Certifier {
   /// class without rows, or softmax coefficients that must sum to 0.
   Measured certify(const Point& point, std::span<const double> factors,
                    std::span<const double> b) const;
+
+  std::span<const size_t> fitted() const { return fitted_; }
 
  private:
   std::span<const double> output(std::span<const double> b, size_t k) const;

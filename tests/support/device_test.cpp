@@ -24,8 +24,12 @@ void DeviceTest::SetUp() {
   GTEST_SKIP() << "No GPU: " << machine().no_gpu_reason;
 }
 
-bool DeviceTest::is_emulated() {
+bool DeviceTest::is_instrumented() {
+#ifdef __SANITIZE_ADDRESS__
+  return true;
+#else
   return device() != "cpu" && machine().gpus.front().name == "Emulated GPU";
+#endif
 }
 
 }  // namespace glmsweep::test

@@ -26,8 +26,8 @@ class DeviceTest : public ::testing::TestWithParam<std::string> {
 
   /// "cpu" or "cuda", as Options::device takes it.
   static const std::string& device() { return GetParam(); }
-  /// True on the emulated GPU, which is too slow for large cases.
-  static bool is_emulated();
+  /// True on the emulated GPU and under AddressSanitizer, which are too slow for large cases.
+  static bool is_instrumented();
 };
 
 }  // namespace glmsweep::test

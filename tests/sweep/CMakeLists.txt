@@ -15,6 +15,7 @@ add_executable(sweep_tests
   lasso_test.cpp
   leakage_test.cpp
   leave_one_out_test.cpp
+  methods_test.cpp
   metrics_test.cpp
   model_test.cpp
   multinomial_test.cpp
@@ -22,6 +23,7 @@ add_executable(sweep_tests
   outliers_test.cpp
   outside_answers_test.cpp
   penalty_factors_test.cpp
+  precision_test.cpp
   progress_test.cpp
   result_test.cpp
   scores.cpp

@@ -48,7 +48,7 @@ void expect_same_split(const Result& found, const Result& expected, Index split)
 }
 
 TEST_P(Invariance, AModelIsTheSameInABatchAsAlone) {
-  for (const Recipe& recipe : random_recipes(is_emulated())) {
+  for (const Recipe& recipe : random_recipes(is_instrumented())) {
     SCOPED_TRACE(describe(recipe));
     const Table table = make_table(recipe);
     Options options = tight_options(recipe.family, table.rows());
@@ -81,7 +81,7 @@ TEST_P(Invariance, ADegreeEqualsItsExpandedColumns) {
 }
 
 TEST_P(Invariance, RowOrderDoesNotMatter) {
-  for (const Recipe& recipe : random_recipes(is_emulated())) {
+  for (const Recipe& recipe : random_recipes(is_instrumented())) {
     SCOPED_TRACE(describe(recipe));
     const Table table = make_table(recipe);
     Options options = random_grid(recipe);
@@ -98,7 +98,7 @@ TEST_P(Invariance, RowOrderDoesNotMatter) {
 }
 
 TEST_P(Invariance, ShiftsAndScalesOfFeaturesDoNotMatter) {
-  for (const Recipe& recipe : random_recipes(is_emulated())) {
+  for (const Recipe& recipe : random_recipes(is_instrumented())) {
     SCOPED_TRACE(describe(recipe));
     const Table table = make_table(recipe);
     Table moved = table;
@@ -139,7 +139,7 @@ TEST_P(Invariance, RidgeFollowsAShiftAndScaleOfTheTarget) {
 }
 
 TEST_P(Invariance, HeldOutRowsDoNotReachTheirModel) {
-  for (const Recipe& recipe : random_recipes(is_emulated())) {
+  for (const Recipe& recipe : random_recipes(is_instrumented())) {
     SCOPED_TRACE(describe(recipe));
     const Table table = make_table(recipe);
     const Options options = random_grid(recipe);

@@ -23,7 +23,7 @@ class Metrics : public SweepTest {
     const std::vector<Metric> metrics = metrics_of(family);
     for (size_t m = 0; m < metrics.size(); ++m) {
       for (size_t k = 0; k < kinds.size(); ++k) {
-        if (is_emulated() && k != m) continue;
+        if (is_instrumented() && k != m) continue;
         const Result result = run_scored(table, {.family = family,
                                                  .degrees = {1, 2},
                                                  .lambdas = {1, 0.1},

@@ -63,8 +63,8 @@ TEST_P(Multinomial, MoreClassesThanAWarpHasThreads) {
 }
 
 TEST_P(Multinomial, NeedsNoSquareMatrixOfAllCoefficients) {
-  if (is_emulated()) {
-    GTEST_SKIP() << "too large for the emulated GPU";
+  if (is_instrumented()) {
+    GTEST_SKIP() << "too large here";
   }
   // That matrix would take over 100 GB.
   const Result result = run_audited(

@@ -139,7 +139,7 @@ TEST_P(Optimality, RandomShapesWeightsAndGrids) {
 }
 
 TEST_P(Optimality, RandomProblemsOverTheWholeModelSpace) {
-  const std::uint64_t seeds = is_emulated() ? 6 : 60;
+  const std::uint64_t seeds = is_instrumented() ? 6 : 60;
   for (std::uint64_t seed = 1; seed <= seeds && !HasFailure(); ++seed) {
     SCOPED_TRACE(::testing::Message() << "seed " << seed);
     Random random(seed);

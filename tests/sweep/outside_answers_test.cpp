@@ -66,7 +66,7 @@ TEST_P(OutsideAnswers, GlmnetPathsScoresAndChoices) {
   ASSERT_EQ(cases.size(), 7U);
   for (const GlmnetCase& expected : cases) {
     // The emulated GPU takes the smaller examples.
-    if (is_emulated() && expected.family == Family::multinomial) {
+    if (is_instrumented() && expected.family == Family::multinomial) {
       continue;
     }
     SCOPED_TRACE(expected.name);
@@ -86,7 +86,7 @@ TEST_P(OutsideAnswers, GlmnetPathsScoresAndChoices) {
     EXPECT_TRUE(all_close(curve(best, &Point::cv_se), expected.cv_se, 1e-5));
     EXPECT_EQ(best.points[best.chosen[0]].lambda, expected.lambda_min);
 
-    if (!is_emulated()) {
+    if (!is_instrumented()) {
       options.selection = Selection::one_se;
       options.verify = false;
       const Result simpler = run(expected.table, options);

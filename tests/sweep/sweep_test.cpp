@@ -10,13 +10,13 @@ Options tight_options(Family family, Index rows) {
 }
 
 std::vector<double> SweepTest::penalties() {
-  return is_emulated() ? std::vector{0.0, 1.0} : std::vector{0.0, 0.5, 1.0};
+  return is_instrumented() ? std::vector{0.0, 1.0} : std::vector{0.0, 0.5, 1.0};
 }
 
 Options SweepTest::tight_penalties(Family family, Index rows) {
   Options options = tight_options(family, rows);
   options.l1_ratios = penalties();
-  options.lambdas = is_emulated() ? std::vector{0.3, 0.02} : std::vector{0.3, 0.08, 0.02};
+  options.lambdas = is_instrumented() ? std::vector{0.3, 0.02} : std::vector{0.3, 0.08, 0.02};
   return options;
 }
 

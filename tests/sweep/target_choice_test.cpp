@@ -60,7 +60,7 @@ TEST_P(ChoosingForTargets, AConstantOneIsNamedAndLeftOutOfTheMeanR2) {
 }
 
 TEST_P(ChoosingForTargets, ThousandsAreScoredInBatchesWithAFewShortWarnings) {
-  if (is_emulated()) GTEST_SKIP() << "Too slow on the emulated GPU";
+  if (is_instrumented()) GTEST_SKIP() << "too slow here";
   Table table = make_table({.rows = 12, .features = 2, .targets = 2100});
   for (size_t k = 0; k < table.y.size(); k += 7) table.y[k] = 1;
   Options options = options_for_targets();

@@ -38,7 +38,7 @@ TEST_P(ManyTargets, EachEqualsItsOwnSingleFitOnTallAndWideData) {
 }
 
 TEST_P(ManyTargets, MoreTargetsThanRows) {
-  const Index targets = is_emulated() ? 13 : 1031;
+  const Index targets = is_instrumented() ? 13 : 1031;
   const Table table = make_table({.rows = 12, .features = 3, .targets = targets});
   Options options = tight_penalties(Family::gaussian, table.rows());
   options.lambdas = {0.1};

@@ -8,13 +8,13 @@ using WideData = SweepTest;
 GLMSWEEP_TEST_ON_DEVICES(WideData);
 
 TEST_P(WideData, EveryFamilyAndPenaltyIsOptimal) {
-  const Index rows = is_emulated() ? 14 : 38;
-  const Index features = is_emulated() ? 67 : 1031;
+  const Index rows = is_instrumented() ? 14 : 38;
+  const Index features = is_instrumented() ? 67 : 1031;
   for (const Family family : kAllFamilies) {
     run_audited(make_table({.family = family, .rows = rows, .features = features}),
                 {.family = family,
                  .l1_ratios = penalties(),
-                 .n_lambdas = is_emulated() ? 3 : 10,
+                 .n_lambdas = is_instrumented() ? 3 : 10,
                  .validation = KFold{3},
                  .verify = true});
   }
@@ -54,8 +54,8 @@ TEST_P(WideData, EqualsTheSameRowsRepeatedUntilTheyAreTall) {
 }
 
 TEST_P(WideData, NeedsNoSquareMatrixOfTheColumns) {
-  if (is_emulated()) {
-    GTEST_SKIP() << "too large for the emulated GPU";
+  if (is_instrumented()) {
+    GTEST_SKIP() << "too large here";
   }
   // That matrix would take over 100 GB.
   for (const Family family : kAllFamilies) {

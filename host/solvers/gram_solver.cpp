@@ -1,0 +1,156 @@
+#include "host/solvers/gram_solver.hpp"
+
+#include <algorithm>
+
+#include "host/plan/memory.hpp"
+#include "host/solvers/resume.hpp"
+#include "host/solvers/ridge_qr.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+/// The models of one path and target that need the rows again.
+struct FollowUp {
+  std::vector<ModelId> to_solve;
+  std::vector<ModelId> to_measure;
+};
+
+/// When the moments' word is taken for a model.
+class Trust {
+ public:
+  explicit Trust(const Design& design)
+      : tolerance_(design.problem().tolerance()),
+        is_float32_(design.moments().gram_precision == Precision::float32),
+        has_many_targets_(design.problem().source.target().targets() > kFewTargets) {}
+
+  bool is_float32() const { return is_float32_; }
+  /// QR is redone for each target, so many of them settle for 6 digits in weak directions.
+  bool trusts_solve(double condition, double lambda, double kkt) const {
+    if (is_float32_) return condition <= kMostLostFactor && kkt <= tolerance_;
+    return condition <= kMostLostFactor ||
+           (has_many_targets_ && lambda > 0 && condition <= 1e10 && kkt <= tolerance_);
+  }
+  /// A quadratic form loses log10(magnitude / value) digits.
+  bool trusts_score(MeanSquare form) const {
+    return form.magnitude <= (is_float32_ ? 1e2 : kMostLostFactor) * form.value;
+  }
+
+ private:
+  static constexpr Index kFewTargets = 16;
+
+  double tolerance_;
+  bool is_float32_;
+  bool has_many_targets_;
+};
+
+/// Copies a group's models into the fits. Returns how many need nothing more.
+Index take_models(const Design& design, const TargetBatch& targets, const GridPath& path,
+                  Index first_split, const GroupModels& models, std::span<Fits> fits,
+                  std::span<FollowUp> follow_ups) {
+  const Trust trust(design);
+  Index finished = 0;
+  for (Index m = 0; m < std::ssize(models.measures); ++m) {
+    const Index system = m / targets.size();
+    const Index k = m % targets.size();
+    const ModelId id{first_split + system / path.points, system % path.points};
+    const Scaling& scaling = design.scalings()[id.split];
+    const EntryScale target = targets.scale(id.split, k);
+    const GaussianMeasure& measured = models.measures[m];
+    const std::span<double> beta = fits[k].beta(path, id);
+    const double variance = square(target.divisor());
+    scaling.unstandardise(models.standardised.data() + m * path.terms, target, beta);
+    const double kkt =
+        measured.kkt +
+        (trust.is_float32() ? float32_allowance(scaling, target.divisor(), beta) : 0);
+    fits[k].fit(path, id) = {kkt, measured.train.value * variance, measured.test.value * variance};
+
+    const bool is_solved = path.has_lasso() ? kkt <= design.problem().tolerance()
+                                            : trust.trusts_solve(models.conditions[system],
+                                                                 path.lambdas[id.point], kkt);
+    if (!is_solved) follow_ups[k].to_solve.push_back(id);
+    if (is_solved && trust.trusts_score(measured.train) && trust.trusts_score(measured.test)) {
+      ++finished;
+    } else {
+      follow_ups[k].to_measure.push_back(id);
+    }
+  }
+  return finished;
+}
+
+/// `follow_ups` has an entry for each path.
+void follow_up(const Design& design, std::span<const GridPath> paths,
+               std::span<const FollowUp> follow_ups, Fits& fits) {
+  Tally& tally = design.problem().tally;
+  RidgeQr qr(design);
+  for (size_t p = 0; p < paths.size(); ++p) {
+    const FollowUp& own = follow_ups[p];
+    if (own.to_measure.empty()) continue;
+    if (paths[p].has_lasso()) {
+      certify_on_rows(design, paths[p], own.to_measure, fits);
+    } else {
+      if (!own.to_solve.empty()) {
+        tally.use_method("qr");
+        qr.solve(paths[p], own.to_solve, fits);
+        tally.end_phase("qr");
+      }
+      Objective objective(design, paths[p], TileExtra::none);
+      measure_on_rows(objective, own.to_measure, fits);
+    }
+    tally.finish_models(std::ssize(own.to_measure));
+    tally.end_phase("passes");
+  }
+}
+
+}  // namespace
+
+GramSolver::GramSolver(const Design& design, std::vector<GridPath> paths, Index batches)
+    : design_(design),
+      merged_(design.problem(), design.moments(), design.scalings()),
+      paths_(std::move(paths)),
+      batches_(batches) {}
+
+bool GramSolver::solve(TargetBatch& targets, std::span<Fits> fits) {
+  const Problem& problem = design_.problem();
+  const bool is_float32 = Trust(design_).is_float32();
+  Index finished = 0;
+  targets.measure_products();
+  if (group_size_ == 0) {
+    const Index longest = std::ranges::max_element(paths_, {}, &GridPath::points)->points;
+    const Index size = design_.moments().size();
+    group_size_ = batch_size(2 * problem.backend.tuning().batch_bytes,
+                             size * (3 * size + 4 * longest * targets.size()), problem.splits());
+  }
+  std::vector<std::vector<FollowUp>> follow_ups(paths_.size(), std::vector<FollowUp>(fits.size()));
+  for (Index first = 0; first < problem.splits(); first += group_size_) {
+    const SplitGroup group(design_, merged_, targets, first,
+                           std::min(group_size_, problem.splits() - first));
+    for (size_t p = 0; p < paths_.size(); ++p) {
+      const GridPath& path = paths_[p];
+      std::optional<RidgeSpectra>& spectra = spectra_[{p, first}];
+      const bool was_kept = spectra.has_value();
+      const GroupModels models =
+          path.has_lasso() ? group.solve_lasso(path) : group.solve_ridge(path, spectra, batches_);
+      if (spectra && !was_kept) {
+        kept_bytes_ += spectra->bytes();
+        if (batches_ == 1 || kept_bytes_ > 4 * problem.backend.tuning().batch_bytes)
+          spectra.reset();
+      }
+      finished += take_models(design_, targets, path, first, models, fits, follow_ups[p]);
+      if (is_float32 && !follow_ups[p][0].to_solve.empty()) return false;
+      problem.tally.finish_models(is_float32 ? 0 : std::exchange(finished, 0));
+    }
+  }
+  problem.tally.finish_models(finished);
+  problem.tally.end_phase("solve");
+
+  for (Index k = 0; k < targets.size(); ++k) {
+    std::vector<FollowUp> own;
+    own.reserve(paths_.size());
+    for (std::vector<FollowUp>& of_path : follow_ups) own.push_back(std::move(of_path[k]));
+    if (std::ranges::all_of(own, [](const FollowUp& f) { return f.to_measure.empty(); })) continue;
+    targets.with_design(k, [&](const Design& design) { follow_up(design, paths_, own, fits[k]); });
+  }
+  return true;
+}
+
+}  // namespace glmsweep::detail

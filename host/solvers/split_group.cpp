@@ -1,0 +1,133 @@
+#include "host/solvers/split_group.hpp"
+
+#include <algorithm>
+
+#include "host/solvers/lasso_paths.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+/// Unequal penalty weights inflate the eigenproblem's condition number, but not Cholesky's.
+void retry_by_cholesky(const Problem& problem, GaussianBatch batch, std::span<double> conditions) {
+  const Index points = batch.points();
+  Index first = points;
+  for (Index m = 0; m < std::ssize(conditions); ++m) {
+    if (!(conditions[m] <= kMostLostFactor)) first = std::min(first, m % points);
+  }
+  const Index count = points - first;
+  if (count == 0) return;
+  problem.tally.use_method("cholesky");
+  batch.lambdas += first;
+  batch.coefficients =
+      batch.coefficients.block(0, first * batch.targets(), batch.terms(), count * batch.targets());
+  const std::vector<double> retried = solve_by_cholesky(problem.backend, batch);
+  for (Index m = 0; m < std::ssize(retried); ++m) {
+    conditions[m / count * points + first + m % count] = retried[m];
+  }
+}
+
+}  // namespace
+
+/// The device's copy of a path, and its coefficients, which start at 0.
+class SplitGroup::PathBatch {
+ public:
+  PathBatch(const SplitGroup& group, const GridPath& path)
+      : lambdas(group.problem_.backend, path.lambdas),
+        coefficients(group.problem_.backend, path.terms,
+                     path.points * group.train_sides_.first.cols, std::ssize(group.scalings_)) {
+    const Index terms = path.terms;
+    std::vector<double> ridge_weights;
+    std::vector<double> lasso_weights;
+    for (const Scaling& scaling : group.scalings_) {
+      range.add(scaling, path);
+      for (Index j = 0; j < terms; ++j) {
+        ridge_weights.push_back(scaling.unit[j] > 0 ? scaling.ridge_weight(path, j) : kLeftOut);
+        lasso_weights.push_back(scaling.lasso_weight(path, j));
+      }
+    }
+    ridge = Matrices(group.problem_.backend, terms, std::ssize(group.scalings_), ridge_weights);
+    lasso = Matrices(group.problem_.backend, terms, std::ssize(group.scalings_), lasso_weights);
+    coefficients.zero();
+    batch = {group.train_.all().block(0, 0, terms, terms),
+             group.train_sides_.block(0, 0, terms, group.train_sides_.first.cols),
+             ridge.view(),
+             lasso.view(),
+             lambdas.data(),
+             group.scalars_.data(),
+             coefficients.all()};
+  }
+
+  Buffer<double> lambdas;
+  Matrices coefficients;
+  Matrices ridge;
+  Matrices lasso;
+  WeightRange range;
+  GaussianBatch batch{};
+};
+
+SplitGroup::SplitGroup(const Design& design, const SplitMoments& merged, const TargetBatch& targets,
+                       Index first, Index count)
+    : problem_(design.problem()),
+      scalings_(design.scalings().subspan(first, count)),
+      train_(problem_.backend, design.moments().size(), design.moments().size(), count),
+      test_(problem_.backend, design.moments().size(), design.moments().size(), count) {
+  merged.merge(first, false, train_.all());
+  merged.merge(first, true, test_.all());
+  train_sides_ = targets.sides(merged, first, false, train_.all(), train_room_);
+  test_sides_ = targets.sides(merged, first, true, test_.all(), test_room_);
+  std::vector<TargetScalars> scalars;
+  for (Index split = first; split < first + count; ++split) {
+    for (Index k = 0; k < targets.size(); ++k) scalars.push_back(targets.scalars(split, k));
+  }
+  scalars_ = Buffer<TargetScalars>(problem_.backend, scalars);
+}
+
+GroupModels SplitGroup::solve_ridge(const GridPath& path, std::optional<RidgeSpectra>& spectra,
+                                    Index uses) const {
+  Backend& backend = problem_.backend;
+  const PathBatch own(*this, path);
+  if (path.terms == 0)
+    return measure(own, std::vector<double>(own.batch.splits() * path.points, 1));
+  if (!own.range.is_balanced() ||
+      static_cast<double>(path.points * uses) <= backend.tuning().choleskys_per_eigen) {
+    problem_.tally.use_method("cholesky");
+    return measure(own, solve_by_cholesky(backend, own.batch));
+  }
+  problem_.tally.use_method("eigen");
+  if (!spectra) spectra.emplace(backend, own.batch);
+  std::vector<double> conditions = spectra->solve(own.batch, path.lambdas);
+  if (own.range.least < own.range.most) retry_by_cholesky(problem_, own.batch, conditions);
+  return measure(own, std::move(conditions));
+}
+
+GroupModels SplitGroup::solve_lasso(const GridPath& path) const {
+  const PathBatch own(*this, path);
+  follow_paths(problem_, own.batch);
+  return measure(own, std::vector<double>(own.batch.splits() * path.points, 1));
+}
+
+GroupModels SplitGroup::measure(const PathBatch& path, std::vector<double> conditions) const {
+  Backend& backend = problem_.backend;
+  const GaussianBatch& batch = path.batch;
+  const Index terms = batch.terms();
+  const Index columns = batch.coefficients.first.cols;
+  const Mats test_moments = test_.all().block(0, 0, terms, terms);
+  const Matrices train(backend, terms, columns, batch.splits());
+  const Matrices test(backend, terms, columns, batch.splits());
+  const Buffer<GaussianMeasure> measures(backend, batch.splits() * columns);
+  if (terms > 0) {
+    backend.multiply(Op::plain, batch.moments, Op::plain, batch.coefficients, 0, train.all());
+    // The fit to all rows comes last, and holds nothing out.
+    const Index tested = batch.splits() - (scalings_.back().test_weight == 0 ? 1 : 0);
+    backend.multiply(Op::plain, test_moments.slice(0, tested), Op::plain,
+                     batch.coefficients.slice(0, tested), 0, test.all().slice(0, tested));
+    backend.zero(test[tested].data,
+                 (batch.splits() - tested) * terms * columns * Index{sizeof(double)});
+  }
+  backend.launch(
+      MeasureGaussian{batch, train.all(), test_moments, test_sides_, test.all(), measures.data()},
+      measures.size(), terms);
+  return {path.coefficients.download(), measures.download(), std::move(conditions)};
+}
+
+}  // namespace glmsweep::detail
