@@ -21,41 +21,49 @@ class Check(NamedTuple):
     cv_error: float
 
     def passes(self, tolerance: float = 1e-6) -> bool:
-        return self.worst_kkt <= 1.05 * tolerance and self.cv_error <= 1e-7
+        return self.worst_kkt <= 1.05 * tolerance and self.cv_error <= tolerance / 10
 
 
-def score_and_residual(family: str, z: Array, y: Array) -> tuple[Array, Array]:
-    """For z of [rows, points]: each row's score, and the derivative of its loss."""
-    y = y[:, None]
+def score_and_residual(family: str, x: Array, y: Array, path: Array) -> tuple[Array, Array]:
+    """For models [points, outputs, 1 + terms]: each row's score, and its loss's derivatives."""
+    z = np.tensordot(x, path[:, :, 1:], (1, 2)) + path[:, :, 0]
+    y = y[:, None, :]
     if family == "gaussian":
-        return (z - y) ** 2, z - y
-    normaliser = np.logaddexp(0, z)
-    return normaliser - y * z, np.exp(z - normaliser) - y
+        return ((z - y) ** 2).mean(axis=2), z - y
+    if family == "binomial":
+        normaliser = np.logaddexp(0, z)
+    else:
+        normaliser = np.logaddexp.reduce(z, axis=2, keepdims=True)
+    return normaliser[:, :, 0] - (y * z).sum(axis=2), np.exp(z - normaliser) - y
 
 
-def certificate(family: str, x: Array, y: Array, path: Array, lambdas: Array) -> float:
-    """The worst over one path of models, [points, 1 + terms], on its training rows."""
-    residual = score_and_residual(family, x @ path[:, 1:].T + path[:, 0], y)[1] / len(x)
+def certificate(family: str, x: Array, y: Array, path: Array, lambdas: Array, a: Array) -> float:
+    """The worst over one split's models, with l1-ratios `a`, on its training rows."""
+    residual = score_and_residual(family, x, y, path)[1] / len(x)
     centred = x - x.mean(axis=0)
     deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(x))
-    gradient = residual.T @ centred / deviation + lambdas[:, None] * deviation * path[:, 1:]
-    worst = np.maximum(np.abs(gradient).max(), np.abs(residual.sum(axis=0)).max())
-    return float(worst / (y.std() if family == "gaussian" else 1))
+    beta = path[:, :, 1:] * deviation
+    lasso, ridge = (lambdas * a)[:, None, None], (lambdas * (1 - a))[:, None, None]
+    gradient = np.tensordot(residual, centred, (0, 0)) / deviation + ridge * beta
+    slack = np.where(beta == 0, np.abs(gradient) - lasso, np.abs(gradient + lasso * np.sign(beta)))
+    worst = np.maximum(slack.max(axis=2), np.abs(residual.sum(axis=0)))
+    return float((worst / (y.std(axis=0) if family == "gaussian" else 1)).max())
 
 
 def check(workload: Path, run: Path) -> Check:
     x, y = np.load(workload / "X.npy"), np.load(workload / "y.npy")
     family = json.loads((run / "model.json").read_text())["family"]
+    y = y[:, None] == np.unique(y) if family == "multinomial" else y.reshape(len(x), -1)
     table = np.genfromtxt(run / "cv.csv", delimiter=",", names=True, ndmin=1)
+    penalty = table["lambda"], table["l1_ratio"]
     folds = np.load(run / "folds.npy")[0]
 
-    certificates = [certificate(family, x, y, np.load(run / "path.npy")[:, 0], table["lambda"])]
+    certificates = [certificate(family, x, y, np.load(run / "path.npy"), *penalty)]
     total = np.zeros(len(table))
-    for k, path in enumerate(np.load(run / "fold_path.npy")[:, :, 0]):
+    for k, path in enumerate(np.load(run / "fold_path.npy", mmap_mode="r")):
         held = folds == k
-        certificates.append(certificate(family, x[~held], y[~held], path, table["lambda"]))
-        z = x[held] @ path[:, 1:].T + path[:, 0]
-        total += score_and_residual(family, z, y[held])[0].sum(axis=0)
+        certificates.append(certificate(family, x[~held], y[~held], path, *penalty))
+        total += score_and_residual(family, x[held], y[held], path)[0].sum(axis=0)
     cv_mean = total / (folds >= 0).sum()
     return Check(float(np.max(certificates)), float(np.abs(table["cv_mean"] / cv_mean - 1).max()))
 

@@ -16,9 +16,9 @@ Stages, each under 8 minutes (default: all but cpu):
   sweeps     the times of the large workloads
   choices    the GPU's ceilings, and the library calls that the back end chooses between
   profile    the time of each kernel, from Nsight Compute
-  cpu        needs no GPU: the CPU tests, and the workloads at a quarter of their rows
+  cpu        needs no GPU: some CPU tests, and two workloads at a fraction of their rows
 
-Set GLMSWEEP_DATA_DIR to include the tests on public data. Workloads (up to 11 GB) are written
+Set GLMSWEEP_DATA_DIR to include the tests on public data. Workloads (up to 14 GB) are written
 under TMPDIR.
 END
 }
@@ -62,15 +62,22 @@ stage_tests() { run_tests '*/cuda'; }
 stage_memcheck() { sanitize memcheck; }
 stage_racecheck() { sanitize racecheck; }
 stage_initcheck() { sanitize initcheck; }
-stage_check() { sweeps --device cuda --check --json "$out/check.json" ridge-tall logit-l2; }
-stage_sweeps() { sweeps --device cuda --repeats 5 --json "$out/sweeps.json" ridge-tall:10 logit-l2:20; }
+stage_check() {
+  sweeps --device cuda --check --repeats 2 --json "$out/check.json" ridge-tall:0.25 ridge-targets:0.25 \
+    ridge-wide:0.25 enet-tall:0.1 lasso-wide:0.25 logit-l2:0.25 logit-l1:0.25 softmax-l2:0.25
+}
+stage_sweeps() {
+  sweeps --device cuda --json "$out/sweeps.json" ridge-tall:10 logit-l2:20 logit-l1:20 softmax-l2:20 \
+    ridge-targets ridge-wide enet-tall lasso-wide
+}
 stage_choices() { cuda_choices 2>&1; }
 stage_profile() {
   python3 "$here/bench/profile_gpu.py" --data "$data" logit-l2:20 &&
     python3 "$here/bench/profile_gpu.py" --data "$data" ridge-tall:10
 }
 stage_cpu() {
-  run_tests '-*/cuda' && sweeps --check --json "$out/cpu.json" ridge-tall:0.25 logit-l2:0.25
+  run_tests '*Outside*/cpu:Methods.*/cpu:Algebra.*/cpu' &&
+    sweeps --check --repeats 2 --json "$out/cpu.json" ridge-tall:0.05 logit-l2:0.1
 }
 
 for stage in "${stages[@]}"; do

@@ -15,7 +15,8 @@ import check_run
 import numpy as np
 import workloads
 
-MOST_PASSES_PER_MODEL = 4
+MOST_PASSES_PER_MODEL = {"logit-l2": 4}
+TORCH_WORKLOADS = ("ridge-tall", "logit-l2")
 
 
 def prepare(data: Path, case: str) -> Path:
@@ -28,7 +29,7 @@ def prepare(data: Path, case: str) -> Path:
 
 
 def fit(glmsweep: str, workload: Path, out: Path, options: list[str]) -> dict[str, Any]:
-    arguments = [*workloads.fit_arguments(workload), "--out", str(out), "--keep", "path,folds"]
+    arguments = [*workloads.fit_arguments(workload), "--out", str(out)]
     subprocess.run(
         [glmsweep, *arguments, "--quiet", *options], check=True, stdout=subprocess.DEVNULL
     )
@@ -50,10 +51,12 @@ def run_peer(workload: Path, device: str, own: Path) -> dict[str, Any]:
 def measure(args: argparse.Namespace, case: str, scratch: Path) -> dict[str, Any]:
     workload = prepare(args.data or scratch, case)
     outs = [scratch / f"run-{k}" for k in range(args.repeats)]
-    runs = [fit(args.glmsweep, workload, out, ["--device", args.device]) for out in outs]
+    name = case.partition(":")[0]
+    options = ["--device", args.device, "--precision", args.precision]
+    runs = [fit(args.glmsweep, workload, out, options) for out in outs]
     seconds = [run["seconds"]["sweep"] for run in runs]
     median = runs[seconds.index(statistics.median_high(seconds))]
-    arrays = ["cv.csv", "path.npy", "fold_path.npy"]
+    arrays = ["cv.csv", "coef.npy"]
     result = {
         "case": case,
         "device": median["device"],
@@ -63,16 +66,17 @@ def measure(args: argparse.Namespace, case: str, scratch: Path) -> dict[str, Any
         "sweep_seconds": seconds,
         "same_bits": all(filecmp.cmp(outs[0] / a, out / a, False) for a in arrays for out in outs),
     }
-    result["passed"] = (
-        result["same_bits"] and median["plan"]["passes_per_model"] <= MOST_PASSES_PER_MODEL
-    )
-    if args.torch:
+    converged = np.genfromtxt(outs[0] / "cv.csv", delimiter=",", names=True)["converged"].all()
+    is_frugal = median["plan"]["passes_per_model"] <= MOST_PASSES_PER_MODEL.get(name, np.inf)
+    result["passed"] = bool(result["same_bits"] and converged and is_frugal)
+    if args.torch and name in TORCH_WORKLOADS:
         result["torch"] = run_peer(workload, args.device, outs[0])
     if args.check:
+        keeping = [*options, "--verify", "--keep", "path,folds"]
+        verified = fit(args.glmsweep, workload, outs[0], keeping)
         found = check_run.check(workload, outs[0])
-        verified = fit(args.glmsweep, workload, outs[0], ["--device", args.device, "--verify"])
         result |= {"check": found._asdict(), "verification": verified["verification"]}
-        result["passed"] = result["passed"] and found.passes()
+        result["passed"] = result["passed"] and found.passes(verified["options"]["tol"])
     return result
 
 
@@ -94,6 +98,7 @@ def main() -> int:
     parser.add_argument("cases", nargs="+", help="NAME or NAME:ROW_FACTOR, such as logit-l2:20")
     parser.add_argument("--glmsweep", default="glmsweep", help="the executable")
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--precision", default="double")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--check", action="store_true", help="also check_run.py and --verify")
     parser.add_argument("--torch", action="store_true", help="also time torch_peer.py")

@@ -24,11 +24,19 @@ class Workload(NamedTuple):
     lambdas: int = 100
     min_ratio: float = 1e-7
     folds: int = 10
+    l1_ratios: tuple[float, ...] = (0,)
+    outputs: int = 1  # Targets or classes; binomial has 1.
 
 
 WORKLOADS = {
     "ridge-tall": Workload("gaussian", 200_000, 500),
+    "ridge-targets": Workload("gaussian", 5_000, 1_000, 30, 1e-6, 5, outputs=2_000),
+    "ridge-wide": Workload("gaussian", 1_000, 20_000, min_ratio=1e-5),
+    "enet-tall": Workload("gaussian", 100_000, 500, 100, 1e-3, l1_ratios=(0.1, 0.3, 0.5, 0.9, 1)),
+    "lasso-wide": Workload("gaussian", 1_000, 20_000, min_ratio=1e-2, l1_ratios=(1,)),
     "logit-l2": Workload("binomial", 50_000, 256),
+    "logit-l1": Workload("binomial", 50_000, 256, min_ratio=1e-3, l1_ratios=(1,)),
+    "softmax-l2": Workload("multinomial", 20_000, 256, 30, folds=5, outputs=10),
 }
 FACTORS = 10
 BLOCK_ROWS = 10_000
@@ -47,34 +55,41 @@ def write(folder: Path, workload: Workload, row_factor: float = 1, seed: int = 0
     rows, features = int(workload.rows * row_factor), workload.features
     rng = np.random.default_rng(seed)
     loadings = rng.standard_normal((features, FACTORS)) / np.arange(1, FACTORS + 1)
-    truth = rng.standard_normal(features) * (rng.random(features) < 50 / features)
+    shape = (features, workload.outputs)
+    truth = rng.standard_normal(shape) * (rng.random(shape) < 50 / features)
     scales, offsets = rng.uniform(0.5, 5, features), rng.uniform(-3, 3, features)
-    x, signal = np.empty((rows, features)), np.empty(rows)
+    x, signal = np.empty((rows, features)), np.empty((rows, workload.outputs))
 
     def fill(first: int) -> Array:
         block = slice(first, min(first + BLOCK_ROWS, rows))
         drawn = draw_features(np.random.default_rng([seed, 1, first]), loadings, block.stop - first)
-        signal[block] = np.einsum("ij,j->i", drawn, truth)
+        signal[block] = np.einsum("ij,jk->ik", drawn, truth)
         x[block] = drawn * scales + offsets
         return np.asarray(np.einsum("ij,ij->j", x[block], x[block]))
 
     with ThreadPoolExecutor() as pool:
         squares = sum(pool.map(fill, range(0, rows, BLOCK_ROWS)))
-    signal /= signal.std()
+    signal /= signal.std(axis=0)
     if workload.family == "gaussian":
-        y = signal + 0.7 * rng.standard_normal(rows)
+        y = outcomes = signal + 0.7 * rng.standard_normal(signal.shape)
+    elif workload.family == "binomial":
+        y = outcomes = (3 * signal + rng.logistic(size=signal.shape) > 0.5).astype(float)
     else:
-        y = (3 * signal + rng.logistic(size=rows) > 0.5).astype(float)
+        y = np.argmax(3 * signal + rng.gumbel(size=signal.shape), axis=1, keepdims=True)
+        outcomes = (y == np.arange(workload.outputs)).astype(float)
 
-    # glmnet's list: from 1,000 times the smallest lambda at which the lasso selects nothing.
+    # glmnet's lists: from the smallest lambda that selects nothing, taking ridge as l1-ratio 0.001.
     deviations = np.sqrt(squares / rows - x.mean(axis=0) ** 2)
-    top = 1000 * np.abs((y - y.mean()) @ x / deviations).max() / rows
+    top = np.abs((outcomes - outcomes.mean(axis=0)).T @ x / deviations).max() / rows
     lambdas = top * np.geomspace(1, workload.min_ratio, workload.lambdas)
-    grid = {"family": workload.family, "paths": [{"l1_ratio": 0, "lambdas": lambdas.tolist()}]}
+    paths = [
+        {"l1_ratio": a, "lambdas": (lambdas / max(a, 1e-3)).tolist()} for a in workload.l1_ratios
+    ]
+    grid = {"family": workload.family, "paths": paths}
 
     folder.mkdir(parents=True, exist_ok=True)
     np.save(folder / "X.npy", x)
-    np.save(folder / "y.npy", y)
+    np.save(folder / "y.npy", y.squeeze().astype(float))
     np.save(folder / "folds.npy", rng.permutation(rows) % workload.folds)
     (folder / "grid.json").write_text(json.dumps(grid))
 
