@@ -68,13 +68,13 @@ struct OrthantStep {
     }
     if (model.new_curvature > 0) keep_pair(team, history, slot, model);
     model.new_curvature = 0;
-    model.step = 1;
     correct(team, slot, model);
 
     const double slope = objective.sum(team, [&](Index e, Index j) {
       direction[e] = point[e] == 0 && direction[e] * signs[e] < 0 ? 0 : direction[e];
       return slope_at(e, j) * direction[e];
     });
+    model.step = first_step(model, slope);
     if (slope < 0 && slope > -kInfinity) return;
     model.pairs = 0;
     objective.for_each(team,

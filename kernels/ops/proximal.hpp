@@ -94,7 +94,6 @@ struct ProximalStep {
     // After a step that had to be cut short, the corrections are not to be trusted.
     if (model.step < kLeastTrustedStep || model.pairs == kMostPairs) model.pairs = 0;
     model.new_curvature = 0;
-    model.step = 1;
 
     const double* point = iterates.point.column(slot);
     const double* gradient = iterates.gradient.column(slot);
@@ -115,6 +114,7 @@ struct ProximalStep {
         landing[j] -= point[j];
         return gradient[j] * landing[j] + lasso;
       });
+      model.step = first_step(model, slope);
       if (!(slope <= 0) || repeats >= n) basis.clear(team);
       if (slope <= 0) return;
       model.pairs = 0;

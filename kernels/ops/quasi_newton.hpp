@@ -97,11 +97,13 @@ struct ProposeStep {
         return gradient[e] * direction[e];
       });
     };
-    model.step = 1;
-    if (const double slope = follow(work); slope < 0 && slope > -kInfinity) return;
-    model.pairs = 0;
-    model.gain = 1;
-    follow(solved);
+    double slope = follow(work);
+    if (!(slope < 0 && slope > -kInfinity)) {
+      model.pairs = 0;
+      model.gain = 1;
+      slope = follow(solved);
+    }
+    model.step = first_step(model, slope);
   }
 
   template <class Team>
