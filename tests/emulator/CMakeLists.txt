@@ -25,7 +25,8 @@ set_target_properties(glmsweep_emulator PROPERTIES CXX_VISIBILITY_PRESET default
 target_include_directories(glmsweep_emulator INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}/..")
 target_include_directories(glmsweep_emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 # It runs at every load and store of a kernel, so it is optimised in every build type.
-target_compile_options(glmsweep_emulator PRIVATE -O2 -fno-semantic-interposition -U_FORTIFY_SOURCE)
+target_compile_options(glmsweep_emulator PRIVATE -O2 -fno-plt -fno-semantic-interposition
+  -U_FORTIFY_SOURCE)
 target_link_options(glmsweep_emulator PRIVATE
   LINKER:-Bsymbolic-functions
   LINKER:--default-symver # a real CUDA module in the same process must not bind to the stand-ins
@@ -44,6 +45,7 @@ function(glmsweep_emulate target)
   set(options
     -include "${emulator_dir}/device_code.hpp"
     -fsanitize=thread,bounds -fno-sanitize-recover=bounds
+    --param=tsan-instrument-func-entry-exit=0 -fno-plt # for speed
     -O1 -g1 # higher levels merge and move the accesses that are to be checked
     -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -fno-lto
     -U_FORTIFY_SOURCE

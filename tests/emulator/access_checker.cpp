@@ -38,8 +38,8 @@ class AccessChecker {
 
   void check(Address address, std::size_t size, AccessKind kind) {
     if (thread_stacks_.contains(address)) return;
-    if (memory_.arena().contains(address)) return check_device(address, size, kind);
     if (kind == AccessKind::kRead && is_constant(address)) return;
+    if (memory_.arena().contains(address)) return check_device(address, size, kind);
     if (module_.variables.contains(address)) return check_shared(address, size, kind);
     fail("device code touched host memory");
   }
@@ -56,7 +56,8 @@ class AccessChecker {
            arguments_.contains(address) || module_.constants.contains(address);
   }
 
-  void check_device(Address address, std::size_t size, AccessKind kind) {
+  // Out of line, like check_shared, so that the far more common stack accesses return fast.
+  [[gnu::noinline]] void check_device(Address address, std::size_t size, AccessKind kind) {
     ByteState* states = memory_.states(address);
     if (!memory_.arena().contains({address, size}) || states[0] == ByteState::kUnallocated ||
         states[size - 1] == ByteState::kUnallocated) {
@@ -73,7 +74,7 @@ class AccessChecker {
   }
 
   // A __shared__ variable is a static one of the kernel's module, which each block finds undefined.
-  void check_shared(Address address, std::size_t size, AccessKind kind) {
+  [[gnu::noinline]] void check_shared(Address address, std::size_t size, AccessKind kind) {
     const std::size_t offset = address - module_.variables.begin;
     if (!module_.variables.contains({address, size})) fail("shared memory accessed out of bounds");
     for_each_word(offset, size, [&](std::size_t index, std::uint8_t bytes) {

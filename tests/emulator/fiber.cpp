@@ -7,22 +7,18 @@
 
 namespace glmsweep::emulator {
 
-void Fiber::start(void (*entry)(), std::span<std::byte> stack) {
+void Fiber::switch_to(Fiber& other) {
+  if (_setjmp(paused_at_) == 0) _longjmp(other.paused_at_, 1);
+}
+
+void Fiber::switch_to_new(void (*entry)(), std::span<std::byte> stack) {
   ucontext_t context;
   getcontext(&context);
   context.uc_stack.ss_sp = stack.data();
   context.uc_stack.ss_size = stack.size();
   context.uc_link = nullptr;
   makecontext(&context, entry, 0);
-  if (_setjmp(resumed_from_) == 0) setcontext(&context);
-}
-
-void Fiber::resume() {
-  if (_setjmp(resumed_from_) == 0) _longjmp(paused_at_, 1);
-}
-
-void Fiber::pause() {
-  if (_setjmp(paused_at_) == 0) _longjmp(resumed_from_, 1);
+  if (_setjmp(paused_at_) == 0) setcontext(&context);
 }
 
 }  // namespace glmsweep::emulator

@@ -1,4 +1,4 @@
-// A function with its own stack, which can pause and be resumed, from any host thread.
+// A place in a stack of its own, where work has paused and can go on, from any host thread.
 #pragma once
 
 #include <csetjmp>
@@ -9,16 +9,13 @@ namespace glmsweep::emulator {
 
 class Fiber {
  public:
-  // Runs `entry`, which must never return, up to its first pause.
-  void start(void (*entry)(), std::span<std::byte> stack);
-  // Continues the fiber up to its next pause.
-  void resume();
-  // Called on the fiber: returns control to whoever started or resumed it.
-  void pause();
+  // Both pause the caller in this fiber, and return when another switches back to it.
+  void switch_to(Fiber& other);
+  // `entry` must never return.
+  void switch_to_new(void (*entry)(), std::span<std::byte> stack);
 
  private:
   std::jmp_buf paused_at_;
-  std::jmp_buf resumed_from_;
 };
 
 }  // namespace glmsweep::emulator

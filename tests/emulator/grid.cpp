@@ -6,6 +6,7 @@
 #include <array>
 #include <limits>
 #include <span>
+#include <vector>
 
 #include "access_checker.hpp"
 #include "address_range.hpp"
@@ -26,16 +27,16 @@ constexpr std::size_t kStackSize = std::size_t{256} << 10;
 constexpr std::size_t kStackGuardSize = std::size_t{64} << 10;
 constexpr std::size_t kCacheLineSize = 64;
 
-enum class Stop { kBlockBarrier, kWarpBarrier, kShuffle, kFinished };
+enum class Stop { kReady, kBlockBarrier, kWarpBarrier, kShuffle, kFinished };
 
 struct Thread {
   Fiber fiber;
   Stop stop = Stop::kFinished;
   int barrier_line = 0;
-  // Shuffles alternate between two slots: a lane offers its next value before later lanes have
-  // collected its last.
-  std::array<std::uint64_t, 2> offers{};
-  unsigned shuffles = 0;
+  // What it has given to shuffles since its warp last met.
+  std::vector<std::uint64_t> offers;
+
+  bool may_run() const { return stop == Stop::kReady || stop == Stop::kShuffle; }
 };
 
 class Scheduler {
@@ -64,8 +65,9 @@ class Scheduler {
   }
 
   void stop_at(Stop stop) {
-    running_thread().stop = stop;
-    running_thread().fiber.pause();
+    Thread& thread = running_thread();
+    thread.stop = stop;
+    thread.fiber.switch_to(next_below(position.thread.x));
   }
 
  private:
@@ -77,18 +79,30 @@ class Scheduler {
     }
   }
 
+  // In a round, each lane of a warp hands over to the next, and the last to the scheduler. They go
+  // downwards so that __shfl_down_sync, by far the commonest stop, finds its value ready.
+  Fiber& next_below(unsigned index) {
+    while (index-- > first_of_round_) {
+      if (!threads_[index].may_run()) continue;
+      position.thread.x = index;
+      races_->switch_to(index);
+      return threads_[index].fiber;
+    }
+    return own_;
+  }
+
   void start_thread(unsigned index) {
     std::byte* stack = stacks_ + index * kStackSize;
     mprotect(stack, kStackGuardSize, PROT_NONE);
     // Stacks whose tops were equally aligned would evict each other from the cache.
     const std::size_t stagger = index * kCacheLineSize * 5 % kStackGuardSize;
     position.thread.x = index;
-    threads_[index].fiber.start(serve_kernels, {stack, kStackSize - stagger});
+    first_of_round_ = index;
+    own_.switch_to_new(serve_kernels, {stack, kStackSize - stagger});
   }
 
   void run_block(std::span<Thread> block) {
     races_->begin_block();
-    for (Thread& thread : block) thread.shuffles = 0;
     while (true) {
       for (unsigned first = 0; first < block.size(); first += kWarpSize) {
         run_warp(first,
@@ -102,23 +116,37 @@ class Scheduler {
 
   // Runs the warp's lanes until each has finished or waits for the whole block.
   void run_warp(unsigned first_thread, std::span<Thread> warp) {
+    const auto stopped_at = [&](Stop stop) {
+      return std::ranges::count(warp, stop, &Thread::stop);
+    };
+    first_of_round_ = first_thread;
     while (true) {
-      for (unsigned lane = 0; lane < warp.size(); ++lane) {
-        position.thread.x = first_thread + lane;
-        races_->switch_to(position.thread.x);
-        warp[lane].fiber.resume();
+      for (Thread& lane : warp) {
+        lane.stop = Stop::kReady;
+        lane.offers.clear();
       }
-      const auto count = [&](Stop stop) {
-        return std::count_if(warp.begin(), warp.end(),
-                             [&](const Thread& lane) { return lane.stop == stop; });
-      };
-      const auto waiting = std::max(count(Stop::kWarpBarrier), count(Stop::kShuffle));
-      if (waiting == 0) return;
-      if (waiting != kWarpSize) fail("a full-mask warp operation was reached by {} lanes", waiting);
-      // A shuffle does not order memory accesses.
-      if (warp.front().stop == Stop::kWarpBarrier)
-        races_->pass_warp_barrier(first_thread / kWarpSize);
+      do {
+        own_.switch_to(next_below(first_thread + static_cast<unsigned>(warp.size())));
+        require_same_shuffles(warp);
+      } while (stopped_at(Stop::kShuffle) > 0);
+      if (stopped_at(Stop::kWarpBarrier) == 0) return;
+      require_whole_warp(stopped_at(Stop::kWarpBarrier));
+      // Only this orders memory accesses: a shuffle does not.
+      races_->pass_warp_barrier(first_thread / kWarpSize);
     }
+  }
+
+  // No lane may have got past a shuffle that another has joined.
+  static void require_same_shuffles(std::span<const Thread> warp) {
+    std::size_t most = 0;
+    for (const Thread& lane : warp) most = std::max(most, lane.offers.size());
+    if (most == 0) return;
+    require_whole_warp(std::ranges::count_if(
+        warp, [&](const Thread& lane) { return lane.may_run() || lane.offers.size() == most; }));
+  }
+
+  static void require_whole_warp(std::ptrdiff_t lanes) {
+    if (lanes != kWarpSize) fail("a full-mask warp operation was reached by {} lanes", lanes);
   }
 
   static void require_same_barrier(std::span<const Thread> block) {
@@ -142,6 +170,8 @@ class Scheduler {
 
   std::array<Thread, kMaxBlockSize> threads_{};
   unsigned started_ = 0;
+  Fiber own_;
+  unsigned first_of_round_ = 0;
   std::byte* stacks_ = reserve<std::byte>(kMaxBlockSize * kStackSize);
   KernelCall call_{};
   RaceDetector* races_ = nullptr;
@@ -186,11 +216,11 @@ void sync_warp(unsigned mask) {
 std::uint64_t shuffle(unsigned mask, std::uint64_t value, unsigned source_lane) {
   require_full_mask(mask);
   Scheduler& scheduler = Scheduler::instance();
-  Thread& thread = scheduler.running_thread();
-  const unsigned slot = thread.shuffles++ % 2;
-  thread.offers[slot] = value;
-  scheduler.stop_at(Stop::kShuffle);
-  return scheduler.lane_of_running_warp(source_lane).offers[slot];
+  std::vector<std::uint64_t>& own = scheduler.running_thread().offers;
+  const std::vector<std::uint64_t>& source = scheduler.lane_of_running_warp(source_lane).offers;
+  own.push_back(value);
+  while (source.size() < own.size()) scheduler.stop_at(Stop::kShuffle);
+  return source[own.size() - 1];
 }
 
 }  // namespace glmsweep::emulator

@@ -49,8 +49,6 @@ void __tsan_write_range(void* pointer, std::size_t size) {
 
 // Events that the checker has no use for.
 void __tsan_init() {}
-void __tsan_func_entry(void* /*caller*/) {}
-void __tsan_func_exit() {}
 void __tsan_vptr_update(void* /*object*/, void* /*table*/) {}
 
 // The atomics that static locals and reference counts bring into the host code of a .cu file.
