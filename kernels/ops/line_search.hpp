@@ -39,8 +39,9 @@ GLMSWEEP_DEVICE inline bool needs_direction(Status status) {
   return status == Status::moved || status == Status::converged;
 }
 
-/// The first step to try along a direction of this slope. No objective falls below 0, so a step that
-/// promises far more than that comes from a Hessian that has vanished, as on separated classes.
+/// The first step to try along a direction of this slope. No objective falls below 0, so a step
+/// that promises far more than that comes from a Hessian that has vanished, as on separated
+/// classes.
 GLMSWEEP_DEVICE inline double first_step(const ModelState& model, double slope) {
   const double most_fall = 4 * model.at.objective;
   return most_fall > 0 && -slope > most_fall && slope > -kInfinity ? most_fall / -slope : 1;
