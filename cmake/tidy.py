@@ -12,6 +12,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# Older versions also search the system's headers, which takes four times as long.
+TIDY = "clang-tidy-22"
 # g++ options that clang does not take.
 GCC_ONLY = ("--param", "-fsanitize", "-fno-sanitize", "-fmodules", "-fdeps")
 
@@ -19,7 +21,7 @@ GCC_ONLY = ("--param", "-fsanitize", "-fno-sanitize", "-fmodules", "-fdeps")
 def tidy(entry: dict[str, str]) -> bool:
     words = shlex.split(entry["command"])[1:]
     options = words[: words.index("-o")]
-    command = ["clang-tidy", "--quiet", f"--config-file={Path(__file__).parents[1]}/.clang-tidy"]
+    command = [TIDY, "--quiet", f"--config-file={Path(__file__).parents[1]}/.clang-tidy"]
     command += [
         entry["file"],
         "--",

@@ -9,13 +9,14 @@ add_library(glmsweep_engine OBJECT
   select/choice.cpp select/held_out.cpp select/kept.cpp select/left_out.cpp select/metrics.cpp
   select/model.cpp select/scores.cpp select/search.cpp select/warnings.cpp
   solvers/descent.cpp solvers/design.cpp solvers/dual_ridge.cpp solvers/gram_solver.cpp
-  solvers/gram_sums.cpp solvers/lasso_paths.cpp
+  solvers/gram_sums.cpp solvers/lasso_paths.cpp solvers/lasso_sets.cpp
   solvers/leave_one_out.cpp solvers/likelihood.cpp solvers/minimum_norm.cpp
   solvers/moments.cpp solvers/newton.cpp solvers/normal_equations.cpp solvers/null_fit.cpp
   solvers/null_model.cpp solvers/objective.cpp solvers/outliers.cpp solvers/passes.cpp
   solvers/preconditioner.cpp solvers/refinement.cpp solvers/resume.cpp solvers/ridge_qr.cpp
-  solvers/row_factor.cpp solvers/scaling.cpp solvers/separation.cpp solvers/singular_system.cpp
-  solvers/solve.cpp solvers/split_group.cpp solvers/target_batch.cpp solvers/working_set.cpp
+  solvers/row_factor.cpp solvers/scaled_rows.cpp solvers/scaling.cpp solvers/separation.cpp solvers/singular_system.cpp
+  solvers/solve.cpp solvers/solved_batch.cpp solvers/spectral_scorer.cpp solvers/split_group.cpp
+  solvers/split_kernels.cpp solvers/target_batch.cpp solvers/unpenalised_span.cpp solvers/working_set.cpp
   devices.cpp sweep.cpp)
 target_link_libraries(glmsweep_engine PUBLIC glmsweep_cpu)
 

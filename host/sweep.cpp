@@ -79,6 +79,10 @@ Result run_sweep(const Dataset& data, const Options& options) {
 }  // namespace
 }  // namespace detail
 
+double Options::tolerance_in_use() const {
+  return tolerance.value_or(precision == Precision::float32 ? 1e-4 : 1e-6);
+}
+
 Result sweep(const Dataset& data, const Options& options) {
   try {
     return detail::run_sweep(data, options);

@@ -12,6 +12,21 @@ namespace glmsweep::detail {
 
 enum class Op { plain, transposed };
 
+constexpr Op flipped(Op op) { return op == Op::plain ? Op::transposed : Op::plain; }
+
+/// The columns of op(matrix).
+template <class T>
+Index depth_of(Op op, const Matrix<T>& matrix) {
+  return op == Op::plain ? matrix.cols : matrix.rows;
+}
+
+/// The matrix whose op() is `count` rows of op(matrix).
+template <class T>
+Matrix<T> rows_after(Op op, const Matrix<T>& matrix, Index first, Index count) {
+  return op == Op::plain ? matrix.block(first, 0, count, matrix.cols)
+                         : matrix.columns(first, count);
+}
+
 /// The sizes that suit a device. They depend on the hardware alone, so that runs repeat exactly.
 struct Tuning {
   /// Row tiles in progress at once: one for each CPU thread, or one on a GPU.
@@ -64,11 +79,11 @@ class Backend {
 
   /// C = op(A) op(B) + keep * C, where keep is 0 or 1.
   virtual void multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) = 0;
-  /// C += A A'. Only C's lower triangle is meaningful afterwards.
-  virtual void add_gram(Mat a, Mat c) = 0;
+  /// C += op(A) op(A)'. Only C's lower triangle is meaningful afterwards.
+  virtual void add_gram(Op op, Mat a, Mat c) = 0;
   /// The same two in float32 arithmetic. TF32 is never used.
   virtual void multiply(Op op_a, Mats32 a, Op op_b, Mats32 b, double keep, Mats32 c) = 0;
-  virtual void add_gram(Mat32 a, Mat32 c) = 0;
+  virtual void add_gram(Op op, Mat32 a, Mat32 c) = 0;
   /// A = L L' in place, from and into the lower triangle. failed[k], in device memory, is not 0
   /// if matrix k is not positive definite.
   virtual void cholesky(Mats a, int* failed) = 0;

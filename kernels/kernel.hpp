@@ -11,8 +11,9 @@
 //     team.once(f)          f() by one member
 //
 //     team.for_each_entry(rows, columns, f)         f(i, c) for each entry of a matrix
-//     team.project(count, column, in, out)          out[c] = column(c) . in, for c < count
 //     team.combine(count, column, weights, out, n)  out = the sum of weights[c] column(c)
+//     team.project_and_combine(count, column, in, weights, out, n)
+//                                                   the same, setting weights[c] = column(c) . in
 //
 // In the last two, column(c) gives a Column, and their heights do not decrease.
 // Each call ends in a barrier, and once() also starts with one. Memory is written only inside these
@@ -27,6 +28,7 @@
 #include "kernels/ops/accelerated.hpp"
 #include "kernels/ops/compensated.hpp"
 #include "kernels/ops/copies.hpp"
+#include "kernels/ops/dual.hpp"
 #include "kernels/ops/hessian.hpp"
 #include "kernels/ops/lasso.hpp"
 #include "kernels/ops/leverage.hpp"
@@ -38,6 +40,8 @@
 #include "kernels/ops/score.hpp"
 #include "kernels/ops/score_ranks.hpp"
 #include "kernels/ops/separation.hpp"
+#include "kernels/ops/spectral_scores.hpp"
+#include "kernels/ops/term_slots.hpp"
 
 namespace glmsweep::detail {
 
@@ -45,11 +49,14 @@ using Kernel = std::variant<
     // Tiles and copies
     GatherRows<float, double>, GatherRows<double, double>, GatherRows<float, float>,
     GatherRows<double, float>, WeighRows<double>, WeighRows<float>, PickColumns<double>,
-    PickColumns<float>, MoveIntoSum, Transpose, SumSymmetric,
+    PickColumns<float>, PickRows, MoveIntoSum, Transpose, SumSymmetric,
     // Moments, and gaussian models from them
     SummariseRows, CollectSummaries, MergeMoments, ShiftRows, BuildSpectral, RestoreScales,
     FilterSpectrum, BuildSystems, ReadSystems, StackPenalty, FollowPaths, MeasureGaussian,
-    ExactResiduals, ExactGradient, SquareEntries, LeaveRowsOut,
+    ExactResiduals, ExactGradient, SquareEntries, LeaveRowsOut, SortByGaps, MeasureSpectra,
+    ScoreSpectra,
+    // Wide gaussian models
+    KeepTraining, MeasureDual, PlaceColumns, PlaceProducts,
     // Passes
     Residuals<double>, Residuals<float>, SoftmaxResiduals<double>, SoftmaxResiduals<float>,
     CollectPass, Curvatures, ExpandRows, CoupleClasses, BuildFactors, SeparationEvidence,

@@ -22,9 +22,13 @@ foreach(program sweep_tests engine_tests)
     TEST_FILTER "-*/cuda" TEST_PREFIX cpu. PROPERTIES LABELS cpu)
   if(TARGET glmsweep_cuda_emulated)
     add_dependencies(${program} glmsweep_cuda_emulated)
-    add_test(NAME emulated.${program} COMMAND ${program} --gtest_filter=*/cuda)
-    set_tests_properties(emulated.${program} PROPERTIES LABELS emulated COST 100 ENVIRONMENT
-      "GLMSWEEP_CUDA_MODULE=$<TARGET_FILE:glmsweep_cuda_emulated>;GLMSWEEP_CUDA_NO_POOL=1;GLMSWEEP_REQUIRE_GPU=1")
+    foreach(shard RANGE 4)
+      set(settings GLMSWEEP_CUDA_MODULE=$<TARGET_FILE:glmsweep_cuda_emulated> GLMSWEEP_CUDA_NO_POOL=1
+        GLMSWEEP_REQUIRE_GPU=1 GTEST_TOTAL_SHARDS=5 GTEST_SHARD_INDEX=${shard})
+      add_test(NAME emulated.${program}.${shard} COMMAND ${program} --gtest_filter=*/cuda)
+      set_tests_properties(emulated.${program}.${shard} PROPERTIES
+        LABELS emulated COST 100 ENVIRONMENT "${settings}")
+    endforeach()
   endif()
   # One process for all, since starting a GPU takes longer than most tests.
   add_test(NAME gpu.${program} COMMAND ${program} --gtest_filter=*/cuda --gtest_brief=1)

@@ -1,6 +1,7 @@
 #include "host/data/tile_source.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "glmsweep/errors.hpp"
 #include "host/data/checks.hpp"
@@ -64,6 +65,19 @@ TileSource TileSource::with_terms(std::span<const Index> kept) const {
   return other;
 }
 
+bool TileSource::has_distinct_rows(Index least) const {
+  const auto precedes = [&](Index a, Index b) {
+    Index j = 0;
+    while (j < x_.columns() && x_(a, j) == x_(b, j)) ++j;
+    return j < x_.columns() && x_(a, j) < x_(b, j);
+  };
+  std::set<Index, decltype(precedes)> distinct(precedes);
+  return rows() >= least && std::ranges::any_of(order_, [&](Index row) {
+           distinct.insert(row);
+           return std::ssize(distinct) >= least;
+         });
+}
+
 Index TileSource::tile_rows(RowRange range, Index doubles_per_row) const {
   constexpr Index kRowMultiple = 8;
   const Tuning& tuning = backend_.tuning();
@@ -91,7 +105,10 @@ TileStreamOf<Real>::TileStreamOf(const TileSource& source, const Frame& frame, T
       centre_(source.backend(), frame.centre),
       scale_(source.backend(), frame.scale) {
   const Index bytes = ld_ * source.rows() * Index{sizeof(Real)};
-  if (extra == TileExtra::cache && bytes <= source.backend().tuning().cache_bytes) {
+  // A tile of wide rows is too large to stay in a CPU's cache, so gathering it anew costs more.
+  const Tuning& tuning = source.backend().tuning();
+  const Index most = std::max(tuning.cache_bytes, size_ > source.rows() ? tuning.batch_bytes : 0);
+  if (extra == TileExtra::cache && bytes <= most) {
     cache_ = MatricesOf<Real>(source.backend(), ld_, source.rows());
     gather(0, cache_.view().top(size_));
   }

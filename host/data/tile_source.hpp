@@ -63,6 +63,9 @@ class TileSource {
   /// If not, every weight is 1.
   bool is_weighted() const { return target_.is_weighted(); }
 
+  /// Whether at least this many of the rows differ in their features.
+  bool has_distinct_rows(Index least) const;
+
   /// The rows of a tile, when each needs this many doubles and `range` is shared among the lanes.
   Index tile_rows(RowRange range, Index doubles_per_row) const;
 

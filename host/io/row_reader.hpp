@@ -10,7 +10,7 @@
 #include "glmsweep/api.hpp"
 #include "host/io/file.hpp"
 
-struct csv_parser;
+struct csv_parser;  // NOLINT(readability-identifier-naming): libcsv's
 
 namespace glmsweep::io {
 

@@ -151,7 +151,7 @@ OrderedJson plan_json(const Result& result) {
       {"methods", plan.methods},
       {"passes", plan.passes},
       {"hessians", plan.hessians},
-      {"batches", plan.batches},
+      {"evaluations", plan.evaluations},
       {"passes_per_model", static_cast<double>(plan.passes) / static_cast<double>(result.models)}};
 }
 

@@ -17,8 +17,8 @@ std::string_view fault_of(std::string_view cell) {
   if (parse_number(without_commas)) {
     return "has a comma; write numbers with a decimal point and no thousands separator";
   }
-  return "is not a finite number; correct it, recode the column as numbers, or leave a feature "
-         "out with --drop";
+  return "is not a finite number; correct it, or recode the column as numbers (class labels too); "
+         "a feature can be left out with --drop";
 }
 
 [[noreturn]] void refuse_cell(const FilePath& file, const Columns& columns, const Row& row,

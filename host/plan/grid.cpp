@@ -151,7 +151,15 @@ std::vector<GridPath> plan_grid(const Options& options, Index features) {
   }
   const int highest = std::ranges::max_element(grid, {}, &GridPath::degree)->degree;
   for (size_t k = 0; k < grid.size(); ++k) {
-    grid[k].factors = plan_factors(*factors[k], features, grid[k].degree, highest);
+    try {
+      grid[k].factors = plan_factors(*factors[k], features, grid[k].degree, highest);
+    } catch (const InputError& error) {
+      if (factors[k] == &options.penalty_factors) throw;
+      const auto own =
+          std::ranges::find(paths, factors[k], [](Path& p) { return &p.penalty_factors; });
+      throw InputError(
+          fmt::format("in path {} of the grid, {}", own - paths.begin() + 1, error.what()));
+    }
   }
   std::ranges::stable_sort(grid, {}, &GridPath::degree);
   for (size_t k = 1; k < grid.size(); ++k) {

@@ -16,9 +16,10 @@ inline void require_memory(Index available_bytes, double doubles, std::string_vi
   constexpr double kGibibyte = 1 << 30;
   const double bytes = doubles * sizeof(double);
   if (bytes <= static_cast<double>(available_bytes)) return;
-  throw DeviceError(fmt::format("{} would need {:.1f} GiB of memory, but there are {:.1f} GiB",
-                                what, bytes / kGibibyte,
-                                static_cast<double>(available_bytes) / kGibibyte));
+  throw DeviceError(
+      fmt::format("{} would need {:.1f} GiB of memory, but there are {:.1f} GiB; use a smaller "
+                  "grid or fewer folds, or keep less",
+                  what, bytes / kGibibyte, static_cast<double>(available_bytes) / kGibibyte));
 }
 
 /// How many of `count` items, of `doubles` each, to take at once. At least one.

@@ -24,9 +24,9 @@ Choice choose_point(std::span<const Point> points, std::span<const Estimate> cri
   Choice choice{best, best};
   if (std::isnan(criteria[best].mean)) return choice;
 
-  const auto path = std::ranges::equal_range(points, points[best].path, {}, &Point::path);
-  const Index first = path.begin() - points.begin();
-  const Index last = first + std::ssize(path) - 1;
+  const Index path = points[best].path;
+  const Index first = std::ranges::lower_bound(points, path, {}, &Point::path) - points.begin();
+  const Index last = first + std::ranges::count(points, path, &Point::path) - 1;
   if (criteria[first].mean != criteria[last].mean) {
     choice.wants_larger = best == first;
     choice.wants_smaller = best == last && points[last].lambda > 0;

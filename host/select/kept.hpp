@@ -12,6 +12,8 @@ class KeptArrays {
   KeptArrays(const Options& options, const Target& target, std::span<const GridPath> grid,
              const ValidationPlan& validation, Result& result);
 
+  bool keeps_models() const { return !result_.path.empty() || !result_.fold_path.empty(); }
+
   void add_folds(Index repeat, const Partition& partition);
   /// The splits' models, and from the last repeat the fits to all rows.
   void add_models(Index repeat, Index target, const Fits& fits);

@@ -1,5 +1,7 @@
 #include "host/select/left_out.hpp"
 
+#include <algorithm>
+
 namespace glmsweep::detail {
 
 std::vector<SplitScores> LeftOutScorer::validate(FitsBatch batch, Metric metric) {
@@ -18,6 +20,12 @@ std::vector<SplitScores> LeftOutScorer::validate(FitsBatch batch, Metric metric)
     all[t].points = merge_ranks(problem_.collective,
                                 average_losses(problem_.backend, is_r2 ? Metric::mse : metric,
                                                residuals.view(), 1, {nullptr, rows_.weights()}));
+    for (Index p = 0; p < batch.points() && !all[t].lone_row; ++p) {
+      if (std::isfinite(all[t].points[p].mean)) continue;
+      const std::vector<double> own = residuals.download(p * rows, rows);
+      const auto lone = std::ranges::find(own, kInfinity);
+      if (lone != own.end()) all[t].lone_row = problem_.partition.order[lone - own.begin()];
+    }
     if (!is_r2) continue;
     const double variance = spreads[t].squares / spreads[t].weight;
     for (Average& loss : all[t].points) {

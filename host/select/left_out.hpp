@@ -9,9 +9,9 @@ namespace glmsweep::detail {
 class LeftOutScorer {
  public:
   /// The first three are as for LeftOutRidge. `rows` is on the same problem, and outlives this too.
-  LeftOutScorer(const Problem& problem, const Scaling& full_fit, std::span<const GridPath> grid,
+  LeftOutScorer(const Problem& problem, GridSolver& solver, std::span<const GridPath> grid,
                 HeldOutScorer& rows)
-      : problem_(problem), rows_(rows), ridge_(problem, full_fit, grid) {}
+      : problem_(problem), rows_(rows), ridge_(problem, solver, grid) {}
 
   /// Each row is a split, and r2 is against the mean of all of them.
   std::vector<SplitScores> validate(FitsBatch batch, Metric metric);

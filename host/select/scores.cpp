@@ -52,7 +52,8 @@ void ScoreTable::add_full_fit(Index target, const Fits& fits,
     Entry& entry = entries_[target * points() + p];
     add_certificate(fits.fits[model], entry);
     entry.train_mean = train_scores[p];
-    for (Index output = 0; output < fits.outputs; ++output) {
+    entry.nonzero = fits.fits[model].unformed;
+    for (Index output = 0; output < fits.outputs && !fits.coefficients.empty(); ++output) {
       const double* beta = &fits.coefficients[model * fits.size() + output * fits.width];
       entry.nonzero += fits.width - 1 - std::count(beta + 1, beta + fits.width, 0.0);
     }

@@ -25,6 +25,8 @@ struct SplitScores {
   Index undefined = 0;
   /// For each point, the splits' scores, each with the weight of its held-out rows.
   std::vector<Average> points = {};
+  /// In closed-form leave-one-out: a row that makes some score infinite.
+  std::optional<Index> lone_row = {};
 };
 
 class ScoreTable {

@@ -17,8 +17,9 @@ namespace {
 /// One repeat's partition, with its solver and scorers.
 class Repeat {
  public:
-  Repeat(const SearchInput& input, std::span<const Term> terms, Index index)
+  Repeat(const SearchInput& input, std::span<const Term> terms, Index index, Wanted wanted)
       : index_(index),
+        wanted_(wanted),
         partition_(input.validation.partition(index)),
         source_(input.backend, input.x, input.placed, terms, *partition_, input.target),
         problem_{input.backend,         collective_,   source_,    *partition_,
@@ -28,7 +29,7 @@ class Repeat {
     input.backend.synchronize();
     input.tally.end_phase("upload");
     if (input.validation.is_closed_form()) {
-      left_out_.emplace(problem_, solver().scalings().back(), grid_, held_out_);
+      left_out_.emplace(problem_, solver(), grid_, held_out_);
     }
   }
 
@@ -36,7 +37,7 @@ class Repeat {
   bool is_last() const { return index_ + 1 == problem_.options.repeats; }
   const Partition& partition() const { return *partition_; }
   /// Made when first needed, since predictions from stored models do without.
-  GridSolver& solver() { return solver_ ? *solver_ : solver_.emplace(problem_, grid_); }
+  GridSolver& solver() { return solver_ ? *solver_ : solver_.emplace(problem_, grid_, wanted_); }
 
   /// Cuts the solver's batch into those that the scorers take.
   std::vector<FitsBatch> cut(Index first, std::span<const Fits> fits) const {
@@ -60,6 +61,7 @@ class Repeat {
 
  private:
   Index index_;
+  Wanted wanted_;
   std::shared_ptr<const Partition> partition_;
   OneRank collective_;
   TileSource source_;
@@ -78,7 +80,7 @@ class Search {
         kept_(kept),
         result_(result),
         targets_(input.target.targets()),
-        repeat_(std::make_unique<Repeat>(input, result.model.terms, 0)),
+        repeat_(std::make_unique<Repeat>(input, result.model.terms, 0, wanted())),
         batch_targets_(std::min(repeat_->solver().batch_targets(), targets_)),
         table_(input.grid, targets_, result.metric, options_.tolerance_in_use()),
         findings_(options_, input.target) {
@@ -109,6 +111,13 @@ class Search {
  private:
   Index model_size() const { return input_.target.outputs() * (1 + input_.grid.back().terms); }
 
+  /// Solvers report squared errors, but other scores and predictions come from coefficients.
+  Wanted wanted() const {
+    return kept_.keeps_models() || options_.keep_predictions || result_.metric == Metric::mae
+               ? Wanted::models
+               : Wanted::scores;
+  }
+
   bool waits_for_choice(Index repeat) const {
     if (repeat + 1 < options_.repeats) return options_.keep_predictions;
     return options_.select_shared && batch_targets_ < targets_;
@@ -131,18 +140,18 @@ class Search {
   void open_repeat(Index index) {
     if (repeat_->index() == index) return;
     repeat_.reset();  // The device need not hold two solvers at once.
-    repeat_ = std::make_unique<Repeat>(input_, result_.model.terms, index);
+    repeat_ = std::make_unique<Repeat>(input_, result_.model.terms, index, wanted());
   }
 
-  std::vector<Fits> solve_batch(Index first) {
+  SolvedBatch solve_batch(Index first) {
     return repeat_->solver().solve(first, std::min(batch_targets_, targets_ - first));
   }
 
   /// Both return the number of targets in the batch.
   Index score_batch(Index first) {
-    std::vector<Fits> batch = solve_batch(first);
-    const Index count = std::ssize(batch);
-    for (const FitsBatch part : repeat_->cut(first, batch)) score(part);
+    SolvedBatch batch = solve_batch(first);
+    const Index count = std::ssize(batch.fits);
+    for (const FitsBatch part : repeat_->cut(first, batch.fits)) score(part);
     if (repeat_->is_last()) choose(first, count);
     if (!waits_for_choice(repeat_->index())) {
       take_chosen(first, batch);
@@ -154,11 +163,11 @@ class Search {
   }
 
   Index revisit_batch(Index first) {
-    const std::vector<Fits> batch =
+    const SolvedBatch batch =
         stores_fits_ ? std::move(stored_.at({repeat_->index(), first})) : solve_batch(first);
     take_chosen(first, batch);
     input_.tally.end_phase("select");
-    return std::ssize(batch);
+    return std::ssize(batch.fits);
   }
 
   void score(FitsBatch batch) {
@@ -200,22 +209,23 @@ class Search {
     }
   }
 
-  void take_chosen(Index first, std::span<const Fits> batch) {
+  void take_chosen(Index first, const SolvedBatch& batch) {
     const std::span<const Index> chosen = result_.chosen;
     if (options_.keep_predictions) {
-      for (const FitsBatch part : repeat_->cut(first, batch)) {
+      for (const FitsBatch part : repeat_->cut(first, batch.fits)) {
         repeat_->predict(part, chosen.subspan(part.first, part.size()),
                          kept_.predictions(repeat_->index()));
       }
     }
     if (!repeat_->is_last()) return;
     Model& model = result_.model;
-    for (Index k = 0; k < std::ssize(batch); ++k) {
-      const Fits& fits = batch[k];
-      const Index index = repeat_->partition().full_fit() * fits.points + chosen[first + k];
-      const Fit& fit = fits.fits[index];
-      std::copy_n(&fits.coefficients[index * fits.size()], fits.size(),
-                  &model.coefficients[(first + k) * fits.size()]);
+    const Index count = std::ssize(batch.fits);
+    batch.write_chosen(
+        chosen.subspan(first, count),
+        std::span(model.coefficients).subspan(first * model_size(), count * model_size()));
+    for (Index k = 0; k < count; ++k) {
+      const Fits& fits = batch.fits[k];
+      const Fit& fit = fits.fits[repeat_->partition().full_fit() * fits.points + chosen[first + k]];
       model.kkt = worse_kkt(model.kkt, fit.kkt);
       model.converged = model.converged && has_converged(fit, options_.tolerance_in_use());
       if (model.family == Family::gaussian) result_.sigma2[first + k] = fit.train_score;
@@ -247,7 +257,7 @@ class Search {
 
   bool stores_fits_ = false;
   /// By repeat and first target.
-  std::map<std::pair<Index, Index>, std::vector<Fits>> stored_;
+  std::map<std::pair<Index, Index>, SolvedBatch> stored_;
 };
 
 }  // namespace

@@ -77,6 +77,7 @@ void Findings::add_fits(const Fits& fits, bool with_full_fit) {
 
 void Findings::add_scores(Index target, const SplitScores& scores) {
   targets_[target].undefined_splits += scores.undefined;
+  if (!lone_row_) lone_row_ = scores.lone_row;
 }
 
 void Findings::add_choice(const Choice& choice) { choices_.push_back(choice); }
@@ -171,6 +172,13 @@ void Findings::report_scores(const ScoreTable& table, Result& result) const {
       return targets_[t].undefined_splits > 0 && table.is_scored(t) == is_scored;
     });
   };
+  if (lone_row_) {
+    result.warnings.push_back(fmt::format(
+        "the other rows cannot predict row {}, as when it alone sets an indicator, so "
+        "leave-one-out "
+        "has no finite score at some points; penalise every term, with a lambda above 0",
+        *lone_row_ + 1));
+  }
   const char* metric = metric_name(result.metric);
   const char* cause = result.metric == Metric::auc ? "one class" : "one value";
   if (const std::string partly = name(true); !partly.empty()) {

@@ -42,6 +42,7 @@ class Findings {
   /// For a class number, the splits that have no training rows of it.
   std::map<Index, Index> unseen_;
   std::string outliers_;
+  std::optional<Index> lone_row_;
   std::vector<Choice> choices_;
   Index models_ = 0;
   Index rank_deficient_ = 0;

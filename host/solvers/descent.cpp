@@ -6,7 +6,7 @@
 namespace glmsweep::detail {
 namespace {
 
-enum Vector : Index { kPoint, kGradient, kTrial, kDirection, kSpare, kWork, kVectors };
+enum VectorSlot : Index { kPoint, kGradient, kTrial, kDirection, kSpare, kWork, kVectors };
 
 }  // namespace
 
@@ -26,25 +26,27 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
     states.push_back({.split = job.split, .lambda = job.lambda, .column = job.column});
     starts.push_back(job.start);
     split_of_.push_back(job.split);
+    reports_.push_back({Status::moved, job.is_rough && objective.has_rough_rows()});
   }
   std::iota(active_.begin(), active_.end(), 0);
 
   state_ = Buffer<ModelState>(backend_, states);
-  status_on_device_ = Buffer<Status>(backend_, slots);
+  reports_on_device_ = Buffer<Report>(backend_, slots);
   active_on_device_ = Buffer<Index>(backend_, 2 * slots);
   vectors_ = Matrices(backend_, size, slots, kVectors);
   vectors_.zero();
   iterates_ = {.frames = objective.frames(),
                .state = state_.data(),
-               .status = status_on_device_.data(),
+               .report = reports_on_device_.data(),
                .point = vectors_[kPoint],
                .gradient = vectors_[kGradient],
                .trial = vectors_[kTrial],
                .direction = vectors_[kDirection],
                .active = active_on_device_.data(),
                .pass = {},
+               .rough = 0,
                .tolerance = tolerance,
-               .noise = objective.precision() == Precision::float64 ? 1e-10 : 1e-5};
+               .noise = objective.precision() == Precision::float64 ? 1e-10 : kFloat32Noise};
   if (steps == Steps::quasi_newton) {
     forgotten_ = Buffer<Index>(backend_, slots);
     corrections_ = Matrices(backend_, size, kMostPairs, 3 * slots);
@@ -66,6 +68,9 @@ Index Descent::footprint(const Objective& objective) {
 }
 
 void Descent::send_active() {
+  const auto is_rough = [&](Index slot) { return reports_[slot].stays_rough != 0; };
+  iterates_.rough =
+      std::stable_partition(active_.begin(), active_.end(), is_rough) - active_.begin();
   std::vector<Index> lists = active_;
   for (const Index slot : active_) lists.push_back(split_of_[slot]);
   active_on_device_.upload(lists);
@@ -74,20 +79,20 @@ void Descent::send_active() {
 void Descent::pass() {
   const Index count = std::ssize(active_);
   const Index size = objective_.size();
-  iterates_.pass =
-      gradient_pass_.run(iterates_.trial, iterates_.active, iterates_.active + count, count);
+  iterates_.pass = gradient_pass_.run(iterates_.trial, iterates_.active, iterates_.active + count,
+                                      count, iterates_.rough);
   if (steps_ == Steps::accelerated) {
     backend_.launch(AcceleratedStep{iterates_}, count, size);
   } else {
     backend_.launch(JudgeStep{iterates_, history_}, count, size);
   }
-  status_ = status_on_device_.download();
+  reports_ = reports_on_device_.download();
   objective_.problem().tally.finish_models(0);
 }
 
 std::vector<Index> Descent::moved() const {
   std::vector<Index> slots = active_;
-  std::erase_if(slots, [&](Index slot) { return status_[slot] != Status::moved; });
+  std::erase_if(slots, [&](Index slot) { return reports_[slot].status != Status::moved; });
   return slots;
 }
 
@@ -108,9 +113,9 @@ void Descent::step(Preconditioner* preconditioner) {
     }
   }
   const auto is_done = [&](Index slot) {
-    return status_[slot] == Status::converged || status_[slot] == Status::stalled;
+    return reports_[slot].status == Status::converged || reports_[slot].status == Status::stalled;
   };
-  if (std::erase_if(active_, is_done) > 0) send_active();
+  if (std::erase_if(active_, is_done) > 0 || iterates_.rough > 0) send_active();
 }
 
 void Descent::run(Preconditioner* preconditioner, Index most_passes) {
@@ -133,7 +138,7 @@ void record(const Objective& objective, ModelId id, const Measure& at, Fits& fit
         return decltype(family)::kScorePerLoss;
       });
   Fit& fit = fits.fit(objective.path(), id);
-  fit.kkt = at.kkt;
+  fit.kkt = at.is_rough ? kInfinity : at.kkt;
   fit.train_score = per_loss * at.train_loss / scaling.train_weight;
   fit.test_score = scaling.test_weight > 0 ? per_loss * at.test_loss / scaling.test_weight : 0;
 }

@@ -13,6 +13,8 @@ struct Job {
   Index split;
   double lambda;
   Stencil start;
+  /// Whether to start with float32 passes, if the objective has rough rows.
+  bool is_rough = false;
 };
 
 /// Two vectors for each model; see StoreModels.
@@ -58,7 +60,7 @@ class Descent {
   bool is_finished() const { return active_.empty(); }
   /// Measures every active slot's trial, and accepts it or not.
   void pass();
-  bool has_converged(Index slot) const { return status_[slot] == Status::converged; }
+  bool has_converged(Index slot) const { return reports_[slot].status == Status::converged; }
   /// Between pass() and step(): the slots that have just accepted a point and are not finished.
   std::vector<Index> moved() const;
   /// Between pass() and step(): drops these slots' quasi-Newton corrections.
@@ -82,11 +84,12 @@ class Descent {
   const Store& store_;
   Steps steps_;
   std::vector<Index> split_of_;
+  /// The rough slots come first.
   std::vector<Index> active_;
-  std::vector<Status> status_;
+  std::vector<Report> reports_;
   GradientPass gradient_pass_;
   Buffer<ModelState> state_;
-  Buffer<Status> status_on_device_;
+  Buffer<Report> reports_on_device_;
   /// The active slots, then their splits.
   Buffer<Index> active_on_device_;
   Buffer<Index> forgotten_;

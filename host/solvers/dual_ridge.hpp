@@ -1,45 +1,44 @@
-// Ridge with more terms than rows, from matrices of rows x rows. With Z the weighted training rows,
-// scaled so that the penalty is lambda I, and K = Z Z' = V diag(d) V':
-//
-//     beta = Z' V diag(1 / (d + lambda)) V' y
+// Ridge paths with more terms than rows, from matrices of rows x rows.
 #pragma once
 
 #include <map>
 
-#include "host/solvers/target_batch.hpp"
+#include "host/solvers/solved_batch.hpp"
+#include "host/solvers/split_kernels.hpp"
 
 namespace glmsweep::detail {
 
-/// Whether the path has no unpenalised term, and the device can hold its matrices.
+/// Whether the path has few unpenalised terms, and the device can hold its matrices.
 bool affords_dual(const Design& design, const GridPath& path);
 
 /// Keeps the eigendecompositions from one batch of targets to the next.
 class DualRidge {
  public:
   /// The design outlives this. A path has lambda 0 alone, or not at all.
-  DualRidge(const Design& design, std::vector<GridPath> paths, Index batches)
-      : design_(design), paths_(std::move(paths)), batches_(batches) {}
+  DualRidge(const Design& design, std::vector<GridPath> paths, Index batches, Wanted wanted);
 
-  /// A Fits for each target; the first is y's column `first_target`.
-  void solve(const TargetBatch& targets, Index first_target, std::span<Fits> fits);
+  /// The batch's first target is y's column `first_target`. This must outlive `solved`.
+  void solve(const TargetBatch& targets, Index first_target, SolvedBatch& solved);
+  /// Those of the fit to all rows, or null if no path here starts at that point.
+  std::shared_ptr<const SplitKernels> full_fit(Index first_point);
 
  private:
-  struct Spectra {
-    Matrices vectors;
-    Buffer<double> values;
-  };
+  /// The models of one target and path that the dual form cannot vouch for.
+  using Unsure = std::vector<ModelId>;
 
-  /// Z' for a split, with a column of 0 for each row that does not train it.
-  void gather(const GridPath& path, Index split, Matrices& z) const;
-  Spectra decompose(const GridPath& path, Index first_split, Index splits, Matrices& z) const;
-  void solve_split(const GridPath& path, Index split, Mat z, Mat vectors, const double* values,
-                   const TargetBatch& targets, Index first_target, std::span<Fits> fits) const;
+  std::shared_ptr<const SplitKernels> kernels_of(const GridPath& path, Index first, Index count,
+                                                 bool keeps);
+  void take_models(const GridPath& path, Index split,
+                   const std::shared_ptr<const SplitKernels>& kernels, const TargetBatch& targets,
+                   DualModels models, SolvedBatch& solved, std::span<Unsure> unsure) const;
 
   const Design& design_;
   std::vector<GridPath> paths_;
   Index batches_;
-  /// By path and first split.
-  std::map<std::pair<size_t, Index>, Spectra> kept_;
+  Wanted wanted_;
+  ScaledRows rows_;
+  /// By first point and first split.
+  std::map<std::pair<Index, Index>, std::shared_ptr<const SplitKernels>> kept_;
   Index kept_bytes_ = 0;
 };
 

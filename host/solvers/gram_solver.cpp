@@ -24,15 +24,28 @@ class Trust {
         has_many_targets_(design.problem().source.target().targets() > kFewTargets) {}
 
   bool is_float32() const { return is_float32_; }
-  /// QR is redone for each target, so many of them settle for 6 digits in weak directions.
   bool trusts_solve(double condition, double lambda, double kkt) const {
     if (is_float32_) return condition <= kMostLostFactor && kkt <= tolerance_;
-    return condition <= kMostLostFactor ||
-           (has_many_targets_ && lambda > 0 && condition <= 1e10 && kkt <= tolerance_);
+    return condition <= kMostLostFactor || (has_many_targets_ && lambda > 0 &&
+                                            condition <= kMostLostByTargets && kkt <= tolerance_);
   }
   /// A quadratic form loses log10(magnitude / value) digits.
   bool trusts_score(MeanSquare form) const {
     return form.magnitude <= (is_float32_ ? 1e2 : kMostLostFactor) * form.value;
+  }
+
+  /// Whether no model of a ridge path needs the rows.
+  bool trusts_all(const GridPath& path, const GroupModels& models) const {
+    const size_t targets = models.measures.size() / models.conditions.size();
+    for (size_t m = 0; m < models.measures.size(); ++m) {
+      const GaussianMeasure& at = models.measures[m];
+      const size_t system = m / targets;
+      if (!(at.kkt <= tolerance_) || !trusts_score(at.train) || !trusts_score(at.test) ||
+          !trusts_solve(models.conditions[system], path.lambdas[system % path.points], at.kkt)) {
+        return false;
+      }
+    }
+    return true;
   }
 
  private:
@@ -56,12 +69,14 @@ Index take_models(const Design& design, const TargetBatch& targets, const GridPa
     const Scaling& scaling = design.scalings()[id.split];
     const EntryScale target = targets.scale(id.split, k);
     const GaussianMeasure& measured = models.measures[m];
-    const std::span<double> beta = fits[k].beta(path, id);
     const double variance = square(target.divisor());
-    scaling.unstandardise(models.standardised.data() + m * path.terms, target, beta);
-    const double kkt =
-        measured.kkt +
-        (trust.is_float32() ? float32_allowance(scaling, target.divisor(), beta) : 0);
+    double kkt = measured.kkt;
+    if (!models.form_last) {
+      fits[k].hold_coefficients();
+      const std::span<double> beta = fits[k].beta(path, id);
+      scaling.unstandardise(models.standardised.data() + m * path.terms, target, beta);
+      if (trust.is_float32()) kkt += float32_allowance(scaling, target.divisor(), beta);
+    }
     fits[k].fit(path, id) = {kkt, measured.train.value * variance, measured.test.value * variance};
 
     const bool is_solved = path.has_lasso() ? kkt <= design.problem().tolerance()
@@ -103,13 +118,37 @@ void follow_up(const Design& design, std::span<const GridPath> paths,
 
 }  // namespace
 
-GramSolver::GramSolver(const Design& design, std::vector<GridPath> paths, Index batches)
+GramSolver::GramSolver(const Design& design, std::vector<GridPath> paths, Index batches,
+                       Wanted wanted)
     : design_(design),
       merged_(design.problem(), design.moments(), design.scalings()),
       paths_(std::move(paths)),
-      batches_(batches) {}
+      batches_(batches),
+      wanted_(wanted) {}
 
-bool GramSolver::solve(TargetBatch& targets, std::span<Fits> fits) {
+GroupModels GramSolver::solve_path(SplitGroup& group, const GridPath& path, Index first_split) {
+  if (path.has_lasso()) return group.solve_lasso(path);
+  const Problem& problem = design_.problem();
+  const auto entry = factors_.try_emplace({path.first_point, first_split}).first;
+  RidgeFactors& factors = entry->second;
+  kept_bytes_ -= factors.bytes();
+  std::optional<GroupModels> models;
+  if (problem.source.target().targets() > 1) {
+    models = group.score_ridge(path, factors, batches_, wanted_);
+  }
+  if (!models || !Trust(design_).trusts_all(path, *models)) {
+    models = group.solve_ridge(path, factors, batches_);
+  }
+  if (batches_ > 1 && kept_bytes_ + factors.bytes() <= 4 * problem.backend.tuning().batch_bytes) {
+    kept_bytes_ += factors.bytes();
+  } else {
+    factors_.erase(entry);
+  }
+  return std::move(*models);
+}
+
+bool GramSolver::solve(TargetBatch& targets, SolvedBatch& solved) {
+  const std::span<Fits> fits = solved.fits;
   const Problem& problem = design_.problem();
   const bool is_float32 = Trust(design_).is_float32();
   Index finished = 0;
@@ -118,24 +157,19 @@ bool GramSolver::solve(TargetBatch& targets, std::span<Fits> fits) {
     const Index longest = std::ranges::max_element(paths_, {}, &GridPath::points)->points;
     const Index size = design_.moments().size();
     group_size_ = batch_size(2 * problem.backend.tuning().batch_bytes,
-                             size * (3 * size + 4 * longest * targets.size()), problem.splits());
+                             size * (6 * size + 4 * longest * targets.size()), problem.splits());
   }
   std::vector<std::vector<FollowUp>> follow_ups(paths_.size(), std::vector<FollowUp>(fits.size()));
   for (Index first = 0; first < problem.splits(); first += group_size_) {
-    const SplitGroup group(design_, merged_, targets, first,
-                           std::min(group_size_, problem.splits() - first));
+    SplitGroup group(design_, merged_, targets, first,
+                     std::min(group_size_, problem.splits() - first));
     for (size_t p = 0; p < paths_.size(); ++p) {
       const GridPath& path = paths_[p];
-      std::optional<RidgeSpectra>& spectra = spectra_[{p, first}];
-      const bool was_kept = spectra.has_value();
-      const GroupModels models =
-          path.has_lasso() ? group.solve_lasso(path) : group.solve_ridge(path, spectra, batches_);
-      if (spectra && !was_kept) {
-        kept_bytes_ += spectra->bytes();
-        if (batches_ == 1 || kept_bytes_ > 4 * problem.backend.tuning().batch_bytes)
-          spectra.reset();
-      }
+      GroupModels models = solve_path(group, path, first);
       finished += take_models(design_, targets, path, first, models, fits, follow_ups[p]);
+      if (models.form_last && first + group_size_ >= problem.splits()) {
+        defer_models(path, design_, targets, solved, std::move(models.form_last));
+      }
       if (is_float32 && !follow_ups[p][0].to_solve.empty()) return false;
       problem.tally.finish_models(is_float32 ? 0 : std::exchange(finished, 0));
     }

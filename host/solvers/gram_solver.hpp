@@ -13,23 +13,26 @@ class GramSolver {
  public:
   /// The design has Gram matrices, and outlives this. `batches` is how often solve() will be
   /// called.
-  GramSolver(const Design& design, std::vector<GridPath> paths, Index batches);
+  GramSolver(const Design& design, std::vector<GridPath> paths, Index batches, Wanted wanted);
 
   const std::vector<GridPath>& paths() const { return paths_; }
 
-  /// A Fits for each target. With L1, every lambda must be above 0. Gram matrices in float32 serve
+  /// With L1, every lambda must be above 0. Gram matrices in float32 serve
   /// one target only; if they prove too coarse for some model, it gives up and returns false.
-  bool solve(TargetBatch& targets, std::span<Fits> fits);
+  bool solve(TargetBatch& targets, SolvedBatch& solved);
 
  private:
+  GroupModels solve_path(SplitGroup& group, const GridPath& path, Index first_split);
+
   const Design& design_;
   SplitMoments merged_;
   std::vector<GridPath> paths_;
   Index batches_;
+  Wanted wanted_;
   /// The splits of a group. It stays the same, so that the spectra can be kept.
   Index group_size_ = 0;
-  /// By path and first split.
-  std::map<std::pair<size_t, Index>, std::optional<RidgeSpectra>> spectra_;
+  /// By first point and first split.
+  std::map<std::pair<Index, Index>, RidgeFactors> factors_;
   Index kept_bytes_ = 0;
 };
 

@@ -25,8 +25,9 @@ void GramSums::add(Index k, Mat rows, const double* weights, int lane) const {
     backend.launch(WeighRows<Real>{rows, weights, out}, rows.cols, rows.rows);
     return out;
   };
-  if (narrow_.size() == 0) return backend.add_gram(weights ? weigh(weighed_) : rows, sum);
-  backend.add_gram(weigh(narrow_), products_[lane]);
+  if (narrow_.size() == 0)
+    return backend.add_gram(Op::plain, weights ? weigh(weighed_) : rows, sum);
+  backend.add_gram(Op::plain, weigh(narrow_), products_[lane]);
   backend.launch(MoveIntoSum{products_[lane], sum}, sum.cols, sum.rows);
 }
 

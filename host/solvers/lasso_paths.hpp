@@ -1,22 +1,16 @@
-// Gaussian L1 paths by the active-set method, on Gram matrices.
+// Gaussian L1 paths from Gram matrices, a team for each path.
 #pragma once
 
-#include "host/solvers/design.hpp"
+#include "host/solvers/problem.hpp"
 
 namespace glmsweep::detail {
 
-/// Solves each path of the batch, from the coefficients that its first point has.
+/// Solves the batch's paths, from the coefficients that their first points have.
 void follow_paths(const Problem& problem, const GaussianBatch& batch);
 
-/// The terms of each split, in ascending order.
-using TermSets = std::vector<std::vector<Index>>;
-
-/// Whether the Gram matrices of sets this large are affordable.
-bool affords_own_grams(const Problem& problem, Index terms);
-
-/// Solves a path with each split on its own terms, from the coefficients of its first point, which
-/// are 0 on the others. It sets coefficients only. A split with no terms is left alone.
-void follow_paths_on_sets(const Design& design, const GridPath& path, const TermSets& sets,
-                          Fits& fits);
+/// The same from point starts[k] of path k, with the bases that an earlier call left. `starts` is
+/// on the device.
+void resume_paths(const Problem& problem, const GaussianBatch& batch, const Bases& bases,
+                  const Index* starts);
 
 }  // namespace glmsweep::detail

@@ -67,9 +67,9 @@ struct Directions {
 
 }  // namespace
 
-LeftOutRidge::LeftOutRidge(const Problem& problem, const Scaling& full_fit,
+LeftOutRidge::LeftOutRidge(const Problem& problem, GridSolver& solver,
                            std::span<const GridPath> grid)
-    : problem_(problem), full_fit_(full_fit) {
+    : problem_(problem), full_fit_(solver.scalings().back()) {
   const auto rows = static_cast<double>(problem.source.rows());
   const auto points = static_cast<double>(count_points(grid));
   const auto terms = static_cast<double>(grid.back().terms);
@@ -80,7 +80,8 @@ LeftOutRidge::LeftOutRidge(const Problem& problem, const Scaling& full_fit,
   for (const GridPath& whole : grid) {
     for (GridPath& path : whole.split_at_zero()) {
       Part& part = parts_.emplace_back(Part{std::move(path)});
-      is_dual(part.path) ? prepare_dual(part) : prepare_primal(part);
+      is_dual(part.path) ? prepare_dual(part, solver.dual_form(part.path.first_point))
+                         : prepare_primal(part);
       problem.tally.count_passes(2);
       problem.tally.finish_models(0);
     }
@@ -118,7 +119,29 @@ void LeftOutRidge::prepare_primal(Part& part) {
   });
 }
 
-void LeftOutRidge::prepare_dual(Part& part) {
+bool LeftOutRidge::take_spectrum(Part& part,
+                                 const std::shared_ptr<const SplitKernels>& kernels) const {
+  constexpr double kLeastShare = 1e-7;
+  const std::vector<double> d = kernels->values();
+  const UnpenalisedSpan& span = kernels->span();
+  if (!(d.front() + part.path.lambdas.back() > kLeastShare * d.back())) return false;
+  for (Index i = 0; i < std::ssize(d); ++i) {
+    double leverage = 0;
+    for (Index k = 0; k < span.rank(); ++k) leverage += square(span.root(i) * span.column(k)[i]);
+    if (1 - leverage < kLeastShare) return false;
+  }
+  for (const double lambda : part.path.lambdas) {
+    for (Index j = 0; j < std::ssize(d); ++j) {
+      part.filters.push_back(j + span.rank() < std::ssize(d) ? (d[0] + lambda) / (d[j] + lambda)
+                                                             : 0);
+    }
+  }
+  part.vectors = kernels->vectors();
+  part.owner_of_vectors = kernels;
+  return true;
+}
+
+void LeftOutRidge::factor_rows(Part& part) const {
   Backend& backend = problem_.backend;
   const StretchedFrame stretched(full_fit_, part.path, problem_.options.intercept);
   const Index n = problem_.source.rows();
@@ -138,11 +161,18 @@ void LeftOutRidge::prepare_dual(Part& part) {
     if (d > stretched.most_penalised) return 0.0;
     return (least + lambda) / (std::max(d, least) + lambda);
   });
-  part.vectors = std::move(directions.vectors);
+  part.vectors = directions.vectors.view();
+  part.owner_of_vectors = std::make_shared<Matrices>(std::move(directions.vectors));
+}
 
+void LeftOutRidge::prepare_dual(Part& part, const std::shared_ptr<const SplitKernels>& kernels) {
+  if (!kernels || !take_spectrum(part, kernels)) factor_rows(part);
+  Backend& backend = problem_.backend;
+  const Index n = problem_.source.rows();
+  const Matrices squares(backend, n, n);
   const Matrices filters(backend, n, part.path.points, part.filters);
-  backend.launch(SquareEntries{part.vectors.view(), factor.view()}, n, n);
-  backend.multiply(Op::plain, factor.all(), Op::plain, filters.all(), 0,
+  backend.launch(SquareEntries{part.vectors, squares.view()}, n, n);
+  backend.multiply(Op::plain, squares.all(), Op::plain, filters.all(), 0,
                    {columns_of(part, diagonals_)});
 }
 
@@ -187,11 +217,11 @@ void LeftOutRidge::fit_dual(const Part& part, Index target, Mat out) const {
   }
   const Matrices side(backend, n, 1, weighed);
   const Matrices along(backend, n, 1);
-  backend.multiply(Op::transposed, part.vectors.all(), Op::plain, side.all(), 0, along.all());
+  backend.multiply(Op::transposed, {part.vectors}, Op::plain, side.all(), 0, along.all());
   const std::vector<double> projections = along.download();
   std::vector<double> filtered = part.filters;
   for (Index k = 0; k < std::ssize(filtered); ++k) filtered[k] *= projections[k % n];
-  backend.multiply(Op::plain, part.vectors.all(), Op::plain,
+  backend.multiply(Op::plain, {part.vectors}, Op::plain,
                    Matrices(backend, n, out.cols, filtered).all(), 0, {out});
 }
 

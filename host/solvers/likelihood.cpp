@@ -27,7 +27,8 @@ class PathSolver {
         fits_(fits),
         ladder_(plan_ladder(path_.lambdas, Stencil::kMostNodes)),
         store_(objective, (1 + path_.points) * problem_.splits()),
-        steps_(Descent::steps_of(options_)) {
+        steps_(Descent::steps_of(options_)),
+        passes_(store_.guesses().cols) {
     const Index anchors = std::ssize(ladder_[0]);
     const Index order = shared_hessian_order(objective);
     if (steps_ == Descent::Steps::quasi_newton && order > 0 &&
@@ -68,6 +69,7 @@ class PathSolver {
       }
       point += points;
     }
+    measure_on_rows(objective_, unmeasured_, fits_);
     problem_.tally.end_phase("passes");
   }
 
@@ -118,12 +120,24 @@ class PathSolver {
         may_seed_folds(rung.point)) {
       start = store_.from_guess(column_of(rung.point, full_fit));
     }
-    return {column_of(rung.point, split), split, path_.lambdas[rung.point], start};
+    return {column_of(rung.point, split), split, path_.lambdas[rung.point], start,
+            !may_start_converged(rung, split)};
+  }
+
+  /// A level's starts are far better than those of the level before.
+  bool may_start_converged(const Rung& rung, Index split) const {
+    constexpr Index kFewPasses = 2;
+    return std::ranges::any_of(rung.start, [&](const Node& node) {
+      return node.weight > StartModels::kLeastNearWeight &&
+             passes_[column_of(node.point, split)] <= kFewPasses;
+    });
   }
 
   void finish(std::span<const ModelState> states) {
     for (const ModelState& state : states) {
       record(objective_, id_of(state.column), state.at, fits_);
+      passes_[state.column] = state.passes;
+      if (state.at.is_rough) unmeasured_.push_back(id_of(state.column));
     }
     problem_.tally.finish_models(std::ssize(states));
   }
@@ -203,6 +217,10 @@ class PathSolver {
   Ladder ladder_;
   Store store_;
   Descent::Steps steps_;
+  /// What each column of the store took.
+  std::vector<Index> passes_;
+  /// Models that ran out of passes while they were rough.
+  std::vector<ModelId> unmeasured_;
   bool has_start_ = false;
   /// One for each anchor, or none.
   Matrices hessians_;
@@ -213,6 +231,14 @@ bool suits_float32(const Design& design) {
   constexpr double kRange = 1e15;
   const double unit = design.scalings().back().target_unit();
   return design.outlying().empty() && unit < kRange && unit > 1 / kRange;
+}
+
+/// With few rows, a step's time is not in its pass.
+bool gains_by_rough_passes(const Design& design) {
+  constexpr Index kLeastRows = 1000;
+  const Problem& problem = design.problem();
+  return problem.options.solver == Solver::automatic && problem.source.rows() >= kLeastRows &&
+         suits_float32(design);
 }
 
 /// Adds what rounding could hide to each certificate, and finishes in float64 the models that then
@@ -246,6 +272,7 @@ void solve_iteratively(const Design& design, const GridPath& path, const Fits* s
                         is_float32 ? Precision::float32 : Precision::float64);
     const double tolerance = is_float32 ? std::max(problem.tolerance() / 2, kLeastFloat32Tolerance)
                                         : problem.tolerance();
+    if (!is_float32 && gains_by_rough_passes(design)) objective.add_rough_rows();
     PathSolver solver(objective, tolerance, fits);
     if (start != nullptr) solver.start_from(*start);
     solver.solve();

@@ -12,12 +12,17 @@ namespace {
 std::vector<double> choose_pivot(const Problem& problem, const TileStream& raw, RowRange range,
                                  Index size) {
   constexpr Index kSample = 15;
+  constexpr Index kEntriesPerJob = 256;
   const RowSample sample = raw.sample(range, kSample);
   if (!std::ranges::all_of(sample.values, [](double value) { return std::isfinite(value); })) {
     problem.source.refuse_non_finite();
   }
   std::vector<double> pivot(size);
-  for (Index j = 0; j < size; ++j) pivot[j] = median(sample.entries(j));
+  run_jobs(problem.backend, ceil_div(size, kEntriesPerJob), [&](Index job) {
+    for (Index j = job * kEntriesPerJob; j < std::min(size, (job + 1) * kEntriesPerJob); ++j) {
+      pivot[j] = median(sample.entries(j));
+    }
+  });
   problem.collective.max(pivot);
   pivot[size - kTileExtras] = 0;
   return pivot;

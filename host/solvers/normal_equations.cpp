@@ -14,29 +14,52 @@ RidgeSpectra::RidgeSpectra(Backend& backend, const GaussianBatch& batch)
   values_on_host_ = values_.download();
 }
 
-std::vector<double> RidgeSpectra::solve(const GaussianBatch& batch,
-                                        std::span<const double> lambdas) const {
-  const Index terms = batch.terms();
-  const Index models = batch.coefficients.first.cols;
-  const Matrices projections(backend_, terms, batch.targets(), batch.splits());
-  const Matrices filtered(backend_, terms, models, batch.splits());
-
-  // R A R = V diag(d) V', so beta = R V diag(1 / (d + lambda)) V' R c.
-  backend_.multiply(Op::transposed, vectors_.all(), Op::plain, batch.sides, 0, projections.all());
-  backend_.launch(
-      FilterSpectrum{projections.all(), values_.data(), -1, batch.lambdas, filtered.all()},
-      batch.splits() * models, terms);
-  backend_.multiply(Op::plain, vectors_.all(), Op::plain, filtered.all(), 0, batch.coefficients);
-
+std::vector<double> RidgeSpectra::conditions(std::span<const double> lambdas) const {
+  const Index terms = vectors_.view().rows;
   const std::vector<double>& d = values_on_host_;
   std::vector<double> conditions;
-  for (Index k = 0; k < batch.splits(); ++k) {
+  for (Index k = 0; k < vectors_.all().count; ++k) {
     for (const double lambda : lambdas) {
       const double least = d[k * terms] + lambda;
       conditions.push_back(least > 0 ? (d[(k + 1) * terms - 1] + lambda) / least : kInfinity);
     }
   }
   return conditions;
+}
+
+Matrices RidgeSpectra::project(Mats sides) const {
+  Matrices projections(backend_, sides.first.rows, sides.first.cols, sides.count);
+  backend_.multiply(Op::transposed, vectors(), Op::plain, sides, 0, projections.all());
+  return projections;
+}
+
+// beta = W diag(1 / (d + lambda)) W' c
+void RidgeSpectra::solve(Mats projections, const double* lambdas, Mats coefficients) const {
+  const Mat shape = coefficients.first;
+  const Matrices filtered(backend_, shape.rows, shape.cols, coefficients.count);
+  backend_.launch(FilterSpectrum{projections, values(), -1, lambdas, filtered.all()},
+                  coefficients.count * shape.cols, shape.rows);
+  backend_.multiply(Op::plain, vectors(), Op::plain, filtered.all(), 0, coefficients);
+}
+
+std::vector<double> RidgeSpectra::solve_last(std::span<const double> projections,
+                                             std::span<const double> lambdas,
+                                             std::span<const Index> picks) const {
+  const Index terms = vectors_.view().rows;
+  const Index targets = std::ssize(projections) / terms;
+  const std::span<const double> d = std::span(values_on_host_).last(terms);
+  std::vector<double> filtered;
+  filtered.reserve(terms * picks.size());
+  for (const Index pick : picks) {
+    for (Index j = 0; j < terms; ++j) {
+      filtered.push_back(projections[pick % targets * terms + j] /
+                         (d[j] + lambdas[pick / targets]));
+    }
+  }
+  const Matrices models(backend_, terms, std::ssize(picks));
+  backend_.multiply(Op::plain, {vectors_[vectors().count - 1]}, Op::plain,
+                    Matrices(backend_, terms, std::ssize(picks), filtered).all(), 0, models.all());
+  return models.download();
 }
 
 std::vector<double> solve_by_cholesky(Backend& backend, const GaussianBatch& batch) {

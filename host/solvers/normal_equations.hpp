@@ -1,5 +1,5 @@
-// Two ways to solve a batch of ridge systems. Both set the batch's coefficients and return each
-// system's estimated condition number, in the order of the systems.
+// Two ways to solve a batch of ridge systems. Both estimate each system's condition number, in the
+// order of the systems.
 #pragma once
 
 #include <span>
@@ -12,6 +12,8 @@ namespace glmsweep::detail {
 /// Normal equations lose about log10(condition) of 16 digits. Beyond this the rows are used
 /// instead.
 inline constexpr double kMostLostFactor = 1e6;
+/// That is redone for each target, so many of them settle for 6 digits in weak directions.
+inline constexpr double kMostLostByTargets = 1e10;
 
 /// One eigendecomposition a split, which serves every lambda and target.
 class RidgeSpectra {
@@ -20,8 +22,19 @@ class RidgeSpectra {
   RidgeSpectra(Backend& backend, const GaussianBatch& batch);
 
   Index bytes() const { return vectors_.size() * Index{sizeof(double)}; }
-  /// For a batch with the same moments and weights. `lambdas` is the host's copy of its own.
-  std::vector<double> solve(const GaussianBatch& batch, std::span<const double> lambdas) const;
+  /// W and d for each split, with W' A W = diag(d) and W' diag(ridge) W = I.
+  Mats vectors() const { return vectors_.all(); }
+  const double* values() const { return values_.data(); }
+  std::vector<double> conditions(std::span<const double> lambdas) const;
+
+  /// W' c for each split and target.
+  Matrices project(Mats sides) const;
+  /// The models of those projections, in the order of GaussianBatch. `lambdas` is on the device.
+  void solve(Mats projections, const double* lambdas, Mats coefficients) const;
+  /// Some of the last split's models, given its projections; see FormModels.
+  std::vector<double> solve_last(std::span<const double> projections,
+                                 std::span<const double> lambdas,
+                                 std::span<const Index> picks) const;
 
  private:
   Backend& backend_;

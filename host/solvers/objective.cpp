@@ -41,6 +41,7 @@ Objective::Objective(const Design& design, const GridPath& path, TileExtra extra
                      Precision precision)
     : design_(design),
       path_(path),
+      precision_(precision),
       frame_(common_frame(design, path.terms)),
       stream_(problem().source, frame_, precision == Precision::float64 ? extra : TileExtra::none) {
   const Problem& all = problem();
@@ -148,7 +149,9 @@ void Objective::read(const Fits& fits, ModelId id, double* model) const {
     const std::span<const double> beta = fits.beta(path_, id, k);
     long double intercept = static_cast<long double>(beta[0]) - frame_.centre.back();
     for (Index j = 0; j < terms(); ++j) {
-      model[j] = frame_.scale[j] > 0 ? beta[1 + j] / frame_.scale[j] : 0;
+      model[j] = 0;
+      if (beta[1 + j] == 0) continue;
+      if (frame_.scale[j] > 0) model[j] = beta[1 + j] / frame_.scale[j];
       intercept += static_cast<long double>(frame_.centre[j]) * beta[1 + j];
     }
     model[terms()] = is_absent(id.split, k) ? 0 : static_cast<double>(intercept);
@@ -156,25 +159,47 @@ void Objective::read(const Fits& fits, ModelId id, double* model) const {
 }
 
 Index Objective::tile_rows(Index doubles_per_row) const {
-  const Index own = narrow_stream_ ? narrow_stream_->doubles_per_row() : stream_.doubles_per_row();
+  const Index own = precision_ == Precision::float32 ? narrow_stream_->doubles_per_row()
+                                                     : stream_.doubles_per_row();
   return problem().source.tile_rows(problem().all_rows(), doubles_per_row + own);
+}
+
+void Objective::project_support(Mat blocks, Mats z,
+                                const std::function<void(const Tile&, Mat, int)>& visit) {
+  Backend& backend = problem().backend;
+  const Index count = support_.size();
+  const Matrices few_blocks(backend, count, blocks.cols);
+  const Matrices few_terms(backend, count, z.first.rows, z.count);
+  backend.launch(PickRows{blocks, support_.data(), few_blocks.view()}, blocks.cols, count);
+  stream_.for_each(problem().all_rows(), z.first.rows, [&](const Tile& tile, int lane) {
+    const Mat few = few_terms[lane].columns(0, tile.values.cols);
+    const Mat own = z[lane].block(0, 0, few.cols, blocks.cols);
+    backend.launch(PickRows{tile.values, support_.data(), few}, few.cols, count);
+    backend.multiply(Op::transposed, {few}, Op::plain, few_blocks.all(), 0, {own});
+    visit(tile, own, lane);
+  });
 }
 
 template <class Real>
 void Objective::predict(Matrix<Real> blocks, const Index* split_of, Batch<Real> z,
                         const Visitor<Real>& visit) {
   Backend& backend = problem().backend;
-  const auto project = [&](const TileOf<Real>& tile, int lane) {
-    const Matrix<Real> own = z[lane].block(0, 0, tile.values.cols, blocks.cols);
-    backend.multiply(Op::transposed, {tile.values.top(terms())}, Op::plain, {blocks.top(terms())},
-                     0, {own});
+  const auto hand_over = [&](const TileOf<Real>& tile, Matrix<Real> own, int lane) {
     visit(tile,
           {problem().family, own, blocks, split_of, row_splits_.data(), tile.first_row, tile.target,
            tile.weight, frame_.centre.back(), backend.tuning().chunk_rows, outputs()},
           lane);
   };
+  const auto project = [&](const TileOf<Real>& tile, int lane) {
+    const Matrix<Real> own = z[lane].block(0, 0, tile.values.cols, blocks.cols);
+    backend.multiply(Op::transposed, {tile.values.top(terms())}, Op::plain, {blocks.top(terms())},
+                     0, {own});
+    hand_over(tile, own, lane);
+  };
   if constexpr (std::is_same_v<Real, float>) {
     narrow_stream_->for_each(problem().all_rows(), z.first.rows, project);
+  } else if (support_.size() > 0) {
+    project_support(blocks, z, hand_over);
   } else {
     stream_.for_each(problem().all_rows(), z.first.rows, project);
   }

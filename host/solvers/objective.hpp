@@ -16,7 +16,10 @@ class Objective {
   const Problem& problem() const { return design_.problem(); }
   const GridPath& path() const { return path_; }
   const Scaling& scaling(Index split) const { return design_.scalings()[split]; }
-  Precision precision() const { return narrow_stream_ ? Precision::float32 : Precision::float64; }
+  Precision precision() const { return precision_; }
+  /// Lets a float64 objective take float32 passes too, for steps that certify nothing.
+  void add_rough_rows() { narrow_stream_.emplace(problem().source, frame_, TileExtra::cache); }
+  bool has_rough_rows() const { return narrow_stream_ && precision_ == Precision::float64; }
   Index terms() const { return frame_.terms(); }
   Index outputs() const { return problem().outputs(); }
   /// The entries of one output's block, and of a model's vector.
@@ -27,6 +30,9 @@ class Objective {
   /// Between a model's vector and its coefficients in `fits`.
   void write(const double* model, ModelId id, Fits& fits) const;
   void read(const Fits& fits, ModelId id, double* model) const;
+
+  /// Promises that models are 0 outside these terms, until the next call; or with none, nothing.
+  void set_support(std::span<const Index> terms) { support_ = {problem().backend, terms}; }
 
   /// The rows of a tile for which the caller needs this many doubles a row.
   Index tile_rows(Index doubles_per_row) const;
@@ -43,10 +49,13 @@ class Objective {
   bool is_absent(Index split, Index output) const {
     return outputs() > 1 && design_.class_shares(split)[output] == 0;
   }
+  /// Calls visit(tile, z, lane) with z = X blocks, from the terms of support_ alone.
+  void project_support(Mat blocks, Mats z, const std::function<void(const Tile&, Mat, int)>& visit);
   void normalise_classes(ModelId id, Fits& fits) const;
 
   const Design& design_;
   const GridPath& path_;
+  Precision precision_;
   Frame frame_;
   TileStream stream_;
   std::optional<TileStreamOf<float>> narrow_stream_;
@@ -59,6 +68,7 @@ class Objective {
   Matrices null_intercepts_;
   Matrices shares_;
   Buffer<double> typical_;
+  Buffer<Index> support_;
 };
 
 }  // namespace glmsweep::detail

@@ -61,11 +61,10 @@ GradientPass::GradientPass(Objective& objective, Index most_models) : objective_
   const Index outputs = objective.outputs();
   const Index tile_rows = objective.tile_rows(most_models * (outputs + softmax_columns(objective)));
   chunks_ = ceil_div(tile_rows, backend.tuning().chunk_rows);
-  if (objective.precision() == Precision::float32) {
-    scratch_ = make_scratch<float>(tile_rows, most_models);
-  } else {
-    scratch_ = make_scratch<double>(tile_rows, most_models);
-  }
+  const bool is_exact = objective.precision() == Precision::float64;
+  if (is_exact) exact_ = make_scratch<double>(tile_rows, most_models);
+  if (!is_exact || objective.has_rough_rows())
+    narrow_ = make_scratch<float>(tile_rows, most_models);
   const Index each = outputs * aligned(objective.terms()) + chunks_ * (kLossEntries + outputs);
   partials_ = Buffer<double>(backend, backend.tuning().lanes * most_models * each);
   out_ = Matrices(backend, objective.size() + kLossEntries, most_models);
@@ -116,7 +115,8 @@ void GradientPass::add_tiles(const Scratch<Real>& scratch, Mat vectors, const In
       });
 }
 
-Mat GradientPass::run(Mat vectors, const Index* picks, const Index* split_of, Index models) {
+Mat GradientPass::run(Mat vectors, const Index* picks, const Index* split_of, Index models,
+                      Index rough) {
   const Problem& problem = objective_.problem();
   Backend& backend = problem.backend;
   const Index lanes = backend.tuning().lanes;
@@ -129,8 +129,16 @@ Mat GradientPass::run(Mat vectors, const Index* picks, const Index* split_of, In
       {gradients[lanes].data, entries, models, entries}, lanes * chunks_, entries * models};
   backend.zero(partials_.data(),
                (sums[sums.count].data - partials_.data()) * Index{sizeof(double)});
-  std::visit([&](const auto& own) { add_tiles(own, vectors, picks, split_of, gradients, sums); },
-             scratch_);
+  const auto add = [&](const auto& scratch, Index first, Index count) {
+    if (count == 0) return;
+    const Index outputs = objective_.outputs();
+    add_tiles(scratch, vectors, picks + first, split_of + first,
+              gradients.block(0, first * outputs, terms, count * outputs),
+              sums.block(0, first, entries, count));
+  };
+  const Index narrow = objective_.precision() == Precision::float32 ? models : rough;
+  add(narrow_, 0, narrow);
+  add(exact_, narrow, models - narrow);
 
   const Mat out = out_.view().columns(0, models);
   backend.launch(CollectPass{gradients, sums, out}, columns, objective_.width());

@@ -1,8 +1,6 @@
 // Passes over the rows for a batch of models: losses and gradients, or Hessians.
 #pragma once
 
-#include <variant>
-
 #include "host/solvers/objective.hpp"
 
 namespace glmsweep::detail {
@@ -18,7 +16,8 @@ class GradientPass {
 
   /// Model k is column picks[k] of `vectors`, in split split_of[k]; both lists are on the device.
   /// Returns a column for each: the summed loss's gradient, then the sums of LossEntry.
-  Mat run(Mat vectors, const Index* picks, const Index* split_of, Index models);
+  /// The first `rough` of them take the objective's rough rows.
+  Mat run(Mat vectors, const Index* picks, const Index* split_of, Index models, Index rough = 0);
 
  private:
   template <class Real>
@@ -39,7 +38,8 @@ class GradientPass {
 
   Objective& objective_;
   Index chunks_ = 0;
-  std::variant<Scratch<double>, Scratch<float>> scratch_;
+  Scratch<double> exact_;
+  Scratch<float> narrow_;
   Buffer<double> partials_;
   Matrices out_;
 };

@@ -47,16 +47,20 @@ struct Fit {
   bool is_rank_deficient = false;
   /// Some direction is determined by the rows, but too weakly for an iterative solve to follow.
   bool is_nearly_collinear = false;
+  /// Its coefficients that are not 0, if they were not formed; see SolvedBatch.
+  Index unformed = 0;
 };
 
 /// Every model of the grid, for one target on one partition.
 struct Fits {
-  Fits(Index split_count, Index point_count, Index output_count, Index terms)
-      : points(point_count),
-        outputs(output_count),
-        width(1 + terms),
-        fits(split_count * points),
-        coefficients(split_count * points * size()) {}
+  Fits(Index split_count, Index point_count, Index output_count, Index terms,
+       bool has_coefficients = true)
+      : points(point_count), outputs(output_count), width(1 + terms), fits(split_count * points) {
+    if (has_coefficients) hold_coefficients();
+  }
+
+  /// Those that were not yet held are 0.
+  void hold_coefficients() { coefficients.resize(fits.size() * size()); }
 
   Index points;
   Index outputs;

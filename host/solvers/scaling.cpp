@@ -96,7 +96,7 @@ void Scaling::unstandardise(const double* standardised, EntryScale y,
   for (Index j = 0; j + 1 < std::ssize(beta); ++j) {
     const bool is_zero = unit[j] == 0 || standardised[j] == 0;
     beta[1 + j] = is_zero ? 0 : standardised[j] * y.divisor() / unit[j];
-    intercept -= (static_cast<long double>(base[j]) + offset[j]) * beta[1 + j];
+    if (!is_zero) intercept -= (static_cast<long double>(base[j]) + offset[j]) * beta[1 + j];
   }
   beta[0] = static_cast<double>(intercept);
 }

@@ -23,14 +23,15 @@ bool is_wide(const Problem& problem, const GridPath& path) {
   return path.terms > std::max(problem.source.rows(), kFewTerms);
 }
 
+bool solves_on_grams(const Problem& problem, const GridPath& path) {
+  return solves_directly(problem.family, problem.options.solver) && !is_wide(problem, path) &&
+         affords_grams(problem, path.terms);
+}
+
+/// For a path that is not solved on Gram matrices.
 bool needs_working_sets(const Problem& problem, const GridPath& path) {
   return path.has_lasso() && problem.options.solver == Solver::automatic &&
          (is_wide(problem, path) || path.terms > kManyTerms);
-}
-
-bool solves_on_grams(const Problem& problem, const GridPath& path) {
-  return solves_directly(problem.family, problem.options.solver) && !is_wide(problem, path) &&
-         !needs_working_sets(problem, path) && affords_grams(problem, path.terms);
 }
 
 /// The Gram matrices that a design of this many terms should have.
@@ -56,7 +57,9 @@ LambdaScales measure_scales(const Design& design, const GridPath& path) {
   const Problem& problem = design.problem();
   const Scaling& full_fit = design.scalings().back();
   const double curvature = null_model(design, problem.partition.full_fit()).curvature;
-  LambdaScales scales{.curvatures = {}, .is_wide = path.terms >= problem.source.rows()};
+  LambdaScales scales{
+      .curvatures = {},
+      .is_wide = path.has_lasso() && !problem.source.has_distinct_rows(path.terms + 1)};
   for (Index j = 0; j < path.terms; ++j) {
     const double weight = full_fit.penalty[j] * path.factor(j);
     scales.curvatures.push_back(weight > 0 ? curvature / weight : 0);
@@ -93,10 +96,11 @@ void solve_on_rows(const Design& design, const GridPath& path, Fits& fits) {
 
 class GridSolver::Methods {
  public:
-  Methods(const Problem& problem, std::span<GridPath> grid)
+  Methods(const Problem& problem, std::span<GridPath> grid, Wanted wanted)
       : design_(problem, grid.back().terms, grams_for(problem, grid, grid.back().terms)),
         points_(count_points(grid)),
-        targets_(problem.source.target().targets()) {
+        targets_(problem.source.target().targets()),
+        wanted_(wanted) {
     for (GridPath& path : grid) {
       if (path.lambdas.empty()) fill_lambdas(path, measure_scales(design_, path), problem.options);
     }
@@ -112,31 +116,37 @@ class GridSolver::Methods {
   const Design& design() const { return design_; }
   Index batch_targets() const { return batch_targets_; }
 
-  std::vector<Fits> solve(Index first, Index count) {
+  std::shared_ptr<const SplitKernels> dual_form(Index first_point) {
+    return dual_ ? dual_->full_fit(first_point) : nullptr;
+  }
+
+  SolvedBatch solve(Index first, Index count) {
     const Problem& problem = design_.problem();
-    std::vector<Fits> fits;
+    SolvedBatch solved;
+    std::vector<Fits>& fits = solved.fits;
     fits.reserve(count);
     for (Index k = 0; k < count; ++k) {
-      fits.emplace_back(problem.splits(), points_, problem.outputs(), design_.terms());
+      fits.emplace_back(problem.splits(), points_, problem.outputs(), design_.terms(),
+                        !on_rows_.empty());
     }
     const auto batch_on = [&](const Design& design) {
       return targets_ == 1 ? TargetBatch(design) : TargetBatch(design, first, count);
     };
     while (grams_) {
       TargetBatch targets = batch_on(gram_design_ ? *gram_design_ : design_);
-      if (grams_->solve(targets, fits)) break;
+      if (grams_->solve(targets, solved)) break;
       std::vector<GridPath> paths = grams_->paths();
       grams_.reset();
       gram_design_.emplace(problem, paths.back().terms, Precision::float64);
-      grams_.emplace(*gram_design_, std::move(paths), 1);
+      grams_.emplace(*gram_design_, std::move(paths), 1, Wanted::models);
     }
-    if (dual_) dual_->solve(batch_on(design_), first, fits);
+    if (dual_) dual_->solve(batch_on(design_), first, solved);
     for (Index k = 0; !on_rows_.empty() && k < count; ++k) {
       with_design(design_, first + k, [&](const Design& design) {
         for (const GridPath& path : on_rows_) solve_on_rows(design, path, fits[k]);
       });
     }
-    return fits;
+    return solved;
   }
 
  private:
@@ -158,18 +168,22 @@ class GridSolver::Methods {
       }
     }
     const Index batches = ceil_div(targets_, batch_targets_);
-    if (!in_dual.empty()) dual_.emplace(design_, std::move(in_dual), batches);
+    if (!in_dual.empty()) dual_.emplace(design_, std::move(in_dual), batches, wanted_);
     if (on_grams.empty()) return;
     if (design_.moments().grams.size() == 0) {
       const Index terms = on_grams.back().terms;
       gram_design_.emplace(problem, terms, grams_for(problem, on_grams, terms));
     }
-    grams_.emplace(gram_design_ ? *gram_design_ : design_, std::move(on_grams), batches);
+    // Outside the dual form, leave-one-out takes its residuals from the coefficients.
+    const bool leaves_out = std::holds_alternative<LeaveOneOut>(problem.options.validation);
+    grams_.emplace(gram_design_ ? *gram_design_ : design_, std::move(on_grams), batches,
+                   leaves_out ? Wanted::models : wanted_);
   }
 
   Design design_;
   Index points_;
   Index targets_;
+  Wanted wanted_;
   Index batch_targets_ = 1;
   /// For when design_ lacks the Gram matrices that are needed.
   std::optional<Design> gram_design_;
@@ -178,14 +192,15 @@ class GridSolver::Methods {
   std::vector<GridPath> on_rows_;
 };
 
-GridSolver::GridSolver(const Problem& problem, std::span<GridPath> grid)
-    : methods_(std::make_unique<Methods>(problem, grid)) {}
+GridSolver::GridSolver(const Problem& problem, std::span<GridPath> grid, Wanted wanted)
+    : methods_(std::make_unique<Methods>(problem, grid, wanted)) {}
 GridSolver::~GridSolver() = default;
 
 Index GridSolver::batch_targets() const { return methods_->batch_targets(); }
-std::vector<Fits> GridSolver::solve(Index first, Index count) {
-  return methods_->solve(first, count);
+std::shared_ptr<const SplitKernels> GridSolver::dual_form(Index first_point) {
+  return methods_->dual_form(first_point);
 }
+SolvedBatch GridSolver::solve(Index first, Index count) { return methods_->solve(first, count); }
 std::span<const Scaling> GridSolver::scalings() const { return methods_->design().scalings(); }
 std::span<const OutlyingTerm> GridSolver::outlying() const { return methods_->design().outlying(); }
 

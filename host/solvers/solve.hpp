@@ -4,21 +4,24 @@
 
 #include <memory>
 
-#include "host/solvers/outliers.hpp"
+#include "host/solvers/solved_batch.hpp"
+#include "host/solvers/split_kernels.hpp"
 
 namespace glmsweep::detail {
 
 /// What targets share, such as factorisations, is kept from one batch of them to the next.
 class GridSolver {
  public:
-  /// Fills the automatic lists of `grid`. Both arguments must outlive the solver.
-  GridSolver(const Problem& problem, std::span<GridPath> grid);
+  /// Fills the automatic lists of `grid`. The first two must outlive the solver.
+  GridSolver(const Problem& problem, std::span<GridPath> grid, Wanted wanted);
   ~GridSolver();
 
   /// The most targets for one call of solve().
   Index batch_targets() const;
-  /// A Fits for each of `count` targets from `first`.
-  std::vector<Fits> solve(Index first, Index count);
+  /// For `count` targets from `first`. The solver must outlive the result's deferred models.
+  SolvedBatch solve(Index first, Index count);
+  /// The dual form of the fit to all rows, if the path that starts at this point has one.
+  std::shared_ptr<const SplitKernels> dual_form(Index first_point);
 
   /// One for each split, the fit to all rows last. Their target is the first.
   std::span<const Scaling> scalings() const;

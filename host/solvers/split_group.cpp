@@ -28,13 +28,14 @@ void retry_by_cholesky(const Problem& problem, GaussianBatch batch, std::span<do
 
 }  // namespace
 
-/// The device's copy of a path, and its coefficients, which start at 0.
+/// The device's copy of a path, and the coefficients of `points` of its points, which start at 0.
 class SplitGroup::PathBatch {
  public:
-  PathBatch(const SplitGroup& group, const GridPath& path)
+  PathBatch(SplitGroup& group, const GridPath& path, Index points)
       : lambdas(group.problem_.backend, path.lambdas),
-        coefficients(group.problem_.backend, path.terms,
-                     path.points * group.train_sides_.first.cols, std::ssize(group.scalings_)) {
+        coefficients(group.problem_.backend, path.terms, points * group.train_sides_.first.cols,
+                     std::ssize(group.scalings_)) {
+    group.merge_moments();
     const Index terms = path.terms;
     std::vector<double> ridge_weights;
     std::vector<double> lasso_weights;
@@ -68,13 +69,12 @@ class SplitGroup::PathBatch {
 SplitGroup::SplitGroup(const Design& design, const SplitMoments& merged, const TargetBatch& targets,
                        Index first, Index count)
     : problem_(design.problem()),
-      scalings_(design.scalings().subspan(first, count)),
-      train_(problem_.backend, design.moments().size(), design.moments().size(), count),
-      test_(problem_.backend, design.moments().size(), design.moments().size(), count) {
-  merged.merge(first, false, train_.all());
-  merged.merge(first, true, test_.all());
-  train_sides_ = targets.sides(merged, first, false, train_.all(), train_room_);
-  test_sides_ = targets.sides(merged, first, true, test_.all(), test_room_);
+      merged_(merged),
+      first_(first),
+      scalings_(design.scalings().subspan(first, count)) {
+  if (targets.is_own()) merge_moments();
+  train_sides_ = targets.sides(merged, first, count, false, train_.all(), train_room_);
+  test_sides_ = targets.sides(merged, first, count, true, test_.all(), test_room_);
   std::vector<TargetScalars> scalars;
   for (Index split = first; split < first + count; ++split) {
     for (Index k = 0; k < targets.size(); ++k) scalars.push_back(targets.scalars(split, k));
@@ -82,10 +82,57 @@ SplitGroup::SplitGroup(const Design& design, const SplitMoments& merged, const T
   scalars_ = Buffer<TargetScalars>(problem_.backend, scalars);
 }
 
-GroupModels SplitGroup::solve_ridge(const GridPath& path, std::optional<RidgeSpectra>& spectra,
-                                    Index uses) const {
+void SplitGroup::merge_moments() {
+  if (train_.size() > 0) return;
+  train_ = Matrices(problem_.backend, merged_.size(), merged_.size(), std::ssize(scalings_));
+  test_ = Matrices(problem_.backend, merged_.size(), merged_.size(), std::ssize(scalings_));
+  merged_.merge(first_, false, train_.all());
+  merged_.merge(first_, true, test_.all());
+}
+
+std::optional<GroupModels> SplitGroup::score_ridge(const GridPath& path, RidgeFactors& factors,
+                                                   Index uses, Wanted wanted) {
   Backend& backend = problem_.backend;
-  const PathBatch own(*this, path);
+  const Index terms = path.terms;
+  const Index targets = train_sides_.first.cols;
+  if (!factors.scorer) {
+    // In terms^2 flops, a model costs 6 to form and measure; here a target costs 10, and the
+    // factors 15 for each term.
+    if (terms == 0 || (6 * path.points - 10) * targets * uses < 15 * terms) return {};
+    PathBatch own(*this, path, 0);
+    if (!own.range.is_balanced()) return {};
+    if (!factors.spectra) factors.spectra = std::make_shared<RidgeSpectra>(backend, own.batch);
+    if (std::ranges::max(factors.spectra->conditions(path.lambdas)) > kMostLostByTargets) return {};
+    factors.scorer.emplace(backend, factors.spectra, own.batch, std::move(own.ridge),
+                           test_.all().block(0, 0, terms, terms).slice(0, tested_splits()),
+                           path.lambdas);
+  }
+  problem_.tally.use_method("spectral");
+  const Mats sides = train_sides_.block(0, 0, terms, targets);
+  const Matrices projections = factors.spectra->project(sides);
+  GroupModels models{
+      {},
+      factors.scorer->score(sides, projections.all(), test_sides_.block(0, 0, terms, targets),
+                            scalars_.data()),
+      factors.spectra->conditions(path.lambdas)};
+  if (wanted == Wanted::models) {
+    const Buffer<double> lambdas(backend, path.lambdas);
+    const Matrices coefficients(backend, terms, path.points * targets, sides.count);
+    factors.spectra->solve(projections.all(), lambdas.data(), coefficients.all());
+    models.standardised = coefficients.download();
+    return models;
+  }
+  models.form_last = [spectra = factors.spectra, lambdas = path.lambdas,
+                      last = projections.download((sides.count - 1) * terms * targets,
+                                                  terms * targets)](std::span<const Index> picks) {
+    return spectra->solve_last(last, lambdas, picks);
+  };
+  return models;
+}
+
+GroupModels SplitGroup::solve_ridge(const GridPath& path, RidgeFactors& factors, Index uses) {
+  Backend& backend = problem_.backend;
+  const PathBatch own(*this, path, path.points);
   if (path.terms == 0)
     return measure(own, std::vector<double>(own.batch.splits() * path.points, 1));
   if (!own.range.is_balanced() ||
@@ -94,14 +141,16 @@ GroupModels SplitGroup::solve_ridge(const GridPath& path, std::optional<RidgeSpe
     return measure(own, solve_by_cholesky(backend, own.batch));
   }
   problem_.tally.use_method("eigen");
-  if (!spectra) spectra.emplace(backend, own.batch);
-  std::vector<double> conditions = spectra->solve(own.batch, path.lambdas);
+  if (!factors.spectra) factors.spectra = std::make_shared<RidgeSpectra>(backend, own.batch);
+  const RidgeSpectra& spectra = *factors.spectra;
+  spectra.solve(spectra.project(own.batch.sides).all(), own.batch.lambdas, own.batch.coefficients);
+  std::vector<double> conditions = spectra.conditions(path.lambdas);
   if (own.range.least < own.range.most) retry_by_cholesky(problem_, own.batch, conditions);
   return measure(own, std::move(conditions));
 }
 
-GroupModels SplitGroup::solve_lasso(const GridPath& path) const {
-  const PathBatch own(*this, path);
+GroupModels SplitGroup::solve_lasso(const GridPath& path) {
+  const PathBatch own(*this, path, path.points);
   follow_paths(problem_, own.batch);
   return measure(own, std::vector<double>(own.batch.splits() * path.points, 1));
 }
@@ -117,8 +166,7 @@ GroupModels SplitGroup::measure(const PathBatch& path, std::vector<double> condi
   const Buffer<GaussianMeasure> measures(backend, batch.splits() * columns);
   if (terms > 0) {
     backend.multiply(Op::plain, batch.moments, Op::plain, batch.coefficients, 0, train.all());
-    // The fit to all rows comes last, and holds nothing out.
-    const Index tested = batch.splits() - (scalings_.back().test_weight == 0 ? 1 : 0);
+    const Index tested = tested_splits();
     backend.multiply(Op::plain, test_moments.slice(0, tested), Op::plain,
                      batch.coefficients.slice(0, tested), 0, test.all().slice(0, tested));
     backend.zero(test[tested].data,

@@ -37,7 +37,7 @@ class Tally {
   void count_passes(Index passes) { result_.plan.passes += passes; }
   void count_batch(Index models) {
     count_passes(models);
-    ++result_.plan.batches;
+    ++result_.plan.evaluations;
   }
   void count_hessians(Index hessians) {
     count_passes(hessians);

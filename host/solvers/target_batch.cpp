@@ -89,11 +89,10 @@ void TargetBatch::measure_products() {
   problem.tally.count_passes(1);
 }
 
-Mats TargetBatch::sides(const SplitMoments& merged, Index first_split, bool held_out, Mats moments,
-                        Matrices& room) const {
+Mats TargetBatch::sides(const SplitMoments& merged, Index first_split, Index splits, bool held_out,
+                        Mats moments, Matrices& room) const {
   if (!source_) return moments.block(0, entry_, design_.terms(), 1);
-  room = Matrices(design_.problem().backend, products_.view().rows, products_.view().cols,
-                  moments.count);
+  room = Matrices(design_.problem().backend, products_.view().rows, products_.view().cols, splits);
   merged.merge(products_.all(), *merged_, first_split, held_out, room.all());
   return room.all().block(0, 0, design_.terms(), count_);
 }

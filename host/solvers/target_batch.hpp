@@ -14,6 +14,7 @@ class TargetBatch {
   TargetBatch(const Design& design, Index first, Index count);
 
   Index size() const { return count_; }
+  bool is_own() const { return !source_; }
   /// These take a target's place in the batch.
   EntryScale scale(Index split, Index k) const { return scalings_[split].entry(entry_ + k); }
   TargetScalars scalars(Index split, Index k) const;
@@ -23,10 +24,10 @@ class TargetBatch {
   /// One pass for the products of the design's terms with the targets. The design's Gram matrices
   /// already hold those of its own target.
   void measure_products();
-  /// The standardised mean products in each of some splits, a column for each target, given the
-  /// result of merged.merge(first_split, held_out, moments). `room` may come to hold them.
-  Mats sides(const SplitMoments& merged, Index first_split, bool held_out, Mats moments,
-             Matrices& room) const;
+  /// The standardised mean products in each of some splits, a column for each target. The design's
+  /// own are in `moments`, from merged.merge(first_split, held_out, moments); others go in `room`.
+  Mats sides(const SplitMoments& merged, Index first_split, Index splits, bool held_out,
+             Mats moments, Matrices& room) const;
 
  private:
   const Design& design_;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "host/solvers/lasso_paths.hpp"
+#include "host/plan/memory.hpp"
+#include "host/solvers/lasso_sets.hpp"
 #include "host/solvers/null_fit.hpp"
 #include "host/solvers/resume.hpp"
 
@@ -11,6 +12,8 @@ namespace {
 
 /// The points that are solved together go down to this share of the first one's lambda.
 constexpr double kChunkRatio = 0.7;
+/// Gaussian sets are cheap to change, and fewer points are solved twice.
+constexpr double kGaussianChunkRatio = 0.85;
 /// A set may grow by this many terms at once, or by this share of itself.
 constexpr Index kLeastGrowth = 32;
 constexpr double kGrowth = 0.75;
@@ -32,6 +35,12 @@ double grow(std::vector<Index>& set, std::span<const double> pulls, double least
   return outside.empty() ? 0 : pulls[outside[0]];
 }
 
+/// The lasso selects no more terms than there are rows.
+Index first_capacity(const Problem& problem, const GridPath& path) {
+  constexpr Index kMostAtFirst = 2048;
+  return std::min({path.terms, 3 * problem.source.rows() / 2 + 2 * kLeastGrowth, kMostAtFirst});
+}
+
 class WorkingSets {
  public:
   WorkingSets(const Design& design, const GridPath& path, Fits& fits)
@@ -43,37 +52,64 @@ class WorkingSets {
         sets_(problem_.splits()),
         pulls_(problem_.splits()) {}
 
-  void solve(const Fits& start) {
-    copy_point(start, 0, fits_, path_.first_point);
-    measure(all_models(problem_, 0, 1));
+  /// Solves `count` splits from `first_split`, whose first point holds their start.
+  void solve(Index first_split, Index count) {
+    first_split_ = first_split;
+    splits_ = count;
+    on_sets_.reset();
+    measure(models_at(0, 1));
+    const double ratio = problem_.family == Family::gaussian ? kGaussianChunkRatio : kChunkRatio;
     for (Index first = 0, end = 0; first < path_.points; first = end) {
-      while (end < path_.points && path_.lambdas[end] >= kChunkRatio * path_.lambdas[first]) ++end;
+      while (end < path_.points && path_.lambdas[end] >= ratio * path_.lambdas[first]) ++end;
       const Index solved = std::max<Index>(first - 1, 0);
-      for (Index point = solved + 1; point < end; ++point) {
-        copy_point(fits_, path_.first_point + solved, fits_, path_.first_point + point);
-      }
-      for (Index split = 0; split < problem_.splits(); ++split) {
+      for (Index split = first_split; split < first_split + count; ++split) {
+        const double* from = fits_.beta(path_, {split, solved}).data();
+        for (Index point = solved + 1; point < end; ++point) {
+          std::copy_n(from, fits_.size(), fits_.beta(path_, {split, point}).data());
+        }
         sets_[split] = selected({split, solved});
         grow(sets_[split], pulls_[split], path_.lambdas[end - 1] / path_.lambdas[solved]);
       }
-      solve_chunk(all_models(problem_, first, end - first));
-      problem_.tally.finish_models((end - first) * problem_.splits());
+      solve_chunk(models_at(first, end - first));
+      problem_.tally.finish_models((end - first) * count);
     }
   }
 
  private:
-  std::vector<Index> selected(ModelId id) const {
+  std::vector<ModelId> models_at(Index first_point, Index points) const {
+    std::vector<ModelId> models = all_models(problem_, first_point, points);
+    std::erase_if(models, [&](ModelId id) {
+      return id.split < first_split_ || id.split >= first_split_ + splits_;
+    });
+    return models;
+  }
+
+  void mark_selected(ModelId id, std::span<char> marks) const {
+    for (Index k = 0; k < fits_.outputs; ++k) {
+      const double* beta = fits_.beta(path_, id, k).data() + 1;
+      for (Index j = 0; j < path_.terms; ++j) marks[j] = beta[j] != 0 ? char{1} : marks[j];
+    }
+  }
+
+  /// With the unpenalised terms.
+  std::vector<Index> marked(std::span<const char> marks) const {
     std::vector<Index> terms;
-    const double* beta = fits_.beta(path_, id).data();
     for (Index j = 0; j < path_.terms; ++j) {
-      bool is_selected = path_.factor(j) == 0;
-      for (Index k = 0; k < fits_.outputs; ++k) is_selected |= beta[k * fits_.width + 1 + j] != 0;
-      if (is_selected) terms.push_back(j);
+      if (marks[j] != 0 || path_.factor(j) == 0) terms.push_back(j);
     }
     return terms;
   }
 
+  std::vector<Index> selected(ModelId id) const {
+    std::vector<char> marks(path_.terms);
+    mark_selected(id, marks);
+    return marked(marks);
+  }
+
   void measure(std::span<const ModelId> models) {
+    std::vector<char> is_used(path_.terms);
+    for (const ModelId id : models) mark_selected(id, is_used);
+    whole_.set_support(marked(is_used));
     Pulls pulls = measure_on_rows(whole_, models, fits_);
     for (size_t split = 0; split < pulls.size(); ++split) {
       if (!pulls[split].empty()) pulls_[split] = std::move(pulls[split]);
@@ -104,22 +140,25 @@ class WorkingSets {
       if (sets[id.split].empty()) sets[id.split] = sets_[id.split];
       largest = std::max(largest, std::ssize(sets[id.split]));
     }
-    const Index first = models.front().point;
-    const GridPath part = path_.part(first, models.back().point + 1 - first);
-    if (problem_.family == Family::gaussian && affords_own_grams(problem_, largest)) {
-      // A path runs through the points between, which keep the models that they have.
-      const GridPath own = part.alone();
-      Fits followed(problem_.splits(), part.points, 1, path_.terms);
-      copy_point(fits_, part.first_point, followed, 0);
-      follow_paths_on_sets(design_, own, sets, followed);
-      for (const ModelId id : models) {
-        if (sets[id.split].empty()) continue;
-        std::ranges::copy(followed.beta(own, {id.split, id.point - first}),
-                          fits_.beta(path_, id).begin());
-      }
-    } else {
-      resume_on_union(models, part, first, sets);
+    if (problem_.family == Family::gaussian && make_room(largest)) {
+      return on_sets_->solve(sets, models, fits_);
     }
+    const Index first = models.front().point;
+    resume_on_union(models, path_.part(first, models.back().point + 1 - first), first, sets);
+  }
+
+  /// Whether on_sets_ now takes sets of this size.
+  bool make_room(Index terms) {
+    constexpr Index kMostTerms = 8192;
+    if (on_sets_ && terms <= on_sets_->capacity()) return true;
+    on_sets_.reset();
+    const Index capacity =
+        std::max(first_capacity(problem_, path_), std::min(3 * terms / 2, path_.terms));
+    const Index bytes =
+        splits_ * LassoOnSets::footprint(problem_, capacity) * Index{sizeof(double)};
+    if (terms > kMostTerms || bytes > problem_.backend.tuning().memory_bytes / 3) return false;
+    on_sets_.emplace(design_, path_, first_split_, splits_, capacity);
+    return true;
   }
 
   /// Passes share their rows among the splits, and so their terms too.
@@ -155,6 +194,9 @@ class WorkingSets {
   const GridPath& path_;
   Fits& fits_;
   Objective whole_;
+  Index first_split_ = 0;
+  Index splits_ = 0;
+  std::optional<LassoOnSets> on_sets_;
   TermSets sets_;
   /// From each split's last pass.
   Pulls pulls_;
@@ -164,8 +206,17 @@ class WorkingSets {
 
 void solve_on_working_sets(const Design& design, const GridPath& path, const Fits& start,
                            Fits& fits) {
-  design.problem().tally.use_method("working-set");
-  WorkingSets(design, path, fits).solve(start);
+  const Problem& problem = design.problem();
+  problem.tally.use_method("working-set");
+  copy_point(start, 0, fits, path.first_point);
+  const Index each = problem.family == Family::gaussian
+                         ? LassoOnSets::footprint(problem, first_capacity(problem, path))
+                         : 0;
+  const Index most = batch_size(problem.backend.tuning().batch_bytes, each, problem.splits());
+  WorkingSets sets(design, path, fits);
+  for (Index first = 0; first < problem.splits(); first += most) {
+    sets.solve(first, std::min(most, problem.splits() - first));
+  }
 }
 
 }  // namespace glmsweep::detail

@@ -73,7 +73,8 @@ enum class Solver {
 
 enum class Precision {
   float64,
-  /// float32 storage and products, with float64 centring and sums.
+  /// Prepared rows and their products are float32; centring and sums are float64. x itself stays in
+  /// the type that it was given in.
   float32,
 };
 
@@ -142,9 +143,8 @@ struct Options {
   /// Called on the sweep's own thread. An exception from it ends the sweep and reaches the caller.
   std::function<void(const Progress&)> progress = {};
 
-  double tolerance_in_use() const {
-    return tolerance.value_or(precision == Precision::float32 ? 1e-4 : 1e-6);
-  }
+  /// `tolerance`, or the default for `precision`.
+  GLMSWEEP_API double tolerance_in_use() const;
 };
 
 }  // namespace glmsweep

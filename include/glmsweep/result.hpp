@@ -70,7 +70,7 @@ struct Plan {
   Index passes = 0;
   Index hessians = 0;
   /// Loss-and-gradient evaluations of a whole batch.
-  Index batches = 0;
+  Index evaluations = 0;
 };
 
 struct Phase {

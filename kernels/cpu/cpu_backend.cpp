@@ -38,13 +38,6 @@ Index block_start(Index size, double share) {
   return std::min<Index>(size, steps * kBlockAlignment);
 }
 
-/// The matrix whose op() is `count` rows of op(matrix).
-template <class T>
-Matrix<T> rows_after(Op op, Matrix<T> matrix, Index first, Index count) {
-  return op == Op::plain ? matrix.block(first, 0, count, matrix.cols)
-                         : matrix.columns(first, count);
-}
-
 /// Block `block` of `blocks` of a product, cut across the longer side of C.
 template <class T>
 void multiply_block(Op op_a, Matrix<T> a, Op op_b, Matrix<T> b, double keep, Matrix<T> c,
@@ -59,8 +52,7 @@ void multiply_block(Op op_a, Matrix<T> a, Op op_b, Matrix<T> b, double keep, Mat
     lapack::multiply(op_a, rows_after(op_a, a, first, count), op_b, b, keep,
                      c.block(first, 0, count, c.cols));
   } else {
-    const Op flipped = op_b == Op::plain ? Op::transposed : Op::plain;
-    lapack::multiply(op_a, a, op_b, rows_after(flipped, b, first, count), keep,
+    lapack::multiply(op_a, a, op_b, rows_after(flipped(op_b), b, first, count), keep,
                      c.columns(first, count));
   }
 }
@@ -68,17 +60,18 @@ void multiply_block(Op op_a, Matrix<T> a, Op op_b, Matrix<T> b, double keep, Mat
 /// Block `block` of `blocks` of a Gram matrix. They are bands of the triangle's rows, of equal
 /// area.
 template <class T>
-void add_gram_block(Matrix<T> a, Matrix<T> c, Index block, Index blocks) {
+void add_gram_block(Op op, Matrix<T> a, Matrix<T> c, Index block, Index blocks) {
   const auto start = [&](Index k) {
-    return block_start(a.rows, std::sqrt(static_cast<double>(k) / static_cast<double>(blocks)));
+    return block_start(c.rows, std::sqrt(static_cast<double>(k) / static_cast<double>(blocks)));
   };
   const Index first = start(block);
   const Index count = start(block + 1) - first;
-  const Matrix<T> band = a.block(first, 0, count, a.cols);
-  if (first > 0)
-    lapack::multiply(Op::plain, band, Op::transposed, a.top(first), 1,
+  const Matrix<T> band = rows_after(op, a, first, count);
+  if (first > 0) {
+    lapack::multiply(op, band, flipped(op), rows_after(op, a, 0, first), 1,
                      c.block(first, 0, count, first));
-  lapack::add_gram(band, c.block(first, first, count, count));
+  }
+  lapack::add_gram(op, band, c.block(first, first, count, count));
 }
 
 class CpuBackend final : public Backend {
@@ -165,8 +158,8 @@ class CpuBackend final : public Backend {
   void multiply(Op op_a, Mats32 a, Op op_b, Mats32 b, double keep, Mats32 c) override {
     multiply_in_blocks(op_a, a, op_b, b, keep, c);
   }
-  void add_gram(Mat a, Mat c) override { add_gram_in_blocks(a, c); }
-  void add_gram(Mat32 a, Mat32 c) override { add_gram_in_blocks(a, c); }
+  void add_gram(Op op, Mat a, Mat c) override { add_gram_in_blocks(op, a, c); }
+  void add_gram(Op op, Mat32 a, Mat32 c) override { add_gram_in_blocks(op, a, c); }
   void cholesky(Mats a, int* failed) override {
     each(a.count, [&](Index k) { failed[k] = lapack::cholesky(a[k]); });
   }
@@ -204,7 +197,7 @@ class CpuBackend final : public Backend {
 
   template <class T>
   void multiply_in_blocks(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Batch<T> c) {
-    const Index depth = op_a == Op::plain ? a.first.cols : a.first.rows;
+    const Index depth = depth_of(op_a, a.first);
     const Index blocks = blocks_for(c.count, c.first.rows * c.first.cols, depth);
     each(c.count * blocks, [&](Index job) {
       const Index k = job / blocks;
@@ -213,9 +206,9 @@ class CpuBackend final : public Backend {
   }
 
   template <class T>
-  void add_gram_in_blocks(Matrix<T> a, Matrix<T> c) {
-    const Index blocks = blocks_for(1, a.rows * a.rows / 2, a.cols);
-    each(blocks, [&](Index block) { add_gram_block(a, c, block, blocks); });
+  void add_gram_in_blocks(Op op, Matrix<T> a, Matrix<T> c) {
+    const Index blocks = blocks_for(1, c.rows * c.rows / 2, depth_of(op, a));
+    each(blocks, [&](Index block) { add_gram_block(op, a, c, block, blocks); });
   }
 
   Tuning tuning_;

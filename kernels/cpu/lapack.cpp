@@ -58,15 +58,15 @@ void check(int info, const char* routine) {
 
 template <class Gemm, class T>
 void call_gemm(Gemm gemm, Op op_a, Matrix<T> a, Op op_b, Matrix<T> b, double keep, Matrix<T> c) {
-  gemm(letter(op_a), letter(op_b), narrow(c.rows), narrow(c.cols),
-       narrow(op_a == Op::plain ? a.cols : a.rows), 1, a.data, narrow(a.ld), b.data, narrow(b.ld),
-       static_cast<T>(keep), c.data, narrow(c.ld), 1, 1);
+  gemm(letter(op_a), letter(op_b), narrow(c.rows), narrow(c.cols), narrow(depth_of(op_a, a)), 1,
+       a.data, narrow(a.ld), b.data, narrow(b.ld), static_cast<T>(keep), c.data, narrow(c.ld), 1,
+       1);
 }
 
 template <class Syrk, class T>
-void call_syrk(Syrk syrk, Matrix<T> a, Matrix<T> c) {
-  syrk("L", "N", narrow(a.rows), narrow(a.cols), 1, a.data, narrow(a.ld), 1, c.data, narrow(c.ld),
-       1, 1);
+void call_syrk(Syrk syrk, Op op, Matrix<T> a, Matrix<T> c) {
+  syrk("L", letter(op), narrow(c.rows), narrow(depth_of(op, a)), 1, a.data, narrow(a.ld), 1, c.data,
+       narrow(c.ld), 1, 1);
 }
 
 }  // namespace
@@ -79,9 +79,9 @@ void multiply(Op op_a, Mat32 a, Op op_b, Mat32 b, double keep, Mat32 c) {
   call_gemm(sgemm_, op_a, a, op_b, b, keep, c);
 }
 
-void add_gram(Mat a, Mat c) { call_syrk(dsyrk_, a, c); }
+void add_gram(Op op, Mat a, Mat c) { call_syrk(dsyrk_, op, a, c); }
 
-void add_gram(Mat32 a, Mat32 c) { call_syrk(ssyrk_, a, c); }
+void add_gram(Op op, Mat32 a, Mat32 c) { call_syrk(ssyrk_, op, a, c); }
 
 int cholesky(Mat a) {
   int info = 0;

@@ -8,8 +8,8 @@ namespace glmsweep::detail::lapack {
 
 void multiply(Op op_a, Mat a, Op op_b, Mat b, double keep, Mat c);
 void multiply(Op op_a, Mat32 a, Op op_b, Mat32 b, double keep, Mat32 c);
-void add_gram(Mat a, Mat c);
-void add_gram(Mat32 a, Mat32 c);
+void add_gram(Op op, Mat a, Mat c);
+void add_gram(Op op, Mat32 a, Mat32 c);
 /// Returns 0, or the order of the first leading minor that is not positive definite.
 int cholesky(Mat a);
 void solve_triangular(Op op, Mat l, Mat b);

@@ -99,6 +99,24 @@ struct SimdTeam {
   template <class Columns>
   void combine(Index count, Columns column, const double* weights, double* out, Index n) {
     for_each(n, [&](Index i) { out[i] = 0; });
+    accumulate(count, column, weights, out);
+  }
+
+  /// A few columns at a time, so that they are read from memory once.
+  template <class Columns>
+  void project_and_combine(Index count, Columns column, const double* in, double* weights,
+                           double* out, Index n) {
+    constexpr Index kSome = 4;
+    for_each(n, [&](Index i) { out[i] = 0; });
+    for (Index first = 0; first < count; first += kSome) {
+      const auto later = [&](Index c) { return column(first + c); };
+      project(lesser(kSome, count - first), later, in, weights + first);
+      accumulate(lesser(kSome, count - first), later, weights + first, out);
+    }
+  }
+
+  template <class Columns>
+  void accumulate(Index count, Columns column, const double* weights, double* out) {
     Index c = 0;
     for (; c + 4 <= count; c += 4) {
       const double* data[] = {column(c).data, column(c + 1).data, column(c + 2).data,
@@ -169,8 +187,8 @@ struct MatrixTeam : SimdTeam {
     run_widest([=](SimdTeam& team, Index) { team.for_each_entry(arguments...); }, 0, 1);
   }
   template <class... Arguments>
-  void project(Arguments... arguments) {
-    run_widest([=](SimdTeam& team, Index) { team.project(arguments...); }, 0, 1);
+  void project_and_combine(Arguments... arguments) {
+    run_widest([=](SimdTeam& team, Index) { team.project_and_combine(arguments...); }, 0, 1);
   }
   template <class... Arguments>
   void combine(Arguments... arguments) {

@@ -64,7 +64,7 @@ Algebra::Algebra(cudaStream_t stream, BlockPool& pool, Transfers& transfers, int
 
 template <class T>
 void Algebra::gemm(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Batch<T> c) {
-  const Index depth = op_a == Op::plain ? a.first.cols : a.first.rows;
+  const Index depth = depth_of(op_a, a.first);
   const auto beta = static_cast<T>(keep);
   if (c.count == 1) {
     return check(Blas<T>::kGemm(blas_.get(), operation(op_a), operation(op_b), c.first.rows,
@@ -115,28 +115,28 @@ void Algebra::multiply(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Ba
 }
 
 template <class T>
-void Algebra::add_gram(Matrix<T> a, Matrix<T> c) {
+void Algebra::add_gram(Op op, Matrix<T> a, Matrix<T> c) {
   // syrk does half of gemm's arithmetic, but fills the chip only when the result is large.
   constexpr Index kLeastForSyrk = 1536;
   constexpr Index kPanel = 128;
-  if (a.rows < kLeastForSyrk) {
+  if (c.rows < kLeastForSyrk) {
     // Panels of rows that stop at the diagonal skip most of the upper triangle.
-    for (Index first = 0; first < a.rows; first += kPanel) {
-      const Index rows = std::min(kPanel, a.rows - first);
-      multiply<T>(Op::plain, {a.block(first, 0, rows, a.cols)}, Op::transposed,
-                  {a.top(first + rows)}, 1, {c.block(first, 0, rows, first + rows)});
+    for (Index first = 0; first < c.rows; first += kPanel) {
+      const Index rows = std::min(kPanel, c.rows - first);
+      multiply<T>(op, {rows_after(op, a, first, rows)}, flipped(op),
+                  {rows_after(op, a, 0, first + rows)}, 1, {c.block(first, 0, rows, first + rows)});
     }
     return;
   }
-  check(Blas<T>::kSyrk(blas_.get(), kLower, CUBLAS_OP_N, a.rows, a.cols, &kOne<T>, a.data, a.ld,
-                       &kOne<T>, c.data, c.ld),
+  check(Blas<T>::kSyrk(blas_.get(), kLower, operation(op), c.rows, depth_of(op, a), &kOne<T>,
+                       a.data, a.ld, &kOne<T>, c.data, c.ld),
         "syrk");
 }
 
 template void Algebra::multiply(Op, Mats, Op, Mats, double, Mats);
 template void Algebra::multiply(Op, Mats32, Op, Mats32, double, Mats32);
-template void Algebra::add_gram(Mat, Mat);
-template void Algebra::add_gram(Mat32, Mat32);
+template void Algebra::add_gram(Op, Mat, Mat);
+template void Algebra::add_gram(Op, Mat32, Mat32);
 
 void Algebra::cholesky(Mats a, int* failed) {
   const Scratch<double*> pointers(pool_, a.count);

@@ -14,7 +14,7 @@ class Algebra {
   template <class T>
   void multiply(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Batch<T> c);
   template <class T>
-  void add_gram(Matrix<T> a, Matrix<T> c);
+  void add_gram(Op op, Matrix<T> a, Matrix<T> c);
   void cholesky(Mats a, int* failed);
   void solve_triangular(Op op, Mats l, Mats b);
   void eigen(Mats a, double* values);

@@ -84,6 +84,13 @@ class BlockTeam {
     });
   }
 
+  template <class Columns>
+  __device__ void project_and_combine(Index count, Columns column, const double* in,
+                                      double* weights, double* out, Index n) {
+    project(count, column, in, weights);
+    combine(count, column, weights, out, n);
+  }
+
   template <class F>
   __device__ void once(F f) {
     __syncthreads();

@@ -91,8 +91,8 @@ class CudaBackend final : public Backend {
   void multiply(Op op_a, Mats32 a, Op op_b, Mats32 b, double keep, Mats32 c) override {
     algebra_.multiply(op_a, a, op_b, b, keep, c);
   }
-  void add_gram(Mat a, Mat c) override { algebra_.add_gram(a, c); }
-  void add_gram(Mat32 a, Mat32 c) override { algebra_.add_gram(a, c); }
+  void add_gram(Op op, Mat a, Mat c) override { algebra_.add_gram(op, a, c); }
+  void add_gram(Op op, Mat32 a, Mat32 c) override { algebra_.add_gram(op, a, c); }
   void cholesky(Mats a, int* failed) override { algebra_.cholesky(a, failed); }
   void solve_triangular(Op op, Mats l, Mats b) override { algebra_.solve_triangular(op, l, b); }
   void eigen(Mats a, double* values) override { algebra_.eigen(a, values); }

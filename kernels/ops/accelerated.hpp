@@ -53,7 +53,7 @@ struct AcceleratedStep {
     ++model.passes;
     team.once([&] {
       iterates.state[slot] = model;
-      iterates.status[slot] = converged ? Status::converged : Status::moved;
+      iterates.report[slot] = {converged ? Status::converged : Status::moved, 0};
     });
   }
 

@@ -28,7 +28,8 @@ enum BasisVector : Index {
   kBasisVectors
 };
 
-/// The memory of one basis for each team, for matrices of n x n.
+/// The memory of one basis for each team, for matrices of n x n. A leading block of `numbers`
+/// serves a smaller n, which may grow from one launch to the next.
 struct Bases {
   /// n x (n + kBasisVectors): Q, then the vectors.
   Mats numbers;
@@ -43,7 +44,7 @@ class ConjugateBasis {
   GLMSWEEP_DEVICE ConjugateBasis(const Bases& all, Index k)
       : q_(all.numbers[k]),
         members_(all.indices.column(k)),
-        places_(members_ + q_.rows),
+        places_(members_ + all.indices.rows / 2),
         stored_(all.shapes + k),
         shape_(*stored_) {}
 
@@ -72,8 +73,7 @@ class ConjugateBasis {
     const auto column = [&](Index c) {
       return Column{q_.column(c), greater(c + 1, shape_.filled)};
     };
-    team.project(size(), column, in, weights);
-    team.combine(size(), column, weights, out, size());
+    team.project_and_combine(size(), column, in, weights, out, size());
     return team.sum(size(), [&](Index c) { return square(weights[c]); });
   }
 

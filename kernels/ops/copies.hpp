@@ -20,6 +20,18 @@ struct PickColumns {
   }
 };
 
+/// Row i of `out` is row picks[i] of `in`.
+struct PickRows {
+  Mat in;
+  const Index* picks;
+  Mat out;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index c) const {
+    team.for_each(out.rows, [&](Index i) { out(i, c) = in(picks[i], c); });
+  }
+};
+
 /// Adds `part` to `sum`, and leaves it 0.
 struct MoveIntoSum {
   Mat32 part;

@@ -7,6 +7,15 @@ namespace glmsweep::detail {
 
 enum class Status : int { moved, backtracking, converged, stalled };
 
+inline constexpr double kFloat32Noise = 1e-5;
+
+/// What the host reads of a slot after a pass.
+struct Report {
+  Status status;
+  /// Whether the next pass will do in float32.
+  int stays_rough;
+};
+
 struct ModelState {
   Index split = 0;
   double lambda = 0;
@@ -36,11 +45,11 @@ struct ModelState {
   double momentum = 1;
 };
 
-/// A column of each matrix, and an entry of `state` and `status`, for each slot of the batch.
+/// A column of each matrix, and an entry of `state` and `report`, for each slot of the batch.
 struct Iterates {
   SplitFrames frames;
   ModelState* state;
-  Status* status;
+  Report* report;
   /// The last point accepted, the smooth part's gradient there, and the point of the next pass.
   Mat point;
   Mat gradient;
@@ -49,6 +58,8 @@ struct Iterates {
   /// The slots still at work. Item a of a kernel is slot active[a], and column a of `pass`.
   const Index* active;
   Mat pass;
+  /// The pass was rough for this many leading items.
+  Index rough;
   double tolerance;
   /// The relative change of an objective that rounding could hide.
   double noise;
@@ -113,7 +124,8 @@ struct StoreModels {
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index slot) const {
     const Index column = iterates.state[slot].column;
-    const Mat guess = iterates.status[slot] == Status::converged ? iterates.trial : iterates.point;
+    const Mat guess =
+        iterates.report[slot].status == Status::converged ? iterates.trial : iterates.point;
     team.for_each(iterates.size(), [&](Index e) {
       certified(e, column) = iterates.point(e, slot);
       guesses(e, column) = guess(e, slot);

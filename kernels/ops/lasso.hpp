@@ -14,7 +14,9 @@ struct FollowPaths {
   GaussianBatch batch;
   Index first;
   Bases bases;
-  double tolerance;
+  /// If not null: each path's first point, and its basis is kept from launch to launch.
+  const Index* starts = nullptr;
+  double tolerance = 0;
 
   /// The solver's gradient drifts by rounding, so it is formed afresh and checked.
   static constexpr int kMostRounds = 4;
@@ -23,14 +25,15 @@ struct FollowPaths {
   GLMSWEEP_DEVICE void operator()(Team& team, Index k) const {
     const Index target = (first + k) % batch.targets();
     const Index top = (first + k) / batch.targets() * batch.points();
+    const Index start = starts != nullptr ? top + starts[k] : top;
     ConjugateBasis basis(bases, k);
-    basis.clear(team);
+    if (starts == nullptr) basis.clear(team);
     double* gradient = basis.vector(kCallersVector);
     Index repeats = 0;
-    for (Index system = top; system < top + batch.points(); ++system) {
+    for (Index system = start; system < top + batch.points(); ++system) {
       const GaussianModel model(batch, system, target);
       double* beta = batch.beta(system, target);
-      if (system > top) {
+      if (system > start) {
         const double* before = batch.beta(system - 1, target);
         team.for_each(batch.terms(), [&](Index j) { beta[j] = before[j]; });
       }
@@ -52,6 +55,7 @@ struct FollowPaths {
         repeats += solver.solve(team, tolerance / 2);
       }
     }
+    basis.store(team);
   }
 };
 

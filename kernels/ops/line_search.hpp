@@ -75,20 +75,21 @@ struct JudgeStep {
     const ModelObjective objective = iterates.objective(old);
     ModelState model = old;
     model.at = objective.measure(team, trial, gradient);
+    model.at.is_rough = a < iterates.rough;
 
-    const bool first = old.passes == 0;
+    const bool first = old.step == 0 || old.passes == 0;
     const Slopes slopes = first ? Slopes{} : measure_slopes(team, objective, slot, gradient);
     // Along a flat valley the gradient is small long before the objective stops falling.
     const double fall =
         (old.at.objective - model.at.objective) / square(objective.scalars().target_unit);
-    const bool converged = model.at.kkt <= iterates.tolerance &&
+    const bool converged = !model.at.is_rough && model.at.kkt <= iterates.tolerance &&
                            (first || fall <= kLastFall * iterates.tolerance) &&
                            objective.fits_typical_rows(team, trial, gradient, iterates.tolerance);
     // Under a huge penalty a step is so short that only the certificate can see it.
     const bool is_faint = fabs(slopes.before) <= kFaint * square(iterates.noise) * old.at.objective;
-    const bool accepted = first || converged ||
-                          (is_faint ? model.at.kkt < old.at.kkt
-                                    : descends(old.at.objective, model.at.objective, slopes));
+    const bool accepted =
+        first || converged ||
+        (is_faint ? model.at.kkt < old.at.kkt : descends(old.at, model.at.objective, slopes));
     if (accepted) {
       if (!first && !is_faint) remember(team, slot, gradient, model);
       team.for_each(iterates.size(), [&](Index e) {
@@ -96,6 +97,13 @@ struct JudgeStep {
         iterates.gradient(e, slot) = gradient[e];
         history.work(e, slot) = gradient[e];
       });
+    } else if (old.at.is_rough && !model.at.is_rough) {
+      // The rough gradient may be to blame, so the point is measured again.
+      model = old;
+      model.step = 0;
+      model.pairs = 0;
+      model.next_pair = 0;
+      model.best_kkt = kInfinity;
     } else {
       // The root of the secant through the two slopes; a tenth if they are not finite.
       const double fraction = slopes.before / (slopes.before - slopes.after);
@@ -108,15 +116,26 @@ struct JudgeStep {
     const bool improved = model.at.kkt < 0.9 * old.best_kkt ||
                           model.at.objective < old.at.objective * (1 - 1e-3 * iterates.noise);
     model.idle = improved ? 0 : old.idle + 1;
-    model.best_kkt = lesser(old.best_kkt, model.at.kkt);
+    model.best_kkt = lesser(model.best_kkt, model.at.kkt);
     ++model.passes;
     team.once([&] {
       iterates.state[slot] = model;
-      iterates.status[slot] = converged                 ? Status::converged
-                              : model.idle >= kMostIdle ? Status::stalled
-                              : accepted                ? Status::moved
-                                                        : Status::backtracking;
+      iterates.report[slot] = {converged                 ? Status::converged
+                               : model.idle >= kMostIdle ? Status::stalled
+                               : accepted                ? Status::moved
+                                                         : Status::backtracking,
+                               a < iterates.rough && stays_rough(old, model)};
     });
+  }
+
+  /// A float32 pass costs half as much, but a model's last must be float64.
+  GLMSWEEP_DEVICE bool stays_rough(const ModelState& old, const ModelState& model) const {
+    constexpr double kFirstGain = 0.03;
+    constexpr double kLeastResolved = 3e-7;
+    constexpr int kMostRoughIdle = 2;
+    const double gain = old.passes == 0 ? kFirstGain : lesser(model.at.kkt / old.at.kkt, 1.0);
+    return model.idle <= kMostRoughIdle &&
+           gain * model.at.kkt > greater(iterates.tolerance, kLeastResolved);
   }
 
   template <class Team>
@@ -135,10 +154,11 @@ struct JudgeStep {
 
   /// Armijo's condition. Near the optimum rounding hides the decrease, and then the slopes decide:
   /// for a quadratic, after <= -(1 - 2c) before is the same condition.
-  GLMSWEEP_DEVICE bool descends(double old, double objective, Slopes slopes) const {
+  GLMSWEEP_DEVICE bool descends(const Measure& old, double objective, Slopes slopes) const {
     constexpr double kArmijo = 1e-4;
-    return slopes.before < 0 && (objective <= old + kArmijo * slopes.before ||
-                                 (objective <= old * (1 + iterates.noise) &&
+    const double noise = old.is_rough ? kFloat32Noise : iterates.noise;
+    return slopes.before < 0 && (objective <= old.objective + kArmijo * slopes.before ||
+                                 (objective <= old.objective * (1 + noise) &&
                                   slopes.after <= -(1 - 2 * kArmijo) * slopes.before));
   }
 

@@ -40,6 +40,8 @@ struct Measure {
   double kkt = kInfinity;
   double train_loss = 0;
   double test_loss = 0;
+  /// From a float32 pass of a float64 solve, so it certifies nothing.
+  bool is_rough = false;
 };
 
 class ModelObjective {

@@ -17,7 +17,7 @@ struct OrthantStep {
   GLMSWEEP_DEVICE void operator()(Team& team, Index a) const {
     const Index slot = iterates.active[a];
     ModelState model = iterates.state[slot];
-    if (needs_direction(iterates.status[slot])) set_direction(team, slot, model);
+    if (needs_direction(iterates.report[slot].status)) set_direction(team, slot, model);
     team.for_each(iterates.size(), [&](Index e) {
       const double trial = iterates.point(e, slot) + model.step * iterates.direction(e, slot);
       iterates.trial(e, slot) = trial * history.spare(e, slot) < 0 ? 0 : trial;

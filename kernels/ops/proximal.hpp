@@ -68,7 +68,7 @@ struct ProximalStep {
       ModelState model = iterates.state[slot];
       if (model.proposals == model.passes) continue;
       model.proposals = model.passes;
-      if (needs_direction(iterates.status[slot])) {
+      if (needs_direction(iterates.report[slot].status)) {
         set_direction(team, slot, matrices[item], basis, model);
       }
       team.for_each(iterates.size(), [&](Index j) {

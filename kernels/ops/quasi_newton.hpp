@@ -43,7 +43,7 @@ struct ProposeStep {
   GLMSWEEP_DEVICE void operator()(Team& team, Index a) const {
     const Index slot = iterates.active[a];
     ModelState model = iterates.state[slot];
-    if (needs_direction(iterates.status[slot])) set_direction(team, slot, model);
+    if (needs_direction(iterates.report[slot].status)) set_direction(team, slot, model);
     team.for_each(iterates.size(), [&](Index e) {
       history.work(e, slot) = 0;
       iterates.trial(e, slot) = iterates.point(e, slot) + model.step * iterates.direction(e, slot);

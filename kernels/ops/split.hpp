@@ -13,6 +13,11 @@ struct Split {
 
   GLMSWEEP_ANYWHERE bool tests(Index i) const { return (i >= test_begin) & (i < test_end); }
   GLMSWEEP_ANYWHERE bool trains(Index i) const { return (i < end) & !tests(i); }
+  GLMSWEEP_ANYWHERE Index training_rows() const { return end - (test_end - test_begin); }
+  /// The t-th of them.
+  GLMSWEEP_ANYWHERE Index training_row(Index t) const {
+    return t < test_begin ? t : t + (test_end - test_begin);
+  }
 };
 
 }  // namespace glmsweep::detail

@@ -17,6 +17,7 @@ Outcome CommandTest::shell(const std::string& commands) const {
   const std::string command = "cd '" + at("").string() + "' && (export PATH='" +
                               programs().string() + "':\"$PATH\"; " + commands +
                               ") >stdout 2>stderr";
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is run as a user runs it
   const int status = std::system(command.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents("stdout"), contents("stderr")};
 }

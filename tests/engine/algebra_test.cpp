@@ -59,11 +59,11 @@ class Algebra : public BackendTest {
   }
 
   template <class T>
-  double gram_error(Index size, Index depth) {
+  double gram_error(Op op, Index size, Index depth) {
     const HostMatrix rows = random(size, depth);
     const HostMatrix before = random(size, size);
     const Matrix<T> gram = place<T>({before})[0];
-    backend().add_gram(place<T>({rows})[0], gram);
+    backend().add_gram(op, place<T>({op == Op::plain ? rows : rows.transposed()})[0], gram);
     return distance(fetch(gram).lower(), plus(rows * rows.transposed(), before).lower());
   }
 };
@@ -94,10 +94,11 @@ TEST_P(Algebra, EachProductOfABatchIsItsOwn) {
 }
 
 TEST_P(Algebra, GramMatricesAccumulateInTheLowerTriangle) {
-  for (const auto& [size, depth] : {std::pair<Index, Index>{13, 2500}, {259, 1100}, {1601, 3}}) {
-    EXPECT_LT(gram_error<double>(size, depth), 1e-10) << size;
+  for (const auto& [size, depth] : {std::pair<Index, Index>{13, 2500}, {139, 1100}, {1601, 3}}) {
+    EXPECT_LT(gram_error<double>(Op::plain, size, depth), 1e-10) << size;
+    EXPECT_LT(gram_error<double>(Op::transposed, size, depth), 1e-10) << size;
     // The diagonal is near depth / 3.
-    EXPECT_LT(gram_error<float>(size, depth), 1e-6 * static_cast<double>(depth)) << size;
+    EXPECT_LT(gram_error<float>(Op::plain, size, depth), 1e-6 * static_cast<double>(depth)) << size;
   }
 }
 

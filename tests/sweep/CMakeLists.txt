@@ -5,6 +5,7 @@ find_package(GTest REQUIRED)
 add_executable(sweep_tests
   agreement_test.cpp
   conditioning_test.cpp
+  deferred_test.cpp
   errors_test.cpp
   grid_test.cpp
   hard_columns_test.cpp

@@ -56,8 +56,9 @@ TEST_P(Agreement, EveryFamilyAndPenaltyOnTallAndWideData) {
     for (const Index rows : {101, 19}) {
       Options options = tight_penalties(family, rows);
       options.lambdas = {0.1};
-      check(make_table({.family = family, .rows = rows, .features = 41, .targets = 2}), options,
-            kSameModel);
+      check(make_table(
+                {.family = family, .rows = rows, .features = rows > 99 ? 41 : 257, .targets = 2}),
+            options, kSameModel);
     }
   }
 }

@@ -90,9 +90,14 @@ TEST_P(HardColumns, ANearlyConstantIndicatorInManyFloat32Rows) {
     const std::vector<float> narrow(table.x.begin(), table.x.end());
     Options options = tight_options(family, rows);
     options.paths = {{0, {0.1}}, {1, {1e-4}}};
-    const Result found =
-        run(Dataset(MatrixView::row_major(narrow.data(), rows, 2), table.y), options);
-    EXPECT_TRUE(same_sweep(found, run_audited(table, options), kSameModel));
+    const Dataset data(MatrixView::row_major(narrow.data(), rows, 2), table.y);
+    const Result expected = run_audited(table, options);
+    EXPECT_TRUE(same_sweep(run(data, options), expected, kSameModel));
+    options.precision = Precision::float32;
+    options.tolerance.reset();
+    const Result single = run(data, options);
+    EXPECT_TRUE(single.model.converged);
+    EXPECT_TRUE(all_close(curve(single, &Point::cv_mean), curve(expected, &Point::cv_mean), 1e-4));
   }
 }
 

@@ -54,7 +54,7 @@ std::vector<double> refit_without_each_row(const Table& table, const std::vector
 }
 
 TEST_P(LeavingOneOut, TheClosedFormEqualsRefitsWithTheFullDataScaling) {
-  for (const Index features : {3, 20}) {
+  for (const Index features : {3, 20, 259}) {
     Table table = make_table({.rows = 14, .features = features, .targets = 3, .weighted = true});
     table.weights[5] = 0;
     const std::vector<double> lambdas = {5, 0.5, 0.01};

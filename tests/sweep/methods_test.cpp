@@ -69,7 +69,6 @@ TEST_P(Methods, ATinyLassoOnNearlyEqualColumnsConvergesForManyClasses) {
 }
 
 TEST_P(Methods, LaterBatchesOfTargetsReuseTheFirstOnesFactorisations) {
-  if (is_instrumented()) GTEST_SKIP() << "too large here";
   constexpr Index kTargets = 330;
   for (const Index rows : {300, 12}) {
     const Table table = make_table({.rows = rows, .features = 257, .targets = kTargets});
@@ -92,6 +91,7 @@ TEST_P(Methods, ARowThatAloneDeterminesItsPredictionRulesOutLambdaZeroInLeaveOne
   EXPECT_TRUE(std::isfinite(result.points[0].cv_mean));
   EXPECT_FALSE(std::isfinite(result.points[1].cv_mean));
   EXPECT_EQ(result.chosen[0], 0);
+  EXPECT_TRUE(warns(result, "cannot predict row 6"));
 }
 
 }  // namespace

@@ -65,7 +65,7 @@ TEST_P(OutsideAnswers, GlmnetPathsScoresAndChoices) {
   const std::vector<GlmnetCase> cases = glmnet_cases();
   ASSERT_EQ(cases.size(), 7U);
   for (const GlmnetCase& expected : cases) {
-    // The emulated GPU takes the smaller examples.
+    // These two take minutes under a checker.
     if (is_instrumented() && expected.family == Family::multinomial) {
       continue;
     }

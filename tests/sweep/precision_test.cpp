@@ -49,5 +49,28 @@ TEST_P(SinglePrecision, WhatItCannotCertifyIsFinishedInDouble) {
                 {.l1_ratios = {0, 1}, .degrees = {9}, .lambdas = {1e-7}, .validation = KFold{2}});
 }
 
+// From 1,000 rows, a float64 solve takes its early passes in float32.
+TEST_P(SinglePrecision, RoughPassesOfAFloat64SolveCertifyNothing) {
+  for (const Family family : {Family::binomial, Family::multinomial}) {
+    const Table table = make_table({.family = family, .rows = 1003, .features = 3});
+    Options options{.family = family, .paths = {{0, {0.1, 0.05, 0.02}}, {1, {0.02}}}};
+    options.validation = Holdout{};
+    options.tolerance = 1e-11;
+    run_audited(table, options);
+    for (const Index passes : {1, 3}) {
+      options.max_iterations = passes;
+      expect_honest(table, options, run(table, options));
+    }
+  }
+}
+
+TEST_P(SinglePrecision, RoughPassesDoNotStallWhereLargeTermsCancel) {
+  Table table = make_table({.family = Family::binomial, .rows = 1003, .features = 3});
+  for (Index row = 0; row < table.rows(); ++row) {
+    table.at(row, 1) = table.at(row, 0) + 1e-5 * table.at(row, 1);
+  }
+  run_audited(table, {.lambdas = {1e-9, 1e-13}, .validation = Holdout{}, .tolerance = 1e-9});
+}
+
 }  // namespace
 }  // namespace glmsweep::test

@@ -95,8 +95,8 @@ TEST_P(Reporting, PlanSaysHowTheSweepRan) {
   EXPECT_FALSE(result.plan.methods.empty());
   // Each model's certificate takes a pass, and a batch serves several models.
   EXPECT_GE(result.plan.passes, result.models);
-  EXPECT_GT(result.plan.batches, 0);
-  EXPECT_LT(result.plan.batches, result.plan.passes);
+  EXPECT_GT(result.plan.evaluations, 0);
+  EXPECT_LT(result.plan.evaluations, result.plan.passes);
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ void expect_own_fit(const Result& together, Index target, const Result& alone) {
 
 TEST_P(ManyTargets, EachEqualsItsOwnSingleFitOnTallAndWideData) {
   for (const Index rows : {101, 16}) {
-    const Table table = make_table({.rows = rows, .features = 35, .targets = 5, .weighted = true});
+    const Table table = make_table(
+        {.rows = rows, .features = rows > 99 ? 35 : 257, .targets = 5, .weighted = true});
     Options options = tight_penalties(Family::gaussian, rows);
     options.verify = true;
     const Result together = run_audited(table, options);

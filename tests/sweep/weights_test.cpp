@@ -36,6 +36,14 @@ TEST_P(Weights, IntegerWeightsEqualCopiesAndZeroEqualsRemoval) {
   }
 }
 
+TEST_P(Weights, CopiesOfWideRowsGetTheSameAutomaticGrid) {
+  const Table table = make_table({.rows = 6, .features = 8});
+  const Options options{.l1_ratios = {1}, .n_lambdas = 3, .validation = NoValidation{}};
+  const Table doubled = table.with_rows({0, 1, 2, 3, 4, 5, 0, 1, 2, 3, 4, 5});
+  EXPECT_TRUE(all_close(curve(run(doubled, options), &Point::lambda),
+                        curve(run(table, options), &Point::lambda), 1e-9));
+}
+
 TEST_P(Weights, ARowOfZeroWeightLeavesNoTrace) {
   for (const Family family : kAllFamilies) {
     const Table table =

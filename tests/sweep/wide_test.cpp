@@ -9,7 +9,7 @@ GLMSWEEP_TEST_ON_DEVICES(WideData);
 
 TEST_P(WideData, EveryFamilyAndPenaltyIsOptimal) {
   const Index rows = is_instrumented() ? 14 : 38;
-  const Index features = is_instrumented() ? 67 : 1031;
+  const Index features = is_instrumented() ? 257 : 1031;
   for (const Family family : kAllFamilies) {
     run_audited(make_table({.family = family, .rows = rows, .features = features}),
                 {.family = family,
@@ -22,9 +22,10 @@ TEST_P(WideData, EveryFamilyAndPenaltyIsOptimal) {
 
 TEST_P(WideData, WithWeightsFactorsAndConstantColumns) {
   for (const Family family : kAllFamilies) {
-    const Table table = make_table({.family = family, .rows = 30, .features = 90, .weighted = true})
-                            .with_new_column([](Index) { return 2.0; })
-                            .with_new_column([](Index row) { return row == 4 ? 1.0 : 0.0; });
+    const Table table =
+        make_table({.family = family, .rows = 20, .features = 257, .weighted = true})
+            .with_new_column([](Index) { return 2.0; })
+            .with_new_column([](Index row) { return row == 4 ? 1.0 : 0.0; });
     Options options = tight_penalties(family, table.rows());
     options.lambdas = {0.1};
     options.verify = true;
@@ -35,6 +36,42 @@ TEST_P(WideData, WithWeightsFactorsAndConstantColumns) {
       run_audited(table, options);
     }
   }
+}
+
+TEST_P(WideData, RandomShapesWeightsAndGrids) {
+  const std::uint64_t seeds = is_instrumented() ? 4 : 36;
+  for (std::uint64_t seed = 1; seed <= seeds && !HasFailure(); ++seed) {
+    SCOPED_TRACE(::testing::Message() << "seed " << seed);
+    Random random(seed);
+    const Family family = seed % 2 == 0 ? Family::gaussian : kAllFamilies[1 + seed / 2 % 2];
+    const Table table = make_table({.family = family,
+                                    .rows = random.integer(12, is_instrumented() ? 20 : 90),
+                                    .features = random.integer(257, 400),
+                                    .targets = random.integer(1, 2),
+                                    .weighted = random.coin(),
+                                    .seed = seed});
+    Options options{.family = family,
+                    .intercept = random.coin(),
+                    .standardize = random.coin(),
+                    .l1_ratios = {0, random.coin() ? 1 : random.uniform(0.05, 1)},
+                    .n_lambdas = static_cast<int>(random.integer(2, is_instrumented() ? 3 : 30)),
+                    .validation = random.coin() ? Validation{KFold{3}} : TimeSeries{2},
+                    .seed = seed,
+                    .verify = true};
+    for (Index j = 0; seed % 3 == 1 && j < table.features; ++j) {
+      const bool is_free = j == 5 && family == Family::gaussian;
+      options.penalty_factors.push_back(is_free ? 0 : random.uniform(0.5, 2));
+    }
+    const Result result = run_audited(table, options);
+    EXPECT_TRUE(used_method(result, "working-set"));
+    EXPECT_EQ(used_method(result, "dual"), family == Family::gaussian);
+  }
+}
+
+TEST_P(WideData, AnElasticNetMaySelectFarMoreTermsThanThereAreRows) {
+  const Result result = run_audited(make_table({.rows = 9, .features = 257}),
+                                    {.paths = {{0.01, {30, 10, 3, 1}}}, .validation = Holdout{}});
+  EXPECT_GT(result.points.back().nonzero, 130);
 }
 
 TEST_P(WideData, EqualsTheSameRowsRepeatedUntilTheyAreTall) {

@@ -1,0 +1,32 @@
+// What the solvers return for a batch of targets. Forming a ridge model can cost far more than
+// scoring it, so unless all are wanted, that may wait until one is chosen.
+#pragma once
+
+#include <functional>
+
+#include "host/solvers/target_batch.hpp"
+
+namespace glmsweep::detail {
+
+enum class Wanted { scores, models };
+
+struct SolvedBatch {
+  /// Each target's fit to all rows at its chosen point: [targets, outputs, 1 + terms].
+  void write_chosen(std::span<const Index> chosen, std::span<double> out) const;
+
+  /// For each target.
+  std::vector<Fits> fits;
+  /// One for each path whose fits to all rows are missing from `fits`. It does the work of
+  /// write_chosen() for the targets that chose a point of that path.
+  std::vector<std::function<void(std::span<const Index>, std::span<double>)>> deferred = {};
+};
+
+/// Given some of a path's fits to all rows, each numbered point * targets + target, returns their
+/// standardised coefficients.
+using FormModels = std::function<std::vector<double>(std::span<const Index>)>;
+
+/// Leaves a ridge path's fits to all rows to `form`. The first two must outlive `solved`.
+void defer_models(const GridPath& path, const Design& design, const TargetBatch& targets,
+                  SolvedBatch& solved, FormModels form);
+
+}  // namespace glmsweep::detail
