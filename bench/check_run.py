@@ -37,13 +37,23 @@ def score_and_residual(family: str, x: Array, y: Array, path: Array) -> tuple[Ar
     return normaliser[:, :, 0] - (y * z).sum(axis=2), np.exp(z - normaliser) - y
 
 
-def certificate(family: str, x: Array, y: Array, path: Array, lambdas: Array, a: Array) -> float:
+def load(workload: Path, family: str) -> tuple[Array, Array]:
+    """X, and y with a column for each output."""
+    x, y = np.load(workload / "X.npy"), np.load(workload / "y.npy")
+    return x, y[:, None] == np.unique(y) if family == "multinomial" else y.reshape(len(x), -1)
+
+
+def certificate(
+    family: str, x: Array, y: Array, path: Array, lambdas: Array, a: Array, standardize: bool = True
+) -> float:
     """The worst over one split's models, with l1-ratios `a`, on its training rows."""
     residual = score_and_residual(family, x, y, path)[1] / len(x)
     centred = x - x.mean(axis=0)
     deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(x))
     beta = path[:, :, 1:] * deviation
     lasso, ridge = (lambdas * a)[:, None, None], (lambdas * (1 - a))[:, None, None]
+    if not standardize:
+        lasso, ridge = lasso / deviation, ridge / deviation**2
     gradient = np.tensordot(residual, centred, (0, 0)) / deviation + ridge * beta
     slack = np.where(beta == 0, np.abs(gradient) - lasso, np.abs(gradient + lasso * np.sign(beta)))
     worst = np.maximum(slack.max(axis=2), np.abs(residual.sum(axis=0)))
@@ -51,11 +61,10 @@ def certificate(family: str, x: Array, y: Array, path: Array, lambdas: Array, a:
 
 
 def check(workload: Path, run: Path) -> Check:
-    x, y = np.load(workload / "X.npy"), np.load(workload / "y.npy")
     family = json.loads((run / "model.json").read_text())["family"]
-    y = y[:, None] == np.unique(y) if family == "multinomial" else y.reshape(len(x), -1)
+    x, y = load(workload, family)
     table = np.genfromtxt(run / "cv.csv", delimiter=",", names=True, ndmin=1)
-    penalty = table["lambda"], table["l1_ratio"]
+    penalty: tuple[Array, Array] = table["lambda"], table["l1_ratio"]
     folds = np.load(run / "folds.npy")[0]
 
     certificates = [certificate(family, x, y, np.load(run / "path.npy"), *penalty)]

@@ -10,8 +10,8 @@ most_mib=50
 rm -rf "${bundle:?}"/{bin,lib,bench}
 mkdir -p "$bundle"/{bin,lib,bench}
 cp "$build"/bin/{glmsweep,sweep_tests,cuda_choices} "$bundle/bin"
-cp "$build"/lib/{engine_tests,libglmsweep_cuda.so} "$bundle/lib"
-cp "$bench"/*.py "$bench/sanitized_tests.txt" "$bundle/bench"
+cp "$build"/lib/{engine_tests,engine_bench,libglmsweep_cuda.so} "$bundle/lib"
+cp "$bench"/*.{py,R} "$bench/sanitized_tests.txt" "$bundle/bench"
 install "$bench/run_bundle.sh" "$bundle/run"
 git -C "$bench" describe --always --dirty >"$bundle/COMMIT" || echo unknown >"$bundle/COMMIT"
 
@@ -20,6 +20,7 @@ ldd "$bundle"/bin/* "$bundle"/lib/* | awk '$2 == "=>" { print $1, $3 }' | sort -
   grep -Ev '^lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|cu[a-zA-Z]+|nvJitLink)\.so' |
   while read -r name path; do cp -L "$path" "$bundle/lib/$name"; done
 strip --strip-unneeded "$bundle"/bin/* "$bundle"/lib/*
+gzip -1 "$bundle"/lib/lib*blas*  # `run` unpacks it.
 
 size=$(du -sm --apparent-size "$bundle" | cut -f1)
 echo "$bundle: $size MiB"

@@ -8,7 +8,6 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-import sweeps
 import workloads
 
 
@@ -32,7 +31,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, help="keep the workload in this folder")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        data = sweeps.prepare(args.data or Path(folder), args.case)
+        data = workloads.prepare(args.data or Path(folder), args.case)
         kernels = profile(args.glmsweep, data, Path(folder))
     print(f"{args.case}: {sum(map(sum, kernels.values())) / 1e6:.1f} ms in kernels")
     for name, launches in sorted(kernels.items(), key=lambda item: -sum(item[1]))[:15]:

@@ -14,9 +14,11 @@ Stages, each under 8 minutes (default: all but cpu):
   initcheck  /
   check      the standard workloads, checked in NumPy and by --verify
   sweeps     the times of the large workloads
+  peers      the race with PyTorch and himalaya
+  engine     the back end's primitives, and whole sweeps against the GPU's ceilings
   choices    the GPU's ceilings, and the library calls that the back end chooses between
   profile    the time of each kernel, from Nsight Compute
-  cpu        needs no GPU: some CPU tests, and two workloads at a fraction of their rows
+  cpu        needs no GPU: some CPU tests, and the benchmarks on a fraction of two workloads
 
 Set GLMSWEEP_DATA_DIR to include the tests on public data. Workloads (up to 14 GB) are written
 under TMPDIR.
@@ -29,7 +31,7 @@ mkdir -p "$1"
 out=$(readlink -f "$1")
 shift
 stages=("$@")
-[[ $# -gt 0 ]] || stages=(tests memcheck racecheck initcheck check sweeps choices profile)
+[[ $# -gt 0 ]] || stages=(tests memcheck racecheck initcheck check sweeps peers engine choices profile)
 
 # cuBLAS and cuSOLVER are too large to carry: take the toolkit's, or else those of PyTorch.
 cuda_library_folders() {
@@ -38,10 +40,14 @@ cuda_library_folders() {
   echo "${CUDA_HOME:-$(dirname "$(dirname "$(readlink -f "$nvcc")")")}/lib64"
   python3 -c 'import glob, sys; [print(d) for p in sys.path for d in glob.glob(p + "/nvidia/*/lib")]' || true
 }
-LD_LIBRARY_PATH=$here/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$(cuda_library_folders | paste -sd:)
-export LD_LIBRARY_PATH PATH=$here/bin:$PATH PYTHONDONTWRITEBYTECODE=1
 data=$(mktemp -d)
 trap 'rm -rf "$data"' EXIT
+mkdir "$data/unpacked"
+cp "$here"/lib/*.gz "$data/unpacked"
+gunzip "$data"/unpacked/*
+LD_LIBRARY_PATH=$here/lib:$data/unpacked:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$(cuda_library_folders | paste -sd:)
+export LD_LIBRARY_PATH PATH=$here/bin:$PATH PYTHONDONTWRITEBYTECODE=1
+export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$here/python
 
 run_tests() { # FILTER [WRAPPER...]
   local program status=0
@@ -70,14 +76,23 @@ stage_sweeps() {
   sweeps --device cuda --json "$out/sweeps.json" ridge-tall:10 logit-l2:20 logit-l1:20 softmax-l2:20 \
     ridge-targets ridge-wide enet-tall lasso-wide
 }
+stage_peers() { python3 "$here/bench/compare.py" --data "$data" --out "$out" --device cuda; }
+engine() { # DEVICE CASE...
+  python3 "$here/bench/workloads.py" "$data/engine" "${@:2}" &&
+    "$here/lib/engine_bench" "$1" --benchmark_out="$out/engine.json" "$data"/engine/* 2>&1
+}
+stage_engine() { engine cuda ridge-tall ridge-targets ridge-wide enet-tall lasso-wide logit-l2 logit-l1 softmax-l2; }
 stage_choices() { cuda_choices 2>&1; }
 stage_profile() {
   python3 "$here/bench/profile_gpu.py" --data "$data" logit-l2:20 &&
     python3 "$here/bench/profile_gpu.py" --data "$data" ridge-tall:10
 }
 stage_cpu() {
-  run_tests '*Outside*/cpu:Methods.*/cpu:Algebra.*/cpu' &&
-    sweeps --check --repeats 2 --json "$out/cpu.json" ridge-tall:0.05 logit-l2:0.1
+  run_tests '*Outside*/cpu:UnformedModels.*/cpu:Algebra.Chol*/cpu' &&
+    sweeps --check --repeats 2 --json "$out/cpu.json" ridge-tall:0.05 logit-l2:0.1 &&
+    python3 "$here/bench/compare.py" --data "$data" --out "$out" --suite gpu --rows 0.005 --repeats 1 \
+      ridge-tall logit-l2 &&
+    BENCHMARK_FILTER='sweep|residuals|gather' engine cpu logit-l2:0.05
 }
 
 for stage in "${stages[@]}"; do

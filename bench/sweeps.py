@@ -16,20 +16,10 @@ import numpy as np
 import workloads
 
 MOST_PASSES_PER_MODEL = {"logit-l2": 4}
-TORCH_WORKLOADS = ("ridge-tall", "logit-l2")
-
-
-def prepare(data: Path, case: str) -> Path:
-    """The folder of a case such as "logit-l2:20", written if it is not there yet."""
-    name, _, factor = case.partition(":")
-    folder = data / case.replace(":", "-x")
-    if not (folder / "grid.json").exists():
-        workloads.write(folder, workloads.WORKLOADS[name], float(factor or 1))
-    return folder
 
 
 def fit(glmsweep: str, workload: Path, out: Path, options: list[str]) -> dict[str, Any]:
-    arguments = [*workloads.fit_arguments(workload), "--out", str(out)]
+    arguments = [*workloads.fit_arguments(workload, "--loo" not in options), "--out", str(out)]
     subprocess.run(
         [glmsweep, *arguments, "--quiet", *options], check=True, stdout=subprocess.DEVNULL
     )
@@ -37,19 +27,12 @@ def fit(glmsweep: str, workload: Path, out: Path, options: list[str]) -> dict[st
     return run
 
 
-def run_peer(workload: Path, device: str, own: Path) -> dict[str, Any]:
-    """PyTorch's time, and how far its CV curve is from that of the run folder `own`."""
-    script = Path(__file__).with_name("torch_peer.py")
-    peer: dict[str, Any] = json.loads(
-        subprocess.check_output([sys.executable, script, workload, "--device", device])
-    )
-    curve = np.genfromtxt(own / "cv.csv", delimiter=",", names=True)["cv_mean"]
-    peer["cv_difference"] = float(np.abs(peer.pop("cv_mean") / curve - 1).max())
-    return peer
+def has_converged(out: Path) -> bool:
+    return bool(np.genfromtxt(out / "cv.csv", delimiter=",", names=True)["converged"].all())
 
 
 def measure(args: argparse.Namespace, case: str, scratch: Path) -> dict[str, Any]:
-    workload = prepare(args.data or scratch, case)
+    workload = workloads.prepare(args.data or scratch, case)
     outs = [scratch / f"run-{k}" for k in range(args.repeats)]
     name = case.partition(":")[0]
     options = ["--device", args.device, "--precision", args.precision]
@@ -66,11 +49,8 @@ def measure(args: argparse.Namespace, case: str, scratch: Path) -> dict[str, Any
         "sweep_seconds": seconds,
         "same_bits": all(filecmp.cmp(outs[0] / a, out / a, False) for a in arrays for out in outs),
     }
-    converged = np.genfromtxt(outs[0] / "cv.csv", delimiter=",", names=True)["converged"].all()
     is_frugal = median["plan"]["passes_per_model"] <= MOST_PASSES_PER_MODEL.get(name, np.inf)
-    result["passed"] = bool(result["same_bits"] and converged and is_frugal)
-    if args.torch and name in TORCH_WORKLOADS:
-        result["torch"] = run_peer(workload, args.device, outs[0])
+    result["passed"] = bool(result["same_bits"] and has_converged(outs[0]) and is_frugal)
     if args.check:
         keeping = [*options, "--verify", "--keep", "path,folds"]
         verified = fit(args.glmsweep, workload, outs[0], keeping)
@@ -89,7 +69,6 @@ def describe(result: dict[str, Any]) -> str:
         f"device start {seconds['device_start']:.2f} s, "
         f"{result['plan']['passes_per_model']:.2f} passes a model, "
         f"{'passed' if result['passed'] else 'FAILED'} {result.get('check', '')}\n    {phases}"
-        + (f"\n    PyTorch: {result['torch']}" if "torch" in result else "")
     )
 
 
@@ -101,7 +80,6 @@ def main() -> int:
     parser.add_argument("--precision", default="double")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--check", action="store_true", help="also check_run.py and --verify")
-    parser.add_argument("--torch", action="store_true", help="also time torch_peer.py")
     parser.add_argument("--data", type=Path, help="keep the workloads in this folder")
     parser.add_argument("--json", type=Path, help="write the results here")
     args = parser.parse_args()

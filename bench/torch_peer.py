@@ -1,24 +1,22 @@
-#!/usr/bin/env python3
 """The sweep that a PyTorch user would write, as a peer: the same folds, grid and objective.
 
 Ridge takes one Gram matrix a fold and an eigendecomposition a split. Logistic regression follows
 the path with warm-started L-BFGS, all splits in one matrix product. Both are float64.
 """
 
-import argparse
-import json
 import time
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 TOLERANCE = 1e-6
 
 
-def ridge(x: Tensor, y: Tensor, folds: Tensor, lambdas: Tensor) -> Tensor:
-    """The CV curve."""
+def ridge(x: Tensor, y: Tensor, folds: Tensor, lambdas: Tensor) -> tuple[Tensor, Tensor]:
+    """The CV curve, and the path on all rows."""
     centre = torch.cat([x.mean(0), y.new_zeros(1), y.mean()[None]])
     grams = []
     for k in range(int(folds.max()) + 1):
@@ -37,14 +35,16 @@ def ridge(x: Tensor, y: Tensor, folds: Tensor, lambdas: Tensor) -> Tensor:
     beta = vectors @ (projected / (values[:, :, None] + lambdas)) / deviation
     intercept = mean[:, -1:] - mean[:, :-2].mT @ beta
     error = torch.cat([beta, intercept, -torch.ones_like(intercept)], 1)
-    return (error * (test @ error)).sum((0, 1)) / len(x)
+    path = torch.cat([intercept[-1] + centre[-1] - centre[:-2] @ beta[-1], beta[-1]]).T
+    return (error * (test @ error)).sum((0, 1)) / len(x), path
 
 
-def logistic(x: Tensor, y: Tensor, folds: Tensor, lambdas: Tensor) -> Tensor:
-    """The CV curve. A column of `theta` is a split's standardised coefficients and intercept."""
+def logistic(x: Tensor, y: Tensor, folds: Tensor, lambdas: Tensor) -> tuple[Tensor, Tensor]:
+    """Likewise. A column of `theta` is a split's standardised coefficients and intercept."""
     held = (folds[:, None] == torch.arange(int(folds.max()) + 2, device=x.device)).double()
     weight = (1 - held) / (1 - held).sum(0)
-    x = x - x.mean(0)
+    centre = x.mean(0)
+    x = x - centre
     mean = x.T @ weight
     deviation = (x.square().T @ weight - mean.square()).sqrt()
     theta = x.new_zeros(x.shape[1] + 1, held.shape[1])
@@ -54,7 +54,7 @@ def logistic(x: Tensor, y: Tensor, folds: Tensor, lambdas: Tensor) -> Tensor:
         z = torch.addmm(theta[-1] - (mean * beta).sum(0), x, beta)
         return z, torch.nn.functional.softplus(z, threshold=40) - y[:, None] * z
 
-    def solve(penalty: float) -> Tensor:
+    def solve(penalty: float) -> tuple[Tensor, Tensor]:
         def objective() -> Tensor:
             z, loss = losses()
             residual = weight * (z.sigmoid() - y[:, None])
@@ -71,32 +71,28 @@ def logistic(x: Tensor, y: Tensor, folds: Tensor, lambdas: Tensor) -> Tensor:
             history_size=10,
             line_search_fn="strong_wolfe",
         ).step(objective)
-        return (held * losses()[1]).sum()
+        beta = theta[:-1, -1] / deviation[:, -1]
+        intercept = theta[-1:, -1] - (centre + mean[:, -1]) @ beta
+        return (held * losses()[1]).sum() / len(x), torch.cat([intercept, beta])
 
-    return torch.stack([solve(penalty) for penalty in lambdas.tolist()]) / len(x)
+    scores, models = zip(*map(solve, lambdas.tolist()), strict=True)
+    return torch.stack(scores), torch.stack(models)
 
 
-def run(workload: Path, device: str) -> tuple[float, list[float]]:
-    """The seconds from host memory, after a small sweep has warmed PyTorch up, and the CV curve."""
-    grid = json.loads((workload / "grid.json").read_text())
-    solver = ridge if grid["family"] == "gaussian" else logistic
-    arrays = [np.load(workload / f"{name}.npy") for name in ("X", "y", "folds")]
-    lambdas = torch.tensor(grid["paths"][0]["lambdas"], dtype=torch.float64, device=device)
+def run(
+    family: str, arrays: list[NDArray[Any]], lambdas: NDArray[np.float64], device: str
+) -> tuple[float, NDArray[np.float64]]:
+    """The seconds from X, y and folds in host memory, once PyTorch is warm, and the path."""
+    solver = ridge if family == "gaussian" else logistic
 
-    def sweep(rows: slice, points: slice) -> list[float]:
+    def sweep(rows: slice, points: slice) -> NDArray[np.float64]:
         x, y, folds = (torch.from_numpy(array[rows]).to(device) for array in arrays)
-        return list(solver(x, y, folds, lambdas[points]).tolist())
+        curve, path = solver(x, y, folds, torch.from_numpy(lambdas[points]).to(device))
+        if not curve.isfinite().all():
+            raise ArithmeticError("the CV curve is not finite")
+        return np.asarray(path[:, None].cpu())
 
     sweep(slice(2000), slice(2))
     began = time.perf_counter()
-    curve = sweep(slice(None), slice(None))
-    return time.perf_counter() - began, curve
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", type=Path)
-    parser.add_argument("--device", default="cpu")
-    args = parser.parse_args()
-    seconds, curve = run(args.workload, args.device)
-    print(json.dumps({"version": torch.__version__, "seconds": seconds, "cv_mean": curve}))
+    path = sweep(slice(None), slice(None))
+    return time.perf_counter() - began, path

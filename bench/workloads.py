@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write a standard workload as X.npy, y.npy, folds.npy and grid.json.
+"""Write standard workloads, each as X.npy, y.npy, folds.npy and grid.json.
 
 Features are correlated the way real ones are: ten shared factors of decaying strength, plus AR(1)
 noise between neighbouring columns, on unequal scales and offsets. About 50 carry the signal.
@@ -28,7 +28,7 @@ class Workload(NamedTuple):
     outputs: int = 1  # Targets or classes; binomial has 1.
 
 
-WORKLOADS = {
+STANDARD = {
     "ridge-tall": Workload("gaussian", 200_000, 500),
     "ridge-targets": Workload("gaussian", 5_000, 1_000, 30, 1e-6, 5, outputs=2_000),
     "ridge-wide": Workload("gaussian", 1_000, 20_000, min_ratio=1e-5),
@@ -37,6 +37,11 @@ WORKLOADS = {
     "logit-l2": Workload("binomial", 50_000, 256),
     "logit-l1": Workload("binomial", 50_000, 256, min_ratio=1e-3, l1_ratios=(1,)),
     "softmax-l2": Workload("multinomial", 20_000, 256, 30, folds=5, outputs=10),
+}
+WORKLOADS = STANDARD | {
+    "enet-large": Workload(
+        "gaussian", 45_000, 10_000, 100, 1e-3, 5, tuple(k / 8 for k in range(1, 9))
+    )
 }
 FACTORS = 10
 BLOCK_ROWS = 10_000
@@ -94,18 +99,28 @@ def write(folder: Path, workload: Workload, row_factor: float = 1, seed: int = 0
     (folder / "grid.json").write_text(json.dumps(grid))
 
 
-def fit_arguments(folder: Path) -> list[str]:
+def prepare(data: Path, case: str) -> Path:
+    """The folder of a case such as "logit-l2:20", written if it is not there yet."""
+    name, _, factor = case.partition(":")
+    folder = data / (name if float(factor or 1) == 1 else f"{name}-x{factor}")
+    if not (folder / "grid.json").exists():
+        write(folder, WORKLOADS[name], float(factor or 1))
+    return folder
+
+
+def fit_arguments(folder: Path, with_folds: bool = True) -> list[str]:
     """The arguments of glmsweep that run the workload in `folder`."""
-    files = {"--y": "y.npy", "--fold-ids": "folds.npy", "--grid": "grid.json"}
+    files = {"--y": "y.npy", "--grid": "grid.json"} | (
+        {"--fold-ids": "folds.npy"} if with_folds else {}
+    )
     options = [word for flag, name in files.items() for word in (flag, str(folder / name))]
     return ["fit", str(folder / "X.npy"), *options]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=WORKLOADS)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--rows", type=float, default=1, help="multiply the row count")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("data", type=Path, help="each gets a folder here, unless it has one")
+    parser.add_argument("cases", nargs="*", default=STANDARD, help="NAME or NAME:ROW_FACTOR")
     args = parser.parse_args()
-    write(args.folder, WORKLOADS[args.name], args.rows, args.seed)
+    for case in args.cases:
+        prepare(args.data, case)

@@ -50,23 +50,26 @@ Result run_sweep(const Dataset& data, const Options& options) {
   result.model.terms = list_terms(data.x().columns(), grid.back().degree);
   result.model.classes = target.classes();
   result.plan.threads = options.threads > 0 ? options.threads : omp_get_max_threads();
-  tally.end_phase("plan");
+  tally.book_lap();
 
-  const double flops = estimate_flops(target, options.solver, grid, *validation.partition(0));
-  const DeviceChoice choice =
-      open_device(residency, options.device, flops * options.repeats, result.plan.threads);
+  const double flops =
+      estimate_flops(target, options.solver, grid, *validation.partition(0)) * options.repeats;
+  const DeviceChoice choice = open_device(residency, options.device, flops, result.plan.threads);
   Backend& backend = residency.open(choice.device);
+  if (options.threads == 0 && is_small_job(flops)) result.plan.threads = 1;
   result.plan.device = choice.name();
   result.plan.device_name = backend.name();
   result.plan.device_reason = choice.reason;
   result.seconds.device_start = tally.lap();
   {
     const BackendScope scope(backend, result.plan.threads);
+    tally.mark_phases_on(backend);
+    tally.enter_phase("upload");
     const void* placed = residency.place(choice.device, data.x());
     search_grid({backend, data.x(), placed, target, grid, validation, options, tally}, kept,
                 result);
   }
-  tally.end_phase("select");
+  tally.book_lap();
 
   if (options.verify) {
     result.verification = verify(data, options, result);

@@ -31,8 +31,9 @@ set(GLMSWEEP_CUDA_SOURCES ${GLMSWEEP_CUDA_SOURCES} PARENT_SCOPE)
 if(GLMSWEEP_HAS_CUDA)
   add_library(glmsweep_cuda MODULE ${GLMSWEEP_CUDA_SOURCES})
   target_link_libraries(glmsweep_cuda PRIVATE
-    glmsweep_internal CUDA::cudart_static CUDA::cublas CUDA::cusolver)
-  target_compile_options(glmsweep_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>")
+    glmsweep_internal CUDA::cudart_static CUDA::cublas CUDA::cusolver ${CMAKE_DL_LIBS})
+  target_compile_options(glmsweep_cuda PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all;-Xptxas=--warn-on-spills>")
   set_target_properties(glmsweep_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS glmsweep_cuda LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 endif()

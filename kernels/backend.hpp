@@ -61,6 +61,8 @@ class Backend {
   /// Brackets a thread's use of the back end, and leaves that thread's settings as they were.
   virtual void enter(int threads) = 0;
   virtual void leave() noexcept = 0;
+  /// Starts a profiler's range, which the next one or leave() ends.
+  virtual void mark_phase(const char* /*name*/) noexcept {}
 
   virtual void* allocate(Index bytes) = 0;
   virtual void release(void* memory) noexcept = 0;

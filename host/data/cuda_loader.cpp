@@ -39,6 +39,11 @@ const CudaModule& load() {
 
 }  // namespace
 
+bool may_have_gpu() {
+  return std::getenv("GLMSWEEP_CUDA_MODULE") != nullptr ||
+         dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
+}
+
 const CudaModule& cuda_module() {
   static const CudaModule& module = load();
   return module;

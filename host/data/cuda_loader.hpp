@@ -9,4 +9,8 @@ namespace glmsweep::detail {
 /// Throws DeviceError if it cannot be loaded.
 const CudaModule& cuda_module();
 
+/// Whether there is a driver, or a module of the user's own. Loading the module to find out would
+/// take a tenth of a second and 260 MB.
+bool may_have_gpu();
+
 }  // namespace glmsweep::detail

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "glmsweep/errors.hpp"
+#include "host/data/cuda_loader.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -30,6 +31,7 @@ DeviceChoice choose(Residency& residency, double flops, int threads) {
   if (flops / (kFlopsPerThread * threads) < kGpuStartSeconds) {
     return {kCpu, "too small a job to pay for starting a GPU"};
   }
+  if (!may_have_gpu()) return {kCpu, "no usable GPU: no NVIDIA driver is installed"};
   try {
     residency.open(0);
   } catch (const DeviceError& error) {

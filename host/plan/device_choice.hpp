@@ -27,4 +27,8 @@ double estimate_flops(const Target& target, Solver solver, std::span<const GridP
 DeviceChoice open_device(Residency& residency, const std::string& request, double flops,
                          int threads);
 
+/// Whether one thread is done before more would pay. For a process's first tenth of a second
+/// OpenBLAS's own threads spin, and hold ours up at every barrier.
+inline bool is_small_job(double flops) { return flops < 1.5e9; }
+
 }  // namespace glmsweep::detail

@@ -27,7 +27,6 @@ class Repeat {
         held_out_(problem_, std::ssize(terms), input.validation.leaves_one_out()),
         grid_(input.grid) {
     input.backend.synchronize();
-    input.tally.end_phase("upload");
     if (input.validation.is_closed_form()) {
       left_out_.emplace(problem_, solver(), grid_, held_out_);
     }
@@ -37,7 +36,11 @@ class Repeat {
   bool is_last() const { return index_ + 1 == problem_.options.repeats; }
   const Partition& partition() const { return *partition_; }
   /// Made when first needed, since predictions from stored models do without.
-  GridSolver& solver() { return solver_ ? *solver_ : solver_.emplace(problem_, grid_, wanted_); }
+  GridSolver& solver() {
+    if (solver_) return *solver_;
+    const PhaseScope phase(problem_.tally, "moments");
+    return solver_.emplace(problem_, grid_, wanted_);
+  }
 
   /// Cuts the solver's batch into those that the scorers take.
   std::vector<FitsBatch> cut(Index first, std::span<const Fits> fits) const {
@@ -93,6 +96,7 @@ class Search {
   }
 
   void run() {
+    input_.tally.enter_phase("select");
     for (Index r = 0; r < options_.repeats; ++r) {
       open_repeat(r);
       kept_.add_folds(r, repeat_->partition());
@@ -139,11 +143,13 @@ class Search {
 
   void open_repeat(Index index) {
     if (repeat_->index() == index) return;
+    const PhaseScope phase(input_.tally, "upload");
     repeat_.reset();  // The device need not hold two solvers at once.
     repeat_ = std::make_unique<Repeat>(input_, result_.model.terms, index, wanted());
   }
 
   SolvedBatch solve_batch(Index first) {
+    const PhaseScope phase(input_.tally, "solve");
     return repeat_->solver().solve(first, std::min(batch_targets_, targets_ - first));
   }
 
@@ -158,7 +164,6 @@ class Search {
     } else if (stores_fits_) {
       stored_[{repeat_->index(), first}] = std::move(batch);
     }
-    input_.tally.end_phase("select");
     return count;
   }
 
@@ -166,7 +171,6 @@ class Search {
     const SolvedBatch batch =
         stores_fits_ ? std::move(stored_.at({repeat_->index(), first})) : solve_batch(first);
     take_chosen(first, batch);
-    input_.tally.end_phase("select");
     return std::ssize(batch.fits);
   }
 

@@ -101,14 +101,13 @@ void DualRidge::solve(const TargetBatch& targets, Index first_target, SolvedBatc
         take_models(path, split, kernels, targets, kernels->solve(split, targets, first_target),
                     solved, unsure);
       }
-      problem.tally.end_phase("solve");
     }
     for (Index k = 0; k < targets.size(); ++k) {
       if (unsure[k].empty()) continue;
+      const PhaseScope phase(problem.tally, "passes");
       targets.with_design(k, [&](const Design& design) {
         certify_on_rows(design, path, unsure[k], solved.fits[k]);
       });
-      problem.tally.end_phase("passes");
     }
     problem.tally.finish_models(path.points * problem.splits() * targets.size());
   }

@@ -100,19 +100,19 @@ void follow_up(const Design& design, std::span<const GridPath> paths,
   for (size_t p = 0; p < paths.size(); ++p) {
     const FollowUp& own = follow_ups[p];
     if (own.to_measure.empty()) continue;
+    const PhaseScope phase(tally, "passes");
     if (paths[p].has_lasso()) {
       certify_on_rows(design, paths[p], own.to_measure, fits);
     } else {
       if (!own.to_solve.empty()) {
+        const PhaseScope inner(tally, "qr");
         tally.use_method("qr");
         qr.solve(paths[p], own.to_solve, fits);
-        tally.end_phase("qr");
       }
       Objective objective(design, paths[p], TileExtra::none);
       measure_on_rows(objective, own.to_measure, fits);
     }
     tally.finish_models(std::ssize(own.to_measure));
-    tally.end_phase("passes");
   }
 }
 
@@ -175,7 +175,6 @@ bool GramSolver::solve(TargetBatch& targets, SolvedBatch& solved) {
     }
   }
   problem.tally.finish_models(finished);
-  problem.tally.end_phase("solve");
 
   for (Index k = 0; k < targets.size(); ++k) {
     std::vector<FollowUp> own;

@@ -44,6 +44,7 @@ void LassoOnSets::assign(Index k, std::span<const Index> set, Index used) {
 
 void LassoOnSets::measure(Index k, std::span<const Index> joining) {
   const Problem& problem = design_.problem();
+  const PhaseScope phase(problem.tally, "moments");
   const Scaling& scaling = design_.scalings()[first_ + k];
   const Index n = problem.source.rows();
   const Index count = std::ssize(joining);
@@ -83,6 +84,7 @@ void LassoOnSets::measure(Index k, std::span<const Index> joining) {
 void LassoOnSets::solve(const TermSets& sets, std::span<const ModelId> models, Fits& fits) {
   const Problem& problem = design_.problem();
   const Index count = std::ssize(terms_);
+  const PhaseScope phase(problem.tally, "solve");
   const Index top = models.front().point;
   const Index points = models.back().point + 1 - top;
   std::vector<Index> starts(count, points);
@@ -113,8 +115,6 @@ void LassoOnSets::solve(const TermSets& sets, std::span<const ModelId> models, F
           beta[1 + j] * scaling.unit[j] / scaling.target_unit();
     }
   }
-  backend_.synchronize();
-  problem.tally.end_phase("moments");
 
   const Matrices ridge_weights(backend_, used, count, ridge);
   const Matrices lasso_weights(backend_, used, count, lasso);
@@ -142,7 +142,6 @@ void LassoOnSets::solve(const TermSets& sets, std::span<const ModelId> models, F
     }
     design_.scalings()[id.split].unstandardise(whole.data(), fits.beta(path_, id));
   }
-  problem.tally.end_phase("solve");
 }
 
 }  // namespace glmsweep::detail

@@ -70,6 +70,7 @@ struct Directions {
 LeftOutRidge::LeftOutRidge(const Problem& problem, GridSolver& solver,
                            std::span<const GridPath> grid)
     : problem_(problem), full_fit_(solver.scalings().back()) {
+  const PhaseScope phase(problem.tally, "leverages");
   const auto rows = static_cast<double>(problem.source.rows());
   const auto points = static_cast<double>(count_points(grid));
   const auto terms = static_cast<double>(grid.back().terms);
@@ -87,7 +88,6 @@ LeftOutRidge::LeftOutRidge(const Problem& problem, GridSolver& solver,
     }
   }
   problem.backend.synchronize();
-  problem.tally.end_phase("leverages");
 }
 
 void LeftOutRidge::prepare_primal(Part& part) {

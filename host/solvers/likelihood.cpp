@@ -70,7 +70,6 @@ class PathSolver {
       point += points;
     }
     measure_on_rows(objective_, unmeasured_, fits_);
-    problem_.tally.end_phase("passes");
   }
 
  private:
@@ -257,7 +256,6 @@ void settle_float32(const Design& design, const GridPath& path, Fits& fits) {
     if (!(fits.fit(path, id).kkt <= problem.tolerance())) unsure.push_back(id);
   }
   certify_on_rows(design, path, unsure, fits);
-  problem.tally.end_phase("passes");
 }
 
 }  // namespace
@@ -280,12 +278,12 @@ void solve_iteratively(const Design& design, const GridPath& path, const Fits* s
   if (is_float32) settle_float32(design, path, fits);
   if (!path.has_unpenalised_point()) return;
 
+  const PhaseScope phase(problem.tally, "unpenalised");
   Objective objective(design, path, TileExtra::cache);
   if (own_hessian_order(objective) > 0 && affords_grams(problem, path.terms)) {
     minimise_norms(objective, fits);
   }
   if (problem.family != Family::gaussian) find_separation(objective, fits);
-  problem.tally.end_phase("unpenalised");
 }
 
 }  // namespace glmsweep::detail

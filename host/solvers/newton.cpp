@@ -15,10 +15,9 @@ void renew(Objective& objective, const Descent& descent, std::span<const Job> jo
   const Problem& problem = objective.problem();
   std::vector<Index> split_of;
   for (const Index slot : slots) split_of.push_back(jobs[slot].split);
-  problem.tally.end_phase("passes");
+  const PhaseScope phase(problem.tally, "hessians");
   measure_hessians(objective, descent.points(), slots, split_of, hessians);
   problem.backend.synchronize();
-  problem.tally.end_phase("hessians");
 }
 
 /// The cheap steps that cost about as much as forming and factorising a model's own Hessian.

@@ -78,6 +78,7 @@ LambdaScales measure_scales(const Design& design, const GridPath& path) {
 
 void solve_on_rows(const Design& design, const GridPath& path, Fits& fits) {
   const Problem& problem = design.problem();
+  const PhaseScope phase(problem.tally, "passes");
   const bool on_sets = needs_working_sets(problem, path);
   std::optional<Fits> start;
   if (on_sets || !path.unpenalised_terms().empty()) start = fit_unpenalised(design, path);
@@ -110,7 +111,6 @@ class GridSolver::Methods {
         std::min(kMostBatchBytes, problem.backend.tuning().batch_bytes),
         problem.splits() * points_ * (design_.terms() + 8) + problem.source.rows(), targets_);
     assign_methods(grid);
-    problem.tally.end_phase("moments");
   }
 
   const Design& design() const { return design_; }

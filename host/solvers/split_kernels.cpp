@@ -24,12 +24,14 @@ SplitKernels::SplitKernels(const Design& design, const GridPath& path, ScaledRow
   hats_ = Matrices(backend_, size_, problem.source.rows(), count);
   vectors_ = Matrices(backend_, size_, size_, count);
   values_ = Buffer<double>(backend_, size_ * count);
-  for (Index k = 0; k < count; ++k) {
-    build(parts_[k], hats_[k], vectors_[k]);
-    problem.tally.finish_models(0);
+  {
+    const PhaseScope phase(problem.tally, "moments");
+    for (Index k = 0; k < count; ++k) {
+      build(parts_[k], hats_[k], vectors_[k]);
+      problem.tally.finish_models(0);
+    }
+    backend_.synchronize();
   }
-  backend_.synchronize();
-  problem.tally.end_phase("moments");
   backend_.eigen(vectors_.all(), values_.data());
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "glmsweep/result.hpp"
+#include "kernels/backend.hpp"
 
 namespace glmsweep::detail {
 
@@ -20,14 +21,23 @@ class Tally {
     return std::chrono::duration<double>(last_lap_ - before).count();
   }
 
-  /// Books a lap to the sweep, under this phase. The device must be idle.
-  void end_phase(const std::string& name) {
+  /// Books a lap to the sweep, under the current phase.
+  void book_lap() {
     auto& phases = result_.seconds.phases;
-    auto phase = std::ranges::find(phases, name, &Phase::name);
-    if (phase == phases.end()) phase = phases.insert(phase, {name});
+    auto phase = std::ranges::find(phases, phase_, &Phase::name);
+    if (phase == phases.end()) phase = phases.insert(phase, {phase_});
     const double seconds = lap();
     phase->seconds += seconds;
     result_.seconds.sweep += seconds;
+  }
+
+  /// From now on this entered back end marks the phases for profilers.
+  void mark_phases_on(Backend& backend) { backend_ = &backend; }
+  /// Returns the phase that has ended. Work that is still queued counts towards the new one.
+  const char* enter_phase(const char* name) {
+    book_lap();
+    if (backend_ != nullptr) backend_->mark_phase(name);
+    return std::exchange(phase_, name);
   }
 
   void use_method(const std::string& name) {
@@ -62,9 +72,24 @@ class Tally {
 
   const Options& options_;
   Result& result_;
+  Backend* backend_ = nullptr;
+  const char* phase_ = "plan";
   Clock::time_point last_lap_ = Clock::now();
   Index done_ = 0;
   Index expected_ = 1;
+};
+
+/// Books a scope's time to a phase, less that of the phases inside it.
+class PhaseScope {
+ public:
+  PhaseScope(Tally& tally, const char* name) : tally_(tally), outer_(tally.enter_phase(name)) {}
+  PhaseScope(const PhaseScope&) = delete;
+  PhaseScope& operator=(const PhaseScope&) = delete;
+  ~PhaseScope() { tally_.enter_phase(outer_); }
+
+ private:
+  Tally& tally_;
+  const char* outer_;
 };
 
 }  // namespace glmsweep::detail

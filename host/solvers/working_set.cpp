@@ -114,7 +114,6 @@ class WorkingSets {
     for (size_t split = 0; split < pulls.size(); ++split) {
       if (!pulls[split].empty()) pulls_[split] = std::move(pulls[split]);
     }
-    problem_.tally.end_phase("passes");
   }
 
   /// `models` are in the order of their points.

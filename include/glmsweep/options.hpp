@@ -130,7 +130,7 @@ struct Options {
 
   /// "auto", "cpu", "cuda" or "cuda:N". Only "auto" ever falls back to the CPU.
   std::string device = "auto";
-  /// 0 takes OpenMP's default.
+  /// 0 takes OpenMP's default, or one thread for a small job.
   int threads = 0;
 
   /// Fill Result::path.

@@ -1,6 +1,9 @@
 // The CUDA back end: one GPU, one stream.
+#include <nvtx3/nvToolsExt.h>
+
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "kernels/cuda/algebra.hpp"
 #include "kernels/cuda/current_device.hpp"
@@ -64,7 +67,12 @@ class CudaBackend final : public Backend {
   }
   void leave() noexcept override {
     pool_.trim();
+    if (std::exchange(is_in_phase_, false)) nvtxRangePop();
     current_.reset();
+  }
+  void mark_phase(const char* name) noexcept override {
+    if (std::exchange(is_in_phase_, true)) nvtxRangePop();
+    nvtxRangePushA(name);
   }
 
   void* allocate(Index bytes) override { return pool_.allocate(bytes); }
@@ -104,6 +112,7 @@ class CudaBackend final : public Backend {
   std::string name_;
   Tuning tuning_;
   int threads_ = 1;
+  bool is_in_phase_ = false;
   std::optional<CurrentDevice> current_;
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   BlockPool pool_;

@@ -54,6 +54,7 @@ function(glmsweep_emulate target)
     LANGUAGE CXX
     COMPILE_OPTIONS "${options}"
     INCLUDE_DIRECTORIES "${emulator_dir}/thrust_headers")
+  target_include_directories(${target} PRIVATE "${emulator_dir}/nvtx_headers")
   # CUDA 13 keeps Thrust in a folder of its own.
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_dirs)
   target_include_directories(${target} SYSTEM PRIVATE ${thrust_dirs})

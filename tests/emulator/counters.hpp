@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
+#include <string>
 
 namespace glmsweep::emulator {
 
@@ -13,6 +15,8 @@ struct Counters {
   std::int64_t live_allocations = 0;
   std::int64_t bytes_uploaded = 0;
   std::int64_t bytes_downloaded = 0;
+  std::int64_t open_ranges = 0;  // of NVTX
+  std::set<std::string> range_names = {};
 };
 
 Counters& counters();

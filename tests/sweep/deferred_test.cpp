@@ -10,6 +10,7 @@ class UnformedModels : public SweepTest {
  protected:
   /// A sweep that keeps no model reports what an audited one does.
   static Result expect_same_as_kept(const Table& table, Options options) {
+    options.threads = 2;
     const Result kept = run_audited(table, options);
     options.device = device();
     Result found = sweep(table.dataset(), options);

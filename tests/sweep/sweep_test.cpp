@@ -22,6 +22,7 @@ Options SweepTest::tight_penalties(Family family, Index rows) {
 
 Result SweepTest::run(const Dataset& data, Options options) {
   options.device = device();
+  if (options.threads == 0) options.threads = 2;  // These jobs are too small to be given more.
   options.keep_path = true;
   options.keep_folds = true;
   return sweep(data, options);

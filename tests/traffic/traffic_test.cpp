@@ -48,21 +48,81 @@ TEST(Traffic, RidgeLaunchesDoNotGrowWithTheGrid) {
   EXPECT_EQ(launches(200), launches(400));
 }
 
-TEST(Traffic, AnIterationSynchronisesOnceAndAllocatesNothing) {
-  const Table table = make_table({.family = Family::binomial, .rows = 101, .features = 5});
+/// The counters at each iteration of the folds' batch at one lambda, once it is set up.
+std::vector<Counters> read_iterations(Family family, double l1_ratio, Index rows, int folds) {
+  const Table table = make_table({.family = family, .rows = rows, .features = 5});
   // The callback runs once an iteration. Batches change only where models finish.
   std::vector<Counters> readings;
-  Options options{.lambdas = {0.01}, .validation = KFold{5}, .tolerance = 1e-10};
+  Options options{.family = family, .paths = {{l1_ratio, {0.01}}}, .validation = KFold{folds}};
+  options.tolerance = 1e-12;
   options.progress = [&](const Progress& progress) {
     if (progress.models_done == 1) readings.push_back(counters());
   };
   watch(table.dataset(), options);
-  // The first two steps of the folds' batch set up and factorise.
-  ASSERT_GE(readings.size(), 6U);
-  for (size_t k = 3; k < readings.size(); ++k) {
-    EXPECT_EQ(readings[k].synchronisations - readings[k - 1].synchronisations, 1);
-    EXPECT_EQ(readings[k].allocations, readings[k - 1].allocations);
+  // The first two steps set up and factorise.
+  EXPECT_GE(readings.size(), 5U);
+  readings.erase(readings.begin(), readings.begin() + 2);
+  return readings;
+}
+
+TEST(Traffic, AnIterationSynchronisesOnceAndAllocatesNothing) {
+  for (const Family family : {Family::binomial, Family::multinomial}) {
+    for (const auto& [l1_ratio, rows] : {std::pair(0.0, 101), {1.0, 301}, {0.0, 1003}}) {
+      const std::vector<Counters> readings = read_iterations(family, l1_ratio, rows, 5);
+      for (size_t k = 1; k < readings.size(); ++k) {
+        EXPECT_EQ(readings[k].synchronisations - readings[k - 1].synchronisations, 1);
+        EXPECT_EQ(readings[k].allocations, readings[k - 1].allocations);
+        EXPECT_LT(readings[k].bytes_downloaded - readings[k - 1].bytes_downloaded, 100);
+      }
+    }
   }
+}
+
+TEST(Traffic, AnIterationsLaunchesDoNotGrowWithItsModels) {
+  for (const Family family : {Family::binomial, Family::multinomial}) {
+    for (const double l1_ratio : {0, 1}) {
+      const auto calls = [&](int folds) {
+        const std::vector<Counters> at = read_iterations(family, l1_ratio, 101, folds);
+        return std::pair(at[1].kernel_launches - at[0].kernel_launches,
+                         at[1].library_calls - at[0].library_calls);
+      };
+      EXPECT_EQ(calls(4), calls(24));
+    }
+  }
+}
+
+TEST(Traffic, GaussianLaunchesDoNotGrowWithTargetsOrWideGrids) {
+  const auto launches = [](Recipe recipe, double l1_ratio, int lambdas) {
+    const Table table = make_table(recipe);
+    const Options options{.paths = {{l1_ratio, log_spaced(1, 0.1, lambdas)}},
+                          .validation = KFold{2}};
+    return watch(table.dataset(), options).launches;
+  };
+  for (const double l1_ratio : {0, 1}) {
+    EXPECT_EQ(launches({.rows = 41, .features = 3, .targets = 3}, l1_ratio, 10),
+              launches({.rows = 41, .features = 3, .targets = 20}, l1_ratio, 20));
+  }
+  EXPECT_EQ(launches({.rows = 9, .features = 257}, 0, 2),
+            launches({.rows = 9, .features = 257}, 0, 50));
+}
+
+TEST(Traffic, RidgeDownloadsNoCoefficientsButTheChosen) {
+  const Table table = make_table({.rows = 201, .features = 60, .targets = 12});
+  const Index before = counters().bytes_downloaded;
+  const Result result = watch(table.dataset(), {.n_lambdas = 200, .validation = KFold{2}}).result;
+  const Index of_coefficients = result.models * table.features * Index{sizeof(double)};
+  EXPECT_LT(counters().bytes_downloaded - before, of_coefficients / 5);
+}
+
+TEST(Traffic, ProfilerRangesAreThePhases) {
+  counters().range_names = {"plan"};  // That one ends before the device starts.
+  const Table table = make_table({.family = Family::binomial, .rows = 41, .features = 3});
+  const Result result = watch(table.dataset(), {.n_lambdas = 3, .validation = KFold{2}}).result;
+  std::set<std::string> phases;
+  for (const Phase& phase : result.seconds.phases) phases.insert(phase.name);
+  EXPECT_TRUE(phases.contains("hessians"));
+  EXPECT_EQ(counters().range_names, phases);
+  EXPECT_EQ(counters().open_ranges, 0);
 }
 
 TEST(Traffic, ACallerWithNoContextIsLeftWithNone) {

@@ -1,0 +1,163 @@
+#!/usr/bin/env python3
+"""Race glmsweep against the installed peers on the same folds and grid; write JSON and a table.
+
+Beside each time is the worst certificate on the tool's path on all rows, computed here in NumPy.
+"""
+
+import argparse
+import functools
+import importlib.metadata
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import check_run
+import numpy as np
+import peers
+import sweeps
+import workloads
+
+HERE = Path(__file__).parent
+
+
+class Race(NamedTuple):
+    workload: str
+    peer: str
+    target: float  # glmsweep's speed over the peer's.
+    options: tuple[str, ...] = ()
+    rows: float = 1
+
+
+SUITES = {
+    "cpu": [
+        Race("ridge-tall", "glmnet", 80),
+        Race("ridge-targets", "himalaya", 12),
+        Race("ridge-wide", "himalaya", 4, ("--no-standardize",)),
+        Race("ridge-wide", "himalaya", 1.3),
+        Race("ridge-wide", "RidgeCV", 2, ("--loo",)),
+        Race("enet-tall", "scikit-learn", 80),
+        Race("lasso-wide", "glmnet", 3),
+        Race("logit-l2", "glmnet", 25),
+        Race("logit-l1", "glmnet", 8),
+        Race("softmax-l2", "scikit-learn", 8),
+    ],
+    "gpu": [
+        Race("ridge-tall", "PyTorch", 2, rows=10),
+        Race("ridge-targets", "himalaya-torch", 2),
+        Race("logit-l2", "PyTorch", 10, rows=20),
+    ],
+}
+
+
+def worst_certificate(workload: Path, path: peers.Array, standardize: bool = True) -> float:
+    """Of a path on all rows, which may be flat and may stop short of the grid's end."""
+    grid = json.loads((workload / "grid.json").read_text())
+    x, y = check_run.load(workload, grid["family"])
+    if grid["family"] == "gaussian":
+        y = y[:, : peers.CHECKED_TARGETS]
+    path = path[:, : y.shape[1]] if path.ndim == 3 else path.reshape(-1, y.shape[1], 1 + x.shape[1])
+    points = [(value, p["l1_ratio"]) for p in grid["paths"] for value in p["lambdas"]]
+    lambdas, ratios = np.array(points[: len(path)]).T
+    return check_run.certificate(grid["family"], x, y, path, lambdas, ratios, standardize)
+
+
+def is_installed(peer: str) -> bool:
+    if peer == "glmnet":
+        probe = ["Rscript", "-e", "library(glmnet); library(jsonlite); library(doParallel)"]
+        return (
+            bool(shutil.which("Rscript"))
+            and not subprocess.run(probe, capture_output=True).returncode
+        )
+    installed = {package.name for package in importlib.metadata.distributions()}
+    return installed.issuperset(peers.PEERS[peer][1])
+
+
+@functools.cache
+def run_peer(peer: str, workload: Path, device: str) -> dict[str, Any] | None:
+    if not is_installed(peer):
+        return None
+    with tempfile.NamedTemporaryFile() as path_file:
+        command: list[str | Path] = (
+            ["Rscript", HERE / "peer_glmnet.R"]
+            if peer == "glmnet"
+            else [sys.executable, HERE / "peers.py", "--device", device, peer]
+        )
+        result = json.loads(subprocess.check_output([*command, workload, path_file.name]))
+        return {**result, "kkt": worst_certificate(workload, np.fromfile(path_file.name))}
+
+
+def run_own(args: argparse.Namespace, race: Race, workload: Path, out: Path) -> dict[str, Any]:
+    options = ["--device", args.device, *race.options]
+    runs = [sweeps.fit(args.glmsweep, workload, out, options) for _ in range(args.repeats)]
+    seconds = [run["seconds"]["sweep"] for run in runs]
+    converged = sweeps.has_converged(out)
+    sweeps.fit(args.glmsweep, workload, out, [*options, "--keep", "path"])
+    path = np.load(out / "path.npy", mmap_mode="r")
+    return {
+        "version": runs[0]["version"],
+        "plan": runs[0]["plan"],
+        "models": runs[0]["models"],
+        "seconds": statistics.median(seconds),
+        "all_seconds": seconds,
+        "converged": converged,
+        "kkt": worst_certificate(workload, path, "--no-standardize" not in race.options),
+    }
+
+
+def table_row(race: Race, own: dict[str, Any], peer: dict[str, Any] | None) -> str:
+    cells = [" ".join([race.workload, *race.options]), f"{own['seconds']:.2f}"]
+    cells.append(f"{own['kkt']:.0e}" if own["converged"] else "not converged")
+    if peer is None:
+        cells += [f"{race.peer} is not installed", "", "", "", f"{race.target:g}"]
+    else:
+        ratio = peer["seconds"] / own["seconds"]
+        cells += [peer["version"], f"{peer['seconds']:.1f}", f"{peer['kkt']:.0e}", f"{ratio:.1f}"]
+        cells.append(f"{race.target:g}" + (", missed" if ratio < race.target else ""))
+    return f"| {' | '.join(cells)} |"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", help="only these")
+    parser.add_argument("--out", type=Path, required=True, help="for peers.json and peers.md")
+    parser.add_argument("--glmsweep", default="glmsweep", help="the executable")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--suite", choices=SUITES, help="by default, the device's")
+    parser.add_argument("--rows", type=float, default=1, help="multiply the row counts")
+    parser.add_argument("--repeats", type=int, default=3, help="of glmsweep; a peer runs once")
+    parser.add_argument("--data", type=Path, help="keep the workloads in this folder")
+    args = parser.parse_args()
+    races = SUITES[args.suite or ("cpu" if args.device == "cpu" else "gpu")]
+    if unknown := set(args.workloads) - {race.workload for race in races}:
+        parser.error(f"the suite has no workload {', '.join(sorted(unknown))}")
+
+    args.out.mkdir(parents=True, exist_ok=True)
+    table = [
+        "| Workload | Seconds | kkt | Peer | Seconds | kkt | Ratio | Target |",
+        "|---" * 8 + "|",
+    ]
+    print(*table, sep="\n", flush=True)
+    results = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for race in races:
+            if args.workloads and race.workload not in args.workloads:
+                continue
+            rows = race.rows * args.rows
+            workload = workloads.prepare(args.data or Path(scratch), f"{race.workload}:{rows:g}")
+            own = run_own(args, race, workload, Path(scratch) / "run")
+            peer = run_peer(race.peer, workload, args.device)
+            results.append({**race._asdict(), "rows": rows, "glmsweep": own, "peer_result": peer})
+            table.append(table_row(race, own, peer))
+            print(table[-1], flush=True)
+            (args.out / "peers.json").write_text(json.dumps(results, indent=1) + "\n")
+            (args.out / "peers.md").write_text("\n".join(table) + "\n")
+    return 0 if all(result["glmsweep"]["converged"] for result in results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

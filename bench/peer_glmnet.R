@@ -1,0 +1,40 @@
+# cv.glmnet on one workload, at its default tolerance, with the folds in parallel on every core.
+# usage: Rscript peer_glmnet.R WORKLOAD PATH_FILE. The output is that of peers.py.
+suppressMessages({library(glmnet); library(jsonlite); library(doParallel)})
+
+read_npy <- function(path) {
+  f <- file(path, "rb")
+  on.exit(close(f))
+  readBin(f, "raw", 8)
+  header <- rawToChar(readBin(f, "raw", readBin(f, "integer", size = 2, signed = FALSE)))
+  shape <- as.integer(strsplit(sub(".*\\((.*)\\).*", "\\1", header), ", ?")[[1]])
+  values <- readBin(f, if (grepl("<i8", header)) "integer" else "double", prod(shape), size = 8)
+  if (length(shape) == 2) matrix(values, shape[1], byrow = TRUE) else values
+}
+
+arguments <- commandArgs(TRUE)
+x <- read_npy(file.path(arguments[1], "X.npy"))
+y <- read_npy(file.path(arguments[1], "y.npy"))
+folds <- read_npy(file.path(arguments[1], "folds.npy")) + 1
+grid <- fromJSON(file.path(arguments[1], "grid.json"), simplifyDataFrame = FALSE)
+registerDoParallel(parallel::detectCores())
+
+# glmnet divides a gaussian L2 penalty by sd(y), which this undoes.
+unit <- if (grid$family == "gaussian") sqrt(mean((y - mean(y))^2)) else 1
+fits <- list()
+seconds <- system.time(for (path in grid$paths) {
+  total <- path$l1_ratio + (1 - path$l1_ratio) * unit
+  fit <- cv.glmnet(x, y, family = grid$family, alpha = path$l1_ratio / total,
+                   lambda = path$lambdas * total, foldid = folds, parallel = TRUE,
+                   type.gaussian = if (nrow(x) > ncol(x)) "covariance" else "naive")
+  fits <- c(fits, list(fit$glmnet.fit))
+})[["elapsed"]]
+
+# A column for each point, with one output after another.
+columns <- function(fit) {
+  parts <- coef(fit)
+  as.matrix(if (is.list(parts)) do.call(rbind, parts) else parts)
+}
+writeBin(as.vector(do.call(cbind, lapply(fits, columns))), arguments[2])
+cat(toJSON(list(version = paste("glmnet", packageVersion("glmnet")), seconds = seconds),
+           auto_unbox = TRUE))

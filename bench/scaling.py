@@ -1,0 +1,128 @@
+#!/usr/bin/env python3
+"""Measure small jobs, memory, and the growth of time with rows and threads."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import sweeps
+import workloads
+
+TALL = ("ridge-tall", "enet-tall", "logit-l2", "logit-l1", "softmax-l2")
+
+
+class Figure(NamedTuple):
+    what: str
+    workload: str
+    value: float
+    target: float
+    is_ceiling: bool = True
+
+    def row(self) -> str:
+        missed = self.value > self.target if self.is_ceiling else self.value < self.target
+        bound = f"{'at most' if self.is_ceiling else 'at least'} {self.target:.3g}"
+        return (
+            f"| {self.what} | {self.workload} | {self.value:.3g} | {bound}{', missed' * missed} |"
+        )
+
+
+class Bench(NamedTuple):
+    glmsweep: str
+    data: Path
+    out: Path
+    repeats: int
+
+    def ratio(self, slow: tuple[str, list[str]], fast: tuple[str, list[str]]) -> float:
+        """Of the median times of two cases with their options, run in turn to share any drift."""
+
+        def seconds(case: str, options: list[str]) -> float:
+            workload = workloads.prepare(self.data, case)
+            run = sweeps.fit(self.glmsweep, workload, self.out, ["--device=cpu", *options])
+            return float(run["seconds"]["sweep"])
+
+        pairs = [(seconds(*slow), seconds(*fast)) for _ in range(self.repeats)]
+        return statistics.median(a for a, _ in pairs) / statistics.median(b for _, b in pairs)
+
+
+def small_jobs(bench: Bench) -> Iterator[Figure]:
+    for family in ("gaussian", "binomial"):
+        folder = bench.out.with_name("small")
+        workloads.write(folder, workloads.Workload(family, 500, 30))
+        table = np.column_stack([np.load(folder / "X.npy"), np.load(folder / "y.npy")])
+        np.savetxt(folder / "data.csv", table, delimiter=",")
+        command = [bench.glmsweep, "fit", f"{folder}/data.csv", "--target=31", f"--out={bench.out}"]
+        times = []
+        for _ in range(15):
+            began = time.perf_counter()
+            subprocess.run(command, check=True, capture_output=True)
+            times.append(1000 * (time.perf_counter() - began))
+        plan = json.loads((bench.out / "run.json").read_text())["plan"]
+        if "too small" not in plan["device_reason"]:
+            raise RuntimeError(f"a small job went to {plan['device']}: {plan['device_reason']}")
+        yield Figure("Whole process, ms", f"500 × 30 {family}", statistics.median(times), 100)
+
+
+def peak_memory(bench: Bench) -> Iterator[Figure]:
+    for name in TALL:
+        folder = workloads.prepare(bench.data, name)
+        command = [
+            bench.glmsweep,
+            *workloads.fit_arguments(folder),
+            f"--out={bench.out}",
+            "--quiet",
+        ]
+        # A child of this process would start with its peak.
+        timed = ["time", "-f%M", *command]
+        kilobytes = subprocess.run(timed, check=True, capture_output=True).stderr.split()[-1]
+        most = 1.6 * os.path.getsize(folder / "X.npy") / 1e6 + 200
+        yield Figure("Peak memory, MB", name, int(kilobytes) * 1024 / 1e6, most)
+
+
+def rows(bench: Bench) -> Iterator[Figure]:
+    for name in TALL:
+        yield Figure(
+            "Time of 10 × the rows", name, bench.ratio((name, []), (f"{name}:0.1", [])), 11
+        )
+
+
+def threads(bench: Bench) -> Iterator[Figure]:
+    for name in workloads.STANDARD:
+        gain = bench.ratio((name, ["--threads=1"]), (name, ["--threads=2"]))
+        yield Figure("Speed of 2 threads", name, gain, 1.7, is_ceiling=False)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True, help="for scaling.json and scaling.md")
+    parser.add_argument("--glmsweep", default="glmsweep", help="the executable")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--data", type=Path, help="keep the workloads in this folder")
+    args = parser.parse_args()
+
+    table = ["| Measure | Workload | Value | Target |", "|---" * 4 + "|"]
+    print(*table, sep="\n", flush=True)
+    figures = []
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(
+            args.glmsweep, args.data or Path(scratch), Path(scratch) / "run", args.repeats
+        )
+        for measure in (small_jobs, peak_memory, rows, threads):
+            for figure in measure(bench):
+                figures.append(figure._asdict())
+                table.append(figure.row())
+                print(table[-1], flush=True)
+    args.out.mkdir(parents=True, exist_ok=True)
+    (args.out / "scaling.json").write_text(json.dumps(figures, indent=1) + "\n")
+    (args.out / "scaling.md").write_text("\n".join(table) + "\n")
+
+
+if __name__ == "__main__":
+    main()
