@@ -20,9 +20,9 @@ MOST_PASSES_PER_MODEL = {"logit-l2": 4}
 
 def fit(glmsweep: str, workload: Path, out: Path, options: list[str]) -> dict[str, Any]:
     arguments = [*workloads.fit_arguments(workload, "--loo" not in options), "--out", str(out)]
-    subprocess.run(
-        [glmsweep, *arguments, "--quiet", *options], check=True, stdout=subprocess.DEVNULL
-    )
+    done = subprocess.run([glmsweep, *arguments, "--quiet", *options], capture_output=True)
+    if done.returncode != 0:
+        raise RuntimeError(f"glmsweep exited with {done.returncode}: {done.stderr.decode()}")
     run: dict[str, Any] = json.loads((out / "run.json").read_text())
     return run
 

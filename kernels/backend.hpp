@@ -2,6 +2,7 @@
 // Calls are queued in order. Only download() and synchronize() wait for the device.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <string>
 
@@ -112,11 +113,11 @@ class BackendScope {
   Backend& backend_;
 };
 
-/// Runs independent jobs side by side, as far as the back end has lanes.
+/// Runs independent jobs side by side, as far as the back end has lanes. Any lane may take any.
 inline void run_jobs(Backend& backend, Index jobs, const std::function<void(Index)>& job) {
-  const int lanes = backend.tuning().lanes;
-  backend.run_lanes([&](int lane) {
-    for (Index k = lane; k < jobs; k += lanes) job(k);
+  std::atomic<Index> next = 0;
+  backend.run_lanes([&](int /*lane*/) {
+    for (Index k = next++; k < jobs; k = next++) job(k);
   });
 }
 

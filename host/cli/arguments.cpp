@@ -235,7 +235,7 @@ void add_solver_options(CLI::App& app, Options& options) {
   };
   group
       .action<std::string>("--precision", "double|single", set_precision,
-                           "single stores and multiplies in float32 (double)")
+                           "single multiplies in float32 (double)")
       ->check(one_of({"double", "single"}));
   group.flag("--verify", options.verify, true, "Re-solve some models with the reference solver");
 }
@@ -244,7 +244,9 @@ void add_machine_options(CLI::App& app, FitCommand& fit) {
   Group group(app, "Machine");
   group.value("--device", "auto|cpu|cuda[:N]", fit.options.device,
               "Only auto falls back to the CPU (auto)");
-  group.value("--threads", "N", fit.options.threads, "CPU threads; 0 for OpenMP's default (0)")
+  group
+      .value("--threads", "N", fit.options.threads,
+             "CPU threads; 0 for OpenMP's default, or 1 in a small job (0)")
       ->transform(whole_from(0));
   group.flag("--quiet", fit.quiet, true, "Show no progress");
 }

@@ -44,7 +44,6 @@ void LassoOnSets::assign(Index k, std::span<const Index> set, Index used) {
 
 void LassoOnSets::measure(Index k, std::span<const Index> joining) {
   const Problem& problem = design_.problem();
-  const PhaseScope phase(problem.tally, "moments");
   const Scaling& scaling = design_.scalings()[first_ + k];
   const Index n = problem.source.rows();
   const Index count = std::ssize(joining);
@@ -96,6 +95,13 @@ void LassoOnSets::solve(const TermSets& sets, std::span<const ModelId> models, F
     starts[id.split - first_] = std::min(starts[id.split - first_], id.point - top);
   }
 
+  {
+    const PhaseScope inner(problem.tally, "moments");
+    run_jobs(backend_, count, [&](Index k) {
+      if (starts[k] < points) assign(k, sets[first_ + k], used);
+    });
+  }
+
   std::vector<double> ridge(used * count, kLeftOut);
   std::vector<double> lasso(used * count);
   std::vector<double> standardised(used * points * count);
@@ -104,7 +110,6 @@ void LassoOnSets::solve(const TermSets& sets, std::span<const ModelId> models, F
     const Scaling& scaling = design_.scalings()[first_ + k];
     scalars.push_back({scaling.target_unit(), 0, 0});
     if (starts[k] == points) continue;
-    assign(k, sets[first_ + k], used);
     const std::span<const double> beta = fits.beta(path_, {first_ + k, top + starts[k]});
     for (Index slot = 0; slot < used; ++slot) {
       const Index j = terms_[k][slot];
@@ -132,16 +137,16 @@ void LassoOnSets::solve(const TermSets& sets, std::span<const ModelId> models, F
                bases, first_points.data());
   standardised = coefficients.download();
 
-  std::vector<double> whole(path_.terms);
-  for (const ModelId id : models) {
+  run_jobs(backend_, std::ssize(models), [&](Index m) {
+    const ModelId id = models[m];
     const Index k = id.split - first_;
-    std::ranges::fill(whole, 0);
+    std::vector<double> whole(path_.terms);
     for (Index slot = 0; slot < used; ++slot) {
       if (terms_[k][slot] == kVacant) continue;
       whole[terms_[k][slot]] = standardised[(k * points + id.point - top) * used + slot];
     }
     design_.scalings()[id.split].unstandardise(whole.data(), fits.beta(path_, id));
-  }
+  });
 }
 
 }  // namespace glmsweep::detail

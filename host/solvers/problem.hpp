@@ -8,6 +8,7 @@
 #include "host/data/tile_source.hpp"
 #include "host/plan/grid.hpp"
 #include "host/solvers/tally.hpp"
+#include "kernels/cpu/huge_pages.hpp"
 
 namespace glmsweep::detail {
 
@@ -60,7 +61,12 @@ struct Fits {
   }
 
   /// Those that were not yet held are 0.
-  void hold_coefficients() { coefficients.resize(fits.size() * size()); }
+  void hold_coefficients() {
+    if (!coefficients.empty()) return;
+    coefficients.reserve(fits.size() * size());
+    prefer_huge_pages(coefficients.data(), coefficients.capacity() * sizeof(double));
+    coefficients.resize(fits.size() * size());
+  }
 
   Index points;
   Index outputs;

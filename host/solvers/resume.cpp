@@ -13,9 +13,8 @@ namespace {
 std::vector<double> read_vectors(const Objective& objective, std::span<const ModelId> models,
                                  const Fits& fits) {
   std::vector<double> vectors(models.size() * objective.size());
-  for (Index k = 0; k < std::ssize(models); ++k) {
-    objective.read(fits, models[k], &vectors[k * objective.size()]);
-  }
+  run_jobs(objective.problem().backend, std::ssize(models),
+           [&](Index k) { objective.read(fits, models[k], &vectors[k * objective.size()]); });
   return vectors;
 }
 

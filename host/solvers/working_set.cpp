@@ -62,14 +62,15 @@ class WorkingSets {
     for (Index first = 0, end = 0; first < path_.points; first = end) {
       while (end < path_.points && path_.lambdas[end] >= ratio * path_.lambdas[first]) ++end;
       const Index solved = std::max<Index>(first - 1, 0);
-      for (Index split = first_split; split < first_split + count; ++split) {
+      run_jobs(problem_.backend, count, [&](Index k) {
+        const Index split = first_split + k;
         const double* from = fits_.beta(path_, {split, solved}).data();
         for (Index point = solved + 1; point < end; ++point) {
           std::copy_n(from, fits_.size(), fits_.beta(path_, {split, point}).data());
         }
         sets_[split] = selected({split, solved});
         grow(sets_[split], pulls_[split], path_.lambdas[end - 1] / path_.lambdas[solved]);
-      }
+      });
       solve_chunk(models_at(first, end - first));
       problem_.tally.finish_models((end - first) * count);
     }
