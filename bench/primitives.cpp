@@ -47,8 +47,8 @@ struct Systems {
         matrices(backend, n, n, count),
         values(backend, n * count),
         failed(backend, count),
-        renew([this, &backend] {
-          backend.multiply(Op::plain, roots.all(), Op::transposed, roots.all(), 0, matrices.all());
+        renew([&backend, from = roots.all(), to = matrices.all()] {
+          backend.multiply(Op::plain, from, Op::transposed, from, 0, to);
         }) {}
 
   /// `cubes` times n^3 flops for each.

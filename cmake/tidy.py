@@ -14,8 +14,8 @@ from pathlib import Path
 
 # Older versions also search the system's headers, which takes four times as long.
 TIDY = "clang-tidy-22"
-# g++ options that clang does not take.
-GCC_ONLY = ("--param", "-fsanitize", "-fno-sanitize", "-fmodules", "-fdeps")
+# g++ options that clang does not take, and -Werror, which would overrule .clang-tidy.
+GCC_ONLY = ("--param", "-fsanitize", "-fno-sanitize", "-fmodules", "-fdeps", "-Werror")
 
 
 def tidy(entry: dict[str, str]) -> bool:
