@@ -129,8 +129,11 @@ def main() -> int:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--suite", choices=SUITES, help="by default, the device's")
     parser.add_argument("--rows", type=float, default=1, help="multiply the row counts")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--repeats", type=int, default=3, help="of glmsweep; a peer runs once")
-    parser.add_argument("--data", type=Path, help="keep the workloads in this folder")
+    parser.add_argument(
+        "--data", type=Path, help="keep the workloads here; any that it has are used"
+    )
     args = parser.parse_args()
     races = SUITES[args.suite or ("cpu" if args.device == "cpu" else "gpu")]
     if unknown := set(args.workloads) - {race.workload for race in races}:
@@ -148,7 +151,9 @@ def main() -> int:
             if args.workloads and race.workload not in args.workloads:
                 continue
             rows = race.rows * args.rows
-            workload = workloads.prepare(args.data or Path(scratch), f"{race.workload}:{rows:g}")
+            workload = workloads.prepare(
+                args.data or Path(scratch), f"{race.workload}:{rows:g}", args.seed
+            )
             own = run_own(args, race, workload, Path(scratch) / "run")
             peer = run_peer(race.peer, workload, args.device)
             results.append({**race._asdict(), "rows": rows, "glmsweep": own, "peer_result": peer})

@@ -112,7 +112,11 @@ def himalaya_search(job: Job, name: str = "numpy") -> tuple[float, Array]:
     if is_tall:
         slopes = backend.to_numpy(ridge.Ridge(alpha=alphas).fit(job.x, centred).coef_)
     else:
-        dual = kernel_ridge.KernelRidge(alpha=alphas).fit(job.x, centred).dual_coef_
+        dual = (
+            kernel_ridge.KernelRidge(alpha=alphas, solver="eigenvalues")
+            .fit(job.x, centred)
+            .dual_coef_
+        )
         slopes = job.x.T @ backend.to_numpy(dual)
     return seconds, models_of(job, y.mean(axis=0), slopes.T)
 
@@ -131,8 +135,8 @@ def torch_search(job: Job) -> tuple[float, Array]:
 PEERS: dict[str, tuple[Callable[[Job], tuple[float, Array]], tuple[str, ...]]] = {
     "scikit-learn": (sklearn_search, ("scikit-learn",)),
     "RidgeCV": (sklearn_leave_one_out, ("scikit-learn",)),
-    "himalaya": (himalaya_search, ("himalaya",)),
-    "himalaya-torch": (himalaya_on_torch, ("himalaya", "torch")),
+    "himalaya": (himalaya_search, ("himalaya", "scikit-learn")),
+    "himalaya-torch": (himalaya_on_torch, ("himalaya", "scikit-learn", "torch")),
     "PyTorch": (torch_search, ("torch",)),
 }
 

@@ -15,13 +15,14 @@ import check_run
 import numpy as np
 import workloads
 
+NOT_CERTIFIED = 3  # The exit status; the run folder tells the rest.
 MOST_PASSES_PER_MODEL = {"logit-l2": 4}
 
 
 def fit(glmsweep: str, workload: Path, out: Path, options: list[str]) -> dict[str, Any]:
     arguments = [*workloads.fit_arguments(workload, "--loo" not in options), "--out", str(out)]
     done = subprocess.run([glmsweep, *arguments, "--quiet", *options], capture_output=True)
-    if done.returncode != 0:
+    if done.returncode not in (0, NOT_CERTIFIED):
         raise RuntimeError(f"glmsweep exited with {done.returncode}: {done.stderr.decode()}")
     run: dict[str, Any] = json.loads((out / "run.json").read_text())
     return run
@@ -56,7 +57,9 @@ def measure(args: argparse.Namespace, case: str, scratch: Path) -> dict[str, Any
         verified = fit(args.glmsweep, workload, outs[0], keeping)
         found = check_run.check(workload, outs[0])
         result |= {"check": found._asdict(), "verification": verified["verification"]}
-        result["passed"] = result["passed"] and found.passes(verified["options"]["tol"])
+        result["passed"] &= verified["verification"]["passed"] and found.passes(
+            verified["options"]["tol"]
+        )
     return result
 
 

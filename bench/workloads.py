@@ -99,12 +99,13 @@ def write(folder: Path, workload: Workload, row_factor: float = 1, seed: int = 0
     (folder / "grid.json").write_text(json.dumps(grid))
 
 
-def prepare(data: Path, case: str) -> Path:
+def prepare(data: Path, case: str, seed: int = 0) -> Path:
     """The folder of a case such as "logit-l2:20", written if it is not there yet."""
     name, _, factor = case.partition(":")
-    folder = data / (name if float(factor or 1) == 1 else f"{name}-x{factor}")
+    size = "" if float(factor or 1) == 1 else f"-x{factor}"
+    folder = data / (name + size + (f"-seed{seed}" if seed else ""))
     if not (folder / "grid.json").exists():
-        write(folder, WORKLOADS[name], float(factor or 1))
+        write(folder, WORKLOADS[name], float(factor or 1), seed)
     return folder
 
 

@@ -125,11 +125,6 @@ bool LeftOutRidge::take_spectrum(Part& part,
   const std::vector<double> d = kernels->values();
   const UnpenalisedSpan& span = kernels->span();
   if (!(d.front() + part.path.lambdas.back() > kLeastShare * d.back())) return false;
-  for (Index i = 0; i < std::ssize(d); ++i) {
-    double leverage = 0;
-    for (Index k = 0; k < span.rank(); ++k) leverage += square(span.root(i) * span.column(k)[i]);
-    if (1 - leverage < kLeastShare) return false;
-  }
   for (const double lambda : part.path.lambdas) {
     for (Index j = 0; j < std::ssize(d); ++j) {
       part.filters.push_back(j + span.rank() < std::ssize(d) ? (d[0] + lambda) / (d[j] + lambda)
@@ -174,6 +169,12 @@ void LeftOutRidge::prepare_dual(Part& part, const std::shared_ptr<const SplitKer
   backend.launch(SquareEntries{part.vectors, squares.view()}, n, n);
   backend.multiply(Op::plain, squares.all(), Op::plain, filters.all(), 0,
                    {columns_of(part, diagonals_)});
+
+  std::vector<double> is_penalised(n);
+  for (Index j = 0; j < n; ++j) is_penalised[j] = part.filters[j] > 0 ? 1 : 0;
+  part.shares = Matrices(backend, n, 1);
+  backend.multiply(Op::plain, squares.all(), Op::plain, Matrices(backend, n, 1, is_penalised).all(),
+                   0, part.shares.all());
 }
 
 void LeftOutRidge::fit_primal(const Part& part, Index target, const Fits& fits, Mat out) const {
@@ -231,7 +232,7 @@ Matrices LeftOutRidge::residuals(Index target, const Fits& fits) const {
     const Mat out = columns_of(part, all);
     is_dual(part.path) ? fit_dual(part, target, out) : fit_primal(part, target, fits, out);
     problem_.backend.launch(LeaveRowsOut{out, columns_of(part, diagonals_),
-                                         problem_.source.weights(), is_dual(part.path)},
+                                         problem_.source.weights(), part.shares.data()},
                             out.cols, out.rows);
   }
   return all;

@@ -27,6 +27,8 @@ class LeftOutRidge {
     Mat vectors = {};
     std::vector<double> filters = {};
     std::shared_ptr<const void> owner_of_vectors = {};
+    /// Likewise: 1 less each row's leverage on the intercept and the unpenalised terms.
+    Matrices shares = {};
   };
 
   bool is_dual(const GridPath& path) const { return path.terms + 1 >= problem_.source.rows(); }

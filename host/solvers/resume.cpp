@@ -114,6 +114,7 @@ void certify_on_rows(const Design& design, const GridPath& path, std::span<const
   measure_on_rows(objective, models, fits);
   std::vector<ModelId> unfinished(models.begin(), models.end());
   std::erase_if(unfinished, [&](ModelId id) { return fits.fit(path, id).kkt <= tolerance; });
+  if (!unfinished.empty()) design.problem().tally.use_method("lbfgs");
   resume(objective, unfinished, tolerance, fits);
 }
 

@@ -117,7 +117,7 @@ DualModels SplitKernels::solve(Index split, const TargetBatch& targets, Index fi
     const Index k = std::ssize(models.fits) % targets.size();
     const double variance = square(targets.scale(split, k).divisor());
     // The second part is what the rounding of K can hide.
-    models.fits.push_back({at.residual + kEpsilon * part.trace * at.alpha,
+    models.fits.push_back({at.residual + kEpsilon * part.trace * at.alpha + part.span.hidden(),
                            variance * at.train / scaling.train_weight,
                            scaling.test_weight > 0 ? variance * at.test / scaling.test_weight : 0});
   }

@@ -1,6 +1,7 @@
 #include "host/solvers/unpenalised_span.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 namespace glmsweep::detail {
@@ -57,11 +58,18 @@ std::vector<double> UnpenalisedSpan::remove_from(std::span<double> values) const
 /// Gram-Schmidt, twice. `column` has a length of 1.
 void UnpenalisedSpan::append(std::vector<double> column) {
   constexpr double kLeastLeft = 1e-10;
+  constexpr double kRounding = 16 * std::numeric_limits<double>::epsilon();
   remove_from(column);
   remove_from(column);
   const double length = std::sqrt(dot(column, column));
-  if (!(length > kLeastLeft)) return remove_null(std::move(column));
+  if (!(length > kLeastLeft)) {
+    hidden_ += length;
+    return remove_null(std::move(column));
+  }
   for (double& value : column) value /= length;
+  for (const double coefficient : std::span(column).subspan(rows())) {
+    hidden_ += kRounding * std::abs(coefficient);
+  }
   columns_.push_back(std::move(column));
 }
 

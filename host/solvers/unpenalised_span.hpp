@@ -17,6 +17,10 @@ class UnpenalisedSpan {
   /// The root of a row's share of the training weight, or 0 if it does not train.
   double root(Index row) const { return roots_[row]; }
 
+  /// What nearly collinear terms can hide of a certificate, through the rounding of their large
+  /// coefficients or by being taken as collinear.
+  double hidden() const { return hidden_; }
+
   /// Subtracts from `values`, which start with one for every row, their least-squares fit. Returns
   /// its coefficients.
   std::vector<double> remove_from(std::span<double> values) const;
@@ -29,6 +33,7 @@ class UnpenalisedSpan {
   void append(std::vector<double> column);
   void remove_null(std::vector<double> null);
 
+  double hidden_ = 0;
   std::vector<double> roots_;
   std::vector<Index> terms_;
   /// Each column's values, and then its coefficient on each of terms_.

@@ -21,17 +21,20 @@ struct LeaveRowsOut {
   /// x' (X' W X + penalty)^-1 x, or in the dual form the diagonal of (K + lambda I)^-1.
   Mat diagonals;
   const double* weight;
-  bool is_dual;
+  /// In the dual form only: 1 less each row's leverage on what is not penalised.
+  const double* shares;
 
   /// A row that is closer than this to leverage 1 alone determines its own prediction.
   static constexpr double kLeastRest = 1e-11;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index j) const {
+    const bool is_dual = shares != nullptr;
     team.for_each(residuals.rows, [&](Index i) {
       const double rest =
           is_dual ? sqrt(weight[i]) * diagonals(i, j) : 1 - weight[i] * diagonals(i, j);
-      residuals(i, j) = rest > (is_dual ? 0 : kLeastRest) ? residuals(i, j) / rest : kInfinity;
+      const bool is_predicted = rest > 0 && (is_dual ? shares[i] : rest) > kLeastRest;
+      residuals(i, j) = is_predicted ? residuals(i, j) / rest : kInfinity;
     });
   }
 };

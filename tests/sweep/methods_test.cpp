@@ -94,5 +94,36 @@ TEST_P(Methods, ARowThatAloneDeterminesItsPredictionRulesOutLambdaZeroInLeaveOne
   EXPECT_TRUE(warns(result, "cannot predict row 6"));
 }
 
+TEST_P(Methods, SoDoesARowWithAnUnpenalisedIndicatorOfItsOwnAmongManyTerms) {
+  for (const Index features : {30, 259}) {
+    const Table table =
+        make_table({.rows = 15, .features = features}).with_new_column([](Index row) {
+          return row == 5 ? 1.0 : 0.0;
+        });
+    std::vector<double> factors(features, 1);
+    factors.push_back(0);
+    const Result result = run(table, {.paths = {{0, {10, 1e-3}}, {0, {10, 1e-3}, 1, factors}},
+                                      .validation = LeaveOneOut{}});
+    EXPECT_TRUE(std::isfinite(result.points[1].cv_mean));
+    EXPECT_FALSE(std::isfinite(result.points[2].cv_mean) ||
+                 std::isfinite(result.points[3].cv_mean));
+    EXPECT_TRUE(warns(result, "cannot predict row 6"));
+  }
+}
+
+TEST_P(Methods, TheDualFormDoesNotVouchForNearlyCollinearUnpenalisedTerms) {
+  Table table = make_table({.rows = 21, .features = 259});
+  Options options{.lambdas = {3}, .validation = Holdout{}, .max_iterations = 20};
+  options.penalty_factors.assign(table.features, 1);
+  options.penalty_factors[0] = options.penalty_factors[1] = 0;
+  for (Index row = 0; row < table.rows(); ++row) {
+    table.at(row, 1) = table.at(row, 0) + 1e-9 * table.at(row, 1);
+  }
+  const Result result = run(table, options);
+  EXPECT_GT(result.plan.evaluations, 0);
+  EXPECT_GT(result.points[0].kkt, 1e-12);
+  expect_honest(table, options, result);
+}
+
 }  // namespace
 }  // namespace glmsweep::test

@@ -73,7 +73,7 @@ TEST_P(Reporting, Sigma2IsTheResidualSumOfSquaresOverRows) {
 
 TEST_P(Reporting, ModelsAreKeptOnlyOnRequest) {
   const Table table = make_table({.features = 3});
-  Options options{.lambdas = {1, 0.1}, .validation = KFold{3}, .device = device()};
+  Options options{.lambdas = {1, 0.1}, .validation = KFold{3}, .device = device(), .threads = 2};
   const Result kept = run(table, options);
   for (const bool verify : {false, true}) {
     options.verify = verify;

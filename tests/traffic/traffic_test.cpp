@@ -106,6 +106,15 @@ TEST(Traffic, GaussianLaunchesDoNotGrowWithTargetsOrWideGrids) {
             launches({.rows = 9, .features = 257}, 0, 50));
 }
 
+TEST(Traffic, WorkingSetsLaunchForEachRoundAndNotForEachModel) {
+  const Table table = make_table({.rows = 9, .features = 257});
+  const auto launches = [&](int lambdas) {
+    const Path path{1, log_spaced(0.5, 0.3, lambdas)};
+    return watch(table.dataset(), {.paths = {path}, .validation = KFold{2}}).launches;
+  };
+  EXPECT_LE(launches(60), launches(12) * 5 / 4);
+}
+
 TEST(Traffic, RidgeDownloadsNoCoefficientsButTheChosen) {
   const Table table = make_table({.rows = 201, .features = 60, .targets = 12});
   const Index before = counters().bytes_downloaded;
