@@ -52,7 +52,7 @@ export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$here/python
 run_tests() { # FILTER [WRAPPER...]
   local program status=0
   for program in "$here/lib/engine_tests" "$here/bin/sweep_tests"; do
-    GLMSWEEP_REQUIRE_GPU=1 "${@:2}" "$program" --gtest_brief=1 --gtest_filter="$1" || status=1
+    GLMSWEEP_REQUIRE_GPU=1 "${@:2}" "$program" --gtest_filter="$1" || status=1
   done
   return $status
 }

@@ -26,7 +26,7 @@ int parse_device(std::string_view request) {
 
 DeviceChoice choose(Residency& residency, double flops, int threads) {
   constexpr double kFlopsPerThread = 2e10;
-  constexpr double kGpuStartSeconds = 1;
+  constexpr double kGpuStartSeconds = 0.6;
   if (residency.is_open(0)) return {0, "the data is already there"};
   if (flops / (kFlopsPerThread * threads) < kGpuStartSeconds) {
     return {kCpu, "too small a job to pay for starting a GPU"};

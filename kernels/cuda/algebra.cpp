@@ -191,6 +191,10 @@ void Algebra::qr(Mat a) {
   const Scratch<double> work(pool_, size);
   const Scratch<double> reflectors(pool_, std::min(m, n));
   const Scratch<int> info(pool_, 1);
+  // compute-sanitizer finds geqrf reading memory that nothing has written.
+  check(cudaMemsetAsync(work.data(), 0, size * sizeof(double), stream_), "cudaMemset");
+  check(cudaMemsetAsync(reflectors.data(), 0, std::min(m, n) * sizeof(double), stream_),
+        "cudaMemset");
   check(cusolverDnDgeqrf(solver_.get(), m, n, a.data, narrow(a.ld), reflectors.data(), work.data(),
                          size, info.data()),
         "geqrf");

@@ -48,7 +48,7 @@ class CudaBackend final : public Backend {
     tuning_.chunk_rows = 4096;
     tuning_.batch_bytes = tuning_.memory_bytes / 16;
     tuning_.cache_bytes = tuning_.memory_bytes / 4;
-    tuning_.choleskys_per_eigen = 100;
+    tuning_.choleskys_per_eigen = 150;  // 160 to 400 on an H100, less the systems' building.
     require_device_code(stream_.get());
   }
   ~CudaBackend() override {
