@@ -77,11 +77,11 @@ stage_sweeps() {
     ridge-targets ridge-wide enet-tall lasso-wide
 }
 stage_peers() { python3 "$here/bench/compare.py" --data "$data" --out "$out" --device cuda; }
-engine() { # DEVICE CASE...
+engine() { # DEVICE [CASE...]
   python3 "$here/bench/workloads.py" "$data/engine" "${@:2}" &&
     "$here/lib/engine_bench" "$1" --benchmark_out="$out/engine.json" "$data"/engine/* 2>&1
 }
-stage_engine() { engine cuda ridge-tall ridge-targets ridge-wide enet-tall lasso-wide logit-l2 logit-l1 softmax-l2; }
+stage_engine() { engine cuda; }
 stage_choices() { cuda_choices 2>&1; }
 stage_profile() {
   python3 "$here/bench/profile_gpu.py" --data "$data" logit-l2:20 &&

@@ -52,7 +52,7 @@ class TileSource {
 
   /// The same rows with another column of y as their target. It must not outlive this source.
   TileSource with_target(Index target) const;
-  /// The same rows with only these terms, given in ascending order. Likewise.
+  /// The same rows with only these terms, in this order. Likewise.
   TileSource with_terms(std::span<const Index> kept) const;
 
   const Target& target() const { return target_; }

@@ -29,8 +29,7 @@ struct GridPath {
   GridPath part(Index first, Index count) const;
   /// The points above lambda 0, if any, and then the point at 0, if any, as a ridge path.
   std::vector<GridPath> split_at_zero() const;
-  /// The same points as a grid of their own, on all terms or on some.
-  GridPath alone() const { return {degree, terms, l1_ratio, lambdas, 0, points, factors}; }
+  /// The same points as a grid of their own, on some terms.
   GridPath with_terms(std::span<const Index> kept) const;
 };
 

@@ -139,16 +139,6 @@ std::vector<Average> HeldOutScorer::spreads(FitsBatch batch, RowRange rows) cons
   return merge_ranks(problem_.collective, own);
 }
 
-const double* HeldOutScorer::weights() {
-  if (weights_.size() == 0) {
-    std::vector<double> values(problem_.source.rows());
-    std::ranges::transform(problem_.partition.order, values.begin(),
-                           [&](Index row) { return target_.weight(row); });
-    weights_ = Buffer<double>(problem_.backend, values);
-  }
-  return weights_.data();
-}
-
 RowRange HeldOutScorer::scored_rows(Index split) const {
   const Partition& partition = problem_.partition;
   if (split == partition.full_fit()) return problem_.all_rows();
@@ -168,7 +158,8 @@ Truth HeldOutScorer::truth(FitsBatch batch, Index first_row, Index first_model) 
     values_ = Matrices(problem_.backend, rows, batch.size(), values);
     values_first_ = batch.first;
   }
-  return {values_.data() + first_row, weights() + first_row, rows, batch.points(), first_model};
+  return {values_.data() + first_row, problem_.source.weights() + first_row, rows, batch.points(),
+          first_model};
 }
 
 std::vector<double> HeldOutScorer::score_split(FitsBatch batch, Metric metric, Index split) {

@@ -35,8 +35,6 @@ class HeldOutScorer {
 
   /// Each target's mean and sum of squares over some rows.
   std::vector<Average> spreads(FitsBatch batch, RowRange rows) const;
-  /// On the device, in the partition's order.
-  const double* weights();
 
  private:
   using BlockVisitor = std::function<void(RowRange, const Matrices&)>;
@@ -65,7 +63,6 @@ class HeldOutScorer {
   std::vector<std::vector<Index>> unseen_;
   /// These are made when first needed.
   std::optional<TileStream> stream_;
-  Buffer<double> weights_;
   /// [rows, targets] for the batch that starts at values_first_.
   Matrices values_;
   Index values_first_ = -1;

@@ -17,9 +17,10 @@ std::vector<SplitScores> LeftOutScorer::validate(FitsBatch batch, Metric metric)
     }
     const Matrices residuals = ridge_.residuals(batch.first + t, batch.fits[t]);
     all[t].splits = rows;
-    all[t].points = merge_ranks(problem_.collective,
-                                average_losses(problem_.backend, is_r2 ? Metric::mse : metric,
-                                               residuals.view(), 1, {nullptr, rows_.weights()}));
+    all[t].points =
+        merge_ranks(problem_.collective,
+                    average_losses(problem_.backend, is_r2 ? Metric::mse : metric, residuals.view(),
+                                   1, {nullptr, problem_.source.weights()}));
     for (Index p = 0; p < batch.points() && !all[t].lone_row; ++p) {
       if (std::isfinite(all[t].points[p].mean)) continue;
       const std::vector<double> own = residuals.download(p * rows, rows);

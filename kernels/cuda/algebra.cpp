@@ -91,7 +91,7 @@ void Algebra::multiply(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Ba
   constexpr Index kLeastDepth = 256;
   const bool a_columns = op_a == Op::plain;
   const bool b_columns = op_b == Op::transposed;
-  const Index depth = a_columns ? a.first.cols : a.first.rows;
+  const Index depth = depth_of(op_a, a.first);
   if (depth == 0 && c.count == 1) return sum_parts<T>({{}, 0}, keep, out, stream_);
   const Index tiles = ceil_div(out.rows, kTile) * ceil_div(out.cols, kTile);
   const Index wanted =
