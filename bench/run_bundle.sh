@@ -6,6 +6,7 @@ set -euo pipefail
 usage() {
   cat <<'END'
 usage: run OUT_DIR [STAGE...]
+       run --with COMMAND...    runs any command with the bundle's programs and Python package
 
 Stages (default: all but cpu):
   tests      the GPU tests; a missing GPU is a failure
@@ -27,20 +28,15 @@ under TMPDIR.
 END
 }
 
-[[ $# -ge 1 && $1 != -* ]] || { usage >&2; exit 2; }
+[[ $# -ge 1 && ($1 != -* || $1 == --with) ]] || { usage >&2; exit 2; }
 here=$(dirname "$(readlink -f "$0")")
-mkdir -p "$1"
-out=$(readlink -f "$1")
-shift
-stages=("$@")
-[[ $# -gt 0 ]] || stages=(tests python memcheck racecheck initcheck check sweeps large peers engine choices profile)
 
-# cuBLAS and cuSOLVER are too large to carry: take the toolkit's, or else those of PyTorch.
+# cuBLAS and cuSOLVER are too large to carry: take those of PyTorch, or else the toolkit's.
 cuda_library_folders() {
   local nvcc
   nvcc=$(command -v nvcc || echo /usr/local/cuda/bin/nvcc)
-  echo "${CUDA_HOME:-$(dirname "$(dirname "$(readlink -f "$nvcc")")")}/lib64"
   python3 -c 'import glob, sys; [print(d) for p in sys.path for d in glob.glob(p + "/nvidia/*/lib")]' || true
+  echo "${CUDA_HOME:-$(dirname "$(dirname "$(readlink -f "$nvcc")")")}/lib64"
 }
 data=$(mktemp -d)
 trap 'rm -rf "$data"' EXIT
@@ -51,6 +47,16 @@ LD_LIBRARY_PATH=$here/lib:$data/unpacked:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$(
 export LD_LIBRARY_PATH PATH=$here/bin:$PATH PYTHONDONTWRITEBYTECODE=1
 python_version=$(python3 -c 'import sysconfig; print(sysconfig.get_python_version())')
 export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$here/python/any:$here/python/$python_version
+
+if [[ $1 == --with ]]; then
+  "${@:2}"
+  exit
+fi
+mkdir -p "$1"
+out=$(readlink -f "$1")
+shift
+stages=("$@")
+[[ $# -gt 0 ]] || stages=(tests python memcheck racecheck initcheck check sweeps large peers engine choices profile)
 
 run_tests() { # FILTER [WRAPPER...]
   local program status=0
