@@ -14,8 +14,7 @@ option(GLMSWEEP_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(GLMSWEEP_BENCHMARKS "Build the benchmark programs" OFF)
 option(GLMSWEEP_FUZZER "Build the readers' fuzzer, which needs Clang" OFF)
 
-find_package(BLAS REQUIRED)
-find_package(LAPACK REQUIRED)
+include(Blas)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
 

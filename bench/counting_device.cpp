@@ -31,7 +31,7 @@ class CountingDevice final : public Backend {
       entries.push_back(fmt::format("\"{}\": {}", what, count));
     fmt::print(stderr, "{{{}}}\n", fmt::join(entries, ", "));
   }
-  Index free_bytes() const override { return kFreeBytes; }
+  Index free_bytes(Index /*sharers*/) const override { return kFreeBytes; }
   void plan_for(Index bytes) override { tuning_.fit_into(bytes, gpu::kMostTileBytes, bytes); }
 
   void* allocate(Index bytes) override { return cpu_->allocate(bytes); }
@@ -141,6 +141,9 @@ const glmsweep::detail::CudaModule* glmsweep_cuda_module() {
       [] {
         return std::vector<GpuInfo>{
             {"cuda:0", detail::CountingDevice().name(), detail::kFreeBytes, 90}};
+      },
+      [](int /*ordinal*/) {
+        return detail::PeakFlops{67e12, 34e12};
       },
       [](int /*ordinal*/) -> std::unique_ptr<detail::Backend> {
         return std::make_unique<detail::CountingDevice>();

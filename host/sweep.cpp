@@ -1,6 +1,5 @@
 // A sweep from end to end: plan, open the device, solve, score, choose.
 #include <fmt/format.h>
-#include <omp.h>
 
 #include <new>
 
@@ -10,7 +9,8 @@
 #include "host/plan/terms.hpp"
 #include "host/reference/verify.hpp"
 #include "host/select/search.hpp"
-#include "kernels/cpu/host_memory.hpp"
+#include "kernels/cpu/cpu_backend.hpp"
+#include "kernels/cpu/host_limits.hpp"
 
 namespace glmsweep {
 namespace detail {
@@ -26,9 +26,9 @@ Options checked(const Options& options) {
     throw InputError(
         fmt::format("max_iterations must be 1 or more, not {}", options.max_iterations));
   }
-  if (options.threads < 0 || options.threads > kMostThreads) {
-    throw InputError(
-        fmt::format("threads must be from 0 to {}, not {}", kMostThreads, options.threads));
+  if (options.threads < -1 || options.threads > kMostThreads) {
+    throw InputError(fmt::format("threads must be from 0 to {}, or -1 for all processors, not {}",
+                                 kMostThreads, options.threads));
   }
   if (options.memory < 0) {
     throw InputError(fmt::format("memory must be 0 or more bytes, not {}", options.memory));
@@ -57,6 +57,7 @@ class Sweep {
     flops_ = estimate_flops(target_, options_.solver, grid_, *validation_.partition(0)) *
              static_cast<double>(validation_.repeats()) / ranks.ranks();
     describe();
+    share_.check_copies(result_.plan.threads);
   }
 
   void run() {
@@ -64,7 +65,7 @@ class Sweep {
     const Target target = target_.share(rows.data, rows.first);
     const MemoryNeeds needs(options_, target_, grid_, validation_, -ranks_.least(-target.rows()),
                             result_.plan.threads);
-    needs.require_host(free_host_bytes() / ranks_.place().local_ranks);
+    needs.require_host(free_host_bytes(ranks_.place().local_ranks));
     result_.model.terms = list_terms(data_.x().columns(), grid_.back().degree);
     check_unused_rows(rows.data.x(), target);
     Checkpoint checkpoint(
@@ -127,11 +128,18 @@ class Sweep {
     result_.plan.ranks = ranks_.ranks();
     result_.plan.division = division_name(share_.division());
     // The ranks must cut their sums alike, or their models would drift apart.
-    const int cores = std::max(omp_get_num_procs() / ranks_.place().core_sharers, 1);
-    const int usual = ranks_.place().core_sharers > 1 ? std::min(omp_get_max_threads(), cores)
-                                                      : omp_get_max_threads();
-    const int threads = options_.threads > 0 ? options_.threads : is_small_job(flops_) ? 1 : usual;
-    result_.plan.threads = static_cast<int>(ranks_.least(threads));
+    result_.plan.threads = static_cast<int>(ranks_.least(choose_threads()));
+  }
+
+  int own_processors() const {
+    return std::max(usable_processors() / ranks_.place().core_sharers, 1);
+  }
+
+  int choose_threads() const {
+    if (options_.threads == 0 && is_small_job(flops_)) return 1;
+    const int threads = threads_for(options_.threads);
+    const bool is_shared = options_.threads < 1 && ranks_.place().core_sharers > 1;
+    return is_shared ? std::min(threads, own_processors()) : threads;
   }
 
   /// The solvers check the rows that they read. Those on a GPU are not fetched just for this.
@@ -149,8 +157,14 @@ class Sweep {
   }
 
   int start_device(Residency& residency) {
-    const DeviceChoice choice =
-        open_device(residency, {options_.device, flops_, result_.plan.threads, home_}, ranks_);
+    const int processors = std::min(result_.plan.threads, own_processors());
+    const DeviceChoice choice = open_device(
+        residency, {options_.device, flops_, options_.precision, processors, home_}, ranks_);
+    if (choice.device == kCpu) {
+      if (CpuInfo cpu = describe_cpu(); !cpu.warning.empty()) {
+        result_.warnings.push_back(std::move(cpu.warning));
+      }
+    }
     result_.plan.device = choice.name();
     result_.plan.device_name = residency.open(choice.device).name();
     result_.plan.device_reason = choice.reason;
@@ -161,8 +175,7 @@ class Sweep {
   MemoryPlan plan_memory(const MemoryNeeds& needs, Residency& residency, int device,
                          const MatrixView& x) {
     Backend& backend = residency.open(device);
-    const Index own = backend.free_bytes();
-    const Index free = own / count_sharers(backend, ranks_) + backend.meter().held();
+    const Index free = backend.free_bytes(count_sharers(backend, ranks_)) + backend.meter().held();
     result_.plan.memory = options_.memory > 0 ? std::min(options_.memory, free) : free;
     const MemoryPlan plan = needs.divide(result_.plan.memory, x, device == kCpu);
     result_.plan.streams = plan.streams;

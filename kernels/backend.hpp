@@ -53,6 +53,13 @@ struct Tuning {
   Index least_dense_terms = 0;
   double least_dense_share = 0;
   Index least_dense_paths = 1;
+  /// The most rows that eigen() and svd() take, and the most entries that qr() takes. Beyond them,
+  /// the libraries' 32-bit sizes overflow.
+  Index max_eigen_rows = 0;
+  Index max_svd_rows = 0;
+  Index max_qr_entries = 0;
+  /// Whether a float64 product takes many times as long as a float32 one, as on a graphics card.
+  bool has_slow_float64 = false;
   /// Whether kernels can read the caller's arrays where they are.
   bool reads_host_memory = false;
 
@@ -91,8 +98,8 @@ class Backend {
   /// Starts a profiler's range, which the next one or leave() ends.
   virtual void mark_phase(const char* /*name*/) noexcept {}
 
-  /// What could be allocated, beside what already is.
-  virtual Index free_bytes() const = 0;
+  /// What could be allocated beside what already is, if `sharers` processes divide the device.
+  virtual Index free_bytes(Index sharers) const = 0;
   /// Tunes the sizes of tiles and batches to this much memory.
   virtual void plan_for(Index bytes) = 0;
   MemoryMeter& meter() { return meter_; }

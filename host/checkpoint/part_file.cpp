@@ -1,6 +1,7 @@
 #include "host/checkpoint/part_file.hpp"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <bit>
@@ -69,6 +70,13 @@ void PartWriter::check(bool has_succeeded) const {
 
 template <class T>
 void PartWriter::write(std::span<const T> words) {
+  // Past `ulimit -f`, the write would end the program with a signal.
+  rlimit limit{};
+  bytes_ += words.size_bytes();
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes_ > limit.rlim_cur) {
+    errno = EFBIG;
+    check(false);
+  }
   XXH3_64bits_update(&checksum_, words.data(), words.size_bytes());
   check(std::fwrite(words.data(), kWordBytes, words.size(), file_.get()) == words.size());
 }

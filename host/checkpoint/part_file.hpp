@@ -40,6 +40,7 @@ class PartWriter {
   std::filesystem::path path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   XXH3_state_t checksum_{};
+  std::uint64_t bytes_ = 0;
 };
 
 struct RecordPlace {

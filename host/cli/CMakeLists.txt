@@ -3,8 +3,10 @@
 find_package(CLI11 2.1 REQUIRED)
 
 add_executable(glmsweep_cli
-  arguments.cpp devices.cpp fit.cpp interruption.cpp launch.cpp main.cpp predict.cpp progress.cpp terminal.cpp)
-target_link_libraries(glmsweep_cli PRIVATE glmsweep::glmsweep glmsweep_io glmsweep_ranks CLI11::CLI11 fmt::fmt)
+  address_limit.cpp arguments.cpp devices.cpp fit.cpp interruption.cpp launch.cpp main.cpp predict.cpp
+  progress.cpp terminal.cpp)
+target_link_libraries(glmsweep_cli PRIVATE
+  glmsweep::glmsweep glmsweep_host_limits glmsweep_io glmsweep_ranks CLI11::CLI11 fmt::fmt)
 
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(glmsweep_cli PROPERTIES OUTPUT_NAME glmsweep)

@@ -177,8 +177,8 @@ void add_machine_options(CLI::App& app, FitCommand& fit) {
               "Only auto falls back to the CPU (auto)");
   group
       .value("--threads", "N", fit.options.threads,
-             "CPU threads; 0 for OpenMP's default, or 1 in a small job (0)")
-      ->transform(whole_from(0));
+             "CPU threads; -1 for all, and 0 for all unless the job is small (0)")
+      ->transform(whole_from(-1));
   group
       .value("--memory", "SIZE", fit.options.memory,
              "Working memory on the device, such as 512M or 8G (what is free)")

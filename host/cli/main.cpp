@@ -1,4 +1,5 @@
 // The entry point, and the one place where exceptions become a message and an exit status.
+#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <new>
@@ -56,6 +57,8 @@ ExitStatus run(int argc, const char* const* argv) {
 }  // namespace glmsweep::cli
 
 int main(int argc, char** argv) {
+  // A write past `ulimit -f` then fails like one to a full disk, and is cleaned up.
+  std::signal(SIGXFSZ, SIG_IGN);
   const glmsweep::cli::ExitStatus status = glmsweep::cli::run(argc, argv);
   if (status == glmsweep::cli::ExitStatus::machine_failure) glmsweep::cli::end_if_asked();
   return static_cast<int>(status);

@@ -14,7 +14,10 @@ bool may_have_gpu() {
 }
 
 const CudaModule& cuda_module() {
-  static const CudaModule& module = load_module<CudaModule>("CUDA");
+  static const CudaModule& module = load_module<CudaModule>(
+      "CUDA",
+      "it needs NVIDIA's cuBLAS and cuSOLVER of one release, from a CUDA toolkit or from pip "
+      "install 'glmsweep[cuda]'");
   return module;
 }
 

@@ -25,14 +25,16 @@ std::filesystem::path module_path(const std::string& name, const std::string& st
 
 }  // namespace
 
-const void* load_any_module(const std::string& name) {
+const void* load_any_module(const std::string& name, const char* advice) {
   std::string stem = "glmsweep_" + name;
   std::ranges::transform(stem, stem.begin(), [](unsigned char c) { return std::tolower(c); });
   const std::string path = module_path(name, stem).string();
   // Never closed: neither CUDA's libraries nor MPI's support being unloaded.
-  void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  // Every symbol is bound now, since one found missing at its first call would end the process.
+  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = handle == nullptr ? nullptr : dlsym(handle, (stem + "_module").c_str());
-  if (entry == nullptr) throw DeviceError(fmt::format("cannot load {}: {}", name, dlerror()));
+  if (entry == nullptr)
+    throw DeviceError(fmt::format("cannot load {}: {}; {}", name, dlerror(), advice));
   const void* module = reinterpret_cast<const void* (*)()>(entry)();
   if (const std::string own = *static_cast<const char* const*>(module); own != version()) {
     throw DeviceError(fmt::format("{} is from glmsweep {}, but this is {}", path, own, version()));

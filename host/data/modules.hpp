@@ -6,13 +6,14 @@
 namespace glmsweep::detail {
 
 /// For "CUDA": what glmsweep_cuda_module() returns, from libglmsweep_cuda.so beside the library or
-/// from the file named by GLMSWEEP_CUDA_MODULE. Throws DeviceError if it cannot be loaded.
-const void* load_any_module(const std::string& name);
+/// from the file named by GLMSWEEP_CUDA_MODULE. If it cannot be loaded, throws a DeviceError that
+/// ends with `advice`.
+const void* load_any_module(const std::string& name, const char* advice);
 
 /// A Module starts with its version.
 template <class Module>
-const Module& load_module(const std::string& name) {
-  return *static_cast<const Module*>(load_any_module(name));
+const Module& load_module(const std::string& name, const char* advice) {
+  return *static_cast<const Module*>(load_any_module(name, advice));
 }
 
 }  // namespace glmsweep::detail

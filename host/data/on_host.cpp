@@ -4,7 +4,7 @@
 
 #include "host/data/cuda_loader.hpp"
 #include "host/plan/memory.hpp"
-#include "kernels/cpu/host_memory.hpp"
+#include "kernels/cpu/host_limits.hpp"
 
 namespace glmsweep::detail {
 namespace {

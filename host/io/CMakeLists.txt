@@ -10,7 +10,7 @@ add_library(glmsweep_read STATIC
 target_include_directories(glmsweep_read PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(glmsweep_read PUBLIC fmt::fmt nlohmann_json::nlohmann_json 
-  PRIVATE glmsweep_host_memory FastFloat::fast_float OpenMP::OpenMP_CXX)
+  PRIVATE glmsweep_host_limits FastFloat::fast_float OpenMP::OpenMP_CXX)
 
 add_library(glmsweep_io STATIC
   csv_cells.cpp model_json.cpp predictions.cpp run_destination.cpp run_folder.cpp run_json.cpp

@@ -140,9 +140,6 @@ Table DataFile::read_array(std::span<const WantedColumn> wanted) const {
     }
     std::move(finder).finish(table, column, reading);
   }
-  // Dropping a changed page would lose the change.
-  if (!table.missing.empty() || !table.levels.empty())
-    table.cells.view = array_.view.in(Storage::host);
   if (libsvm_ && libsvm_->ignored > 0) {
     table.warnings.push_back(
         fmt::format("{} has {} at indices that the training data never had, which are ignored",

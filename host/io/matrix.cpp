@@ -6,7 +6,8 @@
 #include <algorithm>
 
 #include "host/data/views.hpp"
-#include "kernels/cpu/host_memory.hpp"
+#include "kernels/cpu/host_limits.hpp"
+#include "kernels/memory_meter.hpp"
 
 namespace glmsweep::io {
 namespace {
@@ -34,9 +35,24 @@ Matrix take_columns_of(const FilePath& file, const Matrix& matrix, std::span<con
   return {storage, MatrixView::row_major(storage.get(), from.rows(), width)};
 }
 
+void allow_private_changes(const MatrixView& mapped) {
+  const Index offset = reinterpret_cast<Index>(mapped.data()) % sysconf(_SC_PAGESIZE);
+  char* const page = const_cast<char*>(static_cast<const char*>(mapped.data())) - offset;
+  const Index bytes = offset + detail::spanned_bytes(mapped);
+  if (mprotect(page, bytes, PROT_READ | PROT_WRITE) == 0) return;
+  throw DeviceError(fmt::format(
+      "an array's labels or missing values need {} of memory to be recoded in, which is not free; "
+      "give complete features alone as a float .npy, with --y",
+      detail::describe_bytes(static_cast<double>(bytes))));
+}
+
 }  // namespace
 
-void Matrix::set(Index row, Index column, double value) const {
+void Matrix::set(Index row, Index column, double value) {
+  if (view.storage() == Storage::mapped_file) {
+    allow_private_changes(view);
+    view = view.in(Storage::host);  // Dropping a changed page would lose the change.
+  }
   // The view is read-only, but the storage is this matrix's own.
   void* data = const_cast<void*>(view.data());
   const Index at = row * view.row_stride() + column * view.column_stride();

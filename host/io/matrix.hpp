@@ -15,7 +15,8 @@ namespace glmsweep::io {
 
 /// Copies share the storage.
 struct Matrix {
-  void set(Index row, Index column, double value) const;
+  /// A mapped file stays as it is: the changed pages become memory of this process.
+  void set(Index row, Index column, double value);
 
   std::shared_ptr<void> storage;
   MatrixView view;

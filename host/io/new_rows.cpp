@@ -149,7 +149,7 @@ class NewRowsReader {
   }
 
   /// Turns the one target's cells into the model's classes, or NaN.
-  void match_classes(const Table& table, std::span<const double> weights) {
+  void match_classes(Table& table, std::span<const double> weights) {
     const Index column = match_.targets[0];
     const bool is_text = schema_.has_text_labels();
     std::vector<std::optional<Index>> places;
@@ -179,7 +179,7 @@ class NewRowsReader {
         fmt::format("{}; the score leaves out {}", fault, counted(unknown.count, "such row")));
   }
 
-  void take_targets(const Table& table, std::vector<double> weights) {
+  void take_targets(Table& table, std::vector<double> weights) {
     if (!classes_.empty()) match_classes(table, weights);
     rows_.y = table.take(match_.targets);
     const MatrixView& y = rows_.y.view;

@@ -17,7 +17,7 @@
 
 #include "host/io/cell.hpp"
 #include "host/io/npy_header.hpp"
-#include "kernels/cpu/host_memory.hpp"
+#include "kernels/cpu/host_limits.hpp"
 
 namespace glmsweep::io {
 namespace {
@@ -53,11 +53,11 @@ struct Source {
   }
 };
 
-/// A change to it stays in this process.
+/// Read-only, since a mapping that may be written counts as memory in use under `ulimit -d` and
+/// strict overcommit.
 std::shared_ptr<void> map_file(const FilePath& file, Index bytes) {
   const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
-  void* memory =
-      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
+  void* memory = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
   const int cause = errno;
   close(descriptor);
   if (memory == MAP_FAILED)

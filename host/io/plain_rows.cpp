@@ -1,10 +1,11 @@
 #include "host/io/plain_rows.hpp"
 
 #include <fast_float/fast_float.h>
-#include <omp.h>
 
 #include <cmath>
 #include <cstring>
+
+#include "kernels/cpu/host_limits.hpp"
 
 namespace glmsweep::io {
 namespace {
@@ -27,7 +28,7 @@ PlainRows::PlainRows(const TableLayout& layout, const MissingMarks& marks,
                      std::span<const WantedColumn> wanted, int threads)
     : marks_(marks),
       separator_(layout.separator),
-      threads_(threads > 0 ? std::min(threads, omp_get_num_procs()) : omp_get_max_threads()),
+      threads_(std::min(detail::threads_for(threads), detail::usable_processors())),
       width_(std::ssize(wanted)),
       places_(layout.columns.size(), -1) {
   for (Index k = 0; k < width_; ++k) places_[wanted[k].column] = k;

@@ -12,7 +12,7 @@ namespace glmsweep::io {
 
 class PlainRows {
  public:
-  /// The first two must outlive this. 0 threads is OpenMP's default.
+  /// The first two must outlive this. `threads` is as in Options.
   PlainRows(const TableLayout& layout, const MissingMarks& marks,
             std::span<const WantedColumn> wanted, int threads);
 

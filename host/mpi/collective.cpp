@@ -12,7 +12,8 @@
 namespace glmsweep::detail {
 
 const MpiModule& mpi_module() {
-  static const MpiModule& module = load_module<MpiModule>("MPI");
+  static const MpiModule& module =
+      load_module<MpiModule>("MPI", "it needs the MPI that glmsweep was built with");
   return module;
 }
 

@@ -8,7 +8,7 @@
 #include "host/checkpoint/fingerprint.hpp"
 #include "host/data/checks.hpp"
 #include "host/plan/memory.hpp"
-#include "kernels/cpu/host_memory.hpp"
+#include "kernels/cpu/host_limits.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -49,7 +49,8 @@ Share::Share(const Dataset& data, Options& options, Collective& ranks)
   }
   if (!has_all_rows_) gather_labels(options);
   if (all_y_.rows() == 0) throw InputError("x has no rows");
-  if (has_all_rows_ && ranks.ranks() > 1) {
+  has_given_copies_ = has_all_rows_ && ranks.ranks() > 1;
+  if (has_given_copies_) {
     std::vector<double> labels = copy_values(block_of(all_y_, 0, 0, all_y_.rows(), 1));
     if (!ranks.agree(as_doubles(std::array{hash_values(labels)}))) {
       throw InputError("each rank should have all rows, but their y differ");
@@ -80,7 +81,7 @@ void Share::gather_labels(Options& options) {
 
 void Share::gather_all() {
   const Index rows = all_y_.rows();
-  require_memory(free_host_bytes() / ranks_.place().local_ranks,
+  require_memory(free_host_bytes(ranks_.place().local_ranks),
                  static_cast<double>((rows + x_.rows()) * (x_.columns() + all_y_.columns())),
                  options_.verify ? "verification, with all rows on each rank,"
                                  : "wide data, with all rows on each rank,");
@@ -104,7 +105,7 @@ void Share::divide(std::span<const GridPath> grid, const ValidationPlan& validat
                  (path.has_lasso() ? 6 * static_cast<double>(path.points) : 10);
   }
   const Index room =
-      options_.memory > 0 ? options_.memory : free_host_bytes() / ranks_.place().local_ranks;
+      options_.memory > 0 ? options_.memory : free_host_bytes(ranks_.place().local_ranks);
   const Index bytes = all_y_.rows() * (x_.columns() + targets) * Index{sizeof(double)};
   const bool fits = ranks_.least(has_all_rows_ || 4 * bytes <= room ? 1 : 0) == 1;
 
@@ -117,10 +118,36 @@ void Share::divide(std::span<const GridPath> grid, const ValidationPlan& validat
   if (!has_all_rows_ && (division_ != Division::rows || options_.verify)) gather_all();
 }
 
+void Share::check_copies(int threads) const {
+  if (!has_given_copies_) return;
+  const auto hash = [&](const Rows& rows) {
+    Collective alone;
+    const std::array views = {rows.data.x(), rows.data.y(), rows.data.weights()};
+    return hash_rows(views, rows.first, threads, alone);
+  };
+  // A rank that solves on a share of a file should not read all of it, so it checks only its own
+  // share and the next rank's. Every row that is used is then still seen in two copies.
+  const int count = ranks_.ranks();
+  const bool is_partial = ranks_.least(x_.storage() == Storage::mapped_file ? 0 : 1) == 0 &&
+                          division_ == Division::rows;
+  const std::uint64_t own = hash(is_partial ? own_rows() : Rows{held(), 0});
+  const std::uint64_t next = is_partial ? hash(share_of((ranks_.rank() + 1) % count)) : own;
+  const auto all = as_hashes(ranks_.all_gather(as_doubles(std::array{own, next})));
+  for (size_t at = 1; at < all.size(); at += 2) {
+    if (all[at] == all[(at + 1) % all.size()]) continue;
+    throw InputError(fmt::format(
+        "each rank should have the same rows, but x, y or the weights differ on ranks {} and {}",
+        at / 2, (at / 2 + 1) % count));
+  }
+}
+
 Share::Rows Share::own_rows() const {
-  if (!has_all_rows_) return {held(), first_row_};
-  const Index first = ranks_.share_start(x_.rows(), ranks_.rank());
-  const Index count = ranks_.share_start(x_.rows(), ranks_.rank() + 1) - first;
+  return has_all_rows_ ? share_of(ranks_.rank()) : Rows{held(), first_row_};
+}
+
+Share::Rows Share::share_of(int rank) const {
+  const Index first = ranks_.share_start(x_.rows(), rank);
+  const Index count = ranks_.share_start(x_.rows(), rank + 1) - first;
   const MatrixView& weights = weights_.view();
   return {{rows_of(x_, first, count), rows_of(y_.view(), first, count),
            weights.rows() > 0 ? rows_of(weights, first, count) : weights},

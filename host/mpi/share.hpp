@@ -25,6 +25,8 @@ class Share {
   /// Chooses the division. The members below need it.
   void divide(std::span<const GridPath> grid, const ValidationPlan& validation);
   Division division() const { return division_; }
+  /// Throws InputError if ranks that were each given all rows have different ones.
+  void check_copies(int threads) const;
 
   /// All rows, if this rank has them, and else its own. y and the weights are on the host.
   Dataset held() const { return {x_, y_.view(), weights_.view()}; }
@@ -42,10 +44,13 @@ class Share {
  private:
   void gather_labels(Options& options);
   void gather_all();
+  /// Of all rows, which this rank has.
+  Rows share_of(int rank) const;
 
   Collective& ranks_;
   const Options& options_;
   bool has_all_rows_;
+  bool has_given_copies_ = false;
   Index first_row_ = 0;
   MatrixView x_;
   OnHost y_;

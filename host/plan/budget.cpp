@@ -6,7 +6,7 @@
 #include "host/data/views.hpp"
 #include "host/plan/ladder.hpp"
 #include "host/select/scores.hpp"
-#include "kernels/cpu/host_memory.hpp"
+#include "kernels/cpu/host_limits.hpp"
 
 namespace glmsweep::detail {
 namespace {

@@ -37,15 +37,22 @@ int parse_device(std::string_view request, int home, const RankPlace& place) {
 }
 
 DeviceChoice choose(Residency& residency, const DeviceRequest& request, const RankPlace& place) {
-  constexpr double kFlopsPerThread = 2e10;
+  // A sweep reaches about half of either device's peak rate.
+  constexpr double kFlopsPerProcessor = 2e10;
+  constexpr double kShareOfGpuPeak = 0.5;
   constexpr double kGpuStartSeconds = 0.6;
   const int used = request.home != kCpu ? request.home : residency.last_gpu();
   if (used != kCpu) return {used, "the data is already there"};
-  if (request.flops / (kFlopsPerThread * request.threads) < kGpuStartSeconds) {
-    return {kCpu, "too small a job to pay for starting a GPU"};
-  }
+  const double cpu_seconds = request.flops / (kFlopsPerProcessor * request.processors);
+  if (cpu_seconds < kGpuStartSeconds) return {kCpu, "too small a job to pay for starting a GPU"};
   if (!may_have_gpu()) return {kCpu, "no usable GPU: no NVIDIA driver is installed"};
   try {
+    const PeakFlops peak = cuda_module().peak_flops(own_gpu(place));
+    const double rate = request.precision == Precision::float32 ? peak.float32 : peak.float64;
+    if (kGpuStartSeconds + request.flops / (kShareOfGpuPeak * rate) > cpu_seconds) {
+      return {kCpu, fmt::format("the GPU, at {:.2g} TFLOP/s in this precision, would be no faster",
+                                rate / 1e12)};
+    }
     residency.open(own_gpu(place));
   } catch (const DeviceError& error) {
     return {kCpu, fmt::format("no usable GPU: {}", error.what())};

@@ -28,7 +28,9 @@ struct DeviceRequest {
   /// As Options::device.
   std::string name;
   double flops = 0;
-  int threads = 1;
+  Precision precision = Precision::float64;
+  /// Those that the sweep would keep busy on the CPU.
+  int processors = 1;
   /// The GPU that x was given on, or kCpu.
   int home = kCpu;
 };

@@ -1,11 +1,11 @@
 #include "host/reference/problem.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
+
+#include "kernels/cpu/host_limits.hpp"
 
 namespace glmsweep::reference {
 namespace {
@@ -104,7 +104,7 @@ Problem::Problem(const Dataset& data, const Options& options, const Model& model
     : x_(data.x()),
       family_(model.family),
       intercept_(options.intercept),
-      threads_(options.threads > 0 ? options.threads : omp_get_max_threads()),
+      threads_(detail::threads_for(options.threads)),
       coefficients_(1 + std::ssize(model.terms)),
       rows_(std::move(rows)) {
   read_weights(data.weights());

@@ -11,6 +11,7 @@
 #include "host/plan/validation.hpp"
 #include "host/select/metrics.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
+#include "kernels/cpu/host_limits.hpp"
 
 namespace glmsweep {
 namespace detail {
@@ -55,7 +56,7 @@ void for_each_predictor(const Model& model, const MatrixView& x, Index rows, Row
   const Index outputs = model.outputs();
   const bool is_large = static_cast<double>(rows) * static_cast<double>(model.coefficients.size()) >
                         kLeastSharedProducts;
-  const int threads = is_large ? omp_get_max_threads() : 1;
+  const int threads = is_large ? threads_for() : 1;
   std::vector<double> scratch(threads * kBlock * terms);
 #pragma omp parallel for schedule(static) num_threads(threads)
   for (Index first = 0; first < rows; first += kBlock) {
@@ -165,7 +166,7 @@ std::vector<double> Model::score(const Dataset& data, Metric metric) const {
       [&](Index i, Index output, double value) { z[i + output * n] = value; });
 
   const auto cpu = detail::make_cpu_backend();
-  const detail::BackendScope scope(*cpu, omp_get_max_threads());
+  const detail::BackendScope scope(*cpu, detail::threads_for());
   const Index width = outputs() / targets;
   std::vector<double> scores;
   for (Index target = 0; target < targets; ++target) {

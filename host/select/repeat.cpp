@@ -58,6 +58,7 @@ Repeat::Repeat(const SearchInput& input, std::span<const Term> terms, Index inde
       held_out_(problem_, std::ssize(terms), input.validation.leaves_one_out()) {
   input.backend.synchronize();
   if (input.validation.is_closed_form()) {
+    LeftOutRidge::require_size(problem_, std::ssize(terms));
     left_out_.emplace(problem_, solver(), input.grid, held_out_);
   }
 }

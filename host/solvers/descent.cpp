@@ -20,13 +20,15 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
       gradient_pass_(objective, std::ssize(jobs)) {
   const Index slots = std::ssize(jobs);
   const Index size = objective.size();
+  const bool is_rough_cheap = backend_.tuning().has_slow_float64;
   std::vector<ModelState> states;
   std::vector<Stencil> starts;
   for (const Job& job : jobs) {
     states.push_back({.split = job.split, .lambda = job.lambda, .column = job.column});
     starts.push_back(job.start);
     split_of_.push_back(job.split);
-    reports_.push_back({Status::moved, job.is_rough && objective.has_rough_rows()});
+    reports_.push_back(
+        {Status::moved, (job.is_rough || is_rough_cheap) && objective.has_rough_rows()});
   }
   std::iota(active_.begin(), active_.end(), 0);
 
@@ -45,6 +47,7 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
                .active = active_on_device_.data(),
                .pass = {},
                .rough = 0,
+               .is_rough_cheap = is_rough_cheap,
                .tolerance = tolerance,
                .noise = objective.precision() == Precision::float64 ? 1e-10 : kFloat32Noise};
   if (steps == Steps::quasi_newton) {

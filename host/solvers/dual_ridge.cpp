@@ -20,6 +20,7 @@ bool affords_dual(const Design& design, const GridPath& path) {
   WeightRange range;
   for (const Scaling& scaling : design.scalings()) range.add(scaling, penalised);
   return range.is_finite() && unpenalised.size() <= kMostUnpenalised &&
+         problem.rows() <= problem.backend.tuning().max_eigen_rows &&
          doubles * sizeof(double) <= static_cast<double>(problem.backend.tuning().memory_bytes) / 2;
 }
 

@@ -103,7 +103,7 @@ void follow_up(const Design& design, std::span<const GridPath> paths,
     const FollowUp& own = follow_ups[p];
     if (own.to_measure.empty()) continue;
     const PhaseScope phase(tally, "passes");
-    if (paths[p].has_lasso()) {
+    if (paths[p].has_lasso() || paths[p].terms > design.problem().backend.tuning().max_svd_rows) {
       certify_on_rows(design, paths[p], own.to_measure, fits);
     } else {
       if (!own.to_solve.empty()) {

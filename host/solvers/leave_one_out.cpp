@@ -1,8 +1,11 @@
 #include "host/solvers/leave_one_out.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <limits>
 
+#include "glmsweep/errors.hpp"
 #include "host/solvers/row_factor.hpp"
 
 namespace glmsweep::detail {
@@ -38,9 +41,18 @@ struct StretchedFrame {
   double most_penalised;
 };
 
+void require_rows(Index rows, Index max_rows) {
+  if (rows <= max_rows) return;
+  throw InputError(fmt::format(
+      "leave-one-out would decompose a matrix of {} rows, but this device's library takes at most "
+      "{}; use folds instead",
+      rows, max_rows));
+}
+
 /// L L' = vectors diag(values)^2 vectors', with the values descending.
 struct Directions {
   Directions(Backend& backend, Mat factor) : vectors(backend, factor.rows, factor.rows) {
+    require_rows(factor.rows, backend.tuning().max_svd_rows);
     const Matrices unused(backend, factor.rows, factor.rows);
     const Buffer<double> on_device(backend, factor.rows);
     backend.svd(factor, vectors.view(), on_device.data(), unused.view());
@@ -65,6 +77,12 @@ struct Directions {
 };
 
 }  // namespace
+
+void LeftOutRidge::require_size(const Problem& problem, Index terms) {
+  const Tuning& tuning = problem.backend.tuning();
+  if (terms > problem.rows()) return require_rows(problem.rows(), tuning.max_eigen_rows);
+  require_rows(std::min(problem.rows(), terms + kTileExtras), tuning.max_svd_rows);
+}
 
 LeftOutRidge::LeftOutRidge(const Problem& problem, GridSolver& solver,
                            std::span<const GridPath> grid)
@@ -139,8 +157,7 @@ void LeftOutRidge::factor_rows(Part& part) const {
     TileStream(problem_.source, stretched.frame).gather(0, z.view());
     backend.launch(WeighRows<double>{z.view(), problem_.source.weights(), z.view()}, n,
                    z.view().rows);
-    backend.qr(z.view());
-    backend.launch(Transpose{z.view(), factor.view(), true}, n, n);
+    factor_upright(backend, z.view(), factor.view());
   }
   Directions directions(backend, factor.view());
   // Only the ratios within a point matter, so a huge lambda need not underflow.

@@ -10,6 +10,9 @@ namespace glmsweep::detail {
 
 class LeftOutRidge {
  public:
+  /// Throws InputError if the device cannot decompose a problem of this size.
+  static void require_size(const Problem& problem, Index terms);
+
   /// `problem` has a partition with no validation, and is the solver's. Every path has l1-ratio 0
   /// and its lambdas. The first two must outlive this.
   LeftOutRidge(const Problem& problem, GridSolver& solver, std::span<const GridPath> grid);

@@ -67,11 +67,30 @@ void factor_segment(const Problem& problem, const Frame& frame, RowRange range, 
 
 void factor_rows(Backend& backend, Mat rows, Mat factor) {
   const Matrices upright(backend, rows.cols, rows.rows);
-  if (rows.cols > 0) {
-    backend.launch(Transpose{rows, upright.view()}, rows.rows, rows.cols);
-    backend.qr(upright.view());
+  if (rows.cols > 0) backend.launch(Transpose{rows, upright.view()}, rows.rows, rows.cols);
+  factor_upright(backend, upright.view(), factor);
+}
+
+void factor_upright(Backend& backend, Mat upright, Mat factor) {
+  const Index size = upright.cols;
+  const auto reduce = [&](Mat part) {
+    if (part.rows > 0) backend.qr(part);
+    backend.launch(Transpose{part, factor, true}, size, size);
+  };
+  const Index max_rows = std::max(backend.tuning().max_qr_entries / size, 2 * size);
+  if (upright.rows <= max_rows) return reduce(upright);
+
+  // Each block of rows is stacked under the R of all rows before it.
+  const Matrices stack(backend, max_rows, size);
+  for (Index first = 0, carried = 0; first < upright.rows; carried = size) {
+    const Index count = std::min(max_rows - carried, upright.rows - first);
+    if (carried > 0) backend.launch(Transpose{factor, stack.view().top(size)}, size, size);
+    backend.launch(ShiftDiagonal{upright.block(first, 0, count, size), 0,
+                                 stack.view().block(carried, 0, count, size)},
+                   size, count);
+    reduce(stack.view().top(carried + count));
+    first += count;
   }
-  backend.launch(Transpose{upright.view(), factor, true}, factor.cols, factor.rows);
 }
 
 Matrices factor_segments(const Problem& problem, const Moments& moments) {

@@ -9,6 +9,8 @@ namespace glmsweep::detail {
 /// Sets `factor`, which is square and may overlap `rows`, to the lower triangular factor of the
 /// columns of `rows`, by Householder QR.
 void factor_rows(Backend& backend, Mat rows, Mat factor);
+/// The same for the rows of `upright`, which is spoiled and must not overlap `factor`.
+void factor_upright(Backend& backend, Mat upright, Mat factor);
 
 /// The factor of some weighted rows in this frame. One pass over them.
 void factor_segment(const Problem& problem, const Frame& frame, RowRange range, Mat factor);

@@ -24,6 +24,7 @@ bool is_wide(const Problem& problem, const GridPath& path) {
 
 bool solves_on_grams(const Problem& problem, const GridPath& path) {
   return solves_directly(problem.family, problem.options.solver) && !is_wide(problem, path) &&
+         (path.has_lasso() || path.terms <= problem.backend.tuning().max_eigen_rows) &&
          affords_grams(problem, path.terms);
 }
 

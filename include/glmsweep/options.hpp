@@ -171,7 +171,8 @@ struct Options {
 
   /// "auto", "cpu", "cuda" or "cuda:N". Only "auto" ever falls back to the CPU.
   std::string device = "auto";
-  /// 0 takes OpenMP's default, or one thread for a small job.
+  /// -1 takes all processors that the job may use, or OMP_NUM_THREADS if that is set. So does 0,
+  /// except that it gives a small job one thread.
   int threads = 0;
   /// The bytes that the sweep may take on its device, beside your own arrays. 0 for what is free.
   Index memory = 0;

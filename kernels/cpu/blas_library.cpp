@@ -1,98 +1,121 @@
 #include "kernels/cpu/blas_library.hpp"
 
-#include <dlfcn.h>
+#include <fmt/format.h>
+#include <strings.h>
+#include <unistd.h>
 
-#include <filesystem>
-#include <mutex>
-#include <string_view>
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <utility>
+#include <vector>
 
-#include "kernels/cpu/lapack.hpp"
-#include "kernels/cpu/simd_team.hpp"
+#include "kernels/cpu/blas_file.hpp"
 
 namespace glmsweep::detail {
 namespace {
 
-/// The file behind dgemm. On Debian and in conda that is chosen at run time, not at link time.
-class BlasFile {
- public:
-  BlasFile() {
-    Dl_info info{};
-    if (dladdr(lapack::blas_address(), &info) == 0) return;
-    path_ = info.dli_fname;
-    handle_ = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+constexpr const char* kCoreVariable = "OPENBLAS_CORETYPE";
+
+/// OpenBLAS's kernel sets for x86-64, by their widest instructions.
+constexpr std::array kSseCores = {"Katmai",  "Prescott", "Core2",   "Penryn",       "Dunnington",
+                                  "Nehalem", "Atom",     "Opteron", "Opteron_SSE3", "Barcelona",
+                                  "Bobcat",  "Nano",     "Generic", "Unknown"};
+constexpr std::array kAvxCores = {"Sandybridge", "Bulldozer", "Piledriver", "Steamroller"};
+constexpr std::array kAvx2Cores = {"Haswell", "Zen", "Excavator"};
+
+/// The set that suits this processor, if `core` has narrower instructions than it does, or else
+/// null. A name that is in no list belongs to a newer OpenBLAS, and is taken to be right.
+const char* better_core([[maybe_unused]] const char* core) {
+#ifdef __x86_64__
+  const auto is_in = [&](const auto& names) {
+    return std::ranges::any_of(names,
+                               [&](const char* name) { return strcasecmp(name, core) == 0; });
+  };
+  const bool lacks_avx = is_in(kSseCores);
+  const bool lacks_avx2 = lacks_avx || is_in(kAvxCores);
+  const bool lacks_avx512 = lacks_avx2 || is_in(kAvx2Cores);
+  __builtin_cpu_init();  // This may run before the program's constructors.
+  if (lacks_avx512 && __builtin_cpu_supports("avx512vl")) return "SkylakeX";
+  if (lacks_avx2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    return "Haswell";
+  if (lacks_avx && __builtin_cpu_supports("avx")) return "Sandybridge";
+#endif
+  return nullptr;
+}
+
+/// An older OpenBLAS picks its kernels by the processor's model number, and takes its oldest ones
+/// for a model that it does not know. This has it pick again, by the processor's instructions. It
+/// runs as the library is loaded, because no thread may be inside OpenBLAS during the change.
+[[gnu::constructor]] void choose_openblas_kernels() {
+  const BlasFile& file = BlasFile::loaded();
+  const auto core = file.find<char*()>("openblas_get_corename");
+  const auto forget = file.find<void()>("gotoblas_dynamic_quit");
+  const auto choose = file.find<void()>("gotoblas_dynamic_init");
+  if (core == nullptr || forget == nullptr || choose == nullptr) return;
+  const char* better = better_core(core());
+  if (better == nullptr || std::getenv(kCoreVariable) != nullptr) return;
+
+  // OpenBLAS takes the name only from the environment. It is shown a copy that is never freed,
+  // since setenv() could free the list while another thread reads it.
+  static auto& setting = *new std::string(fmt::format("{}={}", kCoreVariable, better));
+  static auto& copy = *new std::vector<char*>{setting.data()};
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    copy.push_back(*entry);
   }
+  copy.push_back(nullptr);
+  char** const original = std::exchange(environ, copy.data());
+  forget();
+  choose();
+  environ = original;
+}
 
-  const std::filesystem::path& path() const { return path_; }
+void describe_openblas(const BlasFile& file, const std::string& config, CpuInfo& info) {
+  info.blas = config.substr(0, config.find(' ', config.find(' ') + 1));
+  info.blas_kernels = file.find<char*()>("openblas_get_corename")();
+  const char* better = better_core(info.blas_kernels.c_str());
+  if (better == nullptr) return;
+  info.warning = fmt::format(
+      "OpenBLAS runs its {} kernels, which are slower on this processor than its {} ones; {}",
+      info.blas_kernels, better,
+      std::getenv(kCoreVariable) != nullptr ? fmt::format("unset {}", kCoreVariable)
+                                            : "install a build that has those");
+}
 
-  /// Null unless the file or one that it needs has the function.
-  template <class Function>
-  Function* find(const char* name) const {
-    return reinterpret_cast<Function*>(dlsym(handle_, name));
-  }
-
- private:
-  std::filesystem::path path_;
-  void* handle_ = RTLD_DEFAULT;
+/// A tuned BLAS is known by one of its functions, or by a part of its file's name.
+struct Vendor {
+  const char* name;
+  const char* function;
+  const char* in_path;
 };
-
-const BlasFile& blas_file() {
-  static const BlasFile file;
-  return file;
-}
-
-std::mutex serial_mutex;
-int serial_holders = 0;
-/// The size of OpenBLAS's pool before it was made serial, or 0 if it was left alone.
-int callers_threads = 0;
-
-void set_openblas_threads(int threads) {
-  blas_file().find<void(int)>("openblas_set_num_threads")(threads);
-}
+constexpr std::array<Vendor, 6> kVendors = {{{"Intel MKL", "mkl_get_version_string", "libmkl"},
+                                             {"BLIS", "bli_info_get_version_str", "blis"},
+                                             {"FlexiBLAS", "flexiblas_get_version", "flexiblas"},
+                                             {"Arm Performance Libraries", "armplinfo", "armpl"},
+                                             {"NVPL", "nvpl_blas_get_version", "nvpl"},
+                                             {"Cray LibSci", "", "libsci_"}}};
 
 }  // namespace
 
 void describe_blas(CpuInfo& info) {
-  const BlasFile& file = blas_file();
+  const BlasFile& file = BlasFile::loaded();
   std::error_code ignored;
   info.blas_file = std::filesystem::weakly_canonical(file.path(), ignored).string();
-  if (const auto config = file.find<char*()>("openblas_get_config")) {
-    const std::string_view words = config();  // "OpenBLAS 0.3.21 DYNAMIC_ARCH ..."
-    info.blas = words.substr(0, words.find(' ', words.find(' ') + 1));
-    info.blas_kernels = file.find<char*()>("openblas_get_corename")();
-    if (info.blas_kernels == "Prescott" && std::string_view(simd_name()) != "baseline") {
-      info.warning =
-          "OpenBLAS does not know this processor and runs its slow SSE3 kernels; upgrade it, or "
-          "set OPENBLAS_CORETYPE=Haswell";
-    }
-  } else if (file.find<void()>("mkl_get_version_string") != nullptr) {
-    info.blas = "Intel MKL";
-  } else if (file.find<void()>("bli_info_get_version_str") != nullptr ||
-             info.blas_file.find("blis") != std::string::npos) {
-    info.blas = "BLIS";
-  } else if (file.find<void()>("flexiblas_get_version") != nullptr) {
-    info.blas = "FlexiBLAS";
-  } else {
-    info.blas = "reference or unknown BLAS";
-    info.warning =
-        "this looks like the reference BLAS, which is many times slower than a tuned one; install "
-        "OpenBLAS";
+  if (const std::string config = file.openblas_config(); !config.empty()) {
+    return describe_openblas(file, config, info);
   }
-}
-
-void hold_blas_serial() {
-  const std::lock_guard lock(serial_mutex);
-  if (serial_holders++ > 0) return;
-  // Builds on OpenMP, of any vendor, are serial inside a parallel region already.
-  constexpr int kOwnPool = 1;
-  const auto threading = blas_file().find<int()>("openblas_get_parallel");
-  if (threading == nullptr || threading() != kOwnPool) return;
-  callers_threads = blas_file().find<int()>("openblas_get_num_threads")();
-  set_openblas_threads(1);
-}
-
-void release_blas_serial() noexcept {
-  const std::lock_guard lock(serial_mutex);
-  if (--serial_holders == 0 && callers_threads > 0) set_openblas_threads(callers_threads);
+  for (const Vendor& vendor : kVendors) {
+    if (file.find<void()>(vendor.function) != nullptr ||
+        info.blas_file.find(vendor.in_path) != std::string::npos) {
+      info.blas = vendor.name;
+      return;
+    }
+  }
+  info.blas = "reference or unknown BLAS";
+  info.warning = fmt::format(
+      "{} looks like the reference BLAS, which is many times slower than a tuned one; install "
+      "OpenBLAS",
+      info.blas_file);
 }
 
 }  // namespace glmsweep::detail

@@ -1,4 +1,4 @@
-// Which BLAS is loaded, and its own threads.
+// Which BLAS is loaded, and whether it runs the kernels that suit the processor.
 #pragma once
 
 #include "glmsweep/devices.hpp"
@@ -7,10 +7,5 @@ namespace glmsweep::detail {
 
 /// Fills the BLAS fields and the warning.
 void describe_blas(CpuInfo& info);
-
-/// The back end's threads each call the BLAS, so a BLAS with a pool of its own must stay serial.
-/// Calls nest, from any thread, and the last release restores the caller's setting.
-void hold_blas_serial();
-void release_blas_serial() noexcept;
 
 }  // namespace glmsweep::detail

@@ -2,18 +2,19 @@
 
 #include <fmt/format.h>
 #include <malloc.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <limits>
 #include <numeric>
 
 #include "glmsweep/errors.hpp"
 #include "kernels/buffer.hpp"
 #include "kernels/cpu/blas_library.hpp"
-#include "kernels/cpu/host_memory.hpp"
+#include "kernels/cpu/blas_threads.hpp"
+#include "kernels/cpu/host_limits.hpp"
 #include "kernels/cpu/huge_pages.hpp"
 #include "kernels/cpu/lanes.hpp"
 #include "kernels/cpu/lapack.hpp"
@@ -86,6 +87,9 @@ class CpuBackend final : public Backend {
     tuning_.least_dense_terms = 768;
     tuning_.least_dense_share = 0.25;
     tuning_.least_dense_paths = 3;
+    tuning_.max_eigen_rows = lapack::kMaxEigenRows;
+    tuning_.max_svd_rows = lapack::kMaxSvdRows;
+    tuning_.max_qr_entries = std::numeric_limits<Index>::max();
     tuning_.reads_host_memory = true;
   }
 
@@ -97,12 +101,19 @@ class CpuBackend final : public Backend {
 
   void enter(int threads, void* /*stream*/) override {
     tuning_.lanes = threads;
-    plan_for(free_bytes());
+    // OpenMP ends the process if it cannot start a thread, so they start while there is room.
+    run_on_lanes(threads, [](int /*lane*/) {});
+    plan_for(free_bytes(1));
     hold_blas_serial();
   }
   void leave() noexcept override { release_blas_serial(); }
 
-  Index free_bytes() const override { return free_host_bytes(); }
+  /// Under a limit on the address space, the BLAS's buffers may take up to half of what is left.
+  Index free_bytes(Index sharers) const override {
+    const Index room = free_address_bytes();
+    return std::min(free_host_bytes(sharers),
+                    std::max(room - tuning_.lanes * kBlasBufferBytes, room / 2));
+  }
   void plan_for(Index bytes) override { tuning_.fit_into(bytes, 2 * kMegabyte, 128 * kMegabyte); }
 
   void* allocate(Index bytes) override {
@@ -263,7 +274,7 @@ std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<CpuBackend
 
 CpuInfo describe_cpu() {
   CpuInfo info;
-  info.threads = omp_get_max_threads();
+  info.threads = threads_for();
   info.simd = simd_name();
   describe_blas(info);
   return info;

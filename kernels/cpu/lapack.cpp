@@ -6,35 +6,37 @@
 #include <vector>
 
 #include "glmsweep/errors.hpp"
+#include "kernels/cpu/blas_threads.hpp"
 
 // The Fortran interface is the only one that every vendor has. Each character argument has its
-// length at the end of the list.
+// length at the end of the list. Some builds put a prefix before every name.
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 void dgemm_(const char*, const char*, const int& m, const int& n, const int& k, const double& alpha,
             const double* a, const int& lda, const double* b, const int& ldb, const double& beta,
-            double* c, const int& ldc, size_t, size_t);
+            double* c, const int& ldc, size_t, size_t) asm(GLMSWEEP_BLAS_PREFIX "dgemm_");
 void dsyrk_(const char*, const char*, const int& n, const int& k, const double& alpha,
             const double* a, const int& lda, const double& beta, double* c, const int& ldc, size_t,
-            size_t);
+            size_t) asm(GLMSWEEP_BLAS_PREFIX "dsyrk_");
 void sgemm_(const char*, const char*, const int& m, const int& n, const int& k, const float& alpha,
             const float* a, const int& lda, const float* b, const int& ldb, const float& beta,
-            float* c, const int& ldc, size_t, size_t);
+            float* c, const int& ldc, size_t, size_t) asm(GLMSWEEP_BLAS_PREFIX "sgemm_");
 void ssyrk_(const char*, const char*, const int& n, const int& k, const float& alpha,
             const float* a, const int& lda, const float& beta, float* c, const int& ldc, size_t,
-            size_t);
+            size_t) asm(GLMSWEEP_BLAS_PREFIX "ssyrk_");
 void dtrsm_(const char*, const char*, const char*, const char*, const int& m, const int& n,
             const double& alpha, const double* a, const int& lda, double* b, const int& ldb, size_t,
-            size_t, size_t, size_t);
-void dpotrf_(const char*, const int& n, double* a, const int& lda, int& info, size_t);
+            size_t, size_t, size_t) asm(GLMSWEEP_BLAS_PREFIX "dtrsm_");
+void dpotrf_(const char*, const int& n, double* a, const int& lda, int& info,
+             size_t) asm(GLMSWEEP_BLAS_PREFIX "dpotrf_");
 void dsyevd_(const char*, const char*, const int& n, double* a, const int& lda, double* values,
              double* work, const int& lwork, int* iwork, const int& liwork, int& info, size_t,
-             size_t);
+             size_t) asm(GLMSWEEP_BLAS_PREFIX "dsyevd_");
 void dgeqrt_(const int& m, const int& n, const int& block, double* a, const int& lda, double* t,
-             const int& ldt, double* work, int& info);
+             const int& ldt, double* work, int& info) asm(GLMSWEEP_BLAS_PREFIX "dgeqrt_");
 void dgesdd_(const char*, const int& m, const int& n, double* a, const int& lda, double* values,
              double* u, const int& ldu, double* vt, const int& ldvt, double* work, const int& lwork,
-             int* iwork, int& info, size_t);
+             int* iwork, int& info, size_t) asm(GLMSWEEP_BLAS_PREFIX "dgesdd_");
 }
 // NOLINTEND(readability-identifier-naming)
 
@@ -58,6 +60,7 @@ void check(int info, const char* routine) {
 
 template <class Gemm, class T>
 void call_gemm(Gemm gemm, Op op_a, Matrix<T> a, Op op_b, Matrix<T> b, double keep, Matrix<T> c) {
+  const BlasTurn turn;
   gemm(letter(op_a), letter(op_b), narrow(c.rows), narrow(c.cols), narrow(depth_of(op_a, a)), 1,
        a.data, narrow(a.ld), b.data, narrow(b.ld), static_cast<T>(keep), c.data, narrow(c.ld), 1,
        1);
@@ -65,6 +68,7 @@ void call_gemm(Gemm gemm, Op op_a, Matrix<T> a, Op op_b, Matrix<T> b, double kee
 
 template <class Syrk, class T>
 void call_syrk(Syrk syrk, Op op, Matrix<T> a, Matrix<T> c) {
+  const BlasTurn turn;
   syrk("L", letter(op), narrow(c.rows), narrow(depth_of(op, a)), 1, a.data, narrow(a.ld), 1, c.data,
        narrow(c.ld), 1, 1);
 }
@@ -85,12 +89,14 @@ void add_gram(Op op, Mat32 a, Mat32 c) { call_syrk(ssyrk_, op, a, c); }
 
 int cholesky(Mat a) {
   int info = 0;
+  const BlasTurn turn;
   dpotrf_("L", narrow(a.rows), a.data, narrow(a.ld), info, 1);
   if (info < 0) check(info, "dpotrf");
   return info;
 }
 
 void solve_triangular(Op op, Mat l, Mat b) {
+  const BlasTurn turn;
   dtrsm_("L", "L", letter(op), "N", narrow(b.rows), narrow(b.cols), 1, l.data, narrow(l.ld), b.data,
          narrow(b.ld), 1, 1, 1, 1);
 }
@@ -100,6 +106,7 @@ void eigen(Mat a, double* values) {
   std::vector<double> work(narrow(1 + 70 * a.rows + 2 * a.rows * a.rows));
   std::vector<int> integers(3 + 5 * a.rows);
   int info = 0;
+  const BlasTurn turn;
   dsyevd_("V", "L", narrow(a.rows), a.data, narrow(a.ld), values, work.data(),
           narrow(std::ssize(work)), integers.data(), narrow(std::ssize(integers)), info, 1, 1);
   check(info, "dsyevd");
@@ -111,6 +118,7 @@ void qr(Mat a) {
   std::vector<double> reflectors(block * a.cols);
   std::vector<double> work(block * a.cols);
   int info = 0;
+  const BlasTurn turn;
   dgeqrt_(narrow(a.rows), narrow(a.cols), narrow(block), a.data, narrow(a.ld), reflectors.data(),
           narrow(block), work.data(), info);
   check(info, "dgeqrt");
@@ -120,6 +128,7 @@ void svd(Mat a, Mat u, double* values, Mat vt) {
   std::vector<int> integers(8 * a.rows);
   const auto call = [&](double* work, int size) {
     int info = 0;
+    const BlasTurn turn;
     dgesdd_("S", narrow(a.rows), narrow(a.cols), a.data, narrow(a.ld), values, u.data, narrow(u.ld),
             vt.data, narrow(vt.ld), work, size, integers.data(), info, 1);
     check(info, "dgesdd");

@@ -6,6 +6,10 @@
 
 namespace glmsweep::detail::lapack {
 
+/// The largest n for which the workspaces, 2n^2 + 70n + 1 and 4n^2 + 7n, have 32-bit sizes.
+inline constexpr Index kMaxEigenRows = 32'750;
+inline constexpr Index kMaxSvdRows = 23'169;
+
 void multiply(Op op_a, Mat a, Op op_b, Mat b, double keep, Mat c);
 void multiply(Op op_a, Mat32 a, Op op_b, Mat32 b, double keep, Mat32 c);
 void add_gram(Op op, Mat a, Mat c);

@@ -213,6 +213,8 @@ void Algebra::eigen(Mats a, double* values) {
                                             CUDA_R_64F, &device_bytes, &host_bytes, count),
           "syevBatched");
     const Scratch<char> device_work(pool_, static_cast<Index>(device_bytes));
+    // cuSOLVER 11.7.1 gives wrong eigenvectors unless this is zeroed.
+    check(cudaMemsetAsync(device_work.data(), 0, device_bytes, stream_), "cudaMemset");
     std::vector<char> host_work(host_bytes);
     const Scratch<int> info(pool_, count);
     check(cusolverDnXsyevBatched(solver_.get(), params_.get(), CUSOLVER_EIG_MODE_VECTOR, kLower, n,

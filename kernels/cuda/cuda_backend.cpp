@@ -32,6 +32,21 @@ int count_gpus() {
   return count;
 }
 
+int attribute_of(int ordinal, cudaDeviceAttr attribute) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, attribute, ordinal), "cudaDeviceGetAttribute");
+  return value;
+}
+
+PeakFlops peak_flops(int ordinal) {
+  const cudaDeviceProp properties = properties_of(ordinal);
+  // A multiprocessor has 64 float32 units up to compute capability 8.0, and 128 from there on.
+  const double units = 10 * properties.major + properties.minor <= 80 ? 64 : 128;
+  const double hertz = 1e3 * attribute_of(ordinal, cudaDevAttrClockRate);
+  const double float32 = 2 * units * properties.multiProcessorCount * hertz;
+  return {float32, float32 / attribute_of(ordinal, cudaDevAttrSingleToDoublePrecisionPerfRatio)};
+}
+
 class CudaBackend final : public Backend {
  public:
   /// The GPU must be current.
@@ -39,6 +54,7 @@ class CudaBackend final : public Backend {
       : ordinal_(ordinal),
         name_(properties.name),
         serial_number_(properties.uuid.bytes, sizeof properties.uuid.bytes),
+        tuning_(tuning_for(peak_flops(ordinal))),
         pool_(meter()),
         transfers_(pool_),
         algebra_(pool_, transfers_, properties.multiProcessorCount) {
@@ -61,7 +77,7 @@ class CudaBackend final : public Backend {
     threads_ = threads;
     try {
       if (stream != nullptr) use_stream(static_cast<cudaStream_t>(stream));
-      plan_for(free_bytes());
+      plan_for(free_bytes(1));
     } catch (...) {
       leave();
       throw;
@@ -84,11 +100,11 @@ class CudaBackend final : public Backend {
   }
 
   /// A tenth is left to the libraries, which load their kernels and take workspaces as they go.
-  Index free_bytes() const override {
+  Index free_bytes(Index sharers) const override {
     size_t available = 0;
     size_t total = 0;
     check(cudaMemGetInfo(&available, &total), "cudaMemGetInfo");
-    return static_cast<Index>(available - available / 10);
+    return static_cast<Index>(available - available / 10) / sharers;
   }
   void plan_for(Index bytes) override { tuning_.fit_into(bytes, kMostTileBytes, bytes); }
 
@@ -141,7 +157,7 @@ class CudaBackend final : public Backend {
   int ordinal_;
   std::string name_;
   std::string serial_number_;
-  Tuning tuning_ = kTuning;
+  Tuning tuning_;
   int threads_ = 1;
   bool is_in_phase_ = false;
   std::optional<CurrentDevice> current_;
@@ -178,6 +194,7 @@ std::unique_ptr<Backend> open(int ordinal) {
 const glmsweep::detail::CudaModule* glmsweep_cuda_module() {
   namespace gpu = glmsweep::detail::gpu;
   static const glmsweep::detail::CudaModule module{
-      GLMSWEEP_VERSION, gpu::count_gpus, gpu::list_gpus, gpu::open, gpu::await_array, gpu::fetch};
+      GLMSWEEP_VERSION, gpu::count_gpus,  gpu::list_gpus, gpu::peak_flops,
+      gpu::open,        gpu::await_array, gpu::fetch};
   return &module;
 }

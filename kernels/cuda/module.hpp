@@ -10,12 +10,20 @@
 
 namespace glmsweep::detail {
 
+/// Operations a second, without tensor cores.
+struct PeakFlops {
+  double float32;
+  double float64;
+};
+
 /// The functions throw DeviceError if there is no usable GPU.
 struct CudaModule {
   /// Must equal the library's: the interface between the two is not stable.
   const char* version;
   int (*count_gpus)();
   std::vector<GpuInfo> (*list_gpus)();
+  /// It does not start the GPU.
+  PeakFlops (*peak_flops)(int ordinal);
   std::unique_ptr<Backend> (*open)(int ordinal);
   /// Waits for the caller's stream, which may still be writing this array, and returns its GPU.
   /// Returns -1 if it is not in a GPU's memory.

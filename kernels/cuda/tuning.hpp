@@ -1,7 +1,7 @@
 // The sizes that suit a GPU.
 #pragma once
 
-#include "kernels/backend.hpp"
+#include "kernels/cuda/module.hpp"
 
 namespace glmsweep::detail::gpu {
 
@@ -12,7 +12,20 @@ inline constexpr Tuning kTuning{
     .choleskys_per_eigen = 150,  // 160 to 400 on an H100, less the systems' building.
     // A team has one multiprocessor, so it gives way as soon as ADMM converges well.
     .least_dense_terms = 256,
-    .least_dense_share = 0.1};
+    .least_dense_share = 0.1,
+    // cuSOLVER's eigensolvers are reported to fail from about 25,000 rows.
+    .max_eigen_rows = 24'000,
+    .max_svd_rows = 23'000,
+    .max_qr_entries = (Index{1} << 31) - 1};
 inline constexpr Index kMostTileBytes = Index{512} << 20;
+
+/// Data-centre cards run float64 at half the rate of float32, and the others at 1/32 or 1/64.
+constexpr Tuning tuning_for(PeakFlops peak) {
+  Tuning tuning = kTuning;
+  tuning.has_slow_float64 = peak.float32 > 4 * peak.float64;
+  // Arithmetic then bounds both factorisations, as it does on a CPU.
+  if (tuning.has_slow_float64) tuning.choleskys_per_eigen = 16;
+  return tuning;
+}
 
 }  // namespace glmsweep::detail::gpu

@@ -60,6 +60,8 @@ struct Iterates {
   Mat pass;
   /// The pass was rough for this many leading items.
   Index rough;
+  /// Whether a rough pass costs next to nothing beside a float64 one.
+  bool is_rough_cheap;
   double tolerance;
   /// The relative change of an objective that rounding could hide.
   double noise;

@@ -128,12 +128,16 @@ struct JudgeStep {
     });
   }
 
-  /// A float32 pass costs half as much, but a model's last must be float64.
+  /// A model's last pass must be float64. A float32 pass usually costs half as much, so the model
+  /// leaves float32 when its next pass is expected to be the last. Where float32 costs far less,
+  /// the model stays until it has seen the tolerance met.
   GLMSWEEP_DEVICE bool stays_rough(const ModelState& old, const ModelState& model) const {
     constexpr double kFirstGain = 0.03;
     constexpr double kLeastResolved = 3e-7;
     constexpr int kMostRoughIdle = 2;
-    const double gain = old.passes == 0 ? kFirstGain : lesser(model.at.kkt / old.at.kkt, 1.0);
+    const double gain = iterates.is_rough_cheap ? 1
+                        : old.passes == 0       ? kFirstGain
+                                                : lesser(model.at.kkt / old.at.kkt, 1.0);
     return model.idle <= kMostRoughIdle &&
            gain * model.at.kkt > greater(iterates.tolerance, kLeastResolved);
   }

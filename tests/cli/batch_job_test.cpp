@@ -9,26 +9,8 @@
 namespace glmsweep::cli {
 namespace {
 
-#ifdef __SANITIZE_ADDRESS__
-constexpr bool kIsSanitized = true;
-#else
-constexpr bool kIsSanitized = false;
-#endif
-
 class BatchJob : public CommandTest {
  protected:
-  /// X.npy, and labels in y.npy.
-  void write_arrays(Index rows, Index columns) const {
-    std::mt19937_64 random(1);
-    const auto uniform = [&] { return static_cast<double>(random() >> 11) * 0x1p-52 - 1; };
-    std::vector<double> x(rows * columns);
-    std::ranges::generate(x, uniform);
-    std::vector<double> y;
-    for (Index i = 0; i < rows; ++i) y.push_back(x[i * columns] + uniform() > 0 ? 1 : 0);
-    io::write_npy(at("X.npy"), x, {rows, columns});
-    io::write_npy(at("y.npy"), y, {rows});
-  }
-
   /// Sends the signal once the checkpoint has this many parts, and returns the shell's status.
   Outcome signal_at(int parts, const char* name) const {
     return shell(

@@ -2,7 +2,9 @@
 
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cmath>
+#include <random>
 
 #include "host/io/data_file.hpp"
 #include "host/io/npy.hpp"
@@ -40,6 +42,17 @@ void CommandTest::write_data() const {
     text << a << ',' << b << ',' << 1 + 2 * a - b + noise << ',' << (a + noise > 0) << '\n';
   }
   write("data.csv", text.str());
+}
+
+void CommandTest::write_arrays(Index rows, Index columns) const {
+  std::mt19937_64 random(1);
+  const auto uniform = [&] { return static_cast<double>(random() >> 11) * 0x1p-52 - 1; };
+  std::vector<double> x(rows * columns);
+  std::ranges::generate(x, uniform);
+  std::vector<double> y;
+  for (Index i = 0; i < rows; ++i) y.push_back(x[i * columns] + uniform() > 0 ? 1 : 0);
+  io::write_npy(at("X.npy"), x, {rows, columns});
+  io::write_npy(at("y.npy"), y, {rows});
 }
 
 nlohmann::json CommandTest::json(const std::string& name) const {

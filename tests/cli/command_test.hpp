@@ -11,6 +11,12 @@ namespace glmsweep::cli {
 
 using ::testing::HasSubstr;
 
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kIsSanitized = true;
+#else
+constexpr bool kIsSanitized = false;
+#endif
+
 struct Outcome {
   int status = 0;
   std::string out;
@@ -33,6 +39,9 @@ class CommandTest : public io::FolderTest {
 
   /// Writes 60 rows of a, b, and two noisy targets that depend on them: y and the 0/1 label.
   void write_data() const;
+
+  /// Writes X.npy, and labels in y.npy.
+  void write_arrays(Index rows, Index columns) const;
 
   /// A column of numbers from a CSV file.
   std::vector<double> column(const std::string& file, const std::string& name) const;

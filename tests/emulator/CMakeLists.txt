@@ -31,7 +31,7 @@ target_link_options(glmsweep_emulator PRIVATE
   LINKER:-Bsymbolic-functions
   LINKER:--default-symver # a real CUDA module in the same process must not bind to the stand-ins
   LINKER:-z,nodelete)     # its signal handler outlives the module that loaded it
-target_link_libraries(glmsweep_emulator PRIVATE BLAS::BLAS LAPACK::LAPACK fmt::fmt)
+target_link_libraries(glmsweep_emulator PRIVATE glmsweep_blas fmt::fmt)
 
 # Makes a program or module run its CUDA code on the emulator. Call it after adding the sources.
 # Source properties belong to a directory: create the target in one where nvcc has no use for them.

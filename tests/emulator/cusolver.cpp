@@ -217,7 +217,7 @@ cusolverStatus_t cusolverDnXsyevBatched(cusolverDnHandle_t handle, cusolverDnPar
   call.require_within_grid("batch", batch);
   DeviceMemory::instance().require_host_pointer("cusolverDnXsyevBatched host workspace", host_work);
   std::memset(host_work, kPoisonByte, host_bytes);
-  call.uses_workspace(device_work, device_bytes);
+  call.uses_zeroed_workspace(device_work, device_bytes);
   call.writes_info(info, batch);
   for (int64_t i = 0; i < batch; ++i) {
     solve_eigenproblem(call, job, fill, narrow(n), static_cast<double*>(a) + i * lda * n,
@@ -242,7 +242,7 @@ cusolverStatus_t cusolverDnDgeqrf(cusolverDnHandle_t handle, int m, int n, doubl
   }
   if (must_fail()) return CUSOLVER_STATUS_EXECUTION_FAILED;
   const LibraryCall call("cusolverDnDgeqrf", handle->stream);
-  call.uses_workspace(work, sizeof(double) * work_size);
+  call.uses_zeroed_workspace(work, sizeof(double) * work_size);
   call.reads({"A", a, m, n, lda});
   call.writes(vector_operand("tau", tau, std::min(m, n)));
   call.writes_info(info, 1);

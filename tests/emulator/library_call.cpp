@@ -91,6 +91,12 @@ void LibraryCall::uses_workspace(void* workspace, std::size_t size) const {
   DeviceMemory::instance().discard(workspace, size);
 }
 
+void LibraryCall::uses_zeroed_workspace(void* workspace, std::size_t size) const {
+  DeviceMemory::instance().require_allocated(describe("workspace"), workspace, size);
+  DeviceMemory::instance().require_initialised(describe("workspace"), workspace, size);
+  uses_workspace(workspace, size);
+}
+
 void LibraryCall::reads_pointers(const char* name, const double* const* pointers,
                                  std::int64_t count) const {
   const std::size_t size = static_cast<std::size_t>(count) * sizeof(const double*);

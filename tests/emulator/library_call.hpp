@@ -57,6 +57,8 @@ class LibraryCall {
   void destroys(const Operand& operand) const;
   void writes_info(int* info, std::int64_t count) const;
   void uses_workspace(void* workspace, std::size_t size) const;
+  // For a routine that is known to read its workspace before writing it.
+  void uses_zeroed_workspace(void* workspace, std::size_t size) const;
 
   // A scalar such as alpha, which the default pointer mode expects on the host.
   template <class T>

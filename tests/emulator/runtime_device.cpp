@@ -75,6 +75,18 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return cudaSuccess;
 }
 
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  if (device != 0) return set_last_error(cudaErrorInvalidDevice);
+  if (attribute == cudaDevAttrClockRate) {
+    *value = 2'000'000;
+  } else if (attribute == cudaDevAttrSingleToDoublePrecisionPerfRatio) {
+    *value = 2;
+  } else {
+    return set_last_error(cudaErrorInvalidValue);
+  }
+  return cudaSuccess;
+}
+
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
 
 const char* cudaGetErrorString(cudaError_t error) {

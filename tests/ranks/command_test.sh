@@ -28,6 +28,12 @@ paste -d, alone/cv.csv three/cv.csv |
 "$glmsweep" predict alone data.csv --out X.npy >/dev/null
 cut -d, -f1 data.csv >y.csv
 "${launch[@]}" 2 "$glmsweep" fit X.npy --y y.csv --out mapped >/dev/null 2>&1
+cp X.npy other.npy
+printf '\x01\x02' | dd of=other.npy bs=1 seek=136 conv=notrunc status=none
+status=0
+"${launch[@]}" 1 "$glmsweep" fit X.npy --y y.csv --out refused \
+  : "${launch[1]}" 1 "$glmsweep" fit other.npy --y y.csv --out refused >printed 2>&1 || status=$?
+[[ $status == 2 && $(grep -c 'differ on ranks' printed) == 1 ]] || fail "status $status: $(cat printed)"
 printf '\xff\xff\xff\xff\xff\xff\xff\x7f' |
   dd of=X.npy bs=1 seek=$(($(stat -c%s X.npy) - 8)) conv=notrunc status=none
 
@@ -42,3 +48,9 @@ expect_refusal '--folds: ' data.csv --target y --folds 1 --out refused
 # Only the third rank has the bad argument.
 expect_refusal 'rank 2: .*--bogus' data.csv --target y --out refused \
   : "${launch[1]}" 1 "$glmsweep" fit data.csv --target y --out refused --bogus
+
+# Another MPI's launcher announces two processes, which this MPI does not join.
+status=0
+PMI_SIZE=2 "$glmsweep" fit data.csv --target y --out foreign >printed 2>&1 || status=$?
+[[ $status == 1 && ! -e foreign ]] || fail "status $status: $(cat printed)"
+grep -q 'started 2 processes, but MPI joined 1' printed || fail "$(cat printed)"

@@ -139,6 +139,10 @@ TEST_P(OnRanks, BadInputOnOneRankIsEveryRanksError) {
   table.y[9] = rank_in();
   EXPECT_THAT(message_of<InputError>([&] { with_all_rows(table, options); }),
               HasSubstr("their y differ"));
+  table = sound;
+  if (rank_in() == 2) table.at(7, 1) += 1e-9;
+  EXPECT_THAT(message_of<InputError>([&] { with_all_rows(table, options); }),
+              HasSubstr("x, y or the weights differ on ranks 1 and 2"));
   Options other = options;
   other.seed = rank_in();
   EXPECT_THAT(refusal(sound, other), HasSubstr("the ranks were given different options"));

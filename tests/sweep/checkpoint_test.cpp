@@ -1,5 +1,6 @@
 // Stopping a sweep, and going on with it.
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
 #include <fstream>
 
@@ -184,6 +185,18 @@ TEST_P(Checkpoints, ASaveThatFailsOnlyWarns) {
   const Result result = sweep(logistic.dataset(), options);
   EXPECT_TRUE(result.model.converged);
   EXPECT_TRUE(warns(result, "a checkpoint could not be saved"));
+}
+
+TEST_P(Checkpoints, ASavePastTheLimitOnFileSizesOnlyWarns) {
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit lowered{100, before.rlim_max};
+  Options options = saving(path);
+  options.progress = [&](const Progress&) { setrlimit(RLIMIT_FSIZE, &lowered); };
+  const Result result = sweep(logistic.dataset(), options);
+  setrlimit(RLIMIT_FSIZE, &before);
+  EXPECT_TRUE(result.model.converged);
+  EXPECT_TRUE(warns(result, "File too large"));
 }
 
 TEST_P(Checkpoints, ASweepThatIsStoppedTellsOfASaveThatFailed) {

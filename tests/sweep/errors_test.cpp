@@ -183,7 +183,7 @@ TEST_P(Errors, BadSolverSettings) {
     EXPECT_TRUE(refused({.tolerance = tolerance}, {"tol"})) << tolerance;
   }
   EXPECT_TRUE(refused({.max_iterations = 0}, {"iter"}));
-  EXPECT_TRUE(refused({.threads = -1}, {"thread"}));
+  EXPECT_TRUE(refused({.threads = -2}, {"thread"}));
 }
 
 TEST(InputErrors, LengthsThatDiffer) {

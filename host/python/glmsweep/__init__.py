@@ -1,5 +1,6 @@
 """Grids of regularised linear and logistic models as one batched computation."""
 
+from . import _loader  # noqa: F401
 from ._engine import DeviceError
 from ._engine import version as __version__
 from ._estimators import SweepClassifier, SweepRegressor

@@ -1,5 +1,7 @@
 """From what users have to what the engine reads, with no copy where it can read that as it is."""
 
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,17 @@ def is_on_gpu(array: Any) -> bool:
 
 def _detached(array: Any) -> Any:
     return array.detach() if getattr(array, "requires_grad", None) is True else array
+
+
+def _own_gpu(array: Any) -> AbstractContextManager[object]:
+    """Makes the array's GPU the current one, which PyTorch and CuPy need in order to export it."""
+    ordinal = array.__dlpack_device__()[1]
+    for name, kind, switch in (("torch", "Tensor", "device"), ("cupy", "ndarray", "Device")):
+        library = sys.modules.get(name)
+        if library is not None and isinstance(array, getattr(library, kind)):
+            context: AbstractContextManager[object] = getattr(library.cuda, switch)(ordinal)
+            return context
+    return nullcontext()
 
 
 def on_host(array: Any) -> NDArray[Any]:
@@ -64,7 +77,10 @@ def as_features(x: Any) -> object:
             f"X must be rows by features, but its shape is {tuple(x.shape)}; "
             "for one feature, give X.reshape(-1, 1)"
         )
-    return _detached(x).__dlpack__(stream=_DEFAULT_STREAM) if is_on_gpu(x) else x
+    if not is_on_gpu(x):
+        return x
+    with _own_gpu(x):
+        return _detached(x).__dlpack__(stream=_DEFAULT_STREAM)
 
 
 def is_mapped(x: Any, features: object) -> bool:

@@ -149,6 +149,7 @@ def sweep(
     verify : solve some models again with the slow reference solver.
     keep : some of "path", "folds" and "predictions".
     device : "auto", "cpu", "cuda" or "cuda:N".
+    threads : -1 for all processors that the job may use, or 0 for that unless the job is small.
     memory : the bytes of working memory; by default what is free.
     checkpoint, resume : a folder for finished work, and whether to go on from it.
     progress : true to print it, or a function of (models done, models).

@@ -87,7 +87,7 @@ TEST_F(EmulatedCusolver, FindsTheEigenvaluesOfAPaddedBatch) {
                                               a.data(), 3, CUDA_R_64F, values.data(), CUDA_R_64F,
                                               &device_bytes, &host_bytes, 2),
             kSuccess);
-  const auto device_work = DeviceArray<char>::uninitialised(device_bytes);
+  const DeviceArray device_work(std::vector<char>(device_bytes, 0));
   std::vector<char> host_work(host_bytes);
   EXPECT_EQ(cusolverDnXsyevBatched(handle, params, kVectors, kLower, 2, CUDA_R_64F, a.data(), 3,
                                    CUDA_R_64F, values.data(), CUDA_R_64F, device_work.data(),
@@ -98,14 +98,16 @@ TEST_F(EmulatedCusolver, FindsTheEigenvaluesOfAPaddedBatch) {
   EXPECT_EQ(info.download(), (std::vector{0, 0}));
 }
 
-TEST_F(EmulatedCusolver, FactorsByQr) {
+TEST_F(EmulatedCusolverDeathTest, FactorsByQrGivenAZeroedWorkspace) {
   const Doubles a({3, 4});
   const auto tau = Doubles::uninitialised(1);
   ASSERT_EQ(cusolverDnDgeqrf_bufferSize(handle, 2, 1, a.data(), 2, &work_size), kSuccess);
-  const auto work = Doubles::uninitialised(work_size);
-  ASSERT_EQ(
-      cusolverDnDgeqrf(handle, 2, 1, a.data(), 2, tau.data(), work.data(), work_size, info.data()),
-      kSuccess);
+  const auto factor = [&](const Doubles& work) {
+    return cusolverDnDgeqrf(handle, 2, 1, a.data(), 2, tau.data(), work.data(), work_size,
+                            info.data());
+  };
+  EXPECT_DEATH(factor(Doubles::uninitialised(work_size)), "workspace");
+  ASSERT_EQ(factor(Doubles(Values(work_size, 0))), kSuccess);
   expect_near(a.download(), {-5, 0.5});
   expect_near(tau.download(), {1.6});
 }

@@ -1,0 +1,24 @@
+# Finds BLAS and LAPACK, as the target glmsweep_blas.
+
+set(GLMSWEEP_SCIPY_OPENBLAS "" CACHE FILEPATH
+  "The library of the scipy-openblas32 package, to use in place of the system's BLAS")
+
+add_library(glmsweep_blas INTERFACE)
+if(GLMSWEEP_SCIPY_OPENBLAS)
+  target_link_libraries(glmsweep_blas INTERFACE "${GLMSWEEP_SCIPY_OPENBLAS}")
+  target_compile_definitions(glmsweep_blas INTERFACE GLMSWEEP_BLAS_PREFIX="scipy_")
+  return()
+endif()
+
+find_package(BLAS REQUIRED)
+# Each BLAS call runs on one thread, so MKL's threaded layer would only add a second OpenMP runtime.
+if(BLAS_LIBRARIES MATCHES "libmkl_(rt|intel_thread|gnu_thread|tbb_thread)")
+  set(BLA_VENDOR Intel10_64lp_seq)
+  unset(BLAS_LIBRARIES)
+  find_package(BLAS REQUIRED)
+endif()
+find_package(LAPACK REQUIRED)
+# Not the imported targets, which keep the libraries of the first search.
+target_link_libraries(glmsweep_blas INTERFACE ${LAPACK_LIBRARIES} ${BLAS_LIBRARIES})
+target_link_options(glmsweep_blas INTERFACE ${LAPACK_LINKER_FLAGS} ${BLAS_LINKER_FLAGS})
+target_compile_definitions(glmsweep_blas INTERFACE GLMSWEEP_BLAS_PREFIX="")
