@@ -10,13 +10,14 @@ if(GLMSWEEP_SCIPY_OPENBLAS)
   return()
 endif()
 
-find_package(BLAS REQUIRED)
+find_package(BLAS)
 # Each BLAS call runs on one thread, so MKL's threaded layer would only add a second OpenMP runtime.
-if(BLAS_LIBRARIES MATCHES "libmkl_(rt|intel_thread|gnu_thread|tbb_thread)")
+if(BLAS_LIBRARIES MATCHES "libmkl_" OR "${BLA_VENDOR}$ENV{BLA_VENDOR}" MATCHES "^Intel")
   set(BLA_VENDOR Intel10_64lp_seq)
+  unset(ENV{BLA_VENDOR})
   unset(BLAS_LIBRARIES)
-  find_package(BLAS REQUIRED)
 endif()
+find_package(BLAS REQUIRED)
 find_package(LAPACK REQUIRED)
 # Not the imported targets, which keep the libraries of the first search.
 target_link_libraries(glmsweep_blas INTERFACE ${LAPACK_LIBRARIES} ${BLAS_LIBRARIES})

@@ -17,14 +17,23 @@ blas=$(python -c 'import scipy_openblas32 as blas; print(blas.get_lib_dir())')
 rm -rf "$work/licences" "$work/raw"
 mkdir "$work/licences"
 cp "$(find "$blas"/../../scipy_openblas32-*.dist-info -name LICENSE.txt)" "$work/licences/openblas.txt"
+cp /usr/share/common-licenses/{LGPL-2.1,GPL-3,Apache-2.0} "$work/licences" || true
 for package in libcsv3 libfmt-dev libgomp1 libeigen3-dev libcli11-dev nlohmann-json3-dev \
   libfast-float-dev libxxhash-dev; do
   cp "/usr/share/doc/$package/copyright" "$work/licences/${package%-dev}.txt" ||
     echo "make_wheel: add the licence of $package before you publish this wheel" >&2
 done
 
+# hypot is the one function whose newest version needs glibc 2.35, which RHEL 9 lacks.
+[[ -f $work/older_glibc.h ]] || cat >"$work/older_glibc.h" <<'END'
+#ifdef __x86_64__
+asm(".symver hypot,hypot@GLIBC_2.2.5");
+#endif
+END
+
 pip wheel -q --no-deps --no-build-isolation --wheel-dir "$work/raw" "$source" \
-  -Cbuild-dir="$work/tree" -Ccmake.define.GLMSWEEP_COMMAND=ON \
+  -Cbuild-dir="$work/tree" -Ccmake.define.CMAKE_CXX_FLAGS="-include $work/older_glibc.h" \
+  -Ccmake.define.GLMSWEEP_COMMAND=ON \
   -Ccmake.define.GLMSWEEP_SCIPY_OPENBLAS="$blas/libscipy_openblas.so" \
   -Ccmake.define.GLMSWEEP_WHEEL_LICENCES="$work/licences"
 

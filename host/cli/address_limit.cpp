@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <limits>
 
 #include "kernels/cpu/host_limits.hpp"
 
@@ -18,7 +17,7 @@ namespace {
 
 void restart_without_blas_pool(int /*argc*/, char** argv, char** environment) {
   constexpr const char* kSetting = "OPENBLAS_NUM_THREADS=1";
-  if (detail::address_limit() == std::numeric_limits<Index>::max()) return;
+  if (!detail::has_address_limit()) return;
   size_t count = 0;
   for (; environment[count] != nullptr; ++count) {
     if (std::strcmp(environment[count], kSetting) == 0) return;

@@ -9,6 +9,7 @@
 #include "host/cli/arguments.hpp"
 #include "host/cli/devices.hpp"
 #include "host/cli/interruption.hpp"
+#include "kernels/cpu/host_limits.hpp"
 
 namespace glmsweep::cli {
 namespace {
@@ -47,7 +48,9 @@ ExitStatus run(int argc, const char* const* argv) {
   } catch (const Cancelled& stop) {
     return fail(ExitStatus::machine_failure, stop.what(), "stopped");
   } catch (const std::bad_alloc&) {
-    return fail(ExitStatus::machine_failure, "out of memory");
+    return fail(ExitStatus::machine_failure, detail::has_address_limit()
+                                                 ? "out of memory, under ulimit -v or -d"
+                                                 : "out of memory");
   } catch (const std::exception& error) {
     return fail(ExitStatus::machine_failure, error.what());
   }

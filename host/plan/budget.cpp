@@ -20,6 +20,9 @@ double real(Count count) {
   return static_cast<double>(count);
 }
 
+/// For an error on a machine that has plenty of memory free.
+const char* ulimit_note() { return has_address_limit() ? ", under ulimit -v or -d" : ""; }
+
 std::string shape_of(const Target& target, std::span<const GridPath> grid) {
   const Index outputs = target.targets() * target.outputs();
   return fmt::format("{} terms{}", grid.back().terms,
@@ -137,9 +140,9 @@ void MemoryNeeds::require_host(Index free_bytes) const {
     return demand.place == Place::host ? demand.doubles : 0;
   };
   throw DeviceError(fmt::format(
-      "the sweep would need {} of the host's memory, but {} is free. The largest part is for {}; "
-      "use a smaller grid or fewer folds, or keep less",
-      describe_bytes(bytes_in(Place::host)), describe_bytes(real(free_bytes)),
+      "the sweep would need {} of the host's memory, but {} is free{}. The largest part is for "
+      "{}; use a smaller grid or fewer folds, or keep less",
+      describe_bytes(bytes_in(Place::host)), describe_bytes(real(free_bytes)), ulimit_note(),
       std::ranges::max_element(demands_, {}, size)->what));
 }
 
@@ -156,9 +159,9 @@ MemoryPlan MemoryNeeds::divide(Index budget, const MatrixView& x, bool is_on_cpu
       return is_on_cpu || demand.place != Place::host ? demand.doubles : 0;
     };
     throw DeviceError(fmt::format(
-        "the sweep would need at least {} of memory, but its budget is {}. The largest part is for "
-        "{}; give it more, use a smaller grid or fewer folds, or keep less",
-        describe_bytes(least), describe_bytes(real(budget)),
+        "the sweep would need at least {} of memory, but its budget is {}{}. The largest part is "
+        "for {}; give it more, use a smaller grid or fewer folds, or keep less",
+        describe_bytes(least), describe_bytes(real(budget)), is_on_cpu ? ulimit_note() : "",
         std::ranges::max_element(demands_, {}, size)->what));
   }
 

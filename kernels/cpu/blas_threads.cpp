@@ -80,7 +80,7 @@ void map_first_buffer() {
 
 void hold_blas_serial() {
   const std::lock_guard lock(serial_mutex);
-  if (kControls.is_openblas && address_limit() < std::numeric_limits<Index>::max()) {
+  if (kControls.is_openblas && has_address_limit()) {
     if (!has_first_buffer) map_first_buffer();
     const std::lock_guard of_turns(turn_mutex);
     is_address_limited = true;

@@ -86,9 +86,11 @@ Index soft_limit(int resource) {
   return static_cast<Index>(std::min<rlim_t>(limit.rlim_cur, kNoLimit));
 }
 
+Index address_limit() { return std::min(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA)); }
+
 }  // namespace
 
-Index address_limit() { return std::min(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA)); }
+bool has_address_limit() { return address_limit() < kNoLimit; }
 
 Index free_address_bytes(const Folder& root) {
   const auto left = [&](int resource, const char* usage) {
@@ -116,6 +118,8 @@ int usable_processors(const Folder& root) {
 
 int threads_for(int requested, const Folder& root) {
   constexpr Index kStackBytes = Index{8} << 20;
+  constexpr Index kMallocArenaBytes = Index{64} << 20;
+  constexpr Index kThreadBytes = kStackBytes + kMallocArenaBytes + kBlasBufferBytes;
   if (requested < 1) {
     const bool is_given =
         std::getenv("OMP_NUM_THREADS") != nullptr || omp_get_max_threads() != omp_get_num_procs();
@@ -124,7 +128,7 @@ int threads_for(int requested, const Folder& root) {
   // Half of the address space stays for the data. The second bound matters when little is left,
   // because OpenMP ends the process if it cannot map a thread's stack.
   const Index fitting =
-      std::min(address_limit() / kThreadAddressBytes, free_address_bytes(root) / kStackBytes) / 2;
+      std::min(address_limit() / kThreadBytes, free_address_bytes(root) / kStackBytes) / 2;
   return static_cast<int>(std::clamp<Index>(fitting, 1, requested));
 }
 

@@ -11,11 +11,9 @@ namespace glmsweep::detail {
 
 /// The address space that OpenBLAS maps for each thread that calls it.
 inline constexpr Index kBlasBufferBytes = Index{129} << 20;
-/// That buffer, with a thread's stack and its malloc arena.
-inline constexpr Index kThreadAddressBytes = kBlasBufferBytes + (Index{72} << 20);
 
-/// The lower of `ulimit -v` and `ulimit -d`, or the largest Index if neither is set.
-Index address_limit();
+/// Whether `ulimit -v` or `ulimit -d` is set.
+bool has_address_limit();
 /// How much more the process may map under those two.
 Index free_address_bytes(const std::filesystem::path& root = "/");
 

@@ -2,6 +2,9 @@
 
 import ctypes
 import os
+import sys
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -69,6 +72,31 @@ def test_x_is_not_uploaded_again(to_gpu):
     result = glmsweep.sweep(to_gpu(x), x[:, 0], lambdas=1, cv=0, memory=3 << 20)
     assert not result.run["plan"]["streams"]
     assert result.run["plan"]["peak_memory"] < x.nbytes
+
+
+def test_a_tensor_is_exported_with_its_own_gpu_current(monkeypatch):
+    """A stand-in for PyTorch, which refuses to export a tensor from any other GPU."""
+    current = [0]
+
+    class Tensor:
+        shape = (3, 2)
+
+        def __dlpack_device__(self):
+            return 2, 1
+
+        def __dlpack__(self, *, stream):
+            return f"exported from cuda:{current[-1]}"
+
+    @contextmanager
+    def device(ordinal):
+        current.append(ordinal)
+        yield
+        current.pop()
+
+    torch = SimpleNamespace(Tensor=Tensor, cuda=SimpleNamespace(device=device))
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    assert glmsweep._arrays.as_features(Tensor()) == "exported from cuda:1"
+    assert current == [0]
 
 
 def test_integers_on_a_gpu_are_refused(data, to_gpu):
