@@ -4,9 +4,12 @@ set(GLMSWEEP_SCIPY_OPENBLAS "" CACHE FILEPATH
   "The library of the scipy-openblas32 package, to use in place of the system's BLAS")
 
 add_library(glmsweep_blas INTERFACE)
+# What OpenBLAS maps for each thread that calls it.
+set(GLMSWEEP_BLAS_BUFFER_MIB 128)
 if(GLMSWEEP_SCIPY_OPENBLAS)
   target_link_libraries(glmsweep_blas INTERFACE "${GLMSWEEP_SCIPY_OPENBLAS}")
   target_compile_definitions(glmsweep_blas INTERFACE GLMSWEEP_BLAS_PREFIX="scipy_")
+  set(GLMSWEEP_BLAS_BUFFER_MIB 32)
   return()
 endif()
 

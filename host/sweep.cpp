@@ -9,6 +9,7 @@
 #include "host/plan/terms.hpp"
 #include "host/reference/verify.hpp"
 #include "host/select/search.hpp"
+#include "kernels/cpu/blas_threads.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 #include "kernels/cpu/host_limits.hpp"
 
@@ -132,13 +133,13 @@ class Sweep {
   }
 
   int own_processors() const {
-    return std::max(usable_processors() / ranks_.place().core_sharers, 1);
+    return usable_processors({ranks_.place().core_sharers, ranks_.place().local_ranks});
   }
 
   int choose_threads() const {
     if (options_.threads == 0 && is_small_job(flops_)) return 1;
     const int threads = threads_for(options_.threads);
-    const bool is_shared = options_.threads < 1 && ranks_.place().core_sharers > 1;
+    const bool is_shared = options_.threads < 1 && ranks_.place().local_ranks > 1;
     return is_shared ? std::min(threads, own_processors()) : threads;
   }
 
@@ -161,6 +162,7 @@ class Sweep {
     const DeviceChoice choice = open_device(
         residency, {options_.device, flops_, options_.precision, processors, home_}, ranks_);
     if (choice.device == kCpu) {
+      reserve_blas_buffers(result_.plan.threads);
       if (CpuInfo cpu = describe_cpu(); !cpu.warning.empty()) {
         result_.warnings.push_back(std::move(cpu.warning));
       }

@@ -19,7 +19,10 @@ std::filesystem::path module_path(const std::string& name, const std::string& st
   Dl_info library{};
   dladdr(reinterpret_cast<const void*>(&version), &library);
   auto path = std::filesystem::path(library.dli_fname).replace_filename("lib" + stem + ".so");
-  if (!std::filesystem::exists(path)) throw DeviceError("this glmsweep was built without " + name);
+  if (!std::filesystem::exists(path)) {
+    throw DeviceError(fmt::format(
+        "this glmsweep was built without {0}; build it from source where {0} is installed", name));
+  }
   return path;
 }
 

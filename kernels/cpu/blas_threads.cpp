@@ -4,10 +4,12 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <limits>
 #include <mutex>
+#include <vector>
 
 #include "kernels/cpu/blas_file.hpp"
 #include "kernels/cpu/host_limits.hpp"
@@ -23,6 +25,8 @@ struct ThreadControls {
     const std::string config = file.openblas_config();
     is_openblas = !config.empty();
     if (!is_openblas) return;
+    borrow = file.find<void*(int)>("blas_memory_alloc");
+    give_back = file.find<void(void*)>("blas_memory_free");
     // A build on OpenMP is serial inside a parallel region already.
     constexpr int kOwnPool = 1;
     if (file.find<int()>("openblas_get_parallel")() == kOwnPool) {
@@ -40,6 +44,9 @@ struct ThreadControls {
   int max_callers = std::numeric_limits<int>::max();
   int (*get_pool)() = nullptr;
   void (*set_pool)(int) = nullptr;
+  /// The wheel's OpenBLAS hides these two.
+  void* (*borrow)(int) = nullptr;
+  void (*give_back)(void*) = nullptr;
   int (*set_mkl_threads)(int) = nullptr;
 };
 
@@ -49,12 +56,12 @@ const ThreadControls kControls;  // NOLINT(bugprone-throwing-static-initializati
 std::mutex serial_mutex;
 int serial_holders = 0;
 int programs_pool = 0;
-bool has_first_buffer = false;
 
 std::mutex turn_mutex;
 std::condition_variable turn_ended;
 int blas_callers = 0;
-bool is_address_limited = false;
+/// Those that are known to be mapped. It stays 0 while the address space has no limit.
+std::atomic<int> mapped_buffers = 0;
 
 bool can_map_buffers(int count) {
   const size_t bytes = count * kBlasBufferBytes;
@@ -63,28 +70,37 @@ bool can_map_buffers(int count) {
   return memory != MAP_FAILED && munmap(memory, bytes) == 0;
 }
 
-/// After this, a caller that is alone never needs more address space.
-void map_first_buffer() {
-  if (!can_map_buffers(1)) {
-    throw DeviceError(fmt::format(
-        "OpenBLAS needs {} of address space to work in, but ulimit -v or -d leaves {}; raise that",
-        describe_bytes(kBlasBufferBytes),
-        describe_bytes(static_cast<double>(free_address_bytes()))));
-  }
-  double one = 1;
-  lapack::cholesky({&one, 1, 1, 1});
-  has_first_buffer = true;
+void require_one_buffer() {
+  if (can_map_buffers(1)) return;
+  throw DeviceError(fmt::format(
+      "OpenBLAS needs {} of address space to work in, but ulimit -v or -d leaves {}; raise that",
+      describe_bytes(kBlasBufferBytes), describe_bytes(static_cast<double>(free_address_bytes()))));
 }
 
 }  // namespace
 
+void reserve_blas_buffers(int callers) {
+  if (!kControls.is_openblas || !has_address_limit()) return;
+  if (mapped_buffers == 0) {
+    require_one_buffer();
+    double one = 1;
+    lapack::cholesky({&one, 1, 1, 1});
+    mapped_buffers = 1;
+  }
+  if (kControls.borrow == nullptr) return;
+  // Borrowing several at once maps them. The new ones may take a third of what is left.
+  const std::lock_guard lock(turn_mutex);
+  const Index affordable = mapped_buffers + free_address_bytes() / 3 / kBlasBufferBytes;
+  const Index wanted = std::min<Index>(std::min(callers, kControls.max_callers), affordable);
+  if (wanted <= mapped_buffers || blas_callers > 0) return;
+  std::vector<void*> buffers(wanted);
+  for (void*& buffer : buffers) buffer = kControls.borrow(0);
+  for (void* buffer : buffers) kControls.give_back(buffer);
+  mapped_buffers = static_cast<int>(wanted);
+}
+
 void hold_blas_serial() {
   const std::lock_guard lock(serial_mutex);
-  if (kControls.is_openblas && has_address_limit()) {
-    if (!has_first_buffer) map_first_buffer();
-    const std::lock_guard of_turns(turn_mutex);
-    is_address_limited = true;
-  }
   if (serial_holders++ > 0 || kControls.set_pool == nullptr) return;
   programs_pool = kControls.get_pool();
   kControls.set_pool(1);
@@ -100,10 +116,11 @@ int max_blas_callers() { return kControls.max_callers; }
 BlasTurn::BlasTurn() {
   // A program that links a threaded MKL gives it to this library too.
   if (kControls.set_mkl_threads != nullptr) mkl_threads_ = kControls.set_mkl_threads(1);
-  // Each caller after the first may be about to map a buffer.
   const auto may_enter = [] {
-    return blas_callers == 0 || (blas_callers < kControls.max_callers &&
-                                 (!is_address_limited || can_map_buffers(blas_callers)));
+    if (blas_callers >= kControls.max_callers) return false;
+    if (mapped_buffers == 0 || blas_callers < mapped_buffers) return true;
+    // Where buffers could not be mapped ahead, each further caller may be about to map one.
+    return kControls.borrow == nullptr && can_map_buffers(blas_callers + 1 - mapped_buffers);
   };
   std::unique_lock lock(turn_mutex);
   // Room also appears when memory is freed, which sends no notice.

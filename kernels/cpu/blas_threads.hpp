@@ -4,12 +4,15 @@
 namespace glmsweep::detail {
 
 /// Keeps a BLAS that has a pool of threads serial. Calls nest, from any thread, and the last
-/// release restores the program's own setting. Throws DeviceError if the address space has no room
-/// for the BLAS to work in.
+/// release restores the program's own setting.
 void hold_blas_serial();
 void release_blas_serial() noexcept;
 
-/// Held during each BLAS call, within the two above.
+/// Under `ulimit -v` or `-d`, has OpenBLAS map buffers for up to this many callers, before the data
+/// takes the room. Throws DeviceError if not even one fits.
+void reserve_blas_buffers(int callers);
+
+/// Held during each BLAS call.
 ///
 /// OpenBLAS lends each caller a buffer from a table of fixed size, and maps a new buffer when all
 /// are in use. If the table is full or the mapping fails, it ends the process or retries for ever.

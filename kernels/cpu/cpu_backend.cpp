@@ -108,12 +108,7 @@ class CpuBackend final : public Backend {
   }
   void leave() noexcept override { release_blas_serial(); }
 
-  /// Under a limit on the address space, the BLAS's buffers may take up to half of what is left.
-  Index free_bytes(Index sharers) const override {
-    const Index room = free_address_bytes();
-    return std::min(free_host_bytes(sharers),
-                    std::max(room - tuning_.lanes * kBlasBufferBytes, room / 2));
-  }
+  Index free_bytes(Index sharers) const override { return free_host_bytes(sharers); }
   void plan_for(Index bytes) override { tuning_.fit_into(bytes, 2 * kMegabyte, 128 * kMegabyte); }
 
   void* allocate(Index bytes) override {

@@ -1,14 +1,17 @@
 #include "kernels/cpu/host_limits.hpp"
 
 #include <omp.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <fstream>
 #include <limits>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -86,11 +89,28 @@ Index soft_limit(int resource) {
   return static_cast<Index>(std::min<rlim_t>(limit.rlim_cur, kNoLimit));
 }
 
-Index address_limit() { return std::min(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA)); }
+/// OMP_STACKSIZE is in KiB unless it ends in B, M or G. Without it, `ulimit -s` decides.
+Index thread_stack_bytes() {
+  if (const char* given = std::getenv("OMP_STACKSIZE")) {
+    Index size = 0;
+    char unit = 'K';
+    std::istringstream(given) >> size >> unit;
+    const size_t power = std::string_view("BKMG").find(static_cast<char>(std::toupper(unit)));
+    if (size > 0 && size < kNoLimit >> 30 && power <= 3) return size << (10 * power);
+  }
+  pthread_attr_t defaults;
+  size_t bytes = 0;
+  pthread_attr_init(&defaults);
+  pthread_attr_getstacksize(&defaults, &bytes);
+  pthread_attr_destroy(&defaults);
+  return static_cast<Index>(bytes);
+}
 
 }  // namespace
 
-bool has_address_limit() { return address_limit() < kNoLimit; }
+bool has_address_limit() {
+  return std::min(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA)) < kNoLimit;
+}
 
 Index free_address_bytes(const Folder& root) {
   const auto left = [&](int resource, const char* usage) {
@@ -110,26 +130,34 @@ Index free_host_bytes(Index sharers, const Folder& root) {
   return std::clamp<Index>(least / sharers, 0, free_address_bytes(root));
 }
 
-int usable_processors(const Folder& root) {
-  Index least = omp_get_num_procs();
-  for (const Cgroup& group : cgroups_of(root, "cpu")) least = std::min(least, processors_in(group));
-  return static_cast<int>(least);
+int usable_processors(ProcessorSharers sharers, const Folder& root) {
+  Index least = omp_get_num_procs() / sharers.affinity;
+  for (const Cgroup& group : cgroups_of(root, "cpu")) {
+    least = std::min(least, processors_in(group) / sharers.quota);
+  }
+  return std::max(static_cast<int>(least), 1);
 }
 
 int threads_for(int requested, const Folder& root) {
-  constexpr Index kStackBytes = Index{8} << 20;
-  constexpr Index kMallocArenaBytes = Index{64} << 20;
-  constexpr Index kThreadBytes = kStackBytes + kMallocArenaBytes + kBlasBufferBytes;
   if (requested < 1) {
-    const bool is_given =
-        std::getenv("OMP_NUM_THREADS") != nullptr || omp_get_max_threads() != omp_get_num_procs();
-    requested = is_given ? omp_get_max_threads() : usable_processors(root);
+    requested = omp_get_max_threads();
+    if (std::getenv("OMP_NUM_THREADS") == nullptr) {
+      requested = std::min(requested, usable_processors({}, root));
+    }
   }
-  // Half of the address space stays for the data. The second bound matters when little is left,
-  // because OpenMP ends the process if it cannot map a thread's stack.
-  const Index fitting =
-      std::min(address_limit() / kThreadBytes, free_address_bytes(root) / kStackBytes) / 2;
-  return static_cast<int>(std::clamp<Index>(fitting, 1, requested));
+  if (!has_address_limit()) return requested;
+
+  // Threads may take half of what is left. Those that were granted before keep their arenas and
+  // buffers, but may need their stacks again, and OpenMP ends the process if it cannot map one.
+  constexpr Index kMallocArenaBytes = Index{64} << 20;
+  static std::atomic<Index> granted = 1;
+  const Index room = free_address_bytes(root) / 2;
+  const Index stack = thread_stack_bytes();
+  const Index fitting = std::max(1 + room / (stack + kMallocArenaBytes + kBlasBufferBytes),
+                                 std::min(granted.load(), 1 + room / stack));
+  const Index threads = std::min<Index>(requested, fitting);
+  granted = std::max(granted.load(), threads);
+  return static_cast<int>(threads);
 }
 
 }  // namespace glmsweep::detail

@@ -10,7 +10,7 @@
 namespace glmsweep::detail {
 
 /// The address space that OpenBLAS maps for each thread that calls it.
-inline constexpr Index kBlasBufferBytes = Index{129} << 20;
+inline constexpr Index kBlasBufferBytes = Index{GLMSWEEP_BLAS_BUFFER_MIB + 1} << 20;
 
 /// Whether `ulimit -v` or `ulimit -d` is set.
 bool has_address_limit();
@@ -21,11 +21,16 @@ Index free_address_bytes(const std::filesystem::path& root = "/");
 /// processes, and at most free_address_bytes(). Cached files count as free.
 Index free_host_bytes(Index sharers = 1, const std::filesystem::path& root = "/");
 
-/// The processors of the CPU affinity, or fewer if a cgroup's CPU quota pays for fewer.
-int usable_processors(const std::filesystem::path& root = "/");
+/// How many processes divide this one's CPU affinity, and its cgroup's CPU quota.
+struct ProcessorSharers {
+  int affinity = 1;
+  int quota = 1;
+};
+/// This process's share of the processors that both of those allow. It is at least 1.
+int usable_processors(ProcessorSharers sharers = {}, const std::filesystem::path& root = "/");
 
-/// The threads to start for Options::threads. A request below 1 takes the number that OpenMP was
-/// given, or else usable_processors(). Any request is cut to what the address space has room for.
+/// The threads to start for Options::threads. A request below 1 takes OMP_NUM_THREADS if that is
+/// set, and else at most usable_processors(). Any request is cut to what the address space holds.
 int threads_for(int requested = 0, const std::filesystem::path& root = "/");
 
 }  // namespace glmsweep::detail

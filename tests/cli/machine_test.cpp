@@ -79,6 +79,24 @@ TEST_F(Machine, UnderAnyLimitOnMemoryAFitFinishesOrNamesTheCause) {
   }
 }
 
+TEST_F(Machine, ThreadsWithLargeStacksAreCutToTheAddressSpace) {
+  if (kIsSanitized) GTEST_SKIP() << "AddressSanitizer maps terabytes";
+  write_data();
+  for (const char* stacks : {"ulimit -s 1000000;", "OMP_STACKSIZE=1G"}) {
+    const Outcome outcome = run("fit data.csv --target y --threads 8 --device cpu --out run",
+                                fmt::format("ulimit -v 4000000; {}", stacks));
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(json("run.json")["plan"]["threads"], 2);
+  }
+}
+
+TEST_F(Machine, PredictingNeedsNoRoomForTheBlas) {
+  if (kIsSanitized) GTEST_SKIP() << "AddressSanitizer maps terabytes";
+  write_data();
+  ASSERT_EQ(fit("--target y --n-lambdas 3").status, 0);
+  EXPECT_EQ(run("predict run data.csv --out found.csv", "ulimit -d 30000;").status, 0);
+}
+
 TEST_F(Machine, AMappedArrayIsNotChargedAsMemory) {
   if (kIsSanitized) GTEST_SKIP() << "AddressSanitizer maps terabytes";
   // 320 MB of zeros, which take no room on the disk.

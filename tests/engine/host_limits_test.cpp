@@ -52,18 +52,19 @@ TEST_F(HostProcessors, AreTheLeastThatTheAffinityOrAnyQuotaAboveAllows) {
   const int all = omp_get_num_procs();
   write("proc/self/cgroup", "0::/pod/container\n");
   write("sys/fs/cgroup/pod/container/cpu.max", "max 100000\n");
-  EXPECT_EQ(usable_processors(at("")), all);
+  EXPECT_EQ(usable_processors({}, at("")), all);
   write("sys/fs/cgroup/pod/cpu.max", "150000 100000\n");
-  EXPECT_EQ(usable_processors(at("")), std::min(all, 2));
+  EXPECT_EQ(usable_processors({}, at("")), std::min(all, 2));
+  EXPECT_EQ(usable_processors({.quota = 2}, at("")), 1);
   write("sys/fs/cgroup/cpu.max", "20000 100000\n");
-  EXPECT_EQ(usable_processors(at("")), 1);
+  EXPECT_EQ(usable_processors({}, at("")), 1);
 
   write("proc/self/cgroup", "6:cpuset:/other\n5:cpu,cpuacct:/docker/abc\n");
   write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "50000\n");
   write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
-  EXPECT_EQ(usable_processors(at("")), all);
+  EXPECT_EQ(usable_processors({}, at("")), all);
   write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000\n");
-  EXPECT_EQ(usable_processors(at("")), 1);
+  EXPECT_EQ(usable_processors({}, at("")), 1);
 }
 
 TEST_F(HostProcessors, AQuotaSetsTheThreadsUnlessTheyWereAskedFor) {
@@ -74,9 +75,9 @@ TEST_F(HostProcessors, AQuotaSetsTheThreadsUnlessTheyWereAskedFor) {
   EXPECT_EQ(threads_for(-1, at("")), 1);
   EXPECT_EQ(threads_for(3, at("")), 3);
   const int all = omp_get_max_threads();
-  omp_set_num_threads(all + 1);
-  EXPECT_EQ(threads_for(0, at("")), all + 1);
-  omp_set_num_threads(all);
+  setenv("OMP_NUM_THREADS", std::to_string(all).c_str(), 1);
+  EXPECT_EQ(threads_for(0, at("")), all);
+  unsetenv("OMP_NUM_THREADS");
 }
 
 }  // namespace
