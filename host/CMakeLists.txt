@@ -5,12 +5,12 @@ find_path(GLMSWEEP_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # An object library, so that tests can reach what the shared library hides.
 add_library(glmsweep_engine OBJECT
   checkpoint/checkpoint.cpp checkpoint/fingerprint.cpp checkpoint/part_file.cpp
-  data/checks.cpp data/cuda_loader.cpp data/dataset.cpp data/on_host.cpp data/placement.cpp
-  data/residency.cpp data/tile_source.cpp mpi/share.cpp
+  data/checks.cpp data/cuda_loader.cpp data/dataset.cpp data/indicators.cpp data/on_host.cpp
+  data/placement.cpp data/residency.cpp data/tile_source.cpp mpi/share.cpp
   plan/budget.cpp plan/device_choice.cpp plan/grid.cpp plan/groups.cpp plan/ladder.cpp
   plan/listed_splits.cpp plan/partition.cpp plan/target.cpp plan/terms.cpp plan/validation.cpp
-  select/choice.cpp select/held_out.cpp select/kept.cpp select/ledger.cpp select/left_out.cpp
-  select/metrics.cpp select/model.cpp select/repeat.cpp select/scores.cpp select/search.cpp
+  select/choice.cpp select/grid_advice.cpp select/held_out.cpp select/kept.cpp select/ledger.cpp
+  select/left_out.cpp select/metrics.cpp select/model.cpp select/repeat.cpp select/scores.cpp select/search.cpp
   select/traces.cpp select/warnings.cpp
   solvers/admm.cpp solvers/descent.cpp solvers/design.cpp solvers/dual_ridge.cpp solvers/gram_solver.cpp
   solvers/gram_sums.cpp solvers/lambda_scales.cpp solvers/lasso_paths.cpp solvers/lasso_sets.cpp

@@ -5,6 +5,7 @@
 
 #include "glmsweep/glmsweep.hpp"
 #include "host/data/checks.hpp"
+#include "host/data/indicators.hpp"
 #include "host/plan/device_choice.hpp"
 #include "host/plan/terms.hpp"
 #include "host/reference/verify.hpp"
@@ -69,9 +70,12 @@ class Sweep {
     needs.require_host(free_host_bytes(ranks_.place().local_ranks));
     result_.model.terms = list_terms(data_.x().columns(), grid_.back().degree);
     check_unused_rows(rows.data.x(), target);
+    const std::vector<Term> terms =
+        without_powers_of_indicators(result_.model.terms, rows.data.x(), target, ranks_);
     Checkpoint checkpoint(
         options_.checkpoint, [this] { return fingerprint(); },
         ranks_.rank() == 0 || share_.division() != Division::rows, ranks_, result_.warnings);
+    if (terms != result_.model.terms) checkpoint.mark_terms_as_reduced();
     tally_.save_to(checkpoint);
     tally_.book_lap();
 
@@ -92,8 +96,8 @@ class Sweep {
           backend, x,
           plan.streams && device != kCpu ? std::nullopt : std::optional(residency.place(device, x)),
           plan.window_bytes);
-      search_grid({backend, placement, target, grid_, validation_, options_, tally_, checkpoint,
-                   ranks_, share_.division()},
+      search_grid({backend, placement, target, terms, grid_, validation_, options_, tally_,
+                   checkpoint, ranks_, share_.division()},
                   *kept, result_);
       result_.plan.peak_memory = backend.meter().peak();
     }
@@ -197,7 +201,7 @@ class Sweep {
     Verification found;
     const auto archive = [&](Archive record) {
       record(found.models, found.objective, found.prediction, found.coefficient, found.kkt,
-             found.passed);
+             found.passed, found.score);
       return record.take_words();
     };
     if (ranks_.rank() == 0) {

@@ -97,8 +97,25 @@ void Checkpoint::read_parts() {
   }
 }
 
+RecordKey Checkpoint::as_stored(RecordKey key) const {
+  constexpr Index kReducedKinds = 16;
+  if (has_reduced_terms_)
+    key.kind = static_cast<RecordKind>(static_cast<Index>(key.kind) + kReducedKinds);
+  return key;
+}
+
 void Checkpoint::find(const RecordKey& key, const std::function<void(Archive&)>& read) const {
-  for (auto [record, end] = records_.equal_range(key); record != end; ++record) {
+  read_records(as_stored(key), read);
+}
+
+void Checkpoint::find_unreduced(const RecordKey& key,
+                                const std::function<void(Archive&)>& read) const {
+  if (has_reduced_terms_) read_records(key, read);
+}
+
+void Checkpoint::read_records(const RecordKey& stored,
+                              const std::function<void(Archive&)>& read) const {
+  for (auto [record, end] = records_.equal_range(stored); record != end; ++record) {
     Archive archive(record->second.read());
     read(archive);
   }
@@ -106,7 +123,7 @@ void Checkpoint::find(const RecordKey& key, const std::function<void(Archive&)>&
 
 void Checkpoint::add(const RecordKey& key, Archive archive) {
   if (!part_) part_.emplace(settings_.folder, fingerprint());
-  part_->add(key, archive.take_words());
+  part_->add(as_stored(key), archive.take_words());
 }
 
 void Checkpoint::save() {

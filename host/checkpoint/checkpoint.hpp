@@ -24,6 +24,11 @@ class Checkpoint {
   /// Calls read(archive) for each record of an earlier attempt that has this key.
   void find(const RecordKey& key, const std::function<void(Archive&)>& read) const;
 
+  /// Says that the sweep leaves out powers of indicators. Its records then take kinds of their own,
+  /// apart from those of a release that fitted such powers. find_unreduced() reads the latter.
+  void mark_terms_as_reduced() { has_reduced_terms_ = true; }
+  void find_unreduced(const RecordKey& key, const std::function<void(Archive&)>& read) const;
+
   /// While it lives, each save calls it. Those made last are called first.
   class Saver {
    public:
@@ -52,11 +57,14 @@ class Checkpoint {
   const Fingerprint& fingerprint();
   void check_folder() const;
   void read_parts();
+  RecordKey as_stored(RecordKey key) const;
+  void read_records(const RecordKey& stored, const std::function<void(Archive&)>& read) const;
 
   const Checkpointing& settings_;
   std::function<Fingerprint()> measure_fingerprint_;
   std::optional<Fingerprint> fingerprint_;
   bool writes_;
+  bool has_reduced_terms_ = false;
   Collective& ranks_;
   std::vector<std::string>& warnings_;
   std::multimap<RecordKey, RecordPlace> records_;

@@ -40,7 +40,7 @@ TileSource::TileSource(Backend& backend, const Placement& x, std::span<const Ter
       x_(x),
       target_(target),
       order_(partition.order),
-      degree_(terms.empty() ? 1 : std::ssize(terms.back())),
+      degree_(terms.empty() ? 1 : std::ssize(*std::ranges::max_element(terms, {}, &Term::size))),
       factors_(list_factors(terms, degree_)),
       plain_terms_(x.given().columns()),
       factors_on_device_(share(backend, factors_)),

@@ -155,9 +155,13 @@ OrderedJson seconds_json(const Run& run) {
 
 OrderedJson verification_json(const std::optional<Verification>& verification) {
   if (!verification) return nullptr;
-  return {{"passed", verification->passed},           {"models", verification->models},
-          {"objective", verification->objective},     {"prediction", verification->prediction},
-          {"coefficient", verification->coefficient}, {"kkt", verification->kkt}};
+  return {{"passed", verification->passed},
+          {"models", verification->models},
+          {"objective", verification->objective},
+          {"prediction", verification->prediction},
+          {"coefficient", verification->coefficient},
+          {"kkt", verification->kkt},
+          {"score", verification->score}};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 #include "glmsweep/errors.hpp"
 #include "host/plan/terms.hpp"
@@ -61,16 +62,13 @@ std::vector<double> plan_factors(const std::vector<double>& given, Index feature
 
 /// The ends of an automatic list.
 std::pair<double, double> useful_range(const GridPath& path, const LambdaScales& scales) {
-  double trace = 0;
   double least = HUGE_VAL;
   for (const double curvature : scales.curvatures) {
-    trace += curvature;
     if (curvature > 0) least = std::min(least, curvature);
   }
-  if (trace == 0) trace = least = 1;
-  // Ridge shrinks a direction of curvature d by d / (d + lambda). No d exceeds the trace, so the
-  // top keeps under 1% of any direction; the bottom leaves all but nearly collinear ones alone.
-  if (scales.most_to_select == 0) return {100 * trace, 1e-5 * least};
+  if (least == HUGE_VAL) least = 1;
+  // The bottom leaves all but nearly collinear directions alone.
+  if (scales.most_to_select == 0) return {emptying_ridge(scales.curvatures), 1e-5 * least};
 
   // Both parts of the penalty must fade, and only the L1 part follows the target's scale.
   const double ratio = scales.is_wide ? 1e-2 : 1e-4;
@@ -170,6 +168,12 @@ std::vector<GridPath> plan_grid(const Options& options, Index features) {
 
 Index count_points(std::span<const GridPath> grid) {
   return grid.back().first_point + grid.back().points;
+}
+
+// Ridge shrinks a direction of curvature d by d / (d + lambda), and no d exceeds the trace.
+double emptying_ridge(std::span<const double> curvatures) {
+  const double trace = std::accumulate(curvatures.begin(), curvatures.end(), 0.0);
+  return 100 * (trace > 0 ? trace : 1);
 }
 
 void fill_lambdas(GridPath& path, const LambdaScales& scales, const Options& options) {

@@ -57,6 +57,9 @@ struct LambdaScales {
   bool is_wide = false;
 };
 
+/// The ridge penalty that leaves under 1% of any direction, given LambdaScales::curvatures.
+double emptying_ridge(std::span<const double> curvatures);
+
 /// Gives `path` its automatic list.
 void fill_lambdas(GridPath& path, const LambdaScales& scales, const Options& options);
 

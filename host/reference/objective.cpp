@@ -65,7 +65,9 @@ RowSums sum_rows(const Problem& problem, const Vector& u, Index first, Index las
       sums.loss += weight * loss(problem.family(), y, row);
       to_means(problem.family(), row);
       if (problem.family() == Family::multinomial) {
-        row[static_cast<size_t>(y)] -= 1;
+        // Minus the other classes' sum keeps the digits that p - 1 would lose.
+        row[static_cast<size_t>(y)] = 0;
+        row[static_cast<size_t>(y)] = -std::accumulate(row.begin(), row.end(), 0.0);
       } else {
         row[0] -= y;
       }

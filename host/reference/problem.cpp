@@ -70,7 +70,31 @@ double term_factor(const Model& model, const Vector& given, Index term) {
   return largest;
 }
 
+/// For each feature, whether it is 0 or 1 on every row of positive weight.
+std::vector<bool> find_indicators(const Dataset& data) {
+  std::vector<bool> is_indicator(data.x().columns(), true);
+  for (Index row = 0; row < data.x().rows(); ++row) {
+    if (data.weights().rows() > 0 && data.weights()(row) == 0) {
+      continue;
+    }
+    for (Index j = 0; j < data.x().columns(); ++j) {
+      is_indicator[j] = is_indicator[j] && (data.x()(row, j) == 0 || data.x()(row, j) == 1);
+    }
+  }
+  return is_indicator;
+}
+
 }  // namespace
+
+std::vector<Index> held_out_rows(Index rows, std::span<const Index> folds, Index split) {
+  std::vector<Index> held;
+  for (Index at = 0; at < std::ssize(folds); ++at) {
+    if (folds[at] == split) {
+      held.push_back(at % rows);
+    }
+  }
+  return held;
+}
 
 std::vector<Index> training_rows(const Dataset& data, const Validation& validation,
                                  std::span<const Index> folds, Index split) {
@@ -83,9 +107,9 @@ std::vector<Index> training_rows(const Dataset& data, const Validation& validati
     }
   }
   // Splits are numbered over all repeats, so this one's number is in its own repeat alone.
-  for (Index at = 0; split != kAllRows && at < std::ssize(folds); ++at) {
-    if (folds[at] == split) {
-      trains[at % count] = false;
+  if (split != kAllRows) {
+    for (const Index row : held_out_rows(count, folds, split)) {
+      trains[row] = false;
     }
   }
   const bool in_time = std::holds_alternative<TimeSeries>(validation);
@@ -113,8 +137,35 @@ Problem::Problem(const Dataset& data, const Options& options, const Model& model
   } else {
     read_classes(data.y(), model.classes);
   }
-  choose_columns(model, point.degree, given_factors(options, point), options.standardize);
+  choose_columns(model, point.degree, given_factors(options, point), options.standardize,
+                 point.degree > 1 ? find_indicators(data) : std::vector<bool>());
   store_rows();
+}
+
+Problem Problem::on_rows(const Dataset& data, const Model& model, std::span<const Index> rows,
+                         Index target) const {
+  Problem other = *this;
+  other.stored_ = {};
+  other.rows_.clear();
+  other.targets_.clear();
+  other.weights_.clear();
+  for (const Index row : rows) {
+    double y = data.y()(row, target);
+    if (family_ == Family::gaussian) {
+      y = (y - target_scale_.centre) / target_scale_.unit;
+    } else {
+      const Index label = std::ranges::lower_bound(model.classes, y) - model.classes.begin();
+      const auto output = std::ranges::find(outputs_, label);
+      if (family_ == Family::multinomial && output == outputs_.end()) {
+        continue;
+      }
+      y = static_cast<double>(family_ == Family::binomial ? label : output - outputs_.begin());
+    }
+    other.rows_.push_back(row);
+    other.targets_.push_back(y);
+  }
+  other.read_weights(data.weights());
+  return other;
 }
 
 Problem Problem::with_design(Matrix design) const {
@@ -175,7 +226,7 @@ void Problem::read_targets(const MatrixView& y, Index target) {
 }
 
 void Problem::choose_columns(const Model& model, int degree, const Vector& factors,
-                             bool standardize) {
+                             bool standardize, const std::vector<bool>& is_indicator) {
   const Index terms = std::ranges::count_if(
       model.terms, [degree](const Term& term) { return std::ssize(term) <= degree; });
   std::vector<Moments> moments(terms);
@@ -193,7 +244,10 @@ void Problem::choose_columns(const Model& model, int degree, const Vector& facto
     const Scale scale{.centre = intercept_ ? term.mean() : 0,
                       .unit = intercept_ ? term.deviation() : term.root_mean_square(),
                       .root_mean_square = term.root_mean_square()};
-    if (scale.unit > 0) {
+    const bool is_copy = std::ranges::any_of(model.terms[j], [&](Index feature) {
+      return std::ranges::count(model.terms[j], feature) > 1 && is_indicator[feature];
+    });
+    if (scale.unit > 0 && !is_copy) {
       const double s = standardize && term.varies() ? term.deviation() : 1;
       columns_.push_back(
           {1 + j, model.terms[j], scale, s / scale.unit, term_factor(model, factors, j)});

@@ -28,6 +28,9 @@ inline constexpr double kAbsentClassProbability = 1e-7;
 std::vector<Index> training_rows(const Dataset& data, const Validation& validation,
                                  std::span<const Index> folds, Index split);
 
+/// Those that it holds out.
+std::vector<Index> held_out_rows(Index rows, std::span<const Index> folds, Index split);
+
 /// Both have an entry for each column.
 struct Penalty {
   Vector l1;
@@ -44,6 +47,10 @@ class Problem {
   Problem(const Dataset& data, const Options& options, const Model& model, const Point& point,
           std::vector<Index> rows, Index target = 0);
 
+  /// The same columns on other rows, for scoring only. Rows of a class that is not fitted are left
+  /// out, so there may be none.
+  Problem on_rows(const Dataset& data, const Model& model, std::span<const Index> rows,
+                  Index target) const;
   /// The same rows and targets with other columns, for solving only: it has no data units.
   Problem with_design(Matrix design) const;
 
@@ -100,7 +107,8 @@ class Problem {
   void read_weights(const MatrixView& weights);
   void read_targets(const MatrixView& y, Index target);
   void read_classes(const MatrixView& y, const std::vector<double>& classes);
-  void choose_columns(const Model& model, int degree, const Vector& factors, bool standardize);
+  void choose_columns(const Model& model, int degree, const Vector& factors, bool standardize,
+                      const std::vector<bool>& is_indicator);
   void store_rows();
   long double at_mean_row(std::span<const double> coefficients, Index output) const;
 

@@ -53,6 +53,19 @@ Vector approach(const Problem& problem, const Penalty& penalty, double tolerance
   return descend(problem, penalty, tolerance, std::move(u));
 }
 
+/// A gradient moves the optimum by up to its size over the penalty's, so a score is pinned down
+/// only by a certificate that is small beside the penalty.
+double tighten(double tolerance, const Penalty& penalty) {
+  constexpr double kSmallPenalty = 1e-3;
+  constexpr double kRounding = 1e-15;
+  double least = kSmallPenalty;
+  for (size_t j = 0; j < penalty.l1.size(); ++j) {
+    const double size = penalty.l1[j] + penalty.ridge[j] * penalty.ridge[j];
+    least = size > 0 ? std::min(least, size) : least;
+  }
+  return std::min(tolerance, std::max(tolerance * least / kSmallPenalty, kRounding));
+}
+
 }  // namespace
 
 Vector ProblemSolver::solve(double lambda, double l1_ratio) {
@@ -63,6 +76,7 @@ Vector ProblemSolver::solve(double lambda, double l1_ratio) {
     return u;
   }
   const Penalty penalty = problem_.penalty(lambda, l1_ratio);
+  tolerance_ = tighten(given_tolerance_, penalty);
   const auto is_positive = [](double entry) { return entry > 0; };
   Vector u;
   if (std::ranges::any_of(penalty.l1, is_positive)) {

@@ -11,10 +11,10 @@ namespace glmsweep::reference {
 /// Solves one problem at any penalty.
 class ProblemSolver {
  public:
-  /// `problem` must outlive the solver. Iterations stop at a certificate of `tolerance`, or sooner
-  /// if rounding stalls them.
+  /// `problem` must outlive the solver. Iterations stop at a certificate of `tolerance`, which is
+  /// lowered in step with a small penalty, or sooner if rounding stalls them.
   ProblemSolver(const Problem& problem, double tolerance)
-      : problem_(problem), tolerance_(tolerance) {}
+      : problem_(problem), given_tolerance_(tolerance) {}
 
   /// The coefficients u, in standard units. Unpenalised softmax columns sum to 0 over the classes.
   Vector solve(double lambda, double l1_ratio = 0);
@@ -24,7 +24,9 @@ class ProblemSolver {
   Vector solve_smooth(const Problem& problem, const Penalty& penalty, double tolerance);
 
   const Problem& problem_;
-  double tolerance_;
+  double given_tolerance_;
+  /// For the penalty at hand.
+  double tolerance_ = 0;
   /// For wide problems. One serves every lambda above 0, and another serves 0.
   std::optional<RowSpace> row_space_;
   bool row_space_is_penalised_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <span>
 
 #include "host/reference/objective.hpp"
@@ -30,11 +31,15 @@ constexpr double kFixedInterceptError = 1e-6;
 /// Beyond this distance from the reference, a small gradient no longer excuses a worse objective.
 constexpr double kMostDistance = 100;
 
+/// A point's score is within the root of the tolerance, and one fold's within this many times that.
+constexpr double kFoldMargin = 3;
+
 /// What the sweep says of one model.
 struct Claim {
   std::span<const double> coefficients;
   /// Its certificate is at most this.
   double kkt = 0;
+  bool has_converged = true;
 };
 
 Claim find_claim(const Options& options, const Result& result, const reference::Group& group,
@@ -55,7 +60,8 @@ Claim find_claim(const Options& options, const Result& result, const reference::
   // the certificate that it reports.
   return {of_target(model.coefficients, 0),
           model.converged ? options.tolerance_in_use()
-                          : std::max(options.tolerance_in_use(), 1.01 * model.kkt)};
+                          : std::max(options.tolerance_in_use(), 1.01 * model.kkt),
+          model.converged};
 }
 
 /// The largest eigenvalue that the loss's second derivative can have.
@@ -74,9 +80,18 @@ double worse(double a, double b) {
   return std::abs(b) > std::abs(a) ? b : a;
 }
 
-/// Compares one model with the reference's solution v.
-Verification compare(const Problem& problem, const Penalty& penalty, const Claim& claim,
-                     const Vector& v) {
+double mean_loss(const Problem& rows, const Vector& u) {
+  return rows.rows() > 0 ? reference::evaluate(rows, rows.penalty(0), u).objective : 0;
+}
+
+bool has_one_optimum(const Problem& problem, const Penalty& penalty) {
+  return std::count(penalty.ridge.begin(), penalty.ridge.end(), 0.0) <=
+         (problem.has_intercept() ? 1 : 0);
+}
+
+/// Compares one model with the reference's solution v. `scored` has the rows that score it.
+Verification compare(const Problem& problem, const Problem& scored, const Penalty& penalty,
+                     const Claim& claim, const Vector& v) {
   const Vector u = problem.to_standard_units(claim.coefficients);
   const Evaluation at_u = reference::evaluate(problem, penalty, u);
   const Evaluation at_v = reference::evaluate(problem, penalty, v);
@@ -117,8 +132,18 @@ Verification compare(const Problem& problem, const Penalty& penalty, const Claim
   const double curvature = most_curvature(problem.family());
   const double most_excess = most_g * std::min(distance, kMostDistance) + objective_noise;
   const double most_prediction = std::sqrt(curvature * (most_g + most_h) * distance) + noise;
-  found.passed =
-      found.kkt <= most_g && excess <= most_excess && found.prediction <= most_prediction;
+
+  // A few held-out rows may have a loss near 0, so it counts as no less than the objective.
+  const double exact = mean_loss(scored, v);
+  const double gap = mean_loss(scored, u) - exact;
+  found.score = gap == 0 ? 0 : gap / std::max(exact, at_v.objective);
+  // A score that differs is the sweep's fault only if its objective is the worse one. Where several
+  // optima score differently, it must be worse by more than a settled model's.
+  const double tie = has_one_optimum(problem, penalty) ? 0 : claim.kkt / 100 * at_v.objective;
+  const bool is_score_off = claim.has_converged && excess > tie + objective_noise &&
+                            !(std::abs(found.score) <= kFoldMargin * std::sqrt(claim.kkt));
+  found.passed = found.kkt <= most_g && excess <= most_excess &&
+                 found.prediction <= most_prediction && !is_score_off;
   return found;
 }
 
@@ -131,16 +156,23 @@ Verification verify(const Dataset& data, const Options& options, const Result& r
         data, options, result.model, result.points[*points.begin()],
         reference::training_rows(data, options.validation, result.folds, group.split),
         group.target);
+    std::optional<Problem> held_out;
+    if (group.split != kAllRows) {
+      held_out = problem.on_rows(
+          data, result.model, reference::held_out_rows(data.y().rows(), result.folds, group.split),
+          group.target);
+    }
     reference::ProblemSolver solver(problem, kReferenceMargin * options.tolerance_in_use());
     for (const Index index : points) {
       const Point& point = result.points[index];
-      const Verification found = compare(problem, problem.penalty(point.lambda, point.l1_ratio),
-                                         find_claim(options, result, group, index),
-                                         solver.solve(point.lambda, point.l1_ratio));
+      const Verification found = compare(
+          problem, held_out ? *held_out : problem, problem.penalty(point.lambda, point.l1_ratio),
+          find_claim(options, result, group, index), solver.solve(point.lambda, point.l1_ratio));
       worst.models += found.models;
       worst.objective = worse(worst.objective, found.objective);
       worst.prediction = worse(worst.prediction, found.prediction);
       worst.coefficient = worse(worst.coefficient, found.coefficient);
+      worst.score = worse(worst.score, found.score);
       worst.kkt = worse(worst.kkt, found.kkt);
       worst.passed = worst.passed && found.passed;
     }

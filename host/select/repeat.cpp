@@ -27,8 +27,8 @@ std::optional<Partition> own_splits_of(const SearchInput& input, const Partition
 
 void archive_split(Archive& archive, Fits& fits, Index split) {
   for (Fit& fit : std::span(fits.fits).subspan(split * fits.points, fits.points)) {
-    archive(fit.kkt, fit.train_score, fit.test_score, fit.is_separated, fit.is_rank_deficient,
-            fit.is_nearly_collinear, fit.unformed);
+    archive(fit.kkt, fit.train_score, fit.test_score, fit.is_settled, fit.is_separated,
+            fit.is_rank_deficient, fit.is_nearly_collinear, fit.unformed);
   }
   bool has_coefficients = !fits.coefficients.empty();
   archive(has_coefficients);
@@ -40,12 +40,12 @@ void archive_split(Archive& archive, Fits& fits, Index split) {
 
 }  // namespace
 
-Repeat::Repeat(const SearchInput& input, std::span<const Term> terms, Index index, Wanted wanted)
+Repeat::Repeat(const SearchInput& input, Index index, Wanted wanted)
     : input_(input),
       wanted_(wanted),
       partition_(own_rows_of(input, index)),
       own_splits_(own_splits_of(input, *partition_)),
-      source_(input.backend, input.x, terms, *partition_, input.target),
+      source_(input.backend, input.x, input.terms, *partition_, input.target),
       problem_{input.backend,
                input.division == Division::rows ? input.ranks : alone_,
                source_,
@@ -55,10 +55,10 @@ Repeat::Repeat(const SearchInput& input, std::span<const Term> terms, Index inde
                input.tally,
                input.checkpoint},
       solving_(problem_.on(own_splits_ ? *own_splits_ : *partition_)),
-      held_out_(problem_, std::ssize(terms), input.validation.leaves_one_out()) {
+      held_out_(problem_, std::ssize(input.terms), input.validation.leaves_one_out()) {
   input.backend.synchronize();
   if (input.validation.is_closed_form()) {
-    LeftOutRidge::require_size(problem_, std::ssize(terms));
+    for (const GridPath& path : input.grid) LeftOutRidge::require_size(problem_, path.terms);
     left_out_.emplace(problem_, solver(), input.grid, held_out_);
   }
 }

@@ -8,7 +8,7 @@ namespace glmsweep::detail {
 
 class Repeat {
  public:
-  Repeat(const SearchInput& input, std::span<const Term> terms, Index index, Wanted wanted);
+  Repeat(const SearchInput& input, Index index, Wanted wanted);
 
   Index index() const { return partition_->repeat; }
   bool is_last() const { return index() + 1 == input_.validation.repeats(); }

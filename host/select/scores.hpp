@@ -7,7 +7,7 @@
 namespace glmsweep::detail {
 
 inline bool has_converged(const Fit& fit, double tolerance) {
-  return fit.kkt <= tolerance && !fit.is_separated;
+  return fit.is_solved(tolerance) && !fit.is_separated;
 }
 
 /// The larger of two certificates, or NaN if either is.

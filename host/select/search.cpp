@@ -31,16 +31,17 @@ class Search {
         kept_(kept),
         result_(with_arrays(result, input.target)),
         targets_(input.target.targets()),
-        repeat_(std::make_unique<Repeat>(input, result.model.terms, 0, wanted())),
+        repeat_(std::make_unique<Repeat>(input, 0, wanted())),
         batch_targets_(agree_on_grid()),
         table_(input.grid, targets_, result.metric, options_.tolerance_in_use(),
                input.validation.pools_repeats()),
         findings_(options_, input.target.of_all_ranks()),
         ledger_(input, table_, findings_, kept, result),
         status_(ledger_.status()) {
-    result.term_scales = repeat_->solver().scalings().back().unit;
+    const Design& design = repeat_->solver().design();
+    result.term_scales = design.scalings().back().unit;
     result.term_scales.resize(result.model.terms.size());
-    findings_.add_outliers(repeat_->solver(), result.model.features);
+    findings_.add_design(design, input.grid, result.model.features);
     plan_second_visits();
   }
 
@@ -108,7 +109,7 @@ class Search {
     if (repeat_->index() == index) return;
     const PhaseScope phase(input_.tally, "upload");
     repeat_.reset();  // The device need not hold two solvers at once.
-    repeat_ = std::make_unique<Repeat>(input_, result_.model.terms, index, wanted());
+    repeat_ = std::make_unique<Repeat>(input_, index, wanted());
   }
 
   /// Visits, in batches, this rank's targets whose `count` is `done`.

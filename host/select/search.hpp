@@ -12,6 +12,8 @@ struct SearchInput {
   /// These two are of this rank's rows.
   const Placement& x;
   const Target& target;
+  /// As they are fitted; see indicators.hpp.
+  std::span<const Term> terms;
   /// Gets its automatic lists.
   std::span<GridPath> grid;
   const ValidationPlan& validation;

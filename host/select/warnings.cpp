@@ -97,7 +97,7 @@ void Findings::add_fits(Index target, const Fits& fits, bool with_full_fit) {
     own.rank_deficient += fit.is_rank_deficient;
     own.nearly_collinear += fit.is_nearly_collinear;
     own.separated += fit.is_separated;
-    own.unconverged += !fit.is_separated && !(fit.kkt <= options_.tolerance_in_use());
+    own.unconverged += !fit.is_separated && !fit.is_solved(options_.tolerance_in_use());
   }
 }
 
@@ -115,12 +115,18 @@ void Findings::archive(Archive& archive, Index target) {
   archive(choice.best, choice.chosen, choice.wants_larger, choice.wants_smaller);
 }
 
-void Findings::add_outliers(const GridSolver& solver, Index features) {
+std::string Findings::name_feature(Index feature, Index features) const {
+  return name_or(options_.names.features, static_cast<double>(feature),
+                 fmt::format("{} of {}", feature + 1, features));
+}
+
+void Findings::add_design(const Design& design, std::span<const GridPath> grid, Index features) {
+  advice_.emplace(design, grid, features);
   constexpr double kLeastExcess = 1e4;
   const auto excess = [&](const OutlyingTerm& term) {
-    return term.term < features ? solver.scalings().back().unit[term.term] / term.spread : 0;
+    return term.term < features ? design.scalings().back().unit[term.term] / term.spread : 0;
   };
-  const std::span<const OutlyingTerm> outlying = solver.outlying();
+  const std::span<const OutlyingTerm> outlying = design.outlying();
   const Index count = std::ranges::count_if(
       outlying, [&](const OutlyingTerm& term) { return excess(term) > kLeastExcess; });
   if (count == 0) return;
@@ -128,9 +134,8 @@ void Findings::add_outliers(const GridSolver& solver, Index features) {
   outliers_ = fmt::format(
       "feature {}{} has a deviation {:.0e} times the spread of its typical rows; look for "
       "outliers or missing-value codes",
-      name_or(options_.names.features, static_cast<double>(worst.term),
-              fmt::format("{} of {}", worst.term + 1, features)),
-      count > 1 ? fmt::format(", the worst of {},", count) : "", excess(worst));
+      name_feature(worst.term, features), count > 1 ? fmt::format(", the worst of {},", count) : "",
+      excess(worst));
 }
 
 void Findings::report(const ScoreTable& table, Result& result) const {
@@ -139,7 +144,8 @@ void Findings::report(const ScoreTable& table, Result& result) const {
   if (!outliers_.empty()) result.warnings.push_back(outliers_);
   report_models(result);
   report_scores(table, result);
-  report_choices(result);
+  report_uncentred(result);
+  report_choices(table, result);
 }
 
 void Findings::report_constant_targets(Result& result) const {
@@ -199,8 +205,8 @@ void Findings::report_models(Result& result) const {
   warn(&Counts::separated, "unpenalised terms separate the classes",
        "under separation there is no finite optimum, so use a lambda and penalty factors above 0");
   warn(&Counts::unconverged,
-       fmt::format("the certificate did not converge to the tolerance {:g}",
-                   options_.tolerance_in_use()),
+       fmt::format("the certificate did not converge to the tolerance {:g}{}",
+                   options_.tolerance_in_use(), is_direct ? "" : ", or the score did not settle,"),
        is_direct ? "rounding limits a direct solve, so raise the tolerance or the smallest lambda"
                  : "allow more iterations, or raise the tolerance or the smallest lambda");
 }
@@ -220,6 +226,11 @@ void Findings::report_scores(const ScoreTable& table, Result& result) const {
                     "leave-one-out has no finite score at some points; penalise every term, with a "
                     "lambda above 0",
                     lone->lone_row + 1));
+  }
+  if (result.metric == Metric::auc && std::holds_alternative<LeaveOneOut>(options_.validation)) {
+    result.warnings.emplace_back(
+        "auc under leave-one-out is too low, down to 0 for a model with no terms, because leaving "
+        "a row out moves the intercept away from its class; use folds, or logloss");
   }
   const char* metric = metric_name(result.metric);
   const char* cause = result.metric == Metric::auc ? "one class" : "one value";
@@ -243,15 +254,42 @@ void Findings::report_scores(const ScoreTable& table, Result& result) const {
   }
 }
 
-void Findings::report_choices(Result& result) const {
+void Findings::report_uncentred(Result& result) const {
+  if (const auto& found = advice_->uncentred()) {
+    result.warnings.push_back(fmt::format(
+        "feature {} has a mean {:.0f} deviations from 0, so its powers are nearly collinear and "
+        "even the smallest lambda suppresses degree {}; subtract its mean first",
+        name_feature(found->feature, result.model.features), found->distance, found->degree));
+  }
+}
+
+void Findings::report_choices(const ScoreTable& table, Result& result) const {
   if (result.splits == 0 && result.points.size() > 1) {
     result.warnings.emplace_back(
         "there is no validation, so the last point of the grid was chosen");
   }
+  const auto tops_at_nothing = [&](Index t) {
+    const Index best = choices_[t].best;
+    return choices_[t].wants_larger &&
+           (options_.select_shared ? advice_->is_empty(result.points[best], target_.targets())
+                                   : advice_->is_empty(table.point(t, best), 1));
+  };
+  // auc sees only the order of the predictions, which even the heaviest ridge keeps.
+  const std::string empty = name_targets(options_.names, std::ssize(choices_), [&](Index t) {
+    return tops_at_nothing(t) &&
+           (result.metric != Metric::auc || result.points[choices_[t].best].l1_ratio > 0);
+  });
+  if (!empty.empty()) {
+    result.warnings.push_back(fmt::format(
+        "{}no model beats the intercept {}alone", choices_.size() == 1 ? "" : "for " + empty + " ",
+        advice_->has_unpenalised_terms(result.points[choices_[0].best])
+            ? "and the unpenalised terms "
+            : ""));
+  }
   for (const bool is_top : {true, false}) {
-    const auto wants = is_top ? &Choice::wants_larger : &Choice::wants_smaller;
-    const std::string some = name_targets(options_.names, std::ssize(choices_),
-                                          [&](Index t) { return choices_[t].*wants; });
+    const std::string some = name_targets(options_.names, std::ssize(choices_), [&](Index t) {
+      return is_top ? choices_[t].wants_larger && !tops_at_nothing(t) : choices_[t].wants_smaller;
+    });
     if (some.empty()) continue;
     result.warnings.push_back(fmt::format(
         "{} is the {} of its path; widen the grid towards {} values",

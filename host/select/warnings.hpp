@@ -4,8 +4,7 @@
 
 #include <map>
 
-#include "host/select/choice.hpp"
-#include "host/solvers/solve.hpp"
+#include "host/select/grid_advice.hpp"
 
 namespace glmsweep::detail {
 
@@ -19,7 +18,7 @@ class Findings {
   void add_scores(Index target, const SplitScores& scores);
   /// A shared choice is that of target 0.
   void add_choice(Index target, const Choice& choice) { choices_[target] = choice; }
-  void add_outliers(const GridSolver& solver, Index features);
+  void add_design(const Design& design, std::span<const GridPath> grid, Index features);
   /// What has come from a target's fits, scores and choice.
   void archive(Archive& archive, Index target);
 
@@ -44,7 +43,9 @@ class Findings {
   void report_classes(Result& result) const;
   void report_models(Result& result) const;
   void report_scores(const ScoreTable& table, Result& result) const;
-  void report_choices(Result& result) const;
+  void report_choices(const ScoreTable& table, Result& result) const;
+  void report_uncentred(Result& result) const;
+  std::string name_feature(Index feature, Index features) const;
 
   const Options& options_;
   const Target& target_;
@@ -52,6 +53,7 @@ class Findings {
   /// For a class number, the splits that have no training rows of it.
   std::map<Index, Index> unseen_;
   std::string outliers_;
+  std::optional<GridAdvice> advice_;
   std::vector<Choice> choices_;
 };
 

@@ -68,10 +68,10 @@ class ShiftedInverse {
 };
 
 /// Whether a model is near enough to the tolerance to go on. The last ones stop at 400 steps.
-bool keeps_pace(double kkt, double tolerance, int steps) {
+bool keeps_pace(double excess, int steps) {
   constexpr int kMostSteps = 400;
   constexpr double kStepsADigit = 40;
-  return kkt <= tolerance * std::pow(10, (kMostSteps - steps) / kStepsADigit);
+  return excess <= std::pow(10, (kMostSteps - steps) / kStepsADigit);
 }
 
 void solve_together(const Problem& problem, Mat moments, const ShiftedInverse& inverse,
@@ -84,7 +84,7 @@ void solve_together(const Problem& problem, Mat moments, const ShiftedInverse& i
   Matrices states(backend, terms, all);
   const Matrices sides(backend, terms, all);
   const Matrices products(backend, terms, all);
-  const Buffer<double> kkt(backend, all);
+  const Buffer<double> excess(backend, all);
   Buffer<AdmmModel> on_device(backend, all);
   states.zero();
   std::vector<AdmmModel> active;
@@ -103,12 +103,13 @@ void solve_together(const Problem& problem, Mat moments, const ShiftedInverse& i
       backend.multiply(Op::plain, {continues ? inverse.view() : moments}, Op::plain, {side}, 0,
                        {product});
     }
-    backend.launch(MeasureAdmm{batches, on_device.data(), product, kkt.data()}, count, terms);
+    backend.launch(MeasureAdmm{batches, on_device.data(), product, tolerance, excess.data()}, count,
+                   terms);
     std::vector<AdmmModel> left;
-    const std::vector<double> found = kkt.download(0, count);
+    const std::vector<double> found = excess.download(0, count);
     for (Index k = 0; k < count; ++k) {
-      if (found[k] <= tolerance) continue;
-      if (keeps_pace(found[k], tolerance, steps)) {
+      if (found[k] <= 1) continue;
+      if (keeps_pace(found[k], steps)) {
         left.push_back(active[k]);
       } else {
         given_up.push_back(active[k].at);

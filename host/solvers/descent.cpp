@@ -17,6 +17,7 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
       store_(store),
       steps_(steps),
       active_(jobs.size()),
+      was_unsettled_(jobs.size()),
       gradient_pass_(objective, std::ssize(jobs)) {
   const Index slots = std::ssize(jobs);
   const Index size = objective.size();
@@ -79,7 +80,7 @@ void Descent::send_active() {
   active_on_device_.upload(lists);
 }
 
-void Descent::pass() {
+void Descent::pass(const Preconditioner* preconditioner) {
   const Index count = std::ssize(active_);
   const Index size = objective_.size();
   iterates_.pass = gradient_pass_.run(iterates_.trial, iterates_.active, iterates_.active + count,
@@ -87,7 +88,7 @@ void Descent::pass() {
   if (steps_ == Steps::accelerated) {
     backend_.launch(AcceleratedStep{iterates_}, count, size);
   } else {
-    backend_.launch(JudgeStep{iterates_, history_}, count, size);
+    backend_.launch(JudgeStep{iterates_, history_, preconditioner != nullptr}, count, size);
   }
   reports_ = reports_on_device_.download();
   objective_.problem().tally.finish_models(0);
@@ -95,7 +96,10 @@ void Descent::pass() {
 
 std::vector<Index> Descent::moved() const {
   std::vector<Index> slots = active_;
-  std::erase_if(slots, [&](Index slot) { return reports_[slot].status != Status::moved; });
+  std::erase_if(slots, [&](Index slot) {
+    const Status status = reports_[slot].status;
+    return status != Status::moved && !(status == Status::certified && was_unsettled_[slot]);
+  });
   return slots;
 }
 
@@ -115,6 +119,14 @@ void Descent::step(Preconditioner* preconditioner) {
       backend_.launch(ProposeStep{iterates_, history_, true}, count, objective_.size());
     }
   }
+  bool awaits_verdicts = false;
+  for (const Index slot : active_) {
+    if (reports_[slot].status == Status::certified) {
+      awaits_verdicts = true;
+      was_unsettled_[slot] = true;
+    }
+  }
+  if (awaits_verdicts) reports_ = reports_on_device_.download();
   const auto is_done = [&](Index slot) {
     return reports_[slot].status == Status::converged || reports_[slot].status == Status::stalled;
   };
@@ -123,7 +135,7 @@ void Descent::step(Preconditioner* preconditioner) {
 
 void Descent::run(Preconditioner* preconditioner, Index most_passes) {
   for (Index passes = 0; passes < most_passes && !is_finished(); ++passes) {
-    pass();
+    pass(preconditioner);
     step(preconditioner);
   }
 }
@@ -142,6 +154,7 @@ void record(const Objective& objective, ModelId id, const Measure& at, Fits& fit
       });
   Fit& fit = fits.fit(objective.path(), id);
   fit.kkt = at.is_rough ? kInfinity : at.kkt;
+  fit.is_settled = has_settled(at.unsettled, objective.problem().tolerance());
   fit.train_score = per_loss * at.train_loss / scaling.train_weight;
   fit.test_score = scaling.test_weight > 0 ? per_loss * at.test_loss / scaling.test_weight : 0;
 }

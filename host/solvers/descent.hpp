@@ -60,8 +60,9 @@ class Descent {
   static Index footprint(const Objective& objective);
 
   bool is_finished() const { return active_.empty(); }
-  /// Measures every active slot's trial, and accepts it or not.
-  void pass();
+  /// Measures every active slot's trial, and accepts it or not. The next step() must get the same
+  /// preconditioner.
+  void pass(const Preconditioner* preconditioner);
   bool has_converged(Index slot) const { return reports_[slot].status == Status::converged; }
   /// Between pass() and step(): the slots that have just accepted a point and are not finished.
   std::vector<Index> moved() const;
@@ -89,6 +90,8 @@ class Descent {
   /// The rough slots come first.
   std::vector<Index> active_;
   std::vector<Report> reports_;
+  /// The slots that have met the tolerance without settling.
+  std::vector<bool> was_unsettled_;
   GradientPass gradient_pass_;
   Buffer<ModelState> state_;
   Buffer<Report> reports_on_device_;

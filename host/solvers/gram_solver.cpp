@@ -62,6 +62,7 @@ Index take_models(const Design& design, const TargetBatch& targets, const GridPa
                   Index first_split, const GroupModels& models, std::span<Fits> fits,
                   std::span<FollowUp> follow_ups) {
   const Trust trust(design);
+  const double tolerance = design.problem().tolerance();
   Index finished = 0;
   for (Index m = 0; m < std::ssize(models.measures); ++m) {
     const Index system = m / targets.size();
@@ -80,9 +81,10 @@ Index take_models(const Design& design, const TargetBatch& targets, const GridPa
     }
     fits[k].fit(path, id) = {kkt, measured.train.value * variance, measured.test.value * variance};
 
-    const bool is_solved = path.has_lasso() ? kkt <= design.problem().tolerance()
-                                            : trust.trusts_solve(models.conditions[system],
-                                                                 path.lambdas[id.point], kkt);
+    const bool is_solved =
+        path.has_lasso()
+            ? kkt <= tolerance && has_settled(measured.unsettled, tolerance)
+            : trust.trusts_solve(models.conditions[system], path.lambdas[id.point], kkt);
     if (!is_solved) follow_ups[k].to_solve.push_back(id);
     if (is_solved && trust.trusts_score(measured.train) && trust.trusts_score(measured.test)) {
       ++finished;

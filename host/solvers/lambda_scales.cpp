@@ -50,17 +50,21 @@ std::vector<double> measure_tops(const Design& design, const GridPath& path, Ind
 
 }  // namespace
 
+std::vector<double> ridge_curvatures(const Design& design, const GridPath& path) {
+  const double curvature = null_model(design, design.problem().partition.full_fit()).curvature;
+  std::vector<double> curvatures;
+  for (Index j = 0; j < path.terms; ++j) {
+    const double weight = design.scalings().back().penalty[j] * path.factor(j);
+    curvatures.push_back(weight > 0 ? curvature / weight : 0);
+  }
+  return curvatures;
+}
+
 LambdaScales measure_scales(const Design& design, const GridPath& path, Index batch_targets) {
   const Problem& problem = design.problem();
-  const Scaling& full_fit = design.scalings().back();
-  const double curvature = null_model(design, problem.partition.full_fit()).curvature;
-  LambdaScales scales{.curvatures = {},
+  LambdaScales scales{.curvatures = ridge_curvatures(design, path),
                       .is_wide = path.has_lasso() && !problem.source.has_distinct_rows(
                                                          path.terms + 1, problem.collective)};
-  for (Index j = 0; j < path.terms; ++j) {
-    const double weight = full_fit.penalty[j] * path.factor(j);
-    scales.curvatures.push_back(weight > 0 ? curvature / weight : 0);
-  }
   if (!path.has_lasso()) return scales;
   for (const double top : measure_tops(design, path, batch_targets)) {
     scales.most_to_select = std::max(scales.most_to_select, top);

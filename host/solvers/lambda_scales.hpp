@@ -5,6 +5,9 @@
 
 namespace glmsweep::detail {
 
+/// LambdaScales::curvatures alone, which needs no pass.
+std::vector<double> ridge_curvatures(const Design& design, const GridPath& path);
+
 /// Several targets are measured `batch_targets` at a time.
 LambdaScales measure_scales(const Design& design, const GridPath& path, Index batch_targets);
 

@@ -109,7 +109,7 @@ void LassoOnSets::solve(const TermSets& sets, std::span<const ModelId> models, F
   std::vector<TargetScalars> scalars;
   for (Index k = 0; k < count; ++k) {
     const Scaling& scaling = design_.scalings()[first_ + k];
-    scalars.push_back({scaling.target_unit(), 0, 0});
+    scalars.push_back({scaling.target_unit(), scaling.is_target_constant() ? 0.0 : 1.0, 0});
     if (ranges[k].end == 0) continue;
     const std::span<const double> beta = fits.beta(path_, {first_ + k, top + ranges[k].begin});
     for (Index slot = 0; slot < used; ++slot) {

@@ -86,7 +86,7 @@ void LeftOutRidge::require_size(const Problem& problem, Index terms) {
 
 LeftOutRidge::LeftOutRidge(const Problem& problem, GridSolver& solver,
                            std::span<const GridPath> grid)
-    : problem_(problem), full_fit_(solver.scalings().back()) {
+    : problem_(problem), full_fit_(solver.design().scalings().back()) {
   const PhaseScope phase(problem.tally, "leverages");
   diagonals_ = Matrices(problem.backend, problem.source.rows(), count_points(grid));
   for (const GridPath& whole : grid) {

@@ -130,8 +130,8 @@ class PathSolver {
     return {column % problem_.splits(), column / problem_.splits() - 1};
   }
 
-  /// The fit to all rows has seen a fold's held-out rows. A fold that starts from it keeps whatever
-  /// of that its certificate cannot see, which would flatter its score. So it may start there only
+  /// The fit to all rows has seen a fold's held-out rows. A fold that starts from it must undo
+  /// that before it settles, which is slow where the objective is flat. So it starts there only
   /// if the penalty bounds that part (by terms * tolerance / lambda in a prediction), or if there
   /// are many rows a term and they are far from being fitted exactly.
   bool may_seed_folds(Index point) const {
@@ -310,7 +310,7 @@ void settle_float32(const Design& design, const GridPath& path, Fits& fits) {
   const Problem& problem = design.problem();
   std::vector<ModelId> unsure;
   for (const ModelId id : all_models(problem, 0, path.points)) {
-    if (!(fits.fit(path, id).kkt <= problem.tolerance())) unsure.push_back(id);
+    if (!fits.fit(path, id).is_solved(problem.tolerance())) unsure.push_back(id);
   }
   certify_on_rows(design, path, unsure, fits);
 }

@@ -59,7 +59,7 @@ void run_newton(Objective& objective, Descent& descent, std::span<const Job> job
   Preconditioner preconditioner = own_preconditioner(objective, jobs, hessians);
   std::vector<Index> due(jobs.size(), 1 + interval);
   for (Index pass = 1; pass <= most_passes && !descent.is_finished(); ++pass) {
-    descent.pass();
+    descent.pass(&preconditioner);
     std::vector<Index> slots = descent.moved();
     std::erase_if(slots, [&](Index slot) { return pass < due[slot]; });
     if (!slots.empty()) {

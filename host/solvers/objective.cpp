@@ -35,6 +35,25 @@ Frame common_frame(const Design& design, Index terms) {
   return frame;
 }
 
+/// For ridge on wide data, each term's spread for steps that have no Hessian.
+///
+/// The optimum lies in the span of the rows, and so do steps that are scaled by the penalty. Steps
+/// that are scaled by each term's own spread leave that span, and only a tiny lambda pulls them
+/// back. So all terms are scaled by the penalty, except for any that are far heavier than the rest.
+void scale_by_penalty(std::span<double> unit, std::span<const double> ridge, Index rows) {
+  constexpr double kFarHeavier = 10;
+  std::vector<double> weights;
+  for (size_t j = 0; j < unit.size(); ++j) {
+    if (ridge[j] > 0) weights.push_back(square(unit[j]) / ridge[j]);
+  }
+  if (std::ssize(weights) <= rows) return;
+  std::ranges::nth_element(weights, weights.begin() + rows, std::greater{});
+  const double common = std::min(kFarHeavier * weights[rows], std::ranges::max(weights));
+  for (size_t j = 0; j < unit.size(); ++j) {
+    unit[j] = std::max(unit[j], std::sqrt(std::min(common * ridge[j], 1e200)));
+  }
+}
+
 }  // namespace
 
 Objective::Objective(const Design& design, const GridPath& path, TileExtra extra,
@@ -61,7 +80,9 @@ Objective::Objective(const Design& design, const GridPath& path, TileExtra extra
     // With an intercept, a constant target or a lone class leaves nothing to fit.
     const bool is_fixed = own.is_target_constant() && (all.options.intercept || is_gaussian);
     row_splits.push_back(all.partition.in_rows(all.partition.splits[k]));
-    scalars.push_back({own.train_weight, is_gaussian ? own.target_unit() : 1, null.curvature});
+    scalars.push_back({own.train_weight, is_gaussian ? own.target_unit() : 1, null.curvature,
+                       is_gaussian ? null.score / Gaussian::kScorePerLoss : null.score,
+                       !is_gaussian});
     for (const double z : null.z) null_intercepts.push_back(z - frame_.centre.back());
     shares.insert(shares.end(), null.shares.begin(), null.shares.end());
     for (Index j = 0; j < terms(); ++j) {
@@ -75,6 +96,11 @@ Objective::Objective(const Design& design, const GridPath& path, TileExtra extra
     ridge.push_back(0);
     lasso.push_back(0);
   }
+  std::vector<double> step_unit = unit;
+  for (Index k = 0; k < all.splits() && !path.has_lasso(); ++k) {
+    scale_by_penalty(std::span(step_unit).subspan(k * width(), width()),
+                     std::span(ridge).subspan(k * width(), width()), all.rows());
+  }
   std::vector<double> typical(width(), kInfinity);
   for (const OutlyingTerm& term : design.outlying()) {
     if (term.term < terms()) typical[term.term] = term.spread * frame_.scale[term.term];
@@ -85,6 +111,7 @@ Objective::Objective(const Design& design, const GridPath& path, TileExtra extra
   scalars_ = Buffer<SplitScalars>(backend, scalars);
   mean_ = Matrices(backend, width(), all.splits(), mean);
   unit_ = Matrices(backend, width(), all.splits(), unit);
+  step_unit_ = Matrices(backend, width(), all.splits(), step_unit);
   ridge_ = Matrices(backend, width(), all.splits(), ridge);
   lasso_ = Matrices(backend, width(), all.splits(), lasso);
   null_intercepts_ = Matrices(backend, outputs(), all.splits(), null_intercepts);
@@ -92,7 +119,8 @@ Objective::Objective(const Design& design, const GridPath& path, TileExtra extra
 }
 
 SplitFrames Objective::frames() const {
-  return {mean_.view(),   unit_.view(),    ridge_.view(),  lasso_.view(), null_intercepts_.view(),
+  return {mean_.view(),   unit_.view(),    step_unit_.view(),
+          ridge_.view(),  lasso_.view(),   null_intercepts_.view(),
           shares_.view(), scalars_.data(), typical_.data()};
 }
 

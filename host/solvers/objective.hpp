@@ -71,6 +71,7 @@ class Objective {
   Buffer<SplitScalars> scalars_;
   Matrices mean_;
   Matrices unit_;
+  Matrices step_unit_;
   Matrices ridge_;
   Matrices lasso_;
   Matrices null_intercepts_;

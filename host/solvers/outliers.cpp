@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "host/plan/memory.hpp"
 
@@ -10,8 +11,9 @@ namespace glmsweep::detail {
 namespace {
 
 /// Every term, with a spread of 0 if nearly all of the sample has one value.
-std::vector<OutlyingTerm> measure_typical_rows(const Problem& problem, const Frame& raw,
+std::vector<OutlyingTerm> measure_typical_rows(const Problem& problem, const Scaling& full_fit,
                                                Index rows) {
+  const Frame raw(std::ssize(full_fit.unit) - kTileExtras);
   constexpr Index kLeastForSpread = 3;
   const RowSample sample =
       problem.sample(TileStream(problem.source, raw), 0, problem.partition.segments(), rows);
@@ -23,7 +25,10 @@ std::vector<OutlyingTerm> measure_typical_rows(const Problem& problem, const Fra
   for (Index j = 0; j < raw.terms(); ++j) {
     std::vector<double> distances = sample.entries(j);
     for (double& value : distances) value = std::abs(value - centre[j]);
-    std::erase(distances, 0.0);
+    // An indicator that was computed may have zeros such as 3e-16, which are not a spread.
+    const double size = std::max(std::abs(centre[j]), std::min(1.0, 1e3 * full_fit.unit[j]));
+    const double rounding = 16 * std::numeric_limits<double>::epsilon() * size;
+    std::erase_if(distances, [&](double distance) { return distance <= rounding; });
     if (std::ssize(distances) >= kLeastForSpread) spread[j] = median(std::move(distances));
   }
 
@@ -39,14 +44,14 @@ std::vector<OutlyingTerm> find_outlying_terms(const Problem& problem, const Scal
   constexpr Index kMostRows = 8192;
   constexpr Index kMostValues = Index{1} << 20;
   const Index most_values = batch_size(problem.backend.tuning().batch_bytes, 1, kMostValues);
-  const Frame raw(std::ssize(full_fit.unit) - kTileExtras);
-  std::vector<OutlyingTerm> terms = measure_typical_rows(problem, raw, kFewRows);
+  std::vector<OutlyingTerm> terms = measure_typical_rows(problem, full_fit, kFewRows);
   const auto is_sparse = [&](const OutlyingTerm& t) {
     return t.spread == 0 && full_fit.unit[t.term] > 0;
   };
   if (std::ranges::any_of(terms, is_sparse)) {
-    terms = measure_typical_rows(problem, raw,
-                                 std::clamp(most_values / raw.size(), kFewRows, kMostRows));
+    terms = measure_typical_rows(
+        problem, full_fit,
+        std::clamp(most_values / std::ssize(full_fit.unit), kFewRows, kMostRows));
   }
   std::erase_if(terms, [&](const OutlyingTerm& t) {
     return t.spread == 0 || full_fit.unit[t.term] <= OutlyingTerm::kLeastExcess * t.spread;

@@ -12,7 +12,8 @@ struct OutlyingTerm {
   static constexpr double kLeastExcess = 100;
 
   Index term;
-  /// The median (0 without an intercept), and the median distance from it that is not 0.
+  /// The median (0 without an intercept), and the median distance from it that is more than
+  /// rounding.
   double centre;
   double spread;
 };

@@ -75,6 +75,8 @@ struct Fit {
   /// Mean squared error or mean log-loss.
   double train_score = 0;
   double test_score = 0;
+  /// The second condition of convergence; see kernels/ops/settling.hpp. Direct solves meet it.
+  bool is_settled = true;
   /// These three only at lambda 0.
   bool is_separated = false;
   bool is_rank_deficient = false;
@@ -84,6 +86,8 @@ struct Fit {
   bool is_saved = false;
   /// Its coefficients that are not 0, if they were not formed; see SolvedBatch.
   Index unformed = 0;
+
+  bool is_solved(double tolerance) const { return kkt <= tolerance && is_settled; }
 };
 
 /// Every model of the grid, for one target on one partition.

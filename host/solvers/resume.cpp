@@ -43,7 +43,12 @@ void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& 
                                measures.data(), terms == 0 ? Mat{} : pulls.view()},
                  count, objective.size());
   const std::vector<Measure> found = measures.download();
-  for (Index k = 0; k < count; ++k) record(objective, models[k], found[k], fits);
+  for (Index k = 0; k < count; ++k) {
+    Fit& fit = fits.fit(objective.path(), models[k]);
+    const bool was_settled = fit.is_settled;
+    record(objective, models[k], found[k], fits);
+    fit.is_settled |= was_settled;
+  }
   const std::vector<double> all = pulls.download();
   run_jobs(backend, std::ssize(largest), [&](Index split) {
     for (Index k = 0; k < count; ++k) {
@@ -114,9 +119,10 @@ void certify_on_rows(const Design& design, const GridPath& path, std::span<const
   if (models.empty()) return;
   const double tolerance = design.problem().tolerance();
   Objective objective(design, path, TileExtra::none);
+  for (const ModelId id : models) fits.fit(path, id).is_settled = false;
   measure_on_rows(objective, models, fits);
   std::vector<ModelId> unfinished(models.begin(), models.end());
-  std::erase_if(unfinished, [&](ModelId id) { return fits.fit(path, id).kkt <= tolerance; });
+  std::erase_if(unfinished, [&](ModelId id) { return fits.fit(path, id).is_solved(tolerance); });
   if (!unfinished.empty()) design.problem().tally.use_method("lbfgs");
   resume(objective, unfinished, tolerance, fits);
 }

@@ -18,7 +18,7 @@ void archive_model(Archive& archive, Fits& fits, Index model) {
 bool is_finished(const Problem& problem, const Fits& fits, const GridPath& path, ModelId id,
                  Stage least) {
   const Fit& fit = fits.fit(path, id);
-  return fit.stage >= least && fit.kkt <= problem.tolerance() && path.lambdas[id.point] > 0;
+  return fit.stage >= least && fit.is_solved(problem.tolerance()) && path.lambdas[id.point] > 0;
 }
 
 bool are_finished(const Problem& problem, std::span<const Fits> fits, const GridPath& path,
@@ -44,17 +44,24 @@ SavedModels::SavedModels(const Problem& problem, std::span<const GridPath> grid,
           for (Index split = 0; split < problem_.splits(); ++split) add_records(k, split);
         }
       }) {
+  // Points ascend in a record, and those of degree 1 come first. They have no powers to leave out.
+  Index linear_points = 0;
+  for (const GridPath& path : grid) linear_points += path.degree == 1 ? path.points : 0;
   for (Index k = 0; k < std::ssize(fits); ++k) {
     for (Index split = 0; split < problem.splits(); ++split) {
-      problem.checkpoint.find(key(k, split), [&](Archive& archive) {
+      const auto read = [&](Archive& archive, Index end) {
         for (Index point = 0; archive.has_more();) {
           archive(point);
           Archive::require(point >= 0 && point < fits[k].points);
+          if (point >= end) return;
           const Index model = split * fits[k].points + point;
           problem.tally.count_resumed(fits[k].fits[model].is_saved ? 0 : 1);
           archive_model(archive, fits[k], model);
         }
-      });
+      };
+      problem.checkpoint.find_unreduced(key(k, split),
+                                        [&](Archive& own) { read(own, linear_points); });
+      problem.checkpoint.find(key(k, split), [&](Archive& own) { read(own, fits[k].points); });
     }
   }
 }

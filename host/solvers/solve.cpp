@@ -182,7 +182,6 @@ std::shared_ptr<const SplitKernels> GridSolver::dual_form(Index first_point) {
   return methods_->dual_form(first_point);
 }
 SolvedBatch GridSolver::solve(Index first, Index count) { return methods_->solve(first, count); }
-std::span<const Scaling> GridSolver::scalings() const { return methods_->design().scalings(); }
-std::span<const OutlyingTerm> GridSolver::outlying() const { return methods_->design().outlying(); }
+const Design& GridSolver::design() const { return methods_->design(); }
 
 }  // namespace glmsweep::detail

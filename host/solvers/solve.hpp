@@ -23,9 +23,8 @@ class GridSolver {
   /// The dual form of the fit to all rows, if the path that starts at this point has one.
   std::shared_ptr<const SplitKernels> dual_form(Index first_point);
 
-  /// One for each split, the fit to all rows last. Their target is the first.
-  std::span<const Scaling> scalings() const;
-  std::span<const OutlyingTerm> outlying() const;
+  /// Of all terms and the first target.
+  const Design& design() const;
 
  private:
   class Methods;

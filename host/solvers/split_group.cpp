@@ -33,7 +33,8 @@ void retry_by_cholesky(const Problem& problem, GaussianBatch batch, std::span<do
 class SplitGroup::PathBatch {
  public:
   PathBatch(SplitGroup& group, const GridPath& path, Index points)
-      : lambdas(group.problem_.backend, path.lambdas),
+      : has_lasso(path.has_lasso()),
+        lambdas(group.problem_.backend, path.lambdas),
         coefficients(group.problem_.backend, path.terms, points * group.train_sides_.first.cols,
                      std::ssize(group.scalings_)) {
     group.merge_moments();
@@ -59,6 +60,7 @@ class SplitGroup::PathBatch {
              coefficients.all()};
   }
 
+  bool has_lasso;
   Buffer<double> lambdas;
   Matrices coefficients;
   Matrices ridge;
@@ -180,9 +182,9 @@ GroupModels SplitGroup::measure(const PathBatch& path, std::vector<double> condi
     backend.zero(test[tested].data,
                  (batch.splits() - tested) * terms * columns * Index{sizeof(double)});
   }
-  backend.launch(
-      MeasureGaussian{batch, train.all(), test_moments, test_sides_, test.all(), measures.data()},
-      measures.size(), terms);
+  backend.launch(MeasureGaussian{batch, train.all(), test_moments, test_sides_, test.all(),
+                                 path.has_lasso, measures.data()},
+                 measures.size(), terms);
   return {path.coefficients.download(), measures.download(), std::move(conditions)};
 }
 

@@ -57,7 +57,8 @@ class WorkingSets {
         fits_(fits),
         whole_(design, path, TileExtra::cache),
         sets_(problem_.splits()),
-        pulls_(problem_.splits()) {}
+        pulls_(problem_.splits()),
+        settled_on_sets_(problem_.splits() * path.points) {}
 
   /// Solves `count` splits from `first_split`, whose first point holds their start.
   void solve(Index first_split, Index count) {
@@ -85,6 +86,7 @@ class WorkingSets {
       problem_.tally.finish_models(done - std::exchange(finished, done));
       if (models.empty()) return;
       std::ranges::stable_sort(models, {}, &ModelId::point);
+      for (const ModelId id : models) fits_.fit(path_, id).is_settled = false;
       solve_on_sets(models);
       measure(models);
     }
@@ -110,7 +112,11 @@ class WorkingSets {
     std::vector<Index>& set = sets_[split];
     Index next = chunk.begin;
     while (next < chunk.end && is_certified({split, next})) ++next;
-    if (!lacks_terms(set, pulls_[split])) next = chunk.end;
+    // With no term lacking, what was found on the set holds for all terms.
+    for (const bool is_whole = !lacks_terms(set, pulls_[split]); is_whole && next < chunk.end;
+         ++next) {
+      fits_.fit(path_, {split, next}).is_settled |= settled_on_sets_[place_of({split, next})];
+    }
     const bool is_stuck = next == chunk.begin && next < chunk.end;
     const bool repeats = next < chunk.end;
     for (Index point = chunk.begin; point < next; ++point) {
@@ -166,7 +172,10 @@ class WorkingSets {
     }
   }
 
-  bool is_certified(ModelId id) const { return fits_.fit(path_, id).kkt <= problem_.tolerance(); }
+  bool is_certified(ModelId id) const {
+    return fits_.fit(path_, id).is_solved(problem_.tolerance());
+  }
+  Index place_of(ModelId id) const { return id.split * path_.points + id.point; }
 
   /// `models` are in the order of their points.
   void solve_on_sets(std::span<const ModelId> models) {
@@ -221,7 +230,11 @@ class WorkingSets {
     Objective objective(design, small_path, TileExtra::cache);
     // With some room, since the same certificate is then measured with other rounding.
     resume(objective, own, 0.9 * problem_.tolerance(), small);
-    for (const ModelId id : own) scatter_terms(small, small_path, id, kept, fits_, part);
+    for (const ModelId id : own) {
+      scatter_terms(small, small_path, id, kept, fits_, part);
+      settled_on_sets_[place_of({id.split, first + id.point})] =
+          small.fit(small_path, id).is_settled;
+    }
     // A split may have selected terms of the others' sets.
     for (const ModelId id : models) {
       std::vector<Index> joined;
@@ -242,6 +255,8 @@ class WorkingSets {
   TermSets sets_;
   /// From each split's last pass.
   Pulls pulls_;
+  /// For each model. A Hessian on its set can show what a pass over all terms cannot.
+  std::vector<bool> settled_on_sets_;
 };
 
 }  // namespace

@@ -29,7 +29,7 @@ struct Point {
   Index nonzero = 0;
   /// The worst certificate over the point's splits and its fit to all rows.
   double kkt = 0;
-  /// Whether all of those fits met the tolerance, with no separation found.
+  /// Whether all of those fits met the tolerance and settled, with no separation found.
   bool converged = false;
 };
 
@@ -121,6 +121,8 @@ struct Verification {
   /// The sweep's worst certificate as the reference recomputes it.
   double kkt = 0;
   bool passed = false;
+  /// Relative difference of a fold's held-out loss, or of the training loss of a fit to all rows.
+  double score = 0;
 };
 
 struct Result {

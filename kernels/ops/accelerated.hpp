@@ -27,7 +27,8 @@ struct AcceleratedStep {
     model.at = objective.measure(team, trial, pass);
 
     const bool first = old.passes == 0;
-    const bool converged = model.at.kkt <= iterates.tolerance;
+    const bool converged =
+        model.at.kkt <= iterates.tolerance && has_settled(model.at.unsettled, iterates.tolerance);
     double met = 0;
     if (first) {
       model.lipschitz = objective.scalars().null_curvature;

@@ -46,20 +46,23 @@ struct AdmmStep {
   }
 };
 
-/// The certificates, from in = A beta.
+/// From in = A beta: the factor by which each model's gradient must still shrink to meet the
+/// tolerance and to settle.
 struct MeasureAdmm {
   const GaussianBatch* batches;
   const AdmmModel* models;
   Mat in;
-  double* kkt;
+  double tolerance;
+  double* excess;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     const PathPoint at = models[item].at;
     const GaussianModel model(batches[at.batch], at.system, at.target);
-    const double found =
-        model.certificate(team, batches[at.batch].beta(at.system, at.target), in.column(item));
-    team.once([&] { kkt[item] = found; });
+    const double* beta = batches[at.batch].beta(at.system, at.target);
+    const double kkt = model.certificate(team, beta, in.column(item));
+    const double unsettled = model.unsettled(team, beta, in.column(item));
+    team.once([&] { excess[item] = greater(kkt / tolerance, excess_of(unsettled, tolerance)); });
   }
 };
 

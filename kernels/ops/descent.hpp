@@ -5,7 +5,9 @@
 
 namespace glmsweep::detail {
 
-enum class Status : int { moved, backtracking, converged, stalled };
+/// A slot is `certified` between the pass that meets the tolerance and the step that tells whether
+/// it has settled. That step makes it `converged` or `moved`.
+enum class Status : int { moved, backtracking, certified, converged, stalled };
 
 inline constexpr double kFloat32Noise = 1e-5;
 

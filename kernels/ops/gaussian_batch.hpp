@@ -3,6 +3,7 @@
 
 #include "kernels/matrix.hpp"
 #include "kernels/ops/penalty.hpp"
+#include "kernels/ops/settling.hpp"
 
 namespace glmsweep::detail {
 
@@ -76,9 +77,24 @@ struct GaussianModel {
   /// The largest entry of the subgradient, given image = A beta.
   template <class Team>
   GLMSWEEP_DEVICE double certificate(Team& team, const double* beta, const double* image) const {
-    return team.max(hessian.rows, [&](Index j) {
-      return fabs(least_subgradient(image[j] - side[j] + ridge(j) * beta[j], beta[j], lasso(j)));
+    return team.max(hessian.rows, [&](Index j) { return fabs(subgradient(j, beta, image)); });
+  }
+  /// The share of settling.hpp, likewise.
+  template <class Team>
+  GLMSWEEP_DEVICE double unsettled(Team& team, const double* beta, const double* image) const {
+    const double decrease = team.sum(hessian.rows, [&](Index j) {
+      return decrease_bound(subgradient(j, beta, image), ridge(j), lasso(j), 1);
     });
+    const double explained =
+        team.sum(hessian.rows, [&](Index j) { return beta[j] * (2 * side[j] - image[j]); });
+    const double penalty = team.sum(hessian.rows, [&](Index j) {
+      return ridge(j) * beta[j] * beta[j] / 2 + lasso(j) * fabs(beta[j]);
+    });
+    const double loss = greater(scalars.train_square - explained, 0.0) / 2;
+    return decrease / settling_scale(loss, penalty, 0.5);
+  }
+  GLMSWEEP_DEVICE double subgradient(Index j, const double* beta, const double* image) const {
+    return least_subgradient(image[j] - side[j] + ridge(j) * beta[j], beta[j], lasso(j));
   }
 
   Index split;
@@ -101,6 +117,8 @@ struct GaussianMeasure {
   double kkt;
   MeanSquare train;
   MeanSquare test;
+  /// Measured with L1 only, since ridge is solved directly.
+  double unsettled = 0;
 };
 
 /// Certificates and mean squared errors, from the products of the training and held-out A with the
@@ -111,6 +129,7 @@ struct MeasureGaussian {
   Mats test_moments;
   Mats test_sides;
   Mats test_products;
+  bool has_lasso;
   GaussianMeasure* out;
 
   template <class Team>
@@ -133,7 +152,8 @@ struct MeasureGaussian {
     const MeanSquare test =
         mean_square(test_moments[model.split], test_sides[model.split].column(target),
                     test_products[model.split].column(column), model.scalars.test_square);
-    team.once([&] { out[item] = {kkt, train, test}; });
+    const double unsettled = has_lasso ? model.unsettled(team, beta, product) : 0;
+    team.once([&] { out[item] = {kkt, train, test, unsettled}; });
   }
 };
 

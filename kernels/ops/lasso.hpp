@@ -27,20 +27,21 @@ struct FollowPaths {
   double tolerance = 0;
 
   /// The solver's gradient drifts by rounding, so it is formed afresh and checked.
-  static constexpr int kMostRounds = 4;
+  static constexpr int kMostRounds = 6;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index k) const {
     const Index paths = batches[0].splits() * batches[0].targets();
     const GaussianBatch& batch = batches[(first + k) / paths];
-    const Index target = (first + k) % batch.targets();
+    // This kernel is at the limit of a GPU's registers, so its counters are short.
+    const auto target = static_cast<int>((first + k) % batch.targets());
     const Index top = (first + k) % paths / batch.targets() * batch.points();
-    const Index end = top + ranges[k].end;
+    const auto end = static_cast<int>(top + ranges[k].end);
     ConjugateBasis basis(bases, k);
     // Whether kSearchImage holds H beta.
     bool has_image = false;
-    Index repeats = 0;
-    Index system = top + ranges[k].begin;
+    int repeats = 0;
+    auto system = static_cast<int>(top + ranges[k].begin);
     for (; system < end; ++system) {
       const GaussianModel model(batch, system, target);
       double* beta = batch.beta(system, target);
@@ -48,7 +49,7 @@ struct FollowPaths {
       ActiveSet solver(model, basis, beta, gradient);
       for (int round = 0; round < kMostRounds; ++round) {
         // The basis ages as the ridge shrinks. It is rebuilt once that has cost as much.
-        if (4 * repeats > basis.size()) {
+        if (repeats > basis.size() / 4) {
           basis.clear(team);
           repeats = 0;
         }
@@ -62,8 +63,12 @@ struct FollowPaths {
         team.for_each(batch.terms(), [&](Index j) {
           gradient[j] = image[j] + model.ridge(j) * beta[j] - model.side[j];
         });
-        if (solver.largest_slack(team) <= tolerance) break;
-        repeats += solver.solve(team, tolerance / 2, most_members);
+        const double slack = solver.largest_slack(team);
+        const double goal = slack > tolerance
+                                ? tolerance
+                                : goal_to_settle(team, {batch, system, target}, beta, image, slack);
+        if (slack <= goal) break;
+        repeats += static_cast<int>(solver.solve(team, goal / 2, most_members));
         has_image = false;
         if (basis.size() > most_members) break;
       }
@@ -75,6 +80,16 @@ struct FollowPaths {
     }
     team.once([&] { ranges[k].begin = ranges[k].end - (end - system); });
     basis.store(team);
+  }
+
+  /// The largest subgradient at which a model that has this one would settle.
+  template <class Team>
+  GLMSWEEP_DEVICE double goal_to_settle(Team& team, const GaussianModel& model, const double* beta,
+                                        const double* image, double slack) const {
+    constexpr double kRounding = 1e-14;
+    constexpr double kMargin = 5;
+    const double excess = excess_of(model.unsettled(team, beta, image), tolerance);
+    return excess <= 1 ? slack : greater(slack / (kMargin * excess), kRounding);
   }
 };
 

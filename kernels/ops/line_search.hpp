@@ -36,7 +36,7 @@ GLMSWEEP_DEVICE void keep_pair(Team& team, const History& history, Index slot, M
 }
 
 GLMSWEEP_DEVICE inline bool needs_direction(Status status) {
-  return status == Status::moved || status == Status::converged;
+  return status != Status::backtracking && status != Status::stalled;
 }
 
 /// The first step to try along a direction of this slope. No objective falls below 0, so a step
@@ -47,15 +47,36 @@ GLMSWEEP_DEVICE inline double first_step(const ModelState& model, double slope) 
   return most_fall > 0 && -slope > most_fall && slope > -kInfinity ? most_fall / -slope : 1;
 }
 
+/// For a method with a Hessian, whose next step would lower the objective by about `decrease`.
+template <class Team>
+GLMSWEEP_DEVICE void judge_decrease(Team& team, const Iterates& iterates, Index slot,
+                                    double decrease, ModelState& model) {
+  if (iterates.report[slot].status != Status::certified) return;
+  // As classes come to be separated, a few rows carry all of the curvature. A Hessian that was
+  // formed with the held-out rows, or at another point, then overrates it.
+  const SplitScalars& split = iterates.frames.scalars[model.split];
+  const double left = model.at.train_loss / split.weight / split.null_loss;
+  const double trust = split.has_classes ? lesser(greater(3 * left, 0.01), 1.0) : 1;
+  if (decrease >= 0) {
+    model.at.unsettled = lesser(model.at.unsettled, decrease / (trust * model.at.scale));
+  }
+  const bool is_settled = has_settled(model.at.unsettled, iterates.tolerance);
+  team.once([&] { iterates.report[slot].status = is_settled ? Status::converged : Status::moved; });
+}
+
 /// Accepts or shortens each active slot's step, and decides whether the model is finished.
 struct JudgeStep {
   Iterates iterates;
   History history;
+  /// Whether the step that follows will call judge_decrease().
+  bool has_hessian;
 
   /// Passes with no improvement after which rounding, not the method, is taken to be the limit.
   static constexpr int kMostIdle = 50;
   /// The most that the last step may gain, in tolerances.
   static constexpr double kLastFall = 10;
+  /// The least certificate that a float32 pass can tell from 0.
+  static constexpr double kLeastResolved = 3e-7;
   static constexpr double kFarOut = 1000;
   /// Times the squared noise: a relative slope that the intercept's rounding alone could give.
   static constexpr double kFaint = 1e-8;
@@ -82,9 +103,12 @@ struct JudgeStep {
     // Along a flat valley the gradient is small long before the objective stops falling.
     const double fall =
         (old.at.objective - model.at.objective) / square(objective.scalars().target_unit);
-    const bool converged = !model.at.is_rough && model.at.kkt <= iterates.tolerance &&
+    const bool certified = !model.at.is_rough && model.at.kkt <= iterates.tolerance &&
                            (first || fall <= kLastFall * iterates.tolerance) &&
                            objective.fits_typical_rows(team, trial, gradient, iterates.tolerance);
+    const bool converged = certified && has_settled(model.at.unsettled, iterates.tolerance);
+    // A step from such a start would follow float32's rounding, and could move a term off 0.
+    const bool awaits_float64 = first && model.at.is_rough && model.at.kkt <= kLeastResolved;
     // Under a huge penalty a step is so short that only the certificate can see it.
     const bool is_faint = fabs(slopes.before) <= kFaint * square(iterates.noise) * old.at.objective;
     const bool accepted =
@@ -95,7 +119,7 @@ struct JudgeStep {
       team.for_each(iterates.size(), [&](Index e) {
         iterates.point(e, slot) = trial[e];
         iterates.gradient(e, slot) = gradient[e];
-        history.work(e, slot) = gradient[e];
+        history.work(e, slot) = awaits_float64 ? 0 : gradient[e];
       });
     } else if (old.at.is_rough && !model.at.is_rough) {
       // The rough gradient may be to blame, so the point is measured again.
@@ -120,10 +144,11 @@ struct JudgeStep {
     ++model.passes;
     team.once([&] {
       iterates.state[slot] = model;
-      iterates.report[slot] = {converged                 ? Status::converged
-                               : model.idle >= kMostIdle ? Status::stalled
-                               : accepted                ? Status::moved
-                                                         : Status::backtracking,
+      iterates.report[slot] = {converged                     ? Status::converged
+                               : model.idle >= kMostIdle     ? Status::stalled
+                               : !accepted || awaits_float64 ? Status::backtracking
+                               : certified && has_hessian    ? Status::certified
+                                                             : Status::moved,
                                a < iterates.rough && stays_rough(old, model)};
     });
   }
@@ -133,7 +158,6 @@ struct JudgeStep {
   /// the model stays until it has seen the tolerance met.
   GLMSWEEP_DEVICE bool stays_rough(const ModelState& old, const ModelState& model) const {
     constexpr double kFirstGain = 0.03;
-    constexpr double kLeastResolved = 3e-7;
     constexpr int kMostRoughIdle = 2;
     const double gain = iterates.is_rough_cheap ? 1
                         : old.passes == 0       ? kFirstGain

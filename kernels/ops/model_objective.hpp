@@ -5,6 +5,7 @@
 #include "kernels/matrix.hpp"
 #include "kernels/ops/loss.hpp"
 #include "kernels/ops/penalty.hpp"
+#include "kernels/ops/settling.hpp"
 
 namespace glmsweep::detail {
 
@@ -13,16 +14,21 @@ struct SplitScalars {
   double weight;
   /// What the certificate is divided by.
   double target_unit;
-  /// The mean curvature of the model with no terms.
+  /// The mean curvature and the mean loss of the model with no terms.
   double null_curvature;
+  double null_loss;
+  /// Whether the loss is a log-loss, which separated classes drive to 0.
+  bool has_classes;
 };
 
 /// Each split's standardisation of the common coordinates, a column for each split.
 struct SplitFrames {
-  /// These four have a row for each entry of a block.
+  /// These five have a row for each entry of a block.
   Mat mean;
   /// The spread of a term in the certificate. 0 marks an entry that is held fixed.
   Mat unit;
+  /// Its spread in the steps of a method that has no Hessian.
+  Mat step_unit;
   Mat ridge;
   Mat lasso;
   /// These two have a row for each output: its intercept in the model with no terms, and its share
@@ -40,6 +46,9 @@ struct Measure {
   double kkt = kInfinity;
   double train_loss = 0;
   double test_loss = 0;
+  /// The decrease that is left, as a share of `scale`; see settling.hpp.
+  double unsettled = kInfinity;
+  double scale = 0;
   /// From a float32 pass of a float64 solve, so it certifies nothing.
   bool is_rough = false;
 };
@@ -51,6 +60,7 @@ class ModelObjective {
         outputs_(frames.shares.rows),
         mean_(frames.mean.column(split)),
         unit_(frames.unit.column(split)),
+        step_unit_(frames.step_unit.column(split)),
         ridge_(frames.ridge.column(split)),
         lasso_(frames.lasso.column(split)),
         shares_(frames.shares.column(split)),
@@ -69,7 +79,7 @@ class ModelObjective {
   GLMSWEEP_DEVICE double lasso_of(Index j) const { return penalty_at(lambda_, lasso_[j]); }
   /// The objective's second derivative, if the loss has this curvature in standardised terms.
   GLMSWEEP_DEVICE double diagonal(Index j, double curvature) const {
-    return curvature * square(unit_[j]) + ridge_of(j);
+    return curvature * square(step_unit_[j]) + ridge_of(j);
   }
   /// The derivative in term j once it is centred on this split's mean.
   GLMSWEEP_DEVICE double centred(const double* block, Index j) const {
@@ -100,7 +110,12 @@ class ModelObjective {
       pass[e] = is_free(j) ? pass[e] / scalars_.weight + ridge_of(j) * beta[e] : 0;
       return ridge_of(j) * beta[e] * beta[e] / 2 + lasso_of(j) * fabs(beta[e]);
     });
+    const double loss = losses[kTrainLoss] / scalars_.weight;
+    // A log-loss's curvature is at most the loss.
+    const double of_loss = scalars_.has_classes ? lesser(scalars_.null_curvature, loss) : 1;
     double largest = 0;
+    double decrease = 0;
+    const double y_unit = scalars_.target_unit;
     for (Index first = 0; first < outputs_ * width(); first += width()) {
       const auto slack = [&](Index j) {
         const double slope =
@@ -108,11 +123,24 @@ class ModelObjective {
         return is_free(j) ? fabs(slope) / unit_[j] : 0;
       };
       largest = greater(largest, team.max(width(), slack));
+      decrease += team.sum(width(), [&](Index j) {
+        return square(y_unit) * decrease_bound(slack(j) / y_unit, ridge_of(j) / square(unit_[j]),
+                                               lasso_of(j) / (unit_[j] * y_unit), of_loss);
+      });
     }
-    const double objective = losses[kTrainLoss] / scalars_.weight + penalty;
     // max() drops NaN, but whatever makes the gradient NaN spoils the objective too.
-    return {objective, objective < kInfinity ? largest / scalars_.target_unit : kInfinity,
-            losses[kTrainLoss], losses[kTestLoss]};
+    if (!(loss + penalty < kInfinity)) largest = kInfinity;
+    const double scale = settling_scale(loss, penalty, scalars_.null_loss);
+    // Every row is then on its own class's side, so with no penalty there is no optimum to reach.
+    const bool is_separated = scalars_.has_classes && penalty == 0 &&
+                              losses[kTrainLoss] < log(2.0) &&
+                              loss < kSeparatedShare * scalars_.null_loss;
+    return {.objective = loss + penalty,
+            .kkt = largest / scalars_.target_unit,
+            .train_loss = losses[kTrainLoss],
+            .test_loss = losses[kTestLoss],
+            .unsettled = is_separated || decrease == 0 ? 0 : decrease / scale,
+            .scale = scale};
   }
 
   /// Whether the gradient of each outlying term is also small against the curvature that is left
@@ -151,7 +179,7 @@ class ModelObjective {
     double total = 0;
     for (Index first = 0; first < outputs_ * width(); first += width()) {
       const Triple sums = team.sum3(terms_, [&](Index j) {
-        return Triple{square(unit_[j] * step(first + j)), mean_[j] * step(first + j), 0};
+        return Triple{square(step_unit_[j] * step(first + j)), mean_[j] * step(first + j), 0};
       });
       total += sums.first + square(step(first + terms_) + sums.second);
     }
@@ -159,10 +187,13 @@ class ModelObjective {
   }
 
  private:
+  static constexpr double kSeparatedShare = 1e-3;
+
   Index terms_;
   Index outputs_;
   const double* mean_;
   const double* unit_;
+  const double* step_unit_;
   const double* ridge_;
   const double* lasso_;
   const double* shares_;

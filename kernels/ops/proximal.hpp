@@ -119,7 +119,7 @@ struct ProximalStep {
       });
       model.step = first_step(model, slope);
       if (!(slope <= 0) || repeats >= n) basis.clear(team);
-      if (slope <= 0) return;
+      if (slope <= 0 || tries == 1) return judge_decrease(team, iterates, slot, -slope, model);
       model.pairs = 0;
     }
   }

@@ -38,6 +38,8 @@ struct ProposeStep {
   History history;
   /// Take M to be diagonal in standardised coordinates, and solve with it here.
   bool diagonal;
+  /// How many times the predicted decrease the true one may be.
+  double caution = 1;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index a) const {
@@ -104,6 +106,7 @@ struct ProposeStep {
       slope = follow(solved);
     }
     model.step = first_step(model, slope);
+    judge_decrease(team, iterates, slot, -slope * caution, model);
   }
 
   template <class Team>

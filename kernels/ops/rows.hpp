@@ -16,7 +16,8 @@ struct GatherRows {
   Index row_stride;
   Index column_stride;
   Index features;
-  /// The features whose product is term j, in column j, ended by -1 or the column's end.
+  /// The features whose product is term j, in column j, ended by -1 or the column's end. A term
+  /// with no features is 0.
   Matrix<const Index> factors;
   /// Null if x holds just these rows, in their order.
   const Index* order;
@@ -52,7 +53,7 @@ struct GatherRows {
 
   template <class Number>
   GLMSWEEP_DEVICE Number product(const T* row, Index term) const {
-    Number value{1};
+    Number value{factors(0, term) >= 0 ? 1.0 : 0.0};
     for (Index k = 0; k < factors.rows && factors(k, term) >= 0; ++k) {
       value = value * Number{row[factors(k, term) * column_stride]};
     }

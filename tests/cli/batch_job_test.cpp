@@ -81,6 +81,18 @@ TEST_F(BatchJob, AStoredCheckpointOfFormat1Resumes) {
   }
 }
 
+TEST_F(BatchJob, SavedModelsWithAPowerOfAnIndicatorAreSolvedAgain) {
+  const std::string stored = GLMSWEEP_TESTS_DIR "/cli/stored/checkpoint-1-indicators";
+  const std::string options = "--target y --degree 1,2 --lambdas 1,0.1 --folds 2";
+  std::filesystem::copy(stored + "/data.csv", at("data.csv"));
+  ASSERT_EQ(fit(options).status, 0);
+  const std::vector<double> expected = cv_column("cv_mean");
+  shell(fmt::format("mkdir run.checkpoint && cp {}/*-part run.checkpoint", stored));
+  ASSERT_EQ(fit(options + " --resume").status, 0);
+  EXPECT_EQ(json("run.json")["plan"]["resumed_models"], 6);  // Those of degree 1.
+  expect_scores(expected);
+}
+
 TEST_F(BatchJob, AnArrayOfFourTimesTheBudgetStreams) {
   write_arrays(kIsSanitized ? 4200 : 16800, kIsSanitized ? 1000 : 500);
   const std::string options = fmt::format(

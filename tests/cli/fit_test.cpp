@@ -126,6 +126,9 @@ TEST_F(Fit, AVerificationThatFailsOnAPlateauAdvisesALowerTolerance) {
   // y is all in the slight difference of a and b, so the gradient at zero is tiny.
   write("data.csv", "a,b,y\n1,1.0001,1\n1,0.9999,-1\n-1,-0.9999,1\n-1,-1.0001,-1\n");
   const std::string options = "--target y --family gaussian --folds 0 --lambdas 0 --verify ";
+  EXPECT_THAT(fit(options + "--solver gd --tol 1e-3").out, HasSubstr("NOT CONVERGED"));
+  // With no penalty and no Hessian, a plateau ten times as flat passes for the optimum.
+  write("data.csv", "a,b,y\n1,1.00001,1\n1,0.99999,-1\n-1,-0.99999,1\n-1,-1.00001,-1\n");
   const Outcome outcome = fit(options + "--solver gd --tol 1e-3");
   EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.out, HasSubstr("FAILED"));

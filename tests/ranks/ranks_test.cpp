@@ -110,10 +110,10 @@ TEST_P(OnRanks, APassExchangesOneGradientAndTwoLossesForEachModel) {
   const Table table = make_table({.family = Family::binomial, .rows = 61, .features = 4});
   Options options{.lambdas = {0.1},
                   .validation = KFold{2},
-                  .tolerance = 1e-2,
+                  .tolerance = 1e-4,
                   .solver = Solver::gradient_descent};
   const Plan loose = with_all_rows(table, options).plan;
-  options.tolerance = 1e-4;
+  options.tolerance = 1e-7;
   const Plan tight = with_all_rows(table, options).plan;
   EXPECT_GT(tight.passes, loose.passes);
   EXPECT_EQ(tight.bytes_exchanged - loose.bytes_exchanged,

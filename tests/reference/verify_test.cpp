@@ -155,5 +155,24 @@ TEST(VerifyOnAPlateau, FailsAModelThatMeetsItsCertificateFarFromTheOptimum) {
   EXPECT_FALSE(found.passed);
 }
 
+TEST(VerifyScores, FailIfAFoldMeetsItsCertificateButKeepsWhatItsHeldOutRowsTaught) {
+  const Table table = make_table({.family = Family::binomial, .rows = 20, .features = 60});
+  const Options options{.lambdas = {1e-9},
+                        .validation = KFold{2},
+                        .device = "cpu",
+                        .keep_path = true,
+                        .keep_folds = true};
+  Result result = sweep(table.dataset(), options);
+  const Verification sound = detail::verify(table.dataset(), options, result);
+  EXPECT_TRUE(sound.passed);
+  EXPECT_LE(std::abs(sound.score), 1e-3);
+
+  std::ranges::copy(result.path, result.fold_path.begin());
+  const Verification leaky = detail::verify(table.dataset(), options, result);
+  EXPECT_LE(leaky.kkt, options.tolerance_in_use());
+  EXPECT_LT(leaky.score, -0.9);
+  EXPECT_FALSE(leaky.passed);
+}
+
 }  // namespace
 }  // namespace glmsweep::test

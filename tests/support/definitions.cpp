@@ -127,8 +127,18 @@ Spread RowSet::spread_of(const std::vector<double>& column) const {
 
 Design::Design(const Table& table, const Model& model, Index target)
     : family(model.family), terms(model.terms) {
+  const auto is_indicator = [&](Index feature) {
+    for (Index row = 0; row < table.rows(); ++row) {
+      const double value = table.at(row, feature);
+      if (table.weight(row) > 0 && value != value * value) return false;
+    }
+    return true;
+  };
   for (const Term& term : terms) {
-    std::vector<double>& column = columns.emplace_back(table.rows(), 1.0);
+    // A term with a power of a 0/1 feature has no part in a model.
+    const bool is_copy = std::ranges::any_of(
+        term, [&](Index j) { return std::ranges::count(term, j) > 1 && is_indicator(j); });
+    std::vector<double>& column = columns.emplace_back(table.rows(), is_copy ? 0.0 : 1.0);
     for (Index row = 0; row < table.rows(); ++row) {
       for (const Index feature : term) {
         column[row] *= table.at(row, feature);

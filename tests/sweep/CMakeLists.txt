@@ -3,6 +3,7 @@
 find_package(GTest REQUIRED)
 
 add_executable(sweep_tests
+  advice_test.cpp
   agreement_test.cpp
   c_api_test.cpp
   checkpoint_test.cpp

@@ -199,5 +199,26 @@ TEST_P(HardColumns, UnstandardisedScalesReachTheOptimumUnderEveryPenalty) {
   }
 }
 
+TEST_P(HardColumns, PowersOfAnIndicatorHaveNoPartInTheFit) {
+  for (const Family family : kAllFamilies) {
+    Table table = make_table({.family = family, .rows = 61, .features = 1, .weighted = true})
+                      .with_new_column([](Index row) { return row % 3 == 0 ? 1 : 0; });
+    table.weights[4] = 0;
+    table.at(4, 1) = 7;
+    Options options{.family = family,
+                    .degrees = {3},
+                    .lambdas = {0.1},
+                    .validation = KFold{2},
+                    .tolerance = 1e-10,
+                    .verify = true};
+    const Result result = run_audited(table, options);
+    // The terms are a, f, a^2, a f, f^2, a^3, a^2 f, a f^2 and f^3.
+    const std::vector<double> beta = output_of(result, result.model.coefficients, 0);
+    ASSERT_EQ(beta.size(), 10);
+    EXPECT_EQ(count_nonzero(std::array{beta[5], beta[8], beta[9]}), 0);
+    EXPECT_EQ(count_nonzero(beta), 7);
+  }
+}
+
 }  // namespace
 }  // namespace glmsweep::test

@@ -139,5 +139,15 @@ TEST_P(Lasso, FollowsAShiftAndScaleOfTheTargetWithItsLambda) {
   }
 }
 
+TEST_P(Lasso, TheTopOfAnAutomaticGridSelectsNothingAfterFloat32Passes) {
+  for (std::uint64_t seed = 1; seed <= (is_instrumented() ? 2 : 12); ++seed) {
+    const Table table =
+        make_table({.family = Family::binomial, .rows = 1001, .features = 3, .seed = seed});
+    const Result result =
+        run(table, {.l1_ratios = {1}, .n_lambdas = 1, .validation = NoValidation{}});
+    EXPECT_EQ(result.points[0].nonzero, 0) << "seed " << seed;
+  }
+}
+
 }  // namespace
 }  // namespace glmsweep::test

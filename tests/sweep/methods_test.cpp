@@ -125,5 +125,27 @@ TEST_P(Methods, TheDualFormDoesNotVouchForNearlyCollinearUnpenalisedTerms) {
   expect_honest(table, options, result);
 }
 
+TEST_P(Methods, APathTakesFewPassesAModel) {
+  if (is_instrumented()) GTEST_SKIP() << "too large here";
+  struct Bound {
+    Recipe recipe;
+    double l1_ratio;
+    double passes;
+  };
+  for (const auto& [recipe, l1_ratio, passes] :
+       {Bound{{.family = Family::binomial, .rows = 5000, .features = 30}, 0, 3},
+        Bound{{.family = Family::binomial, .rows = 5000, .features = 30}, 1, 4},
+        Bound{{.family = Family::multinomial, .rows = 3000, .features = 60, .classes = 6}, 0, 6},
+        Bound{{.family = Family::binomial, .rows = 60, .features = 300}, 0, 6},
+        Bound{{.rows = 60, .features = 600}, 1, 2}}) {
+    const Result result =
+        run(make_table(recipe),
+            {.family = recipe.family, .l1_ratios = {l1_ratio}, .validation = KFold{5}});
+    EXPECT_LE(static_cast<double>(result.plan.passes) / static_cast<double>(result.models), passes)
+        << family_name(recipe.family) << ", " << recipe.features << " features, l1-ratio "
+        << l1_ratio;
+  }
+}
+
 }  // namespace
 }  // namespace glmsweep::test

@@ -148,7 +148,7 @@ TEST_P(Optimality, RandomProblemsOverTheWholeModelSpace) {
     const Table table =
         make_table({.family = family,
                     .rows = wide ? random.integer(20, 40) : random.integer(120, 250),
-                    .features = wide ? random.integer(50, 150) : random.integer(1, 25),
+                    .features = wide ? random.integer(257, 300) : random.integer(1, 25),
                     .classes = random.integer(2, 5),
                     .targets = random.integer(1, 3),
                     .weighted = random.coin(),
@@ -172,7 +172,7 @@ TEST_P(Optimality, RandomProblemsOverTheWholeModelSpace) {
     for (Index feature = 0; seed % 5 < 2 && feature < table.features; ++feature) {
       options.penalty_factors.push_back(feature == 1 && !wide ? 0 : std::exp(random.normal()));
     }
-    run_audited(table, options);
+    EXPECT_EQ(used_method(run_audited(table, options), "working-set"), wide);
   }
 }
 

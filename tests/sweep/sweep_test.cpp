@@ -1,5 +1,7 @@
 #include "tests/sweep/sweep_test.hpp"
 
+#include <gmock/gmock.h>
+
 namespace glmsweep::test {
 
 Options tight_options(Family family, Index rows) {
@@ -32,6 +34,20 @@ Result SweepTest::run(const Table& table, const Options& options) {
   return run(table.dataset(), options);
 }
 
+void SweepTest::expect_same_without_keeping(const Table& table, Options options,
+                                            const Result& kept) {
+  options.device = device();
+  options.threads = kept.plan.threads;
+  options.verify = options.keep_path = options.keep_folds = options.keep_predictions = false;
+  const Result found = sweep(table.dataset(), options);
+  EXPECT_EQ(found.chosen, kept.chosen);
+  EXPECT_EQ(curve(found, &Point::nonzero), curve(kept, &Point::nonzero));
+  EXPECT_EQ(curve(found, &Point::converged), curve(kept, &Point::converged));
+  EXPECT_THAT(found.cv_means,
+              ::testing::Pointwise(::testing::NanSensitiveDoubleEq(), kept.cv_means));
+  EXPECT_TRUE(all_close(found.model.coefficients, kept.model.coefficients, 1e-9));
+}
+
 Result SweepTest::run_audited(const Table& table, const Options& options) {
   Result result = run(table, options);
   SCOPED_TRACE(family_name(result.model.family));
@@ -46,6 +62,7 @@ Result SweepTest::run_audited(const Table& table, const Options& options) {
                               << found.objective << ", prediction " << found.prediction;
   }
   expect_honest(table, options, result);
+  if (!is_instrumented()) expect_same_without_keeping(table, options, result);
   return result;
 }
 

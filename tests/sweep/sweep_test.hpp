@@ -28,7 +28,11 @@ class SweepTest : public DeviceTest {
   static Result run(const Table& table, const Options& options);
 
   /// Also expects every model to have converged, and the whole result to pass the audit.
+  /// Where that is quick, the default route, which may form no models, must give the same.
   static Result run_audited(const Table& table, const Options& options);
+
+ private:
+  static void expect_same_without_keeping(const Table& table, Options options, const Result& kept);
 };
 
 }  // namespace glmsweep::test

@@ -88,8 +88,9 @@ TEST_P(WideData, AnElasticNetMaySelectFarMoreTermsThanThereAreRows) {
 
 TEST_P(WideData, EqualsTheSameRowsRepeatedUntilTheyAreTall) {
   for (const Family family : kAllFamilies) {
-    const Table table = make_table({.family = family, .rows = 15, .features = 40});
-    std::vector<Index> copies(8 * table.rows());
+    if (is_instrumented() && family != Family::gaussian) continue;
+    const Table table = make_table({.family = family, .rows = 15, .features = 257});
+    std::vector<Index> copies(18 * table.rows());
     for (Index row = 0; row < std::ssize(copies); ++row) {
       copies[row] = row % table.rows();
     }
@@ -97,9 +98,24 @@ TEST_P(WideData, EqualsTheSameRowsRepeatedUntilTheyAreTall) {
     options.lambdas = {0.1};
     const Result wide = run(table, options);
     options.validation = cyclic_folds(std::ssize(copies), 3);
-    EXPECT_TRUE(same_sweep(wide, run(table.with_rows(copies), options), kSameModel))
-        << family_name(family);
+    const Result tall = run(table.with_rows(copies), options);
+    EXPECT_TRUE(same_sweep(wide, tall, kSameModel)) << family_name(family);
+    EXPECT_TRUE(used_method(wide, "working-set"));
+    EXPECT_EQ(used_method(wide, "dual"), family == Family::gaussian);
+    EXPECT_FALSE(used_method(tall, "working-set") || used_method(tall, "dual"));
   }
+}
+
+TEST_P(WideData, UnstandardisedRidgeBesideATimestampHasTheExactScores) {
+  if (is_instrumented()) GTEST_SKIP() << "too slow here";
+  Table table = make_table({.rows = 45, .features = 1100});
+  for (Index row = 0; row < table.rows(); ++row) table.at(row, 0) = 1.7e12 + 1e9 * table.at(row, 0);
+  Options options{.standardize = false, .lambdas = {1e-2, 1e-5}, .validation = KFold{3}};
+  const Result found = run_audited(table, options);
+  // Its penalty is too small to matter, and with none the dual form projects the column out.
+  options.penalty_factors.assign(table.features, 1);
+  options.penalty_factors[0] = 0;
+  EXPECT_TRUE(all_close(found.cv_means, run(table, options).cv_means, 1e-4));
 }
 
 TEST_P(WideData, NeedsNoSquareMatrixOfTheColumns) {

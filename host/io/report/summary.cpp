@@ -205,9 +205,9 @@ std::string describe_certificate(const Run& run) {
 
 std::string describe_verification(const Verification& check) {
   return fmt::format(
-      "{} on {}; recomputed kkt {:.2g}; largest differences: objective {:.2g}, prediction {:.2g}, "
-      "coefficient {:.2g}",
-      check.passed ? "passed" : "FAILED", counted(check.models, "model"), check.kkt,
+      "{} on {}; recomputed kkt {:.2g}; largest differences: score {:.2g}, objective {:.2g}, "
+      "prediction {:.2g}, coefficient {:.2g}",
+      check.passed ? "passed" : "FAILED", counted(check.models, "model"), check.kkt, check.score,
       check.objective, check.prediction, check.coefficient);
 }
 

@@ -1,0 +1,34 @@
+#include "host/data/indicators.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "host/data/on_host.hpp"
+
+namespace glmsweep::detail {
+
+std::vector<Term> without_powers_of_indicators(std::vector<Term> terms, const MatrixView& x,
+                                               const Target& target, Collective& ranks) {
+  if (std::ssize(terms) == x.columns()) return terms;
+  std::vector<Index> candidates(x.columns());
+  std::iota(candidates.begin(), candidates.end(), 0);
+  for_each_block(x, [&](Index first, const MatrixView& rows) {
+    for (Index i = 0; i < rows.rows(); ++i) {
+      if (target.weight(first + i) == 0) continue;
+      std::erase_if(candidates, [&](Index j) { return rows(i, j) != 0 && rows(i, j) != 1; });
+    }
+    return !candidates.empty();
+  });
+  std::vector<double> is_indicator(x.columns());
+  for (const Index j : candidates) is_indicator[j] = 1;
+  ranks.min(is_indicator);
+
+  // A term's features ascend, so a repeated one stands beside itself.
+  const auto repeats_indicator = [&](Index a, Index b) { return a == b && is_indicator[a] == 1; };
+  for (Term& term : terms) {
+    if (std::ranges::adjacent_find(term, repeats_indicator) != term.end()) term.clear();
+  }
+  return terms;
+}
+
+}  // namespace glmsweep::detail

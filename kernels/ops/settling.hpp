@@ -1,0 +1,53 @@
+// The second condition of convergence. A small gradient does not fix a model's score where the
+// objective F is itself small or flat, as with rare classes, separable data or a tiny lambda. So a
+// model has *settled* only when the decrease that is left, g' H^-1 g, is a small share of F. The
+// score's relative error is then about the root of that share.
+//
+// A method with a Hessian reads the decrease from its next step. The others bound it by
+// sum g_j^2 / c_j, where g is the least subgradient and c_j a least curvature that needs no
+// Hessian.
+#pragma once
+
+#include "kernels/portable.hpp"
+
+namespace glmsweep::detail {
+
+/// The factor by which the gradient must still shrink. `share` is the decrease that is left, over
+/// settling_scale().
+GLMSWEEP_ANYWHERE inline double excess_of(double share, double tolerance) {
+  constexpr double kSharePerTolerance = 0.01;
+  return sqrt(share / (kSharePerTolerance * tolerance));
+}
+GLMSWEEP_ANYWHERE inline bool has_settled(double share, double tolerance) {
+  return excess_of(share, tolerance) <= 1;
+}
+
+/// What the decrease is compared with. Under a heavy penalty the terms explain very little of F,
+/// yet they alone decide how rows are ranked, so what they explain limits the scale too.
+/// `null_loss` is that of the intercept alone.
+GLMSWEEP_ANYWHERE inline double settling_scale(double loss, double penalty, double null_loss) {
+  constexpr double kPerExplained = 100;
+  constexpr double kLeastShare = 1e-14;
+  const double objective = loss + penalty;
+  const double explained = penalty > 0 ? greater(null_loss - objective, penalty) : kInfinity;
+  return greater(lesser(objective, kPerExplained * explained), kLeastShare * null_loss);
+}
+
+/// g_j^2 / c_j, for a term and a target of unit variance. `of_loss` is the loss's usual curvature.
+///
+/// The ridge's curvature is a true bound. An L1 penalty counts as the curvature that would give its
+/// slope at a large coefficient. An unpenalised term is assumed to have a small share of the
+/// loss's.
+GLMSWEEP_ANYWHERE inline double decrease_bound(double gradient, double ridge, double lasso,
+                                               double of_loss) {
+  constexpr double kLargeCoefficient = 10;
+  constexpr double kAssumedShare = 1e-4;
+  constexpr double kRounding = 4e-15;
+  // Without standardisation, a term of huge scale has a ridge far below its gradient's rounding.
+  const double resolved = fabs(gradient) - (lasso > 0 ? 0 : kRounding * of_loss);
+  const double curvature =
+      ridge + lasso > 0 ? ridge + lasso / kLargeCoefficient : kAssumedShare * of_loss;
+  return resolved > 0 ? square(resolved) / curvature : 0;
+}
+
+}  // namespace glmsweep::detail

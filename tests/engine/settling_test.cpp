@@ -1,0 +1,106 @@
+// Default sweeps beside the reference's Newton solves, on data whose scores a small gradient alone
+// does not fix.
+#include <fmt/format.h>
+
+#include "glmsweep/glmsweep.hpp"
+#include "host/reference/objective.hpp"
+#include "host/reference/solvers.hpp"
+#include "tests/support/data.hpp"
+#include "tests/support/device_test.hpp"
+#include "tests/support/results.hpp"
+
+namespace glmsweep::test {
+namespace {
+
+enum class Shape { separable, square, wide, very_wide, rare };
+
+Table draw(Family family, Shape shape, Random& random) {
+  constexpr std::array<std::pair<Index, Index>, 5> kSizes = {
+      {{120, 4}, {45, 25}, {24, 60}, {18, 530}, {1500, 3}}};
+  const auto [rows, features] = kSizes.at(static_cast<size_t>(shape));
+  Table table = make_table({.family = family,
+                            .rows = rows,
+                            .features = features,
+                            .signal = shape == Shape::separable ? 40 : random.uniform(0, 4),
+                            .seed = static_cast<std::uint64_t>(random.integer(1, 1000))});
+  if (family == Family::gaussian) return table;
+  // Each of the three folds has every class.
+  const Index classes = family == Family::binomial ? 2 : 3;
+  for (Index row = 0; row < rows; ++row) {
+    if (shape == Shape::rare && table.y[row] == 1) table.y[row] = 0;
+    if (row < 3 * classes) table.y[row] = static_cast<double>(row / 3);
+    if (shape == Shape::rare && row % 250 == 100) table.y[row] = 1;
+  }
+  return table;
+}
+
+/// The held-out mean squared error or log-loss of the exact models at a point.
+double exact_score(const Table& table, const Options& options, const Result& result,
+                   const Point& point) {
+  const Dataset data = table.dataset();
+  double total = 0;
+  for (Index split = 0; split < result.splits; ++split) {
+    const reference::Problem problem(
+        data, options, result.model, point,
+        reference::training_rows(data, options.validation, result.folds, split));
+    const reference::Vector u =
+        reference::ProblemSolver(problem, 1e-12).solve(point.lambda, point.l1_ratio);
+    Model model = result.model;
+    model.coefficients = problem.to_data_units(u);
+    const Table held = table.with_rows(reference::held_out_rows(table.rows(), result.folds, split));
+    total += static_cast<double>(held.rows()) * model.score(held.dataset(), result.metric)[0];
+  }
+  return total / static_cast<double>(table.rows());
+}
+
+using Settling = DeviceTest;
+GLMSWEEP_TEST_ON_DEVICES(Settling);
+
+TEST_P(Settling, ConvergedScoresAreThoseOfTheExactModels) {
+  Index points = 0;
+  Index converged = 0;
+  for (std::uint64_t seed = 0; seed < (is_instrumented() ? 3 : 60); ++seed) {
+    Random random(seed);
+    const Family family = kAllFamilies[(seed + 1) % 3];
+    const Table table = draw(family, static_cast<Shape>(seed % 5), random);
+    const bool is_single = seed % 4 == 3;
+    const Options options{
+        .family = family,
+        .standardize = random.integer(0, 2) > 0,
+        .l1_ratios = {std::array{0.0, 0.0, 0.5, 1.0}[random.integer(0, 3)]},
+        .lambdas = is_instrumented() ? std::vector{1e-2, 1e-6} : log_spaced(1, 1e-7, 6),
+        .validation = cyclic_folds(table.rows(), 3),
+        .precision = is_single ? Precision::float32 : Precision::float64,
+        .device = device(),
+        .keep_folds = true};
+    const Result result = sweep(table.dataset(), options);
+    for (const Point& point : result.points) {
+      ++points;
+      if (!point.converged) continue;
+      ++converged;
+      EXPECT_NEAR(point.cv_mean / exact_score(table, options, result, point), 1,
+                  is_single ? 1e-2 : 1e-3)
+          << fmt::format("seed {}, l1-ratio {}, lambda {}", seed, point.l1_ratio, point.lambda);
+    }
+  }
+  EXPECT_GE(converged, points - points / 50);
+}
+
+TEST_P(Settling, AModelThatMeetsOnlyTheToleranceHasNotConverged) {
+  Random random(1);
+  const Table table = draw(Family::binomial, Shape::wide, random);
+  Options options{.lambdas = {1e-9}, .validation = NoValidation{}, .device = device()};
+  bool has_met_only_the_tolerance = false;
+  for (options.max_iterations = 10; options.max_iterations < 40; options.max_iterations += 3) {
+    const Result result = sweep(table.dataset(), options);
+    if (result.model.converged || result.model.kkt > 1e-6) continue;
+    has_met_only_the_tolerance = true;
+    EXPECT_FALSE(result.points[0].converged);
+    EXPECT_TRUE(warns(result, "the score did not settle"));
+    break;
+  }
+  EXPECT_TRUE(has_met_only_the_tolerance);
+}
+
+}  // namespace
+}  // namespace glmsweep::test
