@@ -88,7 +88,8 @@ void Descent::pass(const Preconditioner* preconditioner) {
   if (steps_ == Steps::accelerated) {
     backend_.launch(AcceleratedStep{iterates_}, count, size);
   } else {
-    backend_.launch(JudgeStep{iterates_, history_, preconditioner != nullptr}, count, size);
+    const bool step_judges = preconditioner != nullptr || !objective_.path().has_lasso();
+    backend_.launch(JudgeStep{iterates_, history_, step_judges}, count, size);
   }
   reports_ = reports_on_device_.download();
   objective_.problem().tally.finish_models(0);
@@ -116,7 +117,8 @@ void Descent::step(Preconditioner* preconditioner) {
     } else if (objective_.path().has_lasso()) {
       backend_.launch(OrthantStep{iterates_, history_}, count, objective_.size());
     } else {
-      backend_.launch(ProposeStep{iterates_, history_, true}, count, objective_.size());
+      backend_.launch(ProposeStep{iterates_, history_, true, kShortSightedCaution}, count,
+                      objective_.size());
     }
   }
   bool awaits_verdicts = false;

@@ -109,9 +109,8 @@ void Preconditioner::propose(const Iterates& iterates, const History& history, I
   backend_.solve_triangular(Op::transposed, matrices_.all(), groups);
   balance();
   // A Hessian that classes share overrates the curvature of those that are easily told apart.
-  constexpr double kCautionIfShared = 30;
-  backend_.launch(ProposeStep{iterates, history, false, sharing > 1 ? kCautionIfShared : 1}, active,
-                  objective_.size());
+  backend_.launch(ProposeStep{iterates, history, false, sharing > 1 ? kShortSightedCaution : 1},
+                  active, objective_.size());
 }
 
 }  // namespace glmsweep::detail

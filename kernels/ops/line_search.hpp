@@ -47,19 +47,22 @@ GLMSWEEP_DEVICE inline double first_step(const ModelState& model, double slope) 
   return most_fall > 0 && -slope > most_fall && slope > -kInfinity ? most_fall / -slope : 1;
 }
 
-/// For a method with a Hessian, whose next step would lower the objective by about `decrease`.
+/// How many times its predicted decrease a model may have left, given a Hessian. As classes come to
+/// be separated, a few rows carry all of the curvature, and a Hessian that was formed with the
+/// held-out rows or at another point overrates it.
+GLMSWEEP_DEVICE inline double separation_caution(const Iterates& iterates,
+                                                 const ModelState& model) {
+  const SplitScalars& split = iterates.frames.scalars[model.split];
+  const double left = model.at.train_loss / split.weight / split.null_loss;
+  return split.has_classes ? 1 / lesser(greater(3 * left, 0.01), 1.0) : 1;
+}
+
+/// For a method whose next step would lower the objective by about `decrease`.
 template <class Team>
 GLMSWEEP_DEVICE void judge_decrease(Team& team, const Iterates& iterates, Index slot,
                                     double decrease, ModelState& model) {
   if (iterates.report[slot].status != Status::certified) return;
-  // As classes come to be separated, a few rows carry all of the curvature. A Hessian that was
-  // formed with the held-out rows, or at another point, then overrates it.
-  const SplitScalars& split = iterates.frames.scalars[model.split];
-  const double left = model.at.train_loss / split.weight / split.null_loss;
-  const double trust = split.has_classes ? lesser(greater(3 * left, 0.01), 1.0) : 1;
-  if (decrease >= 0) {
-    model.at.unsettled = lesser(model.at.unsettled, decrease / (trust * model.at.scale));
-  }
+  if (decrease >= 0) model.at.unsettled = lesser(model.at.unsettled, decrease / model.at.scale);
   const bool is_settled = has_settled(model.at.unsettled, iterates.tolerance);
   team.once([&] { iterates.report[slot].status = is_settled ? Status::converged : Status::moved; });
 }
@@ -69,7 +72,7 @@ struct JudgeStep {
   Iterates iterates;
   History history;
   /// Whether the step that follows will call judge_decrease().
-  bool has_hessian;
+  bool step_judges;
 
   /// Passes with no improvement after which rounding, not the method, is taken to be the limit.
   static constexpr int kMostIdle = 50;
@@ -147,7 +150,7 @@ struct JudgeStep {
       iterates.report[slot] = {converged                     ? Status::converged
                                : model.idle >= kMostIdle     ? Status::stalled
                                : !accepted || awaits_float64 ? Status::backtracking
-                               : certified && has_hessian    ? Status::certified
+                               : certified && step_judges    ? Status::certified
                                                              : Status::moved,
                                a < iterates.rough && stays_rough(old, model)};
     });

@@ -119,7 +119,10 @@ struct ProximalStep {
       });
       model.step = first_step(model, slope);
       if (!(slope <= 0) || repeats >= n) basis.clear(team);
-      if (slope <= 0 || tries == 1) return judge_decrease(team, iterates, slot, -slope, model);
+      if (slope <= 0 || tries == 1) {
+        return judge_decrease(team, iterates, slot, -slope * separation_caution(iterates, model),
+                              model);
+      }
       model.pairs = 0;
     }
   }

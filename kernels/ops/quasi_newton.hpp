@@ -32,6 +32,9 @@ struct BalanceClasses {
   }
 };
 
+/// ProposeStep's caution when M is not the model's whole Hessian.
+inline constexpr double kShortSightedCaution = 30;
+
 /// Sets each active slot's next trial.
 struct ProposeStep {
   Iterates iterates;
@@ -106,7 +109,17 @@ struct ProposeStep {
       slope = follow(solved);
     }
     model.step = first_step(model, slope);
-    judge_decrease(team, iterates, slot, -slope * caution, model);
+    judge_decrease(team, iterates, slot, estimate_decrease(model, slope), model);
+  }
+
+  /// With a diagonal M, only the corrections know of flat directions, and they may have missed
+  /// some. So there must be a few, and they may undercut the bound of the pass only so far.
+  GLMSWEEP_DEVICE double estimate_decrease(const ModelState& model, double slope) const {
+    constexpr int kLeastPairs = 4;
+    constexpr double kMostUndercut = 1000;
+    if (!diagonal) return -slope * caution * separation_caution(iterates, model);
+    if (model.pairs < kLeastPairs) return kInfinity;
+    return greater(-slope * caution, model.at.unsettled * model.at.scale / kMostUndercut);
   }
 
   template <class Team>
