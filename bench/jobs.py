@@ -109,7 +109,10 @@ def report(case: str, args: argparse.Namespace) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="+", help="NAME, or NAME,option=value,...")
+    with_targets = [name for name, job in job_data.JOBS.items() if job.target]
+    parser.add_argument(
+        "jobs", nargs="*", default=with_targets, help="NAME, or NAME,option=value,..."
+    )
     parser.add_argument("--limit", type=float, default=60, help="stop a sweep after these seconds")
     parser.add_argument("--scale", type=float, default=1, help="multiply the row counts")
     parser.add_argument("--device", default="cuda")

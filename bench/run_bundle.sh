@@ -16,11 +16,10 @@ Stages (default: all but cpu):
   initcheck  /
   check      the standard workloads, checked in NumPy and by --verify
   sweeps     the times of the large workloads
-  large      the time of enet-large
+  jobs       the jobs of bench/job_data.py that have targets, with each kernel's share; needs PyTorch
   peers      the race with PyTorch and himalaya
   engine     the back end's primitives, and whole sweeps against the GPU's ceilings
   choices    the GPU's ceilings, and the library calls that the back end chooses between
-  profile    the time of each kernel, from Nsight Compute
   cpu        needs no GPU: some CPU tests, and the benchmarks on a fraction of two workloads
 
 Set GLMSWEEP_DATA_DIR to include the tests on public data. Workloads (up to 14 GB) are written
@@ -56,7 +55,7 @@ mkdir -p "$1"
 out=$(readlink -f "$1")
 shift
 stages=("$@")
-[[ $# -gt 0 ]] || stages=(tests python memcheck racecheck initcheck check sweeps large peers engine choices profile)
+[[ $# -gt 0 ]] || stages=(tests python check jobs memcheck racecheck initcheck sweeps peers engine choices)
 
 run_tests() { # FILTER [WRAPPER...]
   local program status=0
@@ -90,7 +89,7 @@ stage_sweeps() {
   sweeps --device cuda --json "$out/sweeps.json" ridge-tall:10 logit-l2:20 logit-l1:20 softmax-l2:20 \
     ridge-targets ridge-wide enet-tall lasso-wide
 }
-stage_large() { sweeps --device cuda --repeats 2 --json "$out/large.json" enet-large; }
+stage_jobs() { python3 "$here/bench/jobs.py" --json "$out/jobs.jsonl"; }
 stage_peers() { python3 "$here/bench/compare.py" --data "$data" --out "$out" --device cuda; }
 engine() { # DEVICE [CASE...]
   python3 "$here/bench/workloads.py" "$data/engine" "${@:2}" &&
@@ -98,10 +97,6 @@ engine() { # DEVICE [CASE...]
 }
 stage_engine() { engine cuda; }
 stage_choices() { cuda_choices 2>&1; }
-stage_profile() {
-  python3 "$here/bench/profile_gpu.py" --data "$data" logit-l2:20 &&
-    python3 "$here/bench/profile_gpu.py" --data "$data" ridge-tall:10
-}
 stage_cpu() {
   run_tests '*Outside*/cpu:UnformedModels.*/cpu:Algebra.Chol*/cpu' &&
     python_tests cpu -k regression_matches &&
