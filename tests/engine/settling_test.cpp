@@ -28,7 +28,7 @@ Table draw(Family family, Shape shape, Random& random) {
   const Index classes = family == Family::binomial ? 2 : 3;
   for (Index row = 0; row < rows; ++row) {
     if (shape == Shape::rare && table.y[row] == 1) table.y[row] = 0;
-    if (row < 3 * classes) table.y[row] = static_cast<double>(row / 3);
+    if (row < 3 * classes) table.y[row] = std::floor(static_cast<double>(row) / 3);
     if (shape == Shape::rare && row % 250 == 100) table.y[row] = 1;
   }
   return table;

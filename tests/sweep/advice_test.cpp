@@ -11,7 +11,7 @@ GLMSWEEP_TEST_ON_DEVICES(Advice);
 Table contrary_folds() {
   Table table{.features = 1};
   for (Index row = 0; row < 16; ++row) {
-    table.x.push_back(static_cast<double>(row / 2) - 3.5);
+    table.x.push_back(std::floor(static_cast<double>(row) / 2) - 3.5);
     table.y.push_back((row % 2 == 0 ? 1 : -0.9) * table.x.back());
   }
   return table;
