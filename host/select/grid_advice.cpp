@@ -1,5 +1,6 @@
 #include "host/select/grid_advice.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "host/solvers/lambda_scales.hpp"
@@ -8,7 +9,9 @@ namespace glmsweep::detail {
 
 GridAdvice::GridAdvice(const Design& design, std::span<const GridPath> grid, Index features) {
   for (const GridPath& path : grid) {
-    unpenalised_.push_back(std::ssize(path.unpenalised_terms()) * design.problem().outputs());
+    const auto is_in_fit = [&](Index j) { return design.scalings().back().unit[j] > 0; };
+    unpenalised_.push_back(std::ranges::count_if(path.unpenalised_terms(), is_in_fit) *
+                           design.problem().outputs());
     emptying_ridge_.push_back(emptying_ridge(ridge_curvatures(design, path)));
     look_for_uncentred(design.scalings().back(), path, features);
   }

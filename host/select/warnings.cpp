@@ -64,6 +64,12 @@ std::vector<bool> trains_on_one_value(const Problem& problem, Index target) {
   return is_constant;
 }
 
+const char* name_empty_model(bool has_intercept, bool has_unpenalised_terms) {
+  if (!has_unpenalised_terms) return has_intercept ? "the intercept alone" : "one with no terms";
+  return has_intercept ? "the intercept and the unpenalised terms alone"
+                       : "the unpenalised terms alone";
+}
+
 }  // namespace
 
 Findings::Findings(const Options& options, const Target& target)
@@ -280,11 +286,10 @@ void Findings::report_choices(const ScoreTable& table, Result& result) const {
            (result.metric != Metric::auc || result.points[choices_[t].best].l1_ratio > 0);
   });
   if (!empty.empty()) {
-    result.warnings.push_back(fmt::format(
-        "{}no model beats the intercept {}alone", choices_.size() == 1 ? "" : "for " + empty + " ",
-        advice_->has_unpenalised_terms(result.points[choices_[0].best])
-            ? "and the unpenalised terms "
-            : ""));
+    const bool has_unpenalised = advice_->has_unpenalised_terms(result.points[choices_[0].best]);
+    result.warnings.push_back(fmt::format("{}no model beats {}",
+                                          choices_.size() == 1 ? "" : "for " + empty + " ",
+                                          name_empty_model(options_.intercept, has_unpenalised)));
   }
   for (const bool is_top : {true, false}) {
     const std::string some = name_targets(options_.names, std::ssize(choices_), [&](Index t) {

@@ -9,15 +9,19 @@ namespace {
 
 /// For unequal penalty weights: least squares on the factor stacked under sqrt(lambda penalty).
 std::vector<double> solve_stacked(Backend& backend, Mat factor, const Scaling& scaling,
-                                  const GridPath& path, double lambda) {
-  // Keeps collinear unpenalised terms finite, and near their least norm.
-  constexpr double kUnpenalisedRoot = 1e-6;
+                                  const GridPath& path, double lambda, bool is_wide) {
+  constexpr double kShareOfLightest = 1e-3;
   const Index terms = path.terms;
+  // A slight penalty keeps collinear unpenalised terms finite, and near their least norm. On wide
+  // data the penalised terms could stand in for them, so it must be far below all real penalties.
+  double slight = 1e-6;
   std::vector<double> weights;
   for (Index j = 0; j < terms; ++j) {
     const double root = std::sqrt(penalty_at(lambda, scaling.ridge_weight(path, j)));
-    weights.push_back(scaling.unit[j] == 0 ? 1 : root > 0 ? root : kUnpenalisedRoot);
+    weights.push_back(scaling.unit[j] == 0 ? 1 : root);
+    if (is_wide && weights[j] > 0) slight = std::min(slight, kShareOfLightest * weights[j]);
   }
+  std::ranges::replace(weights, 0.0, slight);
   const Buffer<double> roots(backend, weights);
   const Index size = factor.rows;
   const Matrices rows(backend, size, 2 * terms);
@@ -62,6 +66,8 @@ std::optional<Spectrum> RidgeQr::solve_split(const GridPath& path, Index split,
   WeightRange weights;
   weights.add(scaling, path);
   const bool is_uniform = weights.least >= weights.most;
+  const Split rows = problem_.partition.in_rows(problem_.partition.splits[split]);
+  const bool is_wide = scaling.count_free(path.terms) + 1 >= rows.training_rows();
   std::vector<Index> spectral;
   std::vector<double> lambdas;
   for (const Index point : points) {
@@ -71,7 +77,8 @@ std::optional<Spectrum> RidgeQr::solve_split(const GridPath& path, Index split,
       lambdas.push_back(penalty_at(lambda, weights.most));
       continue;
     }
-    const std::vector<double> beta = solve_stacked(backend, factor.view(), scaling, path, lambda);
+    const std::vector<double> beta =
+        solve_stacked(backend, factor.view(), scaling, path, lambda, is_wide);
     scaling.unstandardise(beta.data(), fits.beta(path, {split, point}));
   }
   if (spectral.empty()) return {};

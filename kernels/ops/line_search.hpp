@@ -62,7 +62,8 @@ template <class Team>
 GLMSWEEP_DEVICE void judge_decrease(Team& team, const Iterates& iterates, Index slot,
                                     double decrease, ModelState& model) {
   if (iterates.report[slot].status != Status::certified) return;
-  if (decrease >= 0) model.at.unsettled = lesser(model.at.unsettled, decrease / model.at.scale);
+  const double predicted = greater(decrease / model.at.scale, model.at.least_unsettled);
+  if (decrease >= 0) model.at.unsettled = lesser(model.at.unsettled, predicted);
   const bool is_settled = has_settled(model.at.unsettled, iterates.tolerance);
   team.once([&] { iterates.report[slot].status = is_settled ? Status::converged : Status::moved; });
 }

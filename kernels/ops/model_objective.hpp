@@ -49,6 +49,8 @@ struct Measure {
   /// The decrease that is left, as a share of `scale`; see settling.hpp.
   double unsettled = kInfinity;
   double scale = 0;
+  /// No predicted decrease brings `unsettled` below this.
+  double least_unsettled = 0;
   /// From a float32 pass of a float64 solve, so it certifies nothing.
   bool is_rough = false;
 };
@@ -114,6 +116,7 @@ class ModelObjective {
     // A log-loss's curvature is at most the loss.
     const double of_loss = scalars_.has_classes ? lesser(scalars_.null_curvature, loss) : 1;
     double largest = 0;
+    double largest_ratio = 0;
     double decrease = 0;
     const double y_unit = scalars_.target_unit;
     for (Index first = 0; first < outputs_ * width(); first += width()) {
@@ -123,6 +126,10 @@ class ModelObjective {
         return is_free(j) ? fabs(slope) / unit_[j] : 0;
       };
       largest = greater(largest, team.max(width(), slack));
+      largest_ratio = greater(largest_ratio, team.max(width(), [&](Index j) {
+        const double slope = lasso_of(j) / unit_[j] + ridge_of(j) * y_unit / square(unit_[j]);
+        return is_free(j) && slope > 0 ? slack(j) / slope : 0;
+      }));
       decrease += team.sum(width(), [&](Index j) {
         return square(y_unit) * decrease_bound(slack(j) / y_unit, ridge_of(j) / square(unit_[j]),
                                                lasso_of(j) / (unit_[j] * y_unit), of_loss);
@@ -140,7 +147,9 @@ class ModelObjective {
             .train_loss = losses[kTrainLoss],
             .test_loss = losses[kTestLoss],
             .unsettled = is_separated || decrease == 0 ? 0 : decrease / scale,
-            .scale = scale};
+            .scale = scale,
+            .least_unsettled = least_share(largest_ratio, static_cast<double>(width()),
+                                           losses[kTrainLoss] / square(y_unit))};
   }
 
   /// Whether the gradient of each outlying term is also small against the curvature that is left

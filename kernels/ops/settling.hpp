@@ -50,4 +50,18 @@ GLMSWEEP_ANYWHERE inline double decrease_bound(double gradient, double ridge, do
   return resolved > 0 ? square(resolved) / curvature : 0;
 }
 
+/// The least share that a predicted decrease may claim, for a model of `terms` terms.
+///
+/// A rare term can separate the few training rows that have it. The loss is then flat in that
+/// direction, however large it is overall, and a Hessian from another split or lambda hides this.
+/// Only the penalty holds the coefficient, so the prediction for a held-out row with that term is
+/// off by `largest_ratio`, the gradient over the penalty's slope. About one row a term can be
+/// affected. Its error counts against the loss of all rows, and never less than its own.
+GLMSWEEP_ANYWHERE inline double least_share(double largest_ratio, double terms, double total_loss) {
+  constexpr double kLossOfWrongRow = 3;
+  constexpr double kErrorPerRootOfShare = 5;
+  const double score_error = largest_ratio / greater(total_loss / terms, kLossOfWrongRow);
+  return square(score_error / kErrorPerRootOfShare);
+}
+
 }  // namespace glmsweep::detail

@@ -86,6 +86,61 @@ TEST_P(Settling, ConvergedScoresAreThoseOfTheExactModels) {
   EXPECT_GE(converged, points - points / 50);
 }
 
+/// Expects every point to converge, with the exact models' score.
+void expect_exact_scores(const Table& table, const Options& options) {
+  const Result result = sweep(table.dataset(), options);
+  for (const Point& point : result.points) {
+    EXPECT_TRUE(point.converged) << point.lambda;
+    EXPECT_NEAR(point.cv_mean / exact_score(table, options, result, point), 1, 1e-3)
+        << point.lambda;
+  }
+}
+
+// Rows without the first indicator are negative, save one. The fold that holds that row out is
+// separated in one direction, while its loss as a whole stays large.
+TEST_P(Settling, AnIndicatorMaySeparateOneFoldAlone) {
+  for (std::uint64_t seed = 0; seed < (is_instrumented() ? 1 : 6); ++seed) {
+    Random random(seed);
+    Table table{.features = 4};
+    for (Index row = 0; row < 900; ++row) {
+      for (Index j = 0; j < 4; ++j) table.x.push_back(row > 0 && random.uniform(0, 1) < 0.2);
+      const bool has_indicator = table.x[row * 4] == 1;
+      table.y.push_back(row == 0 || (has_indicator && random.uniform(0, 1) < 0.3));
+    }
+    expect_exact_scores(table, {.l1_ratios = {seed % 2 == 0 ? 1.0 : 0.0},
+                                .lambdas = log_spaced(0.1, 1e-7, 10),
+                                .validation = cyclic_folds(table.rows(), 3),
+                                .device = device(),
+                                .keep_folds = true});
+  }
+}
+
+TEST_P(Settling, UnpenalisedTermsStaySoBesideVeryLightPenalties) {
+  Table table = make_table({.rows = 24, .features = 40});
+  for (size_t e = 0; e < table.x.size(); ++e) table.x[e] *= std::pow(10, e % 40 % 6) / 100;
+  std::vector<double> factors(40, 1);
+  factors[0] = factors[1] = 0;
+  Options options{.standardize = false,
+                  .lambdas = {1e-10},
+                  .validation = cyclic_folds(table.rows(), 3),
+                  .device = device()};
+  options.penalty_factors = factors;
+  const double lightest = sweep(table.dataset(), options).points[0].cv_mean;
+  // Both lambdas interpolate the training rows, so they give the same models.
+  options.lambdas = {1e-6};
+  EXPECT_NEAR(lightest / sweep(table.dataset(), options).points[0].cv_mean, 1, 1e-4);
+}
+
+TEST_P(Settling, ATargetWithNoNoiseIsVerifiedAtLambdaZero) {
+  Table table = make_table({.rows = 100, .features = 10});
+  for (Index row = 0; row < table.rows(); ++row) {
+    table.y[row] = table.x[row * 10] - 3 * table.x[row * 10 + 1];
+  }
+  const Options options{
+      .lambdas = {0.1, 0}, .solver = Solver::gradient_descent, .verify = true, .device = device()};
+  EXPECT_TRUE(sweep(table.dataset(), options).verification.value().passed);
+}
+
 TEST_P(Settling, AModelThatMeetsOnlyTheToleranceHasNotConverged) {
   Random random(1);
   const Table table = draw(Family::binomial, Shape::wide, random);

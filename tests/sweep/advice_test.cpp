@@ -30,6 +30,11 @@ TEST_P(Advice, ATopLambdaThatLeavesNothingNeedsNoWiderGrid) {
   }
 }
 
+TEST_P(Advice, TheEmptyModelIsNamedByWhatItHas) {
+  Options options{.intercept = false, .n_lambdas = 3, .validation = cyclic_folds(16, 2)};
+  EXPECT_TRUE(warns(run(contrary_folds(), options), "no model beats one with no terms"));
+}
+
 TEST_P(Advice, APolynomialInAYearShouldBeCentred) {
   Table years{.features = 1};
   for (Index row = 0; row < 40; ++row) {
