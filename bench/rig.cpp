@@ -7,7 +7,7 @@
 #include <numeric>
 #include <random>
 
-#include "host/plan/device_choice.hpp"
+#include "host/driver/device_choice.hpp"
 
 namespace glmsweep::bench {
 

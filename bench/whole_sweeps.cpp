@@ -3,8 +3,8 @@
 
 #include "bench/rig.hpp"
 #include "glmsweep/glmsweep.hpp"
-#include "host/io/grid.hpp"
-#include "host/io/input.hpp"
+#include "host/io/input/grid.hpp"
+#include "host/io/input/input.hpp"
 
 namespace glmsweep::bench {
 namespace {

@@ -1,28 +1,33 @@
 add_subdirectory(reference)
-add_subdirectory(mpi)
+add_subdirectory(comm)
 find_path(GLMSWEEP_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # An object library, so that tests can reach what the shared library hides.
 add_library(glmsweep_engine OBJECT
+  arrays/checks.cpp arrays/cuda_loader.cpp arrays/on_host.cpp
   checkpoint/checkpoint.cpp checkpoint/fingerprint.cpp checkpoint/part_file.cpp
-  data/checks.cpp data/cuda_loader.cpp data/dataset.cpp data/indicators.cpp data/on_host.cpp
-  data/placement.cpp data/residency.cpp data/tile_source.cpp mpi/share.cpp
-  plan/budget.cpp plan/device_choice.cpp plan/grid.cpp plan/groups.cpp plan/ladder.cpp
-  plan/listed_splits.cpp plan/partition.cpp plan/target.cpp plan/terms.cpp plan/validation.cpp
-  select/choice.cpp select/grid_advice.cpp select/held_out.cpp select/kept.cpp select/ledger.cpp
-  select/left_out.cpp select/metrics.cpp select/model.cpp select/repeat.cpp select/scores.cpp select/search.cpp
-  select/traces.cpp select/warnings.cpp
-  solvers/admm.cpp solvers/descent.cpp solvers/design.cpp solvers/dual_ridge.cpp solvers/gram_solver.cpp
-  solvers/gram_sums.cpp solvers/lambda_scales.cpp solvers/lasso_paths.cpp solvers/lasso_sets.cpp
-  solvers/leave_one_out.cpp solvers/likelihood.cpp solvers/minimum_norm.cpp
-  solvers/moments.cpp solvers/newton.cpp solvers/normal_equations.cpp solvers/null_fit.cpp
-  solvers/null_model.cpp solvers/objective.cpp solvers/outliers.cpp solvers/passes.cpp
-  solvers/preconditioner.cpp solvers/refinement.cpp solvers/resume.cpp solvers/ridge_qr.cpp
-  solvers/row_factor.cpp solvers/saved_models.cpp solvers/scaled_rows.cpp solvers/scaling.cpp
-  solvers/separation.cpp solvers/singular_system.cpp
-  solvers/solve.cpp solvers/solved_batch.cpp solvers/spectral_scorer.cpp solvers/split_group.cpp
-  solvers/split_kernels.cpp solvers/target_batch.cpp solvers/unpenalised_span.cpp solvers/working_set.cpp
-  devices.cpp sweep.cpp)
+  data/dataset.cpp data/design_matrix.cpp data/indicators.cpp data/placement.cpp data/residency.cpp
+  driver/budget.cpp driver/device_choice.cpp driver/devices.cpp driver/kept.cpp driver/repeat.cpp
+  driver/search.cpp driver/share.cpp driver/sweep.cpp driver/target_states.cpp
+  select/choice.cpp select/grid_advice.cpp select/held_out.cpp select/left_out.cpp
+  select/metrics.cpp select/model.cpp select/scores.cpp select/traces.cpp select/warnings.cpp
+  solvers/lambda_scales.cpp solvers/leave_one_out.cpp solvers/solve.cpp
+  solvers/core/design.cpp solvers/core/gram_sums.cpp solvers/core/moments.cpp
+  solvers/core/null_model.cpp solvers/core/outliers.cpp solvers/core/row_factor.cpp
+  solvers/core/saved_models.cpp solvers/core/scaling.cpp solvers/core/singular_system.cpp
+  solvers/core/solved_batch.cpp solvers/core/target_batch.cpp
+  solvers/dual/dual_ridge.cpp solvers/dual/scaled_rows.cpp solvers/dual/split_kernels.cpp
+  solvers/dual/unpenalised_span.cpp
+  solvers/gram/gram_solver.cpp solvers/gram/normal_equations.cpp solvers/gram/refinement.cpp
+  solvers/gram/ridge_qr.cpp solvers/gram/spectral_scorer.cpp solvers/gram/split_group.cpp
+  solvers/iterative/descent.cpp solvers/iterative/minimum_norm.cpp solvers/iterative/newton.cpp
+  solvers/iterative/null_fit.cpp solvers/iterative/objective.cpp solvers/iterative/passes.cpp
+  solvers/iterative/path_solver.cpp solvers/iterative/preconditioner.cpp
+  solvers/iterative/schedule.cpp solvers/iterative/separation.cpp solvers/iterative/warm_start.cpp
+  solvers/lasso/admm.cpp solvers/lasso/lasso_paths.cpp solvers/lasso/lasso_sets.cpp
+  solvers/lasso/working_set.cpp
+  spec/grid.cpp spec/groups.cpp spec/listed_splits.cpp spec/partition.cpp spec/target.cpp
+  spec/terms.cpp spec/validation.cpp)
 target_link_libraries(glmsweep_engine PUBLIC glmsweep_cpu glmsweep_ranks)
 target_include_directories(glmsweep_engine SYSTEM PUBLIC "${GLMSWEEP_XXHASH_INCLUDE_DIR}")
 target_compile_definitions(glmsweep_engine PUBLIC XXH_INLINE_ALL)

@@ -6,13 +6,13 @@ target_compile_definitions(glmsweep_internal INTERFACE GLMSWEEP_VERSION="${PROJE
 target_link_libraries(glmsweep_internal INTERFACE OpenMP::OpenMP_CXX)
 
 # The file readers use it too.
-add_library(glmsweep_host_limits STATIC cpu/host_limits.cpp)
+add_library(glmsweep_host_limits STATIC ../host/base/host_limits.cpp)
 target_link_libraries(glmsweep_host_limits PRIVATE glmsweep_internal)
 target_compile_definitions(glmsweep_host_limits PUBLIC GLMSWEEP_BLAS_BUFFER_MIB=${GLMSWEEP_BLAS_BUFFER_MIB})
 
 add_library(glmsweep_cpu OBJECT
-  cpu/blas_library.cpp cpu/blas_threads.cpp cpu/cpu_backend.cpp cpu/lanes.cpp cpu/lapack.cpp
-  cpu/simd_team.cpp)
+  cpu/blas_library.cpp cpu/blas_threads.cpp cpu/cpu_backend.cpp cpu/lapack.cpp cpu/simd_team.cpp
+  cpu/workers.cpp)
 target_link_libraries(glmsweep_cpu PUBLIC
   glmsweep_internal glmsweep_host_limits fmt::fmt glmsweep_blas ${CMAKE_DL_LIBS})
 # Neither flag changes a result; they let loops with selects, sqrt, exp and log vectorise.

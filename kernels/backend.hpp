@@ -8,9 +8,9 @@
 #include <functional>
 #include <string>
 
+#include "host/base/memory_meter.hpp"
 #include "kernels/kernel.hpp"
 #include "kernels/matrix.hpp"
-#include "kernels/memory_meter.hpp"
 
 namespace glmsweep::detail {
 

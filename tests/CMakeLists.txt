@@ -1,9 +1,46 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-foreach(folder emulator support sweep engine reference io cli)
+foreach(folder emulator support reference io cli)
   add_subdirectory(${folder})
 endforeach()
+
+# Whole sweeps through the public API.
+add_executable(sweep_tests
+  c_api/c_api_test.cpp
+  checkpoint/checkpoint_test.cpp
+  data/views_test.cpp
+  driver/agreement_test.cpp driver/host_program_test.cpp driver/large_test.cpp
+  driver/memory_test.cpp driver/progress_test.cpp driver/result_test.cpp
+  select/advice_test.cpp select/metrics_test.cpp select/model_test.cpp select/scores.cpp
+  select/selection_test.cpp select/target_choice_test.cpp select/traces_test.cpp
+  solvers/hard_columns_test.cpp solvers/hard_shapes_test.cpp solvers/hard_targets_test.cpp
+  solvers/invariance_test.cpp solvers/leave_one_out_test.cpp solvers/methods_test.cpp
+  solvers/optimality_test.cpp solvers/outside_answers_test.cpp solvers/precision_test.cpp
+  solvers/wide_test.cpp
+  solvers/gram/conditioning_test.cpp solvers/gram/deferred_test.cpp solvers/gram/targets_test.cpp
+  solvers/iterative/leakage_test.cpp solvers/iterative/multinomial_test.cpp
+  solvers/iterative/outliers_test.cpp
+  solvers/lasso/lasso_test.cpp
+  spec/errors_test.cpp spec/grid_test.cpp spec/penalty_factors_test.cpp spec/validation_test.cpp
+  spec/weights_test.cpp
+  support/sweep_test.cpp)
+target_link_libraries(sweep_tests PRIVATE
+  glmsweep_test_support GTest::gmock GTest::gtest_main OpenMP::OpenMP_CXX)
+
+# The parts of the engine that the shared library hides.
+add_executable(engine_tests
+  base/host_limits_test.cpp
+  data/design_matrix_test.cpp data/gpu_arrays_test.cpp
+  kernels/algebra_test.cpp kernels/backend_test.cpp kernels/blas_threads_test.cpp
+  kernels/family_test.cpp kernels/team_test.cpp
+  solvers/device_limits_test.cpp
+  solvers/iterative/schedule_test.cpp solvers/iterative/settling_test.cpp)
+target_link_libraries(engine_tests PRIVATE
+  glmsweep_engine glmsweep_cpu glmsweep_reference glmsweep_test_support GTest::gmock GTest::gtest_main)
+# With the engine's objects in the program, the CUDA module is looked for beside the program.
+set_target_properties(engine_tests PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 
 # The test bodies take far longer to optimise than to run.
 foreach(program sweep_tests engine_tests reference_tests io_tests cli_tests)
@@ -44,5 +81,5 @@ if(TARGET _engine)
   add_subdirectory(python)
 endif()
 if(TARGET glmsweep_mpi)
-  add_subdirectory(ranks)
+  add_subdirectory(comm)
 endif()

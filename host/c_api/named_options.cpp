@@ -8,8 +8,8 @@
 #include <limits>
 #include <map>
 
+#include "host/base/names.hpp"
 #include "host/c_api/find_named.hpp"
-#include "host/io/names.hpp"
 
 namespace glmsweep::detail {
 namespace {

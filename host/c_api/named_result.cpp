@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/io/names.hpp"
+#include "host/base/names.hpp"
 
 namespace glmsweep::detail {
 namespace {

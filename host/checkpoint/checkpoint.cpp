@@ -7,7 +7,7 @@
 #include <ranges>
 #include <utility>
 
-#include "host/checkpoint/part_names.hpp"
+#include "host/base/part_names.hpp"
 
 namespace glmsweep::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <map>
 
-#include "host/checkpoint/archive.hpp"
+#include "host/base/archive.hpp"
 #include "host/checkpoint/part_file.hpp"
 
 namespace glmsweep::detail {

@@ -5,7 +5,7 @@
 
 #include <numeric>
 
-#include "host/data/on_host.hpp"
+#include "host/arrays/on_host.hpp"
 
 namespace glmsweep::detail {
 namespace {

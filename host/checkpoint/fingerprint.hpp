@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <span>
 
-#include "host/mpi/collective.hpp"
-#include "host/plan/validation.hpp"
+#include "host/comm/collective.hpp"
+#include "host/spec/validation.hpp"
 
 namespace glmsweep::detail {
 

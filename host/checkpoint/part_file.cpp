@@ -10,7 +10,7 @@
 #include <random>
 
 #include "glmsweep/errors.hpp"
-#include "host/checkpoint/part_names.hpp"
+#include "host/base/part_names.hpp"
 
 namespace glmsweep::detail {
 namespace {

@@ -10,7 +10,7 @@
 
 #include <cstring>
 
-#include "kernels/cpu/host_limits.hpp"
+#include "host/base/host_limits.hpp"
 
 namespace glmsweep::cli {
 namespace {

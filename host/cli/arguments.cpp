@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "glmsweep/glmsweep.hpp"
+#include "host/base/names.hpp"
 #include "host/cli/option_group.hpp"
-#include "host/io/names.hpp"
 
 namespace glmsweep::cli {
 namespace {

@@ -9,16 +9,16 @@
 #include <utility>
 
 #include "glmsweep/glmsweep.hpp"
+#include "host/base/memory_meter.hpp"
+#include "host/base/names.hpp"
+#include "host/base/views.hpp"
 #include "host/cli/interruption.hpp"
 #include "host/cli/progress.hpp"
 #include "host/cli/terminal.hpp"
-#include "host/data/views.hpp"
-#include "host/io/cell.hpp"
-#include "host/io/grid.hpp"
-#include "host/io/names.hpp"
+#include "host/io/input/grid.hpp"
+#include "host/io/input/test_set.hpp"
 #include "host/io/run_folder.hpp"
-#include "host/io/test_set.hpp"
-#include "kernels/memory_meter.hpp"
+#include "host/io/text/cell.hpp"
 
 namespace glmsweep::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include "glmsweep/options.hpp"
 #include "host/cli/exit_status.hpp"
 #include "host/cli/launch.hpp"
-#include "host/io/input.hpp"
+#include "host/io/input/input.hpp"
 
 namespace glmsweep::cli {
 

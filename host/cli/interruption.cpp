@@ -5,7 +5,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "host/checkpoint/part_names.hpp"
+#include "host/base/part_names.hpp"
 
 namespace glmsweep::cli {
 namespace {

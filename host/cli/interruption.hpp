@@ -1,7 +1,7 @@
 // Stopping a fit with SIGTERM or Ctrl-C, and the checkpoint that lets it go on later.
 #pragma once
 
-#include "host/io/file.hpp"
+#include "host/io/text/file.hpp"
 
 namespace glmsweep::cli {
 

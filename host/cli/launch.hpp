@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "glmsweep/options.hpp"
-#include "host/mpi/collective.hpp"
+#include "host/comm/collective.hpp"
 
 namespace glmsweep::cli {
 

@@ -6,10 +6,10 @@
 #include <string_view>
 
 #include "glmsweep/errors.hpp"
+#include "host/base/host_limits.hpp"
 #include "host/cli/arguments.hpp"
 #include "host/cli/devices.hpp"
 #include "host/cli/interruption.hpp"
-#include "kernels/cpu/host_limits.hpp"
 
 namespace glmsweep::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "host/io/cell.hpp"
-#include "host/io/file.hpp"
+#include "host/io/text/cell.hpp"
+#include "host/io/text/file.hpp"
 
 namespace glmsweep::cli {
 

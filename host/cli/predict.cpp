@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "glmsweep/glmsweep.hpp"
+#include "host/base/names.hpp"
 #include "host/cli/terminal.hpp"
-#include "host/io/cell.hpp"
-#include "host/io/names.hpp"
-#include "host/io/predictions.hpp"
-#include "host/io/run_destination.hpp"
+#include "host/io/run/predictions.hpp"
+#include "host/io/run/run_destination.hpp"
+#include "host/io/text/cell.hpp"
 
 namespace glmsweep::cli {
 namespace {

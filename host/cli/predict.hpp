@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/cli/exit_status.hpp"
-#include "host/io/new_rows.hpp"
+#include "host/io/input/new_rows.hpp"
 
 namespace glmsweep::cli {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "host/io/cell.hpp"
+#include "host/io/text/cell.hpp"
 
 namespace glmsweep::cli {
 

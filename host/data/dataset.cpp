@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "glmsweep/errors.hpp"
-#include "host/data/checks.hpp"
+#include "host/arrays/checks.hpp"
 #include "host/data/residency.hpp"
 
 namespace glmsweep {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "host/data/on_host.hpp"
+#include "host/arrays/on_host.hpp"
 
 namespace glmsweep::detail {
 

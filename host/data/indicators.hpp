@@ -3,8 +3,8 @@
 #pragma once
 
 #include "glmsweep/result.hpp"
-#include "host/mpi/collective.hpp"
-#include "host/plan/target.hpp"
+#include "host/comm/collective.hpp"
+#include "host/spec/target.hpp"
 
 namespace glmsweep::detail {
 

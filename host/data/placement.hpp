@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "host/data/views.hpp"
+#include "host/base/views.hpp"
 #include "kernels/backend.hpp"
 
 namespace glmsweep::detail {

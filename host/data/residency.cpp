@@ -1,6 +1,6 @@
 #include "host/data/residency.hpp"
 
-#include "host/data/cuda_loader.hpp"
+#include "host/arrays/cuda_loader.hpp"
 #include "host/data/placement.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 

@@ -3,19 +3,25 @@ find_package(nlohmann_json 3.9 REQUIRED)
 
 # The readers need only the library's headers, so that the fuzzer builds without the engine.
 add_library(glmsweep_read STATIC
-  cell.cpp column_match.cpp columns.cpp data_file.cpp file.cpp grid.cpp input.cpp levels.cpp
-  libsvm.cpp matrix.cpp new_rows.cpp npy.cpp npy_header.cpp number_reader.cpp penalty_factors.cpp
-  plain_rows.cpp roles.cpp row_reader.cpp saved_model.cpp schema.cpp table.cpp table_layout.cpp table_sample.cpp
-  test_set.cpp text_file.cpp text_table.cpp)
+  formats/data_file.cpp formats/levels.cpp formats/libsvm.cpp formats/matrix.cpp formats/npy.cpp
+  formats/npy_header.cpp formats/number_reader.cpp formats/plain_rows.cpp formats/table.cpp
+  formats/text_table.cpp
+  input/column_match.cpp input/grid.cpp input/input.cpp input/new_rows.cpp
+  input/penalty_factors.cpp input/roles.cpp input/schema.cpp input/test_set.cpp
+  run/saved_model.cpp
+  text/cell.cpp text/columns.cpp text/file.cpp text/row_reader.cpp text/table_layout.cpp
+  text/table_sample.cpp text/text_file.cpp)
 target_include_directories(glmsweep_read PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(glmsweep_read PUBLIC fmt::fmt nlohmann_json::nlohmann_json 
   PRIVATE glmsweep_host_limits FastFloat::fast_float OpenMP::OpenMP_CXX)
 
 add_library(glmsweep_io STATIC
-  csv_cells.cpp model_json.cpp predictions.cpp run_destination.cpp run_folder.cpp run_json.cpp
-  run_tables.cpp report/axis.cpp report/chart.cpp report/model_figures.cpp report/page.cpp
-  report/score_figures.cpp report/solver_figures.cpp report/summary.cpp)
+  run_folder.cpp
+  report/axis.cpp report/chart.cpp report/model_figures.cpp report/page.cpp
+  report/score_figures.cpp report/solver_figures.cpp report/summary.cpp
+  run/csv_cells.cpp run/model_json.cpp run/predictions.cpp run/run_destination.cpp run/run_json.cpp
+  run/run_tables.cpp)
 target_link_libraries(glmsweep_io PUBLIC glmsweep_read glmsweep::glmsweep)
 
 find_library(GLMSWEEP_LIBCSV csv)

@@ -1,11 +1,11 @@
 #include "host/io/run_folder.hpp"
 
-#include "host/io/model_json.hpp"
-#include "host/io/npy.hpp"
+#include "host/io/formats/npy.hpp"
 #include "host/io/report/page.hpp"
-#include "host/io/run_destination.hpp"
-#include "host/io/run_json.hpp"
-#include "host/io/run_tables.hpp"
+#include "host/io/run/model_json.hpp"
+#include "host/io/run/run_destination.hpp"
+#include "host/io/run/run_json.hpp"
+#include "host/io/run/run_tables.hpp"
 
 namespace glmsweep::io {
 namespace {

@@ -1,7 +1,7 @@
 // The files of a run folder, and writing them.
 #pragma once
 
-#include "host/io/run.hpp"
+#include "host/io/run/run.hpp"
 
 namespace glmsweep::io {
 

@@ -13,11 +13,11 @@
 #include <chrono>
 
 #include "glmsweep/glmsweep.hpp"
+#include "host/base/names.hpp"
 #include "host/c_api/named_options.hpp"
-#include "host/io/names.hpp"
-#include "host/io/run_destination.hpp"
+#include "host/io/run/run_destination.hpp"
+#include "host/io/run/saved_model.hpp"
 #include "host/io/run_folder.hpp"
-#include "host/io/saved_model.hpp"
 #include "host/python/arrays.hpp"
 
 namespace glmsweep::python {

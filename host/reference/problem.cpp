@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "kernels/cpu/host_limits.hpp"
+#include "host/base/host_limits.hpp"
 
 namespace glmsweep::reference {
 namespace {

@@ -137,7 +137,8 @@ Verification compare(const Problem& problem, const Problem& scored, const Penalt
   // target with no noise is fitted exactly, and then there is only the null loss to compare with.
   const double exact = mean_loss(scored, v);
   const double gap = mean_loss(scored, u) - exact;
-  found.score = gap == 0 ? 0 : gap / std::max({exact, at_v.objective, claim.kkt * problem.null_loss()});
+  found.score =
+      gap == 0 ? 0 : gap / std::max({exact, at_v.objective, claim.kkt * problem.null_loss()});
   // A score that differs is the sweep's fault only if its objective is the worse one. Where several
   // optima score differently, it must be worse by more than a settled model's.
   const double tie = has_one_optimum(problem, penalty) ? 0 : claim.kkt / 100 * at_v.objective;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/plan/memory.hpp"
+#include "host/base/memory.hpp"
 
 namespace glmsweep::detail {
 namespace {

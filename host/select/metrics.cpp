@@ -1,6 +1,6 @@
 #include "host/select/metrics.hpp"
 
-#include "host/plan/memory.hpp"
+#include "host/base/memory.hpp"
 
 namespace glmsweep::detail {
 

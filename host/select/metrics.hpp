@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "host/mpi/collective.hpp"
+#include "host/comm/collective.hpp"
 #include "kernels/buffer.hpp"
 
 namespace glmsweep::detail {

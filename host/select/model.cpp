@@ -6,12 +6,12 @@
 
 #include "glmsweep/errors.hpp"
 #include "glmsweep/result.hpp"
-#include "host/data/checks.hpp"
-#include "host/data/on_host.hpp"
-#include "host/plan/validation.hpp"
+#include "host/arrays/checks.hpp"
+#include "host/arrays/on_host.hpp"
+#include "host/base/host_limits.hpp"
 #include "host/select/metrics.hpp"
+#include "host/spec/validation.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
-#include "kernels/cpu/host_limits.hpp"
 
 namespace glmsweep {
 namespace detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/select/metrics.hpp"
-#include "host/solvers/problem.hpp"
+#include "host/solvers/core/problem.hpp"
 
 namespace glmsweep::detail {
 

@@ -2,7 +2,7 @@
 // size.
 #pragma once
 
-#include "host/solvers/solved_batch.hpp"
+#include "host/solvers/core/solved_batch.hpp"
 
 namespace glmsweep::detail {
 

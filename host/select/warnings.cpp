@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "host/plan/validation.hpp"
+#include "host/spec/validation.hpp"
 
 namespace glmsweep::detail {
 namespace {

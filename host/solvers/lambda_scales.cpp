@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "host/solvers/null_fit.hpp"
-#include "host/solvers/null_model.hpp"
-#include "host/solvers/target_batch.hpp"
+#include "host/solvers/core/null_model.hpp"
+#include "host/solvers/core/target_batch.hpp"
+#include "host/solvers/iterative/null_fit.hpp"
 
 namespace glmsweep::detail {
 namespace {

@@ -1,7 +1,7 @@
 // What an automatic list of lambdas needs to know of the data.
 #pragma once
 
-#include "host/solvers/design.hpp"
+#include "host/solvers/core/design.hpp"
 
 namespace glmsweep::detail {
 

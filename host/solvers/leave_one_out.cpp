@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "glmsweep/errors.hpp"
-#include "host/solvers/row_factor.hpp"
+#include "host/solvers/core/row_factor.hpp"
 
 namespace glmsweep::detail {
 namespace {

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "host/plan/memory.hpp"
-#include "host/solvers/dual_ridge.hpp"
-#include "host/solvers/gram_solver.hpp"
+#include "host/base/memory.hpp"
+#include "host/solvers/core/saved_models.hpp"
+#include "host/solvers/dual/dual_ridge.hpp"
+#include "host/solvers/gram/gram_solver.hpp"
+#include "host/solvers/iterative/null_fit.hpp"
+#include "host/solvers/iterative/path_solver.hpp"
+#include "host/solvers/iterative/warm_start.hpp"
 #include "host/solvers/lambda_scales.hpp"
-#include "host/solvers/likelihood.hpp"
-#include "host/solvers/null_fit.hpp"
-#include "host/solvers/resume.hpp"
-#include "host/solvers/saved_models.hpp"
-#include "host/solvers/working_set.hpp"
+#include "host/solvers/lasso/working_set.hpp"
 
 namespace glmsweep::detail {
 namespace {

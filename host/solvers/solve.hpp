@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "host/solvers/solved_batch.hpp"
-#include "host/solvers/split_kernels.hpp"
+#include "host/solvers/core/solved_batch.hpp"
+#include "host/solvers/dual/split_kernels.hpp"
 
 namespace glmsweep::detail {
 

@@ -11,8 +11,8 @@
 #include <mutex>
 #include <vector>
 
+#include "host/base/host_limits.hpp"
 #include "kernels/cpu/blas_file.hpp"
-#include "kernels/cpu/host_limits.hpp"
 
 namespace glmsweep::detail {
 namespace {

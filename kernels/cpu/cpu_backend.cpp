@@ -11,14 +11,14 @@
 #include <numeric>
 
 #include "glmsweep/errors.hpp"
+#include "host/base/host_limits.hpp"
+#include "host/base/huge_pages.hpp"
 #include "kernels/buffer.hpp"
 #include "kernels/cpu/blas_library.hpp"
 #include "kernels/cpu/blas_threads.hpp"
-#include "kernels/cpu/host_limits.hpp"
-#include "kernels/cpu/huge_pages.hpp"
-#include "kernels/cpu/lanes.hpp"
 #include "kernels/cpu/lapack.hpp"
 #include "kernels/cpu/simd_team.hpp"
+#include "kernels/cpu/workers.hpp"
 
 namespace glmsweep::detail {
 namespace {

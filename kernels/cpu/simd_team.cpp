@@ -4,7 +4,7 @@
 #include <cstring>
 #include <vector>
 
-#include "kernels/cpu/lanes.hpp"
+#include "kernels/cpu/workers.hpp"
 
 #ifdef GLMSWEEP_HAS_LIBMVEC
 // glibc declares its vector exp and log only under -ffast-math, which would break the rest.

@@ -5,8 +5,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "host/base/memory_meter.hpp"
 #include "kernels/cuda/check.hpp"
-#include "kernels/memory_meter.hpp"
 
 namespace glmsweep::detail::gpu {
 

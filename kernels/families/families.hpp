@@ -1,4 +1,4 @@
-// The list of families of one output. The multinomial is in kernels/ops/softmax.hpp.
+// The list of families of one output. The multinomial is in kernels/ops/core/softmax.hpp.
 #pragma once
 
 #include "glmsweep/options.hpp"

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <random>
 
-#include "host/io/data_file.hpp"
-#include "host/io/npy.hpp"
+#include "host/io/formats/data_file.hpp"
+#include "host/io/formats/npy.hpp"
 
 namespace glmsweep::cli {
 

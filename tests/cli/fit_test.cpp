@@ -1,4 +1,4 @@
-#include "host/io/npy.hpp"
+#include "host/io/formats/npy.hpp"
 #include "tests/cli/command_test.hpp"
 
 namespace glmsweep::cli {

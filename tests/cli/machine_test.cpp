@@ -1,8 +1,8 @@
 // The command on machines that are unusual or limited.
 #include <fmt/format.h>
 
-#include "host/io/npy.hpp"
-#include "host/io/npy_header.hpp"
+#include "host/io/formats/npy.hpp"
+#include "host/io/formats/npy_header.hpp"
 #include "tests/cli/command_test.hpp"
 
 namespace glmsweep::cli {

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "host/io/npy.hpp"
+#include "host/io/formats/npy.hpp"
 #include "tests/cli/command_test.hpp"
 
 namespace glmsweep::cli {

@@ -7,22 +7,12 @@ endif()
 
 # Shared, so that a test program and the module that it loads see the same device and counters.
 add_library(glmsweep_emulator SHARED
-  access_checker.cpp
-  counters.cpp
-  cublas.cpp
-  cusolver.cpp
-  device_memory.cpp
-  failure.cpp
-  fiber.cpp
-  grid.cpp
-  library_call.cpp
-  module_layout.cpp
-  planned_failure.cpp runtime_device.cpp
-  runtime_memory.cpp
-  sanitizer_hooks.cpp
-  streams.cpp)
+  access_checker.cpp counters.cpp device_memory.cpp failure.cpp fiber.cpp grid.cpp
+  module_layout.cpp planned_failure.cpp sanitizer_hooks.cpp streams.cpp
+  stand_ins/cublas.cpp stand_ins/cusolver.cpp stand_ins/library_call.cpp
+  stand_ins/runtime_device.cpp stand_ins/runtime_memory.cpp)
 set_target_properties(glmsweep_emulator PROPERTIES CXX_VISIBILITY_PRESET default)
-target_include_directories(glmsweep_emulator INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}/..")
+target_include_directories(glmsweep_emulator INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}/.." PRIVATE .)
 target_include_directories(glmsweep_emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 # It runs at every load and store of a kernel, so it is optimised in every build type.
 target_compile_options(glmsweep_emulator PRIVATE -O2 -fno-plt -fno-semantic-interposition

@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "glmsweep/errors.hpp"
-#include "host/io/grid.hpp"
-#include "host/io/new_rows.hpp"
-#include "host/io/npy.hpp"
-#include "host/io/saved_model.hpp"
+#include "host/io/formats/npy.hpp"
+#include "host/io/input/grid.hpp"
+#include "host/io/input/new_rows.hpp"
+#include "host/io/run/saved_model.hpp"
 
 namespace glmsweep::io {
 namespace {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "host/io/grid.hpp"
-#include "host/io/npy.hpp"
+#include "host/io/formats/npy.hpp"
+#include "host/io/input/grid.hpp"
 #include "tests/io/folder_test.hpp"
 
 namespace glmsweep::io {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/io/report/chart.hpp"
-#include "host/io/run.hpp"
+#include "host/io/run/run.hpp"
 
 namespace glmsweep::io {
 

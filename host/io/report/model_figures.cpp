@@ -1,9 +1,9 @@
 // The coefficients.
 #include <cmath>
 
-#include "host/io/cell.hpp"
 #include "host/io/report/figures.hpp"
 #include "host/io/report/summary.hpp"
+#include "host/io/text/cell.hpp"
 
 namespace glmsweep::io {
 namespace {

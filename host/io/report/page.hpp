@@ -1,7 +1,7 @@
 // The text of report.html: one page, with no script and nothing to fetch.
 #pragma once
 
-#include "host/io/run.hpp"
+#include "host/io/run/run.hpp"
 
 namespace glmsweep::io {
 

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "host/io/names.hpp"
+#include "host/base/names.hpp"
 #include "host/io/report/figures.hpp"
 
 namespace glmsweep::io {

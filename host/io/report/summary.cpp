@@ -7,9 +7,9 @@
 #include <cmath>
 #include <vector>
 
-#include "host/io/cell.hpp"
-#include "host/io/model_json.hpp"
-#include "host/io/names.hpp"
+#include "host/base/names.hpp"
+#include "host/io/run/model_json.hpp"
+#include "host/io/text/cell.hpp"
 
 namespace glmsweep::io {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "host/io/run.hpp"
+#include "host/io/run/run.hpp"
 
 namespace glmsweep::io {
 

@@ -1,0 +1,17 @@
+# The command has ranks of its own, to agree on errors before and after the sweep.
+add_library(glmsweep_ranks STATIC collective.cpp ../base/modules.cpp)
+target_link_libraries(glmsweep_ranks PUBLIC glmsweep_internal fmt::fmt ${CMAKE_DL_LIBS})
+
+option(GLMSWEEP_MPI "Build the MPI module if MPI is found" ON)
+if(GLMSWEEP_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3 COMPONENTS CXX)
+endif()
+if(GLMSWEEP_MPI AND MPI_CXX_FOUND)
+  add_library(glmsweep_mpi MODULE mpi_module.cpp)
+  target_link_libraries(glmsweep_mpi PRIVATE glmsweep_internal MPI::MPI_CXX)
+  set_target_properties(glmsweep_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS glmsweep_mpi LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+else()
+  message(STATUS "glmsweep: no MPI")
+endif()

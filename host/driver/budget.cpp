@@ -1,0 +1,183 @@
+#include "host/driver/budget.hpp"
+
+#include <fmt/format.h>
+
+#include "host/base/host_limits.hpp"
+#include "host/base/views.hpp"
+#include "host/data/residency.hpp"
+#include "host/select/scores.hpp"
+#include "host/solvers/iterative/schedule.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+constexpr double kMebibyte = 1 << 20;
+/// A thread's place in a mapped file brings its neighbourhood into the process.
+constexpr double kThreadWindow = 4 * kMebibyte;
+
+template <class Count>
+double real(Count count) {
+  return static_cast<double>(count);
+}
+
+/// For an error on a machine that has plenty of memory free.
+const char* ulimit_note() { return has_address_limit() ? ", under ulimit -v or -d" : ""; }
+
+std::string shape_of(const Target& target, std::span<const GridPath> grid) {
+  const Index outputs = target.targets() * target.outputs();
+  return fmt::format("{} terms{}", grid.back().terms,
+                     outputs > 1 ? fmt::format(" and {} outputs", outputs) : "");
+}
+
+/// What reading all of a mapped x brings into the process, with the pages around its gaps.
+double mapped_bytes(const MatrixView& x) {
+  const Index runs = x.row_stride() < x.column_stride() ? x.columns() : x.rows();
+  return std::min(real(spanned_bytes(x)), real(dense_bytes(x)) + real(runs) * kThreadWindow);
+}
+
+/// The models of a path that are solved together, if there is no room for more.
+double least_batch(const GridPath& path, double splits) {
+  constexpr Index kUsualAnchors = 16;
+  const Index anchors = path.lambdas.empty() ? std::min(path.points, kUsualAnchors)
+                                             : std::ssize(plan_ladder(path.lambdas, 2)[0]);
+  return std::max(splits, real(anchors));
+}
+
+}  // namespace
+
+MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
+                         std::span<const GridPath> grid, const ValidationPlan& validation,
+                         Index own_rows, int threads)
+    : threads_(threads) {
+  const double rows = real(target.rows());
+  const double points = real(count_points(grid));
+  const double terms = real(grid.back().terms);
+  const double outputs = real(target.outputs());
+  const double splits = real(validation.partition(0)->splits.size());
+  const std::string shape = shape_of(target, grid);
+  const std::string models = fmt::format("{:.0f} models of {}", points * splits, shape);
+  const std::string of_rows = fmt::format("the folds, weights and targets of {:.0f} rows", rows);
+
+  // The ladder has two vectors for each model of a path, and about 40 for each that is at work.
+  double stored = 0;
+  double at_work = 0;
+  for (const GridPath& path : grid) {
+    const bool is_on_sets =
+        path.has_lasso() && options.solver == Solver::automatic && path.terms > kManyTerms;
+    const double size = outputs * real(path.terms + 8);
+    stored = std::max(stored, 2 * size * splits * real(1 + (is_on_sets ? 1 : path.points)));
+    at_work = std::max(at_work, (40 + threads) * size * least_batch(path, splits));
+  }
+  demands_ = {
+      {Place::host, 4 * rows, of_rows},
+      {Place::device, (target.targets() > 1 ? 9 : 4) * real(own_rows), of_rows},
+      // One target's models, and each split's statistics.
+      {Place::host, splits * (points * outputs + 16) * (terms + 8), models},
+      {Place::device, stored + 12 * splits * (terms + 8), models},
+      {Place::host,
+       real(target.targets()) *
+           (points * (ScoreTable::kDoublesPerEntry + 1) + outputs * (terms + 1)),
+       fmt::format("the scores at {:.0f} points and the model of {}", points, shape)},
+      {Place::batches, 2 * at_work + 64 * threads * (terms + 8) + kMebibyte / sizeof(double),
+       "the smallest batch"}};
+  if (validation.is_closed_form()) {
+    const double side = std::min(rows, terms + kTileExtras);
+    demands_.push_back(
+        {Place::device, 2 * real(own_rows) * points + side * (2 * terms + (8 + 4 * threads) * side),
+         fmt::format("leaving out each of {:.0f} rows at {:.0f} points", rows, points)});
+  }
+  if (validation.metric() == Metric::auc) {
+    demands_.push_back(
+        {Place::batches, rows * (3 * outputs + 8), fmt::format("auc on {:.0f} rows", rows)});
+  }
+  add_kept(options, target, grid, validation);
+}
+
+void MemoryNeeds::add_kept(const Options& options, const Target& target,
+                           std::span<const GridPath> grid, const ValidationPlan& validation) {
+  const double points = real(count_points(grid));
+  const double outputs = real(target.targets() * target.outputs());
+  const double model = outputs * real(1 + grid.back().terms);
+  const double splits = real(validation.partition(0)->full_fit() * validation.repeats());
+  const double repeated_rows = real(validation.repeats()) * real(target.rows());
+  kept_ = {options.keep_path ? points * model : 0, options.keep_folds ? splits * points * model : 0,
+           options.keep_folds ? repeated_rows : 0,
+           options.keep_predictions ? repeated_rows * outputs : 0};
+  if (options.verify) {
+    // It samples the kept models, but is worth only a small part of the memory that is to spare.
+    const double needed =
+        bytes_in(Place::host) + bytes_in(Place::device) + bytes_in(Place::batches) +
+        kThreadWindow * threads_ +
+        sizeof(double) * (kept_.path + kept_.fold_path + repeated_rows + kept_.predictions);
+    const double most =
+        std::min(0x1p25, options.memory > 0 ? (real(options.memory) - needed) / 64 : kInfinity);
+    if (points * model <= most) kept_.path = points * model;
+    if (splits > 0 && splits * points * model <= most) {
+      kept_.fold_path = splits * points * model;
+      kept_.folds = repeated_rows;
+    }
+  }
+
+  const std::string shape = shape_of(target, grid);
+  demands_.insert(demands_.end(),
+                  {{Place::host, kept_.path,
+                    fmt::format("keeping the path, {:.0f} models of {}", points, shape)},
+                   {Place::host, kept_.fold_path + kept_.folds,
+                    fmt::format("keeping the folds, {:.0f} models of {}", splits * points, shape)},
+                   {Place::host, kept_.predictions,
+                    fmt::format("keeping {:.0f} predictions", kept_.predictions)}});
+}
+
+double MemoryNeeds::bytes_in(Place place) const {
+  double doubles = 0;
+  for (const Demand& demand : demands_) doubles += demand.place == place ? demand.doubles : 0;
+  return doubles * sizeof(double);
+}
+
+void MemoryNeeds::require_host(Index free_bytes) const {
+  if (bytes_in(Place::host) <= real(free_bytes)) return;
+  const auto size = [](const Demand& demand) {
+    return demand.place == Place::host ? demand.doubles : 0;
+  };
+  throw DeviceError(fmt::format(
+      "the sweep would need {} of the host's memory, but {} is free{}. The largest part is for "
+      "{}; use a smaller grid or fewer folds, or keep less",
+      describe_bytes(bytes_in(Place::host)), describe_bytes(real(free_bytes)), ulimit_note(),
+      std::ranges::max_element(demands_, {}, size)->what));
+}
+
+MemoryPlan MemoryNeeds::divide(Index budget, const MatrixView& x, bool is_on_cpu) const {
+  const bool takes_room =
+      is_on_cpu ? x.storage() == Storage::mapped_file : x.storage() != Storage::gpu;
+  const double x_bytes = !takes_room ? 0 : is_on_cpu ? mapped_bytes(x) : real(uploaded_bytes(x));
+  const double of_threads = is_on_cpu ? std::min(x_bytes, kThreadWindow * threads_) : 0;
+  const double on_host = is_on_cpu ? bytes_in(Place::host) : 0;
+  const double fixed = on_host + bytes_in(Place::device);
+  const double least = fixed + bytes_in(Place::batches) + of_threads;
+  if (least > real(budget)) {
+    const auto size = [&](const Demand& demand) {
+      return is_on_cpu || demand.place != Place::host ? demand.doubles : 0;
+    };
+    throw DeviceError(fmt::format(
+        "the sweep would need at least {} of memory, but its budget is {}{}. The largest part is "
+        "for {}; give it more, use a smaller grid or fewer folds, or keep less",
+        describe_bytes(least), describe_bytes(real(budget)), is_on_cpu ? ulimit_note() : "",
+        std::ranges::max_element(demands_, {}, size)->what));
+  }
+
+  const double spare = real(budget) - fixed;
+  MemoryPlan plan;
+  plan.streams =
+      x_bytes > of_threads && x_bytes > std::min(0.75 * spare, spare - bytes_in(Place::batches));
+  double of_x = x_bytes;
+  if (plan.streams) {
+    const double window = is_on_cpu ? (spare - of_threads) / 8 : real(free_host_bytes()) / 4;
+    plan.window_bytes = static_cast<Index>(window);
+    of_x = is_on_cpu ? 2 * window + of_threads : 0;
+  }
+  plan.flexible = static_cast<Index>(spare - of_x);
+  plan.limit = budget - static_cast<Index>(is_on_cpu ? on_host + of_x : 0);
+  return plan;
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,58 @@
+// What a sweep needs of memory, and how its budget is divided, before any of it is allocated.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/spec/validation.hpp"
+#include "kernels/backend.hpp"
+
+namespace glmsweep::detail {
+
+/// The doubles in each of a Result's large arrays. Counts are doubles here, so that absurd ones do
+/// not overflow.
+struct KeptSizes {
+  double path = 0;
+  double fold_path = 0;
+  double folds = 0;
+  double predictions = 0;
+};
+
+struct MemoryPlan {
+  /// The most that the back end may hold, and the part that is left for tiles and batches.
+  Index limit = 0;
+  Index flexible = 0;
+  /// Whether x has no room; see Placement.
+  bool streams = false;
+  Index window_bytes = 0;
+};
+
+class MemoryNeeds {
+ public:
+  /// `target` has all rows, of which no rank solves on more than `own_rows`.
+  MemoryNeeds(const Options& options, const Target& target, std::span<const GridPath> grid,
+              const ValidationPlan& validation, Index own_rows, int threads);
+
+  const KeptSizes& kept() const { return kept_; }
+  /// These two throw a DeviceError with the size that is needed, and name its largest part.
+  void require_host(Index free_bytes) const;
+  MemoryPlan divide(Index budget, const MatrixView& x, bool is_on_cpu) const;
+
+ private:
+  enum class Place { host, device, batches };
+  struct Demand {
+    Place place;
+    double doubles;
+    std::string what;
+  };
+
+  void add_kept(const Options& options, const Target& target, std::span<const GridPath> grid,
+                const ValidationPlan& validation);
+  double bytes_in(Place place) const;
+
+  int threads_;
+  KeptSizes kept_;
+  std::vector<Demand> demands_;
+};
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,31 @@
+// Solves and scores the grid for every repeat and every batch of targets, and chooses.
+#pragma once
+
+#include "host/driver/kept.hpp"
+#include "host/driver/share.hpp"
+
+namespace glmsweep::detail {
+
+struct SearchInput {
+  /// Entered.
+  Backend& backend;
+  /// These two are of this rank's rows.
+  const Placement& x;
+  const Target& target;
+  /// As they are fitted; see indicators.hpp.
+  std::span<const Term> terms;
+  /// Gets its automatic lists.
+  std::span<GridPath> grid;
+  const ValidationPlan& validation;
+  const Options& options;
+  Tally& tally;
+  Checkpoint& checkpoint;
+  Collective& ranks;
+  Division division;
+};
+
+/// Fills the scores, choices and coefficients of `result`, whose model has its terms, and adds to
+/// its warnings.
+void search_grid(const SearchInput& input, KeptArrays& kept, Result& result);
+
+}  // namespace glmsweep::detail

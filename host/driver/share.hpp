@@ -1,0 +1,66 @@
+// The part of the data, and of the models, that falls to one rank.
+#pragma once
+
+#include "host/arrays/on_host.hpp"
+#include "host/comm/collective.hpp"
+#include "host/spec/validation.hpp"
+
+namespace glmsweep::detail {
+
+enum class Division { none, rows, targets, splits };
+
+const char* division_name(Division division);
+
+/// Every rank learns the labels, weights, folds and groups of all rows, and so draws the same folds
+/// as one rank would.
+class Share {
+ public:
+  /// `options` is then as for the whole data.
+  Share(const Dataset& data, Options& options, Collective& ranks);
+
+  /// Of all rows. If the ranks were given their own, every column of y is a copy of the first.
+  const MatrixView& all_y() const { return all_y_; }
+  const MatrixView& all_weights() const { return all_weights_; }
+
+  /// Chooses the division. The members below need it.
+  void divide(std::span<const GridPath> grid, const ValidationPlan& validation);
+  Division division() const { return division_; }
+  /// Throws InputError if ranks that were each given all rows have different ones.
+  void check_copies(int threads) const;
+
+  /// All rows, if this rank has them, and else its own. y and the weights are on the host.
+  Dataset held() const { return {x_, y_.view(), weights_.view()}; }
+  /// Whether that x is the one that was given.
+  bool holds_given_x() const { return gathered_x_.view().rows() == 0; }
+  /// Some rows, with the number of the first among all.
+  struct Rows {
+    Dataset data;
+    Index first;
+  };
+  /// Those that this rank solves on, and a share such that each row falls to one rank.
+  Rows solved_rows() const { return division_ == Division::rows ? own_rows() : Rows{held(), 0}; }
+  Rows own_rows() const;
+
+ private:
+  void gather_labels(Options& options);
+  void gather_all();
+  /// Of all rows, which this rank has.
+  Rows share_of(int rank) const;
+
+  Collective& ranks_;
+  const Options& options_;
+  bool has_all_rows_;
+  bool has_given_copies_ = false;
+  Index first_row_ = 0;
+  MatrixView x_;
+  OnHost y_;
+  OnHost weights_;
+  OnHost gathered_x_;
+  std::vector<double> gathered_labels_;
+  std::vector<double> gathered_weights_;
+  MatrixView all_y_;
+  MatrixView all_weights_;
+  Division division_ = Division::none;
+};
+
+}  // namespace glmsweep::detail

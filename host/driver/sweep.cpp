@@ -1,0 +1,255 @@
+// A sweep from end to end: plan, open the device, solve, score, choose.
+#include <fmt/format.h>
+
+#include <new>
+
+#include "glmsweep/glmsweep.hpp"
+#include "host/arrays/checks.hpp"
+#include "host/base/host_limits.hpp"
+#include "host/data/indicators.hpp"
+#include "host/driver/device_choice.hpp"
+#include "host/driver/search.hpp"
+#include "host/reference/verify.hpp"
+#include "host/spec/terms.hpp"
+#include "kernels/cpu/blas_threads.hpp"
+#include "kernels/cpu/cpu_backend.hpp"
+
+namespace glmsweep {
+namespace detail {
+namespace {
+
+Options checked(const Options& options) {
+  constexpr int kMostThreads = 4096;
+  if (!(options.tolerance_in_use() > 0 && options.tolerance_in_use() < kInfinity)) {
+    throw InputError(
+        fmt::format("the tolerance must be above 0, not {}", options.tolerance_in_use()));
+  }
+  if (options.max_iterations < 1) {
+    throw InputError(
+        fmt::format("max_iterations must be 1 or more, not {}", options.max_iterations));
+  }
+  if (options.threads < -1 || options.threads > kMostThreads) {
+    throw InputError(fmt::format("threads must be from 0 to {}, or -1 for all processors, not {}",
+                                 kMostThreads, options.threads));
+  }
+  if (options.memory < 0) {
+    throw InputError(fmt::format("memory must be 0 or more bytes, not {}", options.memory));
+  }
+  return options;
+}
+
+class Sweep {
+ public:
+  Sweep(const Dataset& data, const Options& options, Collective& ranks, Result& result)
+      : data_(data),
+        ranks_(ranks),
+        result_(result),
+        tally_(options, ranks, result),
+        options_(checked(options)),
+        home_(data.x().storage() == Storage::gpu && dense_bytes(data.x()) > 0
+                  ? await_gpu_view(data.x(), "x", options.stream)
+                  : kCpu),
+        share_(data, options_, ranks),
+        grid_(plan_grid(options_, data.x().columns())),
+        target_(share_.all_y(), share_.all_weights(), options_.family, result.warnings),
+        validation_(options_, target_, grid_),
+        fingerprint_(fingerprint_options(options_, target_, grid_, validation_.metric())) {
+    check_agreement();
+    share_.divide(grid_, validation_);
+    flops_ = estimate_flops(target_, options_.solver, grid_, *validation_.partition(0)) *
+             static_cast<double>(validation_.repeats()) / ranks.ranks();
+    describe();
+    share_.check_copies(result_.plan.threads);
+  }
+
+  void run() {
+    const Share::Rows rows = share_.solved_rows();
+    const Target target = target_.share(rows.data, rows.first);
+    const MemoryNeeds needs(options_, target_, grid_, validation_, -ranks_.least(-target.rows()),
+                            result_.plan.threads);
+    needs.require_host(free_host_bytes(ranks_.place().local_ranks));
+    result_.model.terms = list_terms(data_.x().columns(), grid_.back().degree);
+    check_unused_rows(rows.data.x(), target);
+    const std::vector<Term> terms =
+        without_powers_of_indicators(result_.model.terms, rows.data.x(), target, ranks_);
+    Checkpoint checkpoint(
+        options_.checkpoint, [this] { return fingerprint(); },
+        ranks_.rank() == 0 || share_.division() != Division::rows, ranks_, result_.warnings);
+    if (terms != result_.model.terms) checkpoint.mark_terms_as_reduced();
+    tally_.save_to(checkpoint);
+    tally_.book_lap();
+
+    Residency& residency = Residency::of(share_.holds_given_x() ? data_ : rows.data);
+    const int device = start_device(residency);
+    Backend& backend = residency.open(device);
+    std::optional<KeptArrays> kept;
+    {
+      const BackendScope scope(backend, result_.plan.threads, options_.stream);
+      tally_.mark_phases_on(backend);
+      tally_.enter_phase("upload");
+      const bool comes_home = device == kCpu && rows.data.x().storage() == Storage::gpu;
+      const OnHost copy = off_gpu(comes_home ? rows.data.x() : MatrixView(), options_.stream);
+      const MatrixView& x = comes_home ? copy.view() : rows.data.x();
+      const MemoryPlan plan = plan_memory(needs, residency, device, x);
+      kept.emplace(options_, target_, needs.kept(), validation_, result_);
+      const Placement placement(
+          backend, x,
+          plan.streams && device != kCpu ? std::nullopt : std::optional(residency.place(device, x)),
+          plan.window_bytes);
+      search_grid({backend, placement, target, terms, grid_, validation_, options_, tally_,
+                   checkpoint, ranks_, share_.division()},
+                  *kept, result_);
+      result_.plan.peak_memory = backend.meter().peak();
+    }
+    result_.plan.bytes_exchanged = ranks_.bytes_given();
+    tally_.book_lap();
+    if (!options_.verify) return;
+    verify_on_first_rank();
+    result_.seconds.verify = tally_.lap();
+    kept->drop_unasked();
+  }
+
+ private:
+  void check_agreement() {
+    std::vector<double> own = as_doubles(fingerprint_);
+    for (const bool flag :
+         {options_.verify, options_.keep_path, options_.keep_folds, options_.keep_predictions,
+          options_.keep_traces, options_.checkpoint.folder.empty(), options_.checkpoint.resume}) {
+      own.push_back(flag ? 1 : 0);
+    }
+    if (!ranks_.agree(own)) throw InputError("the ranks were given different options");
+    // What verification keeps depends on it.
+    options_.memory = ranks_.least(options_.memory);
+  }
+
+  void describe() {
+    result_.metric = validation_.metric();
+    result_.repeats = validation_.repeats();
+    result_.splits = validation_.repeats() * validation_.splits();
+    result_.models = count_points(grid_) * (result_.splits + 1) * target_.targets();
+    result_.model.family = target_.family();
+    result_.model.features = data_.x().columns();
+    result_.model.classes = target_.classes();
+    result_.plan.ranks = ranks_.ranks();
+    result_.plan.division = division_name(share_.division());
+    // The ranks must cut their sums alike, or their models would drift apart.
+    result_.plan.threads = static_cast<int>(ranks_.least(choose_threads()));
+  }
+
+  int own_processors() const {
+    return usable_processors({ranks_.place().core_sharers, ranks_.place().local_ranks});
+  }
+
+  int choose_threads() const {
+    if (options_.threads == 0 && is_small_job(flops_)) return 1;
+    const int threads = threads_for(options_.threads);
+    const bool is_shared = options_.threads < 1 && ranks_.place().local_ranks > 1;
+    return is_shared ? std::min(threads, own_processors()) : threads;
+  }
+
+  /// The solvers check the rows that they read. Those on a GPU are not fetched just for this.
+  static void check_unused_rows(const MatrixView& x, const Target& target) {
+    if (!target.has_unused_rows() || x.storage() == Storage::gpu) return;
+    check_finite(x, "x", target.first_row(), [&](Index row) { return target.weight(row) == 0; });
+  }
+
+  Fingerprint fingerprint() {
+    const auto [rows, first] = share_.own_rows();
+    Fingerprint whole = fingerprint_;
+    whole[0] = hash_rows(std::array{rows.x(), rows.y(), rows.weights()}, first,
+                         result_.plan.threads, ranks_);
+    return whole;
+  }
+
+  int start_device(Residency& residency) {
+    const int processors = std::min(result_.plan.threads, own_processors());
+    const DeviceChoice choice = open_device(
+        residency, {options_.device, flops_, options_.precision, processors, home_}, ranks_);
+    if (choice.device == kCpu) {
+      reserve_blas_buffers(result_.plan.threads);
+      if (CpuInfo cpu = describe_cpu(); !cpu.warning.empty()) {
+        result_.warnings.push_back(std::move(cpu.warning));
+      }
+    }
+    result_.plan.device = choice.name();
+    result_.plan.device_name = residency.open(choice.device).name();
+    result_.plan.device_reason = choice.reason;
+    result_.seconds.device_start = tally_.lap();
+    return choice.device;
+  }
+
+  MemoryPlan plan_memory(const MemoryNeeds& needs, Residency& residency, int device,
+                         const MatrixView& x) {
+    Backend& backend = residency.open(device);
+    const Index free = backend.free_bytes(count_sharers(backend, ranks_)) + backend.meter().held();
+    result_.plan.memory = options_.memory > 0 ? std::min(options_.memory, free) : free;
+    const MemoryPlan plan = needs.divide(result_.plan.memory, x, device == kCpu);
+    result_.plan.streams = plan.streams;
+    if (plan.streams) residency.evict(device);
+    if (plan.streams && device == kCpu && x.row_stride() < x.column_stride()) {
+      result_.warnings.emplace_back(
+          "x is a column-major file, so each column may keep megabytes of the system's cache in "
+          "the "
+          "process, beyond the memory budget; save it by rows, in C order");
+    }
+    backend.meter().set_limit(plan.limit);
+    backend.plan_for(ranks_.least(plan.flexible));
+    return plan;
+  }
+
+  void verify_on_first_rank() {
+    Verification found;
+    const auto archive = [&](Archive record) {
+      record(found.models, found.objective, found.prediction, found.coefficient, found.kkt,
+             found.passed, found.score);
+      return record.take_words();
+    };
+    if (ranks_.rank() == 0) {
+      const Dataset all = share_.held();
+      const OnHost x = off_gpu(all.x(), options_.stream);
+      found = verify({x.view(), all.y(), all.weights()}, options_, result_);
+    }
+    archive(Archive(ranks_.all_gather(archive(Archive()))));
+    result_.verification = found;
+  }
+
+  const Dataset& data_;
+  Collective& ranks_;
+  Result& result_;
+  Tally tally_;
+  Options options_;
+  /// The GPU that x was given on, or kCpu.
+  int home_;
+  Share share_;
+  std::vector<GridPath> grid_;
+  /// Of all rows.
+  Target target_;
+  ValidationPlan validation_;
+  /// Without the data's part.
+  Fingerprint fingerprint_;
+  double flops_ = 0;
+};
+
+}  // namespace
+}  // namespace detail
+
+double Options::tolerance_in_use() const {
+  return tolerance.value_or(precision == Precision::float32 ? 1e-4 : 1e-6);
+}
+
+Result sweep(const Dataset& data, const Options& options) {
+  try {
+    const std::lock_guard one_at_a_time(detail::Residency::of(data).mutex());
+    detail::Collective ranks =
+        options.ranks ? detail::Collective(options.ranks->communicator) : detail::Collective();
+    Result result;
+    ranks.run([&] { detail::Sweep(data, options, ranks, result).run(); });
+    return result;
+  } catch (const std::bad_alloc&) {
+    throw DeviceError("the host ran out of memory");
+  }
+}
+
+const char* version() { return GLMSWEEP_VERSION; }
+
+}  // namespace glmsweep

@@ -1,0 +1,178 @@
+#include "host/io/formats/data_file.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "host/base/views.hpp"
+#include "host/io/formats/levels.hpp"
+#include "host/io/formats/npy.hpp"
+#include "host/io/formats/text_table.hpp"
+#include "host/io/text/cell.hpp"
+
+namespace glmsweep::io {
+namespace {
+
+ColumnSet consecutive_columns(Index first, Index count) {
+  ColumnSet columns(static_cast<std::size_t>(count));
+  std::iota(columns.begin(), columns.end(), first);
+  return columns;
+}
+
+Matrix row_as_column(const MatrixView& row) {
+  std::vector<double> values(static_cast<std::size_t>(row.columns()));
+  for (Index i = 0; i < row.columns(); ++i) values[i] = row(0, i);
+  return row_major_matrix(std::move(values), row.columns(), 1);
+}
+
+/// At the speed of memory, for an array with no gaps. x - x is NaN unless x is finite.
+bool is_all_finite(const MatrixView& array, const ArrayAccess& access) {
+  const Index count = array.rows() * array.columns();
+  const Index end = count * (access.rank + 1) / access.ranks;
+  return access.on_all_ranks(detail::with_data(array, [&]<class T>(const T* values) {
+    const MatrixView all = MatrixView::row_major(values, count, 1).in(array.storage());
+    const Index step = detail::block_rows(all);
+    T sum = 0;
+    for (Index first = count * access.rank / access.ranks; first < end; first += step) {
+      const Index last = std::min(first + step, end);
+#pragma omp simd reduction(+ : sum)
+      for (Index k = first; k < last; ++k) sum += values[k] * 0;
+      detail::drop_pages(all, first, last - first);
+    }
+    return sum == 0;
+  }));
+}
+
+}  // namespace
+
+DataFile::DataFile(const FilePath& file, TextOptions options, const Expectation& expected,
+                   std::optional<LibsvmShape> shape, ArrayAccess access)
+    : path_(file), options_(std::move(options)), expected_(expected), access_(std::move(access)) {
+  if (is_npy(file)) {
+    array_ = read_npy(file, access_.maps);
+    if (array_.view.rows() == 0) refuse(file, "the array has no rows");
+    // Such as a run's folds.npy.
+    if (array_.view.rows() == 1 && array_.view.columns() == expected.rows) {
+      array_ = row_as_column(array_.view);
+    }
+    layout_.columns = Columns::unnamed(array_.view.columns());
+    return;
+  }
+  const TextFile text(file, options_.encoding);
+  const Index skipped = options_.skip.value_or(0);
+  if (options_.separator || expected.rows || !is_libsvm(text, skipped)) {
+    layout_ = detect_layout(text, options_, expected);
+    text_ = text;
+    return;
+  }
+  libsvm_ = read_libsvm(text, skipped, shape);
+  array_ = libsvm_->cells;
+  layout_.columns = Columns::unnamed(array_.view.columns());
+  layout_.columns.rename(libsvm_->shape.features, "label");
+}
+
+ColumnSet DataFile::value_columns() const {
+  const Index first = columns().row_names ? 1 : 0;
+  return consecutive_columns(first, columns().size() - first);
+}
+
+Index DataFile::only_column(std::string_view option) const {
+  const ColumnSet found = value_columns();
+  if (found.size() == 1) return found.front();
+  refuse(path_, fmt::format("{} takes one column, but there are {}", option, found.size()));
+}
+
+std::optional<LibsvmShape> DataFile::libsvm_shape() const {
+  return libsvm_ ? std::optional(libsvm_->shape) : std::nullopt;
+}
+
+std::string DataFile::format(const Table& table) const {
+  if (libsvm_) return fmt::format("LIBSVM, indices from {}", libsvm_->shape.first_index);
+  if (!text_) {
+    return array_.view.element() == Element::float32 ? ".npy, as float32" : ".npy, as float64";
+  }
+  const std::map<char, std::string_view> names = {
+      {',', "comma"}, {';', "semicolon"}, {'\t', "tab"}, {' ', "space"}, {'|', "bar"}};
+  std::string text = columns().size() == 1
+                         ? "one column"
+                         : fmt::format("{}-separated", names.at(layout_.separator));
+  if (layout_.skipped_lines > 0) text += ", " + counted(layout_.skipped_lines, "line") + " skipped";
+  text += columns().named ? ", header" : ", no header";
+  if (columns().row_names) text += ", row names in column 1";
+  if (table.decimal == ',') text += ", decimal commas";
+  return text;
+}
+
+Table DataFile::read_array(std::span<const WantedColumn> wanted) const {
+  Table table{path_, columns(), libsvm_.has_value(), array_,
+              consecutive_columns(0, columns().size())};
+  const auto line_of = [&](Index row) { return libsvm_ ? libsvm_->lines[row] : row + 1; };
+  std::vector<double> marks = MissingMarks(options_.missing).numbers();
+  if (array_.view.element() == Element::float32) {
+    for (double& mark : marks) mark = static_cast<float>(std::clamp(mark, -3e38, 3e38));
+  }
+  const bool is_complete = marks.empty() && is_all_finite(array_.view, access_);
+  for (Index row = 0; !is_complete && row < table.rows(); ++row) {
+    for (const auto& [column, reading] : wanted) {
+      const double value = table.at(row, column);
+      if (std::isfinite(value) && std::ranges::count(marks, value) == 0) continue;
+      if (std::isinf(value) && reading != Reading::optional_number) {
+        refuse(path_, fmt::format("{}: {} is not a finite number",
+                                  table.locate(line_of(row), column), value));
+      }
+      table.missing[column].add(line_of(row), fmt::format("{}", value));
+      table.cells.set(row, column, NAN);
+    }
+  }
+  for (const auto& [column, reading] : wanted) {
+    if (reading != Reading::category && reading != Reading::text) continue;
+    LevelFinder finder;
+    for (Index row = 0; row < table.rows(); ++row) {
+      const double value = table.at(row, column);
+      if (std::isnan(value)) continue;
+      if (std::abs(value) >= 0x1p53) {
+        refuse(path_, fmt::format("{}: {} cannot be a label; use numbers of less than 16 digits, "
+                                  "or a text table",
+                                  table.locate(line_of(row), column), value));
+      }
+      table.cells.set(row, column, finder.add(line_of(row), fmt::format("{}", value)));
+    }
+    std::move(finder).finish(table, column, reading);
+  }
+  if (libsvm_ && libsvm_->ignored > 0) {
+    table.warnings.push_back(
+        fmt::format("{} has {} at indices that the training data never had, which are ignored",
+                    path_.filename().string(), counted(libsvm_->ignored, "value")));
+  }
+  return table;
+}
+
+Table DataFile::read(std::span<const WantedColumn> wanted, std::string_view option) {
+  Table table = text_ ? read_text_table(*text_, layout_, options_, wanted) : read_array(wanted);
+  if (expected_.rows && table.rows() != *expected_.rows) {
+    refuse(path_, fmt::format("{} has {} rows, but its data has {}{}", option, table.rows(),
+                              *expected_.rows,
+                              text_ && table.rows() < *expected_.rows
+                                  ? "; empty lines are skipped, so write NA for a missing value"
+                                  : ""));
+  }
+  return table;
+}
+
+Table DataFile::read(const ColumnSet& columns, Reading reading, std::string_view option) {
+  std::vector<WantedColumn> wanted;
+  for (const Index column : columns) wanted.push_back({column, reading});
+  return read(wanted, option);
+}
+
+DataFile open_companion(const FilePath& file, const TextOptions& options, const Table& data) {
+  return DataFile(file,
+                  {.decimal = options.decimal,
+                   .encoding = options.encoding,
+                   .missing = options.missing,
+                   .threads = options.threads},
+                  {data.rows(), data.decimal});
+}
+
+}  // namespace glmsweep::io

@@ -1,0 +1,53 @@
+// A text table, LIBSVM text or a .npy array, read by its columns.
+#pragma once
+
+#include "host/io/formats/libsvm.hpp"
+#include "host/io/formats/npy.hpp"
+#include "host/io/formats/table.hpp"
+#include "host/io/text/table_layout.hpp"
+
+namespace glmsweep::io {
+
+/// Every member throws InputError for a fault in the file.
+class DataFile {
+ public:
+  /// With expected rows, an array of one row may stand for a column. `shape` is for LIBSVM text.
+  explicit DataFile(const FilePath& file, TextOptions options = {},
+                    const Expectation& expected = {}, std::optional<LibsvmShape> shape = {},
+                    ArrayAccess access = {});
+
+  const FilePath& path() const { return path_; }
+  const Columns& columns() const { return layout_.columns; }
+  /// All columns but row names.
+  ColumnSet value_columns() const;
+  /// The one column of a file that `option` takes as a vector.
+  Index only_column(std::string_view option) const;
+  /// Set for LIBSVM text, whose last column is the label.
+  std::optional<LibsvmShape> libsvm_shape() const;
+
+  /// How the file was understood, for the user to check: "comma-separated, no header".
+  std::string format(const Table& table) const;
+
+  /// It may be called once. `option` names the file if it does not have the expected rows.
+  Table read(std::span<const WantedColumn> wanted, std::string_view option = {});
+  Table read(const ColumnSet& columns, Reading reading, std::string_view option = {});
+
+ private:
+  Table read_array(std::span<const WantedColumn> wanted) const;
+
+  FilePath path_;
+  TextOptions options_;
+  Expectation expected_;
+  ArrayAccess access_;
+  TableLayout layout_;
+  /// A table has the first, an array the second, and LIBSVM text the last two.
+  std::optional<TextFile> text_;
+  Matrix array_;
+  std::optional<Libsvm> libsvm_;
+};
+
+/// The file of an option such as --y, beside a table of `rows`. Only the options that concern cells
+/// carry over to it.
+DataFile open_companion(const FilePath& file, const TextOptions& options, const Table& data);
+
+}  // namespace glmsweep::io

@@ -1,0 +1,37 @@
+// Columns of categories: finding their levels, and judging whether they were meant as such.
+#pragma once
+
+#include <unordered_map>
+
+#include "host/io/formats/table.hpp"
+
+namespace glmsweep::io {
+
+/// A number's shortest text, which is the same however it was written; other text as it is.
+/// Identifiers too long for a double stay text, so that two of them cannot round to one.
+std::string plain_number(std::string_view cell);
+
+class LevelFinder {
+ public:
+  /// The cell's number in the order of first sight.
+  double add(Index line, std::string_view cell);
+  /// Sorts the levels into `table`, and renumbers the column's cells to match. If all levels are
+  /// numbers, those of one value become one, unless they are read as text.
+  void finish(Table& table, Index column, Reading reading) &&;
+
+ private:
+  std::unordered_map<std::string, Index> numbers_;
+  Levels levels_;
+};
+
+/// Why a column that has words is probably not one of categories, if so. It follows the column's
+/// name in a message. `reading` is feature or target.
+std::optional<std::string> doubt_levels(const Levels& levels, Reading reading);
+
+/// The same for a column that is mostly numbers.
+std::string describe_stray_words(const Sighting& words, Index numbers);
+
+/// A warning if two levels differ only in letter case, spaces or a final full stop.
+std::optional<std::string> warn_of_look_alikes(const Table& table, Index column);
+
+}  // namespace glmsweep::io

@@ -1,0 +1,31 @@
+// LIBSVM text: a row a line, as "label index:value index:value ...". Absent values are 0.
+#pragma once
+
+#include "host/io/formats/matrix.hpp"
+#include "host/io/text/text_file.hpp"
+
+namespace glmsweep::io {
+
+struct LibsvmShape {
+  /// 0 if any index is, as scikit-learn writes them; else 1.
+  Index first_index = 1;
+  Index features = 0;
+};
+
+struct Libsvm {
+  /// Dense: the features, then the label.
+  Matrix cells;
+  LibsvmShape shape;
+  /// The line of each row.
+  std::vector<Index> lines = {};
+  /// The values that lay outside a shape that was given.
+  Index ignored = 0;
+};
+
+/// Judged by its first lines.
+bool is_libsvm(const TextFile& file, Index skipped_lines);
+
+/// Takes the shape of the file's own indices unless one is given. Throws InputError.
+Libsvm read_libsvm(const TextFile& file, Index skipped_lines, std::optional<LibsvmShape> shape);
+
+}  // namespace glmsweep::io

@@ -1,0 +1,118 @@
+#include "host/io/formats/matrix.hpp"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "host/base/host_limits.hpp"
+#include "host/base/memory_meter.hpp"
+#include "host/base/views.hpp"
+
+namespace glmsweep::io {
+namespace {
+
+template <Real T>
+Matrix take_columns_of(const FilePath& file, const Matrix& matrix, std::span<const Index> columns) {
+  const MatrixView& from = matrix.view;
+  const T* data = static_cast<const T*>(from.data());
+  const Index width = std::ssize(columns);
+  const auto is_gap = [](Index left, Index right) { return right != left + 1; };
+  if (std::adjacent_find(columns.begin(), columns.end(), is_gap) == columns.end()) {
+    return {matrix.storage,
+            detail::block_of(from, 0, columns.empty() ? 0 : columns.front(), from.rows(), width)};
+  }
+  require_room(file, static_cast<double>(from.rows()), static_cast<double>(width), sizeof(T));
+  const auto storage = allocate<T>(from.rows() * width);
+  T* next = storage.get();
+  const Index block = detail::block_rows(from);
+  for (Index row = 0; row < from.rows(); ++row) {
+    for (const Index column : columns) {
+      *next++ = data[row * from.row_stride() + column * from.column_stride()];
+    }
+    if ((row + 1) % block == 0) detail::drop_pages(from, row + 1 - block, block);
+  }
+  return {storage, MatrixView::row_major(storage.get(), from.rows(), width)};
+}
+
+void allow_private_changes(const MatrixView& mapped) {
+  const Index offset = reinterpret_cast<Index>(mapped.data()) % sysconf(_SC_PAGESIZE);
+  char* const page = const_cast<char*>(static_cast<const char*>(mapped.data())) - offset;
+  const Index bytes = offset + detail::spanned_bytes(mapped);
+  if (mprotect(page, bytes, PROT_READ | PROT_WRITE) == 0) return;
+  throw DeviceError(fmt::format(
+      "an array's labels or missing values need {} of memory to be recoded in, which is not free; "
+      "give complete features alone as a float .npy, with --y",
+      detail::describe_bytes(static_cast<double>(bytes))));
+}
+
+}  // namespace
+
+void Matrix::set(Index row, Index column, double value) {
+  if (view.storage() == Storage::mapped_file) {
+    allow_private_changes(view);
+    view = view.in(Storage::host);  // Dropping a changed page would lose the change.
+  }
+  // The view is read-only, but the storage is this matrix's own.
+  void* data = const_cast<void*>(view.data());
+  const Index at = row * view.row_stride() + column * view.column_stride();
+  if (view.element() == Element::float32) {
+    static_cast<float*>(data)[at] = static_cast<float>(value);
+  } else {
+    static_cast<double*>(data)[at] = value;
+  }
+}
+
+void require_room(const FilePath& file, double rows, double columns, Index value_bytes) {
+  constexpr double kGibibyte = 1 << 30;
+  const double needed = rows * columns * static_cast<double>(value_bytes);
+  // Once, since a growing matrix has taken some of it by the next call.
+  static const auto present = static_cast<double>(detail::free_host_bytes());
+  if (needed <= present) return;
+  refuse(file, fmt::format("{:.0f} rows by {:.0f} columns would need {:.1f} GiB as a dense matrix, "
+                           "but {:.1f} GiB of memory is free",
+                           rows, columns, needed / kGibibyte, present / kGibibyte));
+}
+
+void GrowingMatrix::Unmap::operator()(double* values) const { munmap(values, bytes); }
+
+double* GrowingMatrix::rows(Index first, Index count) {
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  const std::size_t held = values_.get_deleter().bytes;
+  if (const std::size_t needed = (first + count) * columns_ * sizeof(double); needed >= held) {
+    require_room(file_, static_cast<double>(first + count), static_cast<double>(columns_));
+    const std::size_t bytes = ((needed + needed / 4) / kHugePage + 1) * kHugePage;
+    void* memory = values_ ? mremap(values_.get(), held, bytes, MREMAP_MAYMOVE)
+                           : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) throw std::bad_alloc();
+    if (bytes > kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
+    std::ignore = values_.release();
+    values_ = {static_cast<double*>(memory), Unmap{bytes}};
+  }
+  return values_.get() + first * columns_;
+}
+
+Matrix GrowingMatrix::finish(Index rows) && {
+  const MatrixView view = MatrixView::row_major(values_.get(), rows, columns_);
+  return {std::move(values_), view};
+}
+
+void keep_rows(Matrix& matrix, std::span<const Index> rows) {
+  const MatrixView all = matrix.view;
+  for (Index row = 0; row < std::ssize(rows); ++row) {
+    for (Index j = 0; j < all.columns(); ++j) matrix.set(row, j, all(rows[row], j));
+  }
+  const auto top = [&]<class T>(const T* data) {
+    return MatrixView(data, std::ssize(rows), all.columns(), all.row_stride(), all.column_stride());
+  };
+  matrix.view = all.element() == Element::float32 ? top(static_cast<const float*>(all.data()))
+                                                  : top(static_cast<const double*>(all.data()));
+}
+
+Matrix take_columns(const FilePath& file, const Matrix& matrix, std::span<const Index> columns) {
+  return matrix.view.element() == Element::float32 ? take_columns_of<float>(file, matrix, columns)
+                                                   : take_columns_of<double>(file, matrix, columns);
+}
+
+}  // namespace glmsweep::io

@@ -1,0 +1,181 @@
+#include "host/io/formats/npy.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+
+#include "host/base/host_limits.hpp"
+#include "host/io/formats/npy_header.hpp"
+#include "host/io/text/cell.hpp"
+
+namespace glmsweep::io {
+namespace {
+
+/// IEEE binary16: a sign, 5 bits of exponent and 10 of fraction.
+struct Half {
+  std::uint16_t bits;
+
+  explicit operator float() const {
+    const int exponent = (bits >> 10) & 31;
+    const auto fraction = static_cast<float>(bits & 1023);
+    float size =
+        exponent == 0 ? fraction : (1024 + fraction) * static_cast<float>(1 << (exponent - 1));
+    if (exponent == 31) size = fraction == 0 ? std::numeric_limits<float>::infinity() : NAN;
+    return (bits >> 15 != 0 ? -size : size) * 0x1p-24F;
+  }
+};
+
+/// An open file whose header has been read.
+struct Source {
+  FilePath file;
+  std::ifstream stream;
+  NpyHeader header;
+  bool maps;
+
+  bool is_foreign() const {
+    return header.dtype.front() == (std::endian::native == std::endian::little ? '>' : '<');
+  }
+  template <Real Value>
+  MatrixView view(const Value* values, Index rows, Index columns) const {
+    return header.fortran_order ? MatrixView::column_major(values, rows, columns)
+                                : MatrixView::row_major(values, rows, columns);
+  }
+};
+
+/// Read-only, since a mapping that may be written counts as memory in use under `ulimit -d` and
+/// strict overcommit.
+std::shared_ptr<void> map_file(const FilePath& file, Index bytes) {
+  const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  void* memory = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  const int cause = errno;
+  close(descriptor);
+  if (memory == MAP_FAILED)
+    throw std::system_error(cause, std::generic_category(), "cannot map " + file.string());
+  return {memory, [bytes](void* own) { munmap(own, bytes); }};
+}
+
+template <class Stored>
+void read_values(Source& source, Stored* values, Index count) {
+  constexpr auto kSize = static_cast<Index>(sizeof(Stored));
+  char* bytes = reinterpret_cast<char*>(values);
+  if (!source.stream.read(bytes, count * kSize)) refuse(source.file, "the file is cut short");
+  if (!source.is_foreign()) return;
+  for (Index i = 0; i < count; ++i) std::reverse(bytes + i * kSize, bytes + (i + 1) * kSize);
+}
+
+// Run before allocating, so that a damaged header cannot ask for the machine's whole memory.
+// Extra bytes are refused too: they are a second array, or rows that the header does not count.
+void check_size(Source& source, Index value_bytes) {
+  const Index present =
+      static_cast<Index>(std::filesystem::file_size(source.file)) - source.stream.tellg();
+  auto needed = static_cast<double>(value_bytes);  // No overflow, and exact at any file's size.
+  for (const Index size : source.header.shape) needed *= static_cast<double>(size);
+  if (needed == static_cast<double>(present)) return;
+  refuse(source.file,
+         fmt::format("the shape ({}) needs {:.0f} bytes of values, but the file has {}",
+                     fmt::join(source.header.shape, ", "), needed, present));
+}
+
+template <class Stored, Real Value>
+Matrix read_as(Source& source) {
+  check_size(source, sizeof(Stored));
+  const Index rows = source.header.shape.front();
+  const Index columns = source.header.shape.size() == 2 ? source.header.shape.back() : 1;
+  const Index start = source.stream.tellg();
+  constexpr Index kSize = sizeof(Value);
+  if (std::same_as<Stored, Value> && !source.is_foreign() && start % kSize == 0 &&
+      rows * columns > 0 &&
+      (source.maps || rows * columns * kSize > detail::free_host_bytes() / 2)) {
+    const auto storage = map_file(source.file, start + rows * columns * kSize);
+    const Value* values = static_cast<const Value*>(storage.get()) + start / kSize;
+    return {storage, source.view(values, rows, columns).in(Storage::mapped_file)};
+  }
+  // An array with no columns has no bytes, however many rows it claims.
+  require_room(source.file, static_cast<double>(rows), std::max(1.0, static_cast<double>(columns)),
+               sizeof(Value));
+  const Index count = rows * columns;
+  const auto storage = allocate<Value>(count);
+  Value* values = storage.get();
+  if constexpr (std::same_as<Stored, Value>) {
+    read_values(source, values, count);
+  } else {
+    std::array<Stored, 8192> block{};
+    for (Index done = 0; done < count; done += std::ssize(block)) {
+      const Index size = std::min(std::ssize(block), count - done);
+      read_values(source, block.data(), size);
+      std::transform(block.begin(), block.begin() + size, values + done,
+                     [](Stored value) { return static_cast<Value>(value); });
+    }
+  }
+  return {storage, source.view(values, rows, columns)};
+}
+
+struct Dtype {
+  std::string_view code;
+  Matrix (*read)(Source&);
+};
+
+constexpr std::array<Dtype, 12> kDtypes = {{
+    {"f2", read_as<Half, float>},
+    {"f4", read_as<float, float>},
+    {"f8", read_as<double, double>},
+    {"i1", read_as<std::int8_t, double>},
+    {"i2", read_as<std::int16_t, double>},
+    {"i4", read_as<std::int32_t, double>},
+    {"i8", read_as<std::int64_t, double>},
+    {"b1", read_as<std::uint8_t, double>},
+    {"u1", read_as<std::uint8_t, double>},
+    {"u2", read_as<std::uint16_t, double>},
+    {"u4", read_as<std::uint32_t, double>},
+    {"u8", read_as<std::uint64_t, double>},
+}};
+
+}  // namespace
+
+bool is_npy(const FilePath& file) {
+  std::string start(kNpyMagic.size(), '\0');
+  open_input(file).read(start.data(), std::ssize(start));
+  return start == kNpyMagic || file.extension() == ".npy";
+}
+
+Matrix read_npy(const FilePath& file, bool maps) {
+  Source source{file, open_input(file), {}, maps};
+  source.header = read_npy_header(source.stream, file);
+  const std::size_t dimensions = source.header.shape.size();
+  if (dimensions != 1 && dimensions != 2) {
+    refuse(file, fmt::format("the array has {} dimensions; save a matrix or a vector", dimensions));
+  }
+  const std::string_view dtype = source.header.dtype;
+  if (dtype.find_first_of("<>|=") == 0) {
+    for (const Dtype& known : kDtypes) {
+      if (dtype.substr(1) == known.code) return known.read(source);
+    }
+  }
+  refuse(file, fmt::format("the dtype {} is not supported; save float16, float32, float64, "
+                           "integers or booleans",
+                           quote(dtype)));
+}
+
+void write_npy(const FilePath& file, std::span<const double> values,
+               const std::vector<Index>& shape) {
+  if (std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies()) !=
+      std::ssize(values)) {
+    throw std::logic_error(fmt::format("{}: {} values do not have the shape ({})", file.string(),
+                                       values.size(), fmt::join(shape, ", ")));
+  }
+  const std::string_view bytes(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  write_file(file, {format_npy_header(shape), bytes});
+}
+
+}  // namespace glmsweep::io

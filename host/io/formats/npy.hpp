@@ -1,0 +1,36 @@
+// NumPy .npy arrays.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "host/io/formats/matrix.hpp"
+#include "host/io/text/file.hpp"
+
+namespace glmsweep::io {
+
+/// How to get at a large array.
+struct ArrayAccess {
+  /// Map it even if it would fit in memory.
+  bool maps = false;
+  /// Each rank checks its share of the values, and on_all_ranks(holds) tells whether all passed.
+  int rank = 0;
+  int ranks = 1;
+  std::function<bool(bool)> on_all_ranks = std::identity();
+};
+
+/// Whether the file starts as a .npy file does, or is named as one.
+bool is_npy(const FilePath& file);
+
+/// Reads a matrix in its own order, or a vector as one column. float32 and float64 stay as they
+/// are; float16 becomes float32; integers and booleans become float64. The first two are mapped
+/// rather than read if that is asked, or if they would take half of the free memory. Throws
+/// InputError.
+Matrix read_npy(const FilePath& file, bool maps = false);
+
+/// Writes row-major `values` as float64. Throws std::system_error.
+void write_npy(const FilePath& file, std::span<const double> values,
+               const std::vector<Index>& shape);
+
+}  // namespace glmsweep::io

@@ -1,0 +1,89 @@
+#include "host/io/formats/table.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "host/io/text/cell.hpp"
+
+namespace glmsweep::io {
+namespace {
+
+[[noreturn]] void refuse_missing(const Table& table, std::string_view advice) {
+  constexpr Index kMostListed = 10;
+  std::string lines;
+  Index listed = 0;
+  for (const auto& [column, gaps] : table.missing) {
+    if (listed++ == kMostListed) break;
+    lines += fmt::format("\n  {} has {}, the first on {} {} ({})", table.columns.describe(column),
+                         counted(gaps.count, "missing value"), table.is_text ? "line" : "row",
+                         gaps.line, gaps.text.empty() ? "empty" : quote(gaps.text));
+  }
+  refuse(table.file, fmt::format("values are missing in {}:{}{}\n{}",
+                                 counted(std::ssize(table.missing), "column"), lines,
+                                 listed > kMostListed ? "\n  ..." : "", advice));
+}
+
+}  // namespace
+
+Matrix Table::take(std::span<const Index> some) const {
+  std::vector<Index> own;
+  for (const Index column : some) own.push_back(places[column]);
+  return take_columns(file, cells, own);
+}
+
+std::vector<std::string> Table::level_names(Index column) const {
+  std::vector<std::string> names;
+  if (!levels.contains(column)) return names;
+  for (const Sighting& level : levels.at(column)) names.push_back(level.text);
+  return names;
+}
+
+std::string Table::locate(Index line, Index column) const {
+  return fmt::format("{} {}, {}", is_text ? "line" : "row", line, columns.describe(column));
+}
+
+void Table::keep_rows(std::span<const Index> kept) {
+  if (std::ssize(kept) == rows()) return;
+  io::keep_rows(cells, kept);
+  for (auto& [column, own] : levels) {
+    for (Sighting& level : own) level.count = 0;
+    for (Index row = 0; row < rows(); ++row) {
+      if (!std::isnan(at(row, column))) ++own[static_cast<Index>(at(row, column))].count;
+    }
+    std::vector<double> new_places;
+    double next = 0;
+    for (const Sighting& level : own) new_places.push_back(level.count > 0 ? next++ : NAN);
+    for (Index row = 0; row < rows(); ++row) {
+      const double place = at(row, column);
+      if (!std::isnan(place)) cells.set(row, places[column], new_places[static_cast<Index>(place)]);
+    }
+    std::erase_if(own, [](const Sighting& level) { return level.count == 0; });
+  }
+}
+
+std::vector<Index> complete_rows(std::span<Table* const> tables, bool may_drop) {
+  std::vector<bool> lacks_value(tables[0]->rows());
+  const Table* with_gaps = nullptr;
+  for (const Table* table : tables) {
+    for (const auto& entry : table->missing) {
+      if (!may_drop) {
+        refuse_missing(*table, "Give --drop-na to leave out those rows, or fill the values in.");
+      }
+      with_gaps = table;
+      for (Index row = 0; row < table->rows(); ++row) {
+        if (std::isnan(table->at(row, entry.first))) lacks_value[row] = true;
+      }
+    }
+  }
+  std::vector<Index> kept;
+  for (Index row = 0; row < std::ssize(lacks_value); ++row) {
+    if (!lacks_value[row]) kept.push_back(row);
+  }
+  if (kept.empty() && with_gaps != nullptr) {
+    refuse_missing(*with_gaps, "--drop-na would leave no rows; leave out the emptiest columns.");
+  }
+  return kept;
+}
+
+}  // namespace glmsweep::io

@@ -1,0 +1,82 @@
+// The columns that were read from one file, of whatever format.
+#pragma once
+
+#include <map>
+
+#include "host/io/formats/matrix.hpp"
+#include "host/io/text/columns.hpp"
+
+namespace glmsweep::io {
+
+/// What a column may hold.
+enum class Reading {
+  number,
+  /// Anything but a number counts as missing.
+  optional_number,
+  /// Levels, even if they are numbers.
+  category,
+  /// The same, but numbers stay as they were written.
+  text,
+  /// Numbers if every cell is one, and else levels.
+  label,
+  /// The same, but what is unlikely to be meant as levels is refused.
+  feature,
+  target,
+};
+
+struct WantedColumn {
+  Index column;
+  Reading reading;
+};
+
+/// The cells of one kind in a column, and the first of them.
+struct Sighting {
+  void add(Index own_line, std::string_view cell) {
+    if (count++ > 0) return;
+    line = own_line;
+    text = cell;
+  }
+
+  Index count = 0;
+  Index line = 0;
+  std::string text = {};
+};
+
+/// The distinct cells of a column: by value if all are numbers, and else bytewise.
+using Levels = std::vector<Sighting>;
+
+struct Table {
+  Index rows() const { return cells.view.rows(); }
+  double at(Index row, Index column) const { return cells.view(row, places[column]); }
+  Matrix take(std::span<const Index> some) const;
+  /// None for a column of numbers.
+  std::vector<std::string> level_names(Index column) const;
+  /// For messages: line 7, column 3 ("age").
+  std::string locate(Index line, Index column) const;
+
+  /// Leaves only these rows, which ascend, and the levels that they have.
+  void keep_rows(std::span<const Index> kept);
+
+  FilePath file;
+  Columns columns;
+  /// An array has rows where text has lines.
+  bool is_text = true;
+  /// A number, the place of a level among its column's, or NaN for a missing value.
+  Matrix cells = {};
+  /// For each column of the file that was read, its column of `cells`.
+  std::vector<Index> places = {};
+  /// These two are by column of the file.
+  std::map<Index, Levels> levels = {};
+  std::map<Index, Sighting> missing = {};
+  /// For each skipped row that may stand for one with every value missing, the rows above it.
+  std::vector<Index> empty_rows = {};
+  /// The decimal mark, if the numbers showed one.
+  std::optional<char> decimal = {};
+  std::vector<std::string> warnings = {};
+};
+
+/// The rows, of tables that have the same ones, in which no table lacks a value. Unless
+/// `may_drop` is set, a missing value is an InputError instead; so is having no such row.
+std::vector<Index> complete_rows(std::span<Table* const> tables, bool may_drop);
+
+}  // namespace glmsweep::io

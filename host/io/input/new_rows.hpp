@@ -1,0 +1,37 @@
+// Rows that a model has not seen, encoded as its training rows were: for predict and for --test.
+#pragma once
+
+#include "host/io/input/input.hpp"
+
+namespace glmsweep::io {
+
+struct NewRowsRequest {
+  FilePath data = {};
+  /// Empty if the targets are in `data`, or absent. Messages call it `y_option`.
+  FilePath y = {};
+  std::string_view y_option = "--y";
+  TextOptions text = {};
+  bool drop_na = false;
+  /// If set, a target must be usable in every row, as a feature must. If not, it may be absent.
+  bool needs_targets = false;
+};
+
+struct NewRows {
+  Matrix x;
+  /// No columns if there are no targets. A row with a missing value or an unknown class has 0s.
+  Matrix y;
+  /// Empty unless the training weights are a column here too, or some row has no usable target,
+  /// which gives it weight 0.
+  Matrix weights;
+  bool is_weighted = false;
+  /// The rows that have usable targets.
+  Index scored_rows = 0;
+  Provenance source;
+  std::vector<std::string> warnings;
+};
+
+/// `classes` are those of Model. Throws InputError.
+NewRows read_new_rows(const NewRowsRequest& request, const Schema& schema,
+                      std::span<const double> classes);
+
+}  // namespace glmsweep::io

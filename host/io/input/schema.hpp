@@ -1,0 +1,56 @@
+// How a file's columns become a model's features and targets, so that new rows can be read alike.
+#pragma once
+
+#include "host/io/formats/libsvm.hpp"
+#include "host/io/formats/table.hpp"
+
+namespace glmsweep::io {
+
+/// Its texts are valid UTF-8.
+struct Variable {
+  /// The first level that has an indicator.
+  Index first_indicator() const { return has_baseline ? 1 : 0; }
+  /// The features that it becomes.
+  Index width() const { return levels.empty() ? 1 : std::ssize(levels) - first_indicator(); }
+
+  std::string name;
+  /// The position in the data file, from 0. Unset for a target from a file of its own.
+  std::optional<Index> column;
+  /// Sorted; none for a number. A target's are the names of the labels 0, 1, 2, ...
+  std::vector<std::string> levels = {};
+  bool has_baseline = false;
+};
+
+struct Schema {
+  /// The model's features: "age", or "sex=male" for an indicator.
+  std::vector<std::string> feature_names() const;
+  /// The text of a value of Model::classes.
+  std::string class_name(double label) const;
+  bool has_text_labels() const { return !targets.empty() && !targets[0].levels.empty(); }
+
+  /// The columns that the features come from.
+  std::vector<Variable> inputs;
+  std::vector<Variable> targets;
+  /// All columns of the data file, used or not, and whether a header named them.
+  Index columns = 0;
+  bool named = false;
+  /// Whether a header named the targets, in whichever file holds them.
+  bool targets_named = false;
+  /// Set if the weights are a column of the data file.
+  std::optional<Variable> weights = {};
+  /// Those of --na.
+  std::vector<std::string> missing = {};
+  std::optional<LibsvmShape> libsvm = {};
+  bool has_row_names = false;
+  bool has_decimal_commas = false;
+};
+
+/// For each of a column's levels, its place among the variable's, if it has one.
+std::vector<std::optional<Index>> match_levels(const Levels& levels, const Variable& variable);
+
+/// The features of a table with no missing values, whose `columns` hold `inputs`. Throws InputError
+/// for a level that its variable lacks.
+Matrix encode_features(const Table& table, const ColumnSet& columns,
+                       std::span<const Variable> inputs);
+
+}  // namespace glmsweep::io

@@ -1,0 +1,14 @@
+// The text of model.json, which saved_model.hpp reads.
+#pragma once
+
+#include "host/io/run/run.hpp"
+
+namespace glmsweep::io {
+
+/// The name of each term, as scikit-learn writes them: "age", "age^2", "age weight".
+std::string term_name(const Term& term, std::span<const std::string> feature_names);
+std::vector<std::string> term_names(const Run& run);
+
+std::string model_json(const Run& run);
+
+}  // namespace glmsweep::io

@@ -1,0 +1,162 @@
+#include "host/io/run/saved_model.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "host/base/names.hpp"
+#include "host/io/formats/npy.hpp"
+#include "host/io/run/run_format.hpp"
+
+namespace glmsweep::io {
+namespace {
+
+class ModelReader {
+ public:
+  explicit ModelReader(const FilePath& folder) : folder_(folder), file_(folder / "model.json") {}
+
+  SavedModel read() && {
+    try {
+      const Json root = Json::parse(open_input(file_));
+      if (!root.is_object() || root.value("format", "") != kRunFormat) {
+        refuse(file_, "this is not a model of glmsweep");
+      }
+      if (const Index version = count(root.at("format_version")); version != kRunFormatVersion) {
+        refuse(file_, fmt::format("the run is in format {}, and this glmsweep reads format {}; "
+                                  "use a later release",
+                                  version, kRunFormatVersion));
+      }
+      read_schema(root);
+      read_model(root);
+    } catch (const Json::exception& error) {
+      require(false, error.what());
+    }
+    read_coefficients();
+    return std::move(saved_);
+  }
+
+ private:
+  using Json = nlohmann::json;
+
+  void require(bool condition, std::string_view fault) const {
+    if (!condition) refuse(file_, fmt::format("the file is damaged: {}", fault));
+  }
+
+  Index count(const Json& value) const {
+    constexpr double kMost = 1e12;
+    require(value.is_number_unsigned() && value.get<double>() <= kMost, "a count is out of range");
+    return value.get<Index>();
+  }
+
+  Variable read_variable(const Json& object) {
+    Variable variable{object.at("name"),
+                      {},
+                      object.value("levels", std::vector<std::string>()),
+                      object.value("baseline", false)};
+    if (object.at("column").is_null()) return variable;
+    variable.column = count(object.at("column")) - 1;
+    require(*variable.column >= 0 && *variable.column < saved_.schema.columns &&
+                used_columns_.insert(*variable.column).second,
+            "a column is out of range or repeated");
+    return variable;
+  }
+
+  void read_schema(const Json& root) {
+    Schema& schema = saved_.schema;
+    const Json& input = root.at("input");
+    schema.columns = count(input.at("columns"));
+    schema.named = input.at("named");
+    // Only "columns" and "named" are always there. Without "variables", every feature is a column.
+    for (const Json& own : input.contains("variables") ? input["variables"] : root.at("features")) {
+      schema.inputs.push_back(read_variable(own));
+      require(schema.inputs.back().column.has_value(), "a feature has no column");
+    }
+    for (const Json& own : root.at("targets")) schema.targets.push_back(read_variable(own));
+    require(!schema.targets.empty() && (!schema.has_text_labels() || schema.targets.size() == 1),
+            "the targets are not those of a model");
+    schema.targets_named =
+        input.value("targets_named", schema.targets[0].column ? schema.named
+                                                              : schema.targets.size() > 1 &&
+                                                                    schema.targets[0].name != "y1");
+    schema.missing = input.value("missing", std::vector<std::string>());
+    schema.has_row_names = input.value("row_names", false);
+    schema.has_decimal_commas = input.value("decimal_commas", false);
+    if (input.contains("weights")) schema.weights = read_variable(input["weights"]);
+    if (input.contains("libsvm_first_index")) {
+      require(schema.columns > 0, "there are no columns");
+      schema.libsvm = {count(input["libsvm_first_index"]), schema.columns - 1};
+    }
+  }
+
+  void read_model(const Json& root) {
+    Model& model = saved_.model;
+    const auto family = family_named(root.at("family").get<std::string>());
+    require(family.has_value(), "the family is not known");
+    model.family = *family;
+    for (const Variable& input : saved_.schema.inputs) model.features += input.width();
+    for (const Json& factors : root.at("term_factors")) {
+      Term& term = model.terms.emplace_back();
+      for (const Json& factor : factors) {
+        require(term.emplace_back(count(factor)) < model.features, "a term is not of the features");
+      }
+    }
+    const std::vector<std::string>& levels = saved_.schema.targets[0].levels;
+    for (const Json& label : root.at("classes")) {
+      if (levels.empty()) {
+        model.classes.push_back(label);
+        continue;
+      }
+      const auto name = label.get<std::string>();
+      const auto level = std::ranges::lower_bound(levels, name);
+      require(level != levels.end() && *level == name, "a class is not among the levels");
+      model.classes.push_back(static_cast<double>(level - levels.begin()));
+    }
+    const size_t classes = model.classes.size();
+    const bool suits_family = model.family == Family::gaussian   ? classes == 0 && levels.empty()
+                              : model.family == Family::binomial ? classes == 2
+                                                                 : classes >= 2;
+    require(suits_family && std::ranges::is_sorted(model.classes) &&
+                (classes == 0 || saved_.schema.targets.size() == 1),
+            "the classes do not suit the family");
+    model.kkt = root.at("kkt").is_null() ? INFINITY : root["kkt"].get<double>();
+    model.converged = root.at("converged");
+  }
+
+  void read_coefficients() {
+    Model& model = saved_.model;
+    const FilePath file = folder_ / "coef.npy";
+    const Matrix array = read_npy(file);
+    const Index width = 1 + std::ssize(model.terms);
+    const Index outputs = model.family == Family::multinomial ? std::ssize(model.classes)
+                                                              : std::ssize(saved_.schema.targets);
+    if (array.view.rows() != outputs || array.view.columns() != width) {
+      refuse(file, fmt::format("the shape is ({}, {}), but model.json needs ({}, {})",
+                               array.view.rows(), array.view.columns(), outputs, width));
+    }
+    for (Index k = 0; k < outputs * width; ++k) {
+      if (!std::isfinite(model.coefficients.emplace_back(array.view(k / width, k % width)))) {
+        refuse(file, "a coefficient is not finite");
+      }
+    }
+  }
+
+  FilePath folder_;
+  FilePath file_;
+  SavedModel saved_;
+  std::set<Index> used_columns_;
+};
+
+}  // namespace
+
+SavedModel read_saved_model(const FilePath& folder) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(folder / "model.json", ignored)) {
+    refuse(folder,
+           "this is not a run folder, as it has no model.json; give the folder that a fit wrote");
+  }
+  return ModelReader(folder).read();
+}
+
+}  // namespace glmsweep::io

@@ -1,0 +1,97 @@
+#include "host/io/text/cell.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace glmsweep::io {
+
+std::optional<double> parse_number(std::string_view cell) {
+  if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
+  const char* last = cell.data() + cell.size();
+  double value = 0;
+  const auto [end, error] = std::from_chars(cell.data(), last, value);
+  if (error != std::errc() || end != last || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+std::optional<double> parse_number(std::string_view cell, char decimal) {
+  const char grouping = decimal == '.' ? ',' : '.';
+  std::string plain(cell);
+  if (const std::size_t first = plain.find(grouping); first != std::string::npos) {
+    const std::size_t start = plain.find_first_not_of("+-");
+    const std::size_t end = std::min(plain.find(decimal), plain.size());
+    if (first == start || first > start + 3 || plain[start] == '0' || first > end ||
+        (end - first) % 4 != 0) {
+      return std::nullopt;
+    }
+    for (std::size_t at = start; at < plain.size(); ++at) {
+      const bool needs_mark = at >= first && at < end && (at - first) % 4 == 0;
+      const bool is_digit = plain[at] >= '0' && plain[at] <= '9';
+      if (needs_mark ? plain[at] != grouping : !is_digit && at != end) return std::nullopt;
+    }
+    std::erase(plain, grouping);
+  }
+  if (plain.ends_with(',')) return std::nullopt;  // As in the list "1, 2".
+  std::ranges::replace(plain, ',', '.');
+  return parse_number(plain);
+}
+
+bool is_number(std::string_view cell) {
+  return parse_number(cell) || parse_number(cell, ',') || parse_number(cell, '.');
+}
+
+bool is_decorated_number(std::string_view cell) {
+  std::string plain(cell);
+  for (const std::string_view decoration :
+       {"$", "€", "£", "¥", "₹", "%", " ", "'", "’", "(", ")", "\u2212", "\u00a0", "\u202f"}) {
+    for (std::size_t at = 0; (at = plain.find(decoration, at)) != std::string::npos;) {
+      plain.erase(at, decoration.size());
+    }
+  }
+  return is_number(plain);
+}
+
+MissingMarks::MissingMarks(std::vector<std::string> own) : words_(std::move(own)) {
+  for (const std::string& word : words_) {
+    if (const auto number = parse_number(word)) numbers_.push_back(*number);
+  }
+  words_.insert(words_.end(), {"", "?", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "-nan",
+                               "#N/A", "NULL", "null"});
+}
+
+bool MissingMarks::has(std::string_view cell) const {
+  return std::find(words_.begin(), words_.end(), cell) != words_.end();
+}
+
+bool is_whole(double value) { return std::abs(value) < 0x1p53 && value == std::floor(value); }
+
+std::string printable(std::string_view text) {
+  constexpr std::size_t kLongest = 60;
+  std::string shown;
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool continues_utf8_character = byte >> 6 == 2;
+    if (shown.size() >= kLongest && !continues_utf8_character) return shown + "...";
+    shown += byte < ' ' || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, letter);
+  }
+  return shown;
+}
+
+std::string quote(std::string_view text) { return '"' + printable(text) + '"'; }
+
+std::string quote_some(const std::vector<std::string>& texts, std::size_t most) {
+  std::string list;
+  for (std::size_t k = 0; k < std::min(texts.size(), most); ++k) {
+    list += (k > 0 ? ", " : "") + quote(texts[k]);
+  }
+  return texts.size() > most ? fmt::format("{} and {} more", list, texts.size() - most) : list;
+}
+
+std::string counted(Index count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace glmsweep::io

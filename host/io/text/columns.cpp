@@ -1,0 +1,88 @@
+#include "host/io/text/columns.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "glmsweep/errors.hpp"
+#include "host/io/text/cell.hpp"
+#include "host/io/text/text_file.hpp"
+
+namespace glmsweep::io {
+namespace {
+
+std::optional<Index> position_of(std::string_view digits, Index columns) {
+  const char* last = digits.data() + digits.size();
+  Index number = 0;
+  const auto [end, error] = std::from_chars(digits.data(), last, number);
+  if (error != std::errc() || end != last || number < 1 || number > columns) return std::nullopt;
+  return number - 1;
+}
+
+}  // namespace
+
+std::string positional_name(Index column) { return fmt::format("V{}", column + 1); }
+
+Columns Columns::unnamed(Index count) {
+  Columns columns;
+  for (Index column = 0; column < count; ++column) columns.names.push_back(positional_name(column));
+  return columns;
+}
+
+Columns Columns::from_header(const std::vector<std::string>& names) {
+  Columns columns = unnamed(std::ssize(names));
+  columns.named = true;
+  for (Index column = 0; column < columns.size(); ++column) {
+    columns.rename(column, names[column].empty() ? positional_name(column) : names[column]);
+  }
+  return columns;
+}
+
+void Columns::rename(Index column, const std::string& name) {
+  names[column] = name;
+  by_name.emplace(fold_case(name), column);
+}
+
+std::string Columns::describe(Index column) const {
+  return fmt::format("column {}{}", column + 1, named ? " (" + quote(name(column)) + ")" : "");
+}
+
+std::vector<Index> Columns::all_named(std::string_view wanted) const {
+  std::vector<Index> exact;
+  std::vector<Index> alike;
+  const auto [first, last] = by_name.equal_range(fold_case(std::string(wanted)));
+  for (auto entry = first; entry != last; ++entry) {
+    (name(entry->second) == wanted ? exact : alike).push_back(entry->second);
+  }
+  return exact.empty() ? alike : exact;
+}
+
+std::optional<Index> Columns::find(std::string_view reference, std::string_view option) const {
+  while (reference.starts_with(' ')) reference.remove_prefix(1);
+  while (reference.ends_with(' ')) reference.remove_suffix(1);
+  std::optional<Index> found = position_of(reference, size());
+  for (const Index column : all_named(reference)) {
+    if (found && *found != column) {
+      throw InputError(fmt::format("{}: {} could be column {} or column {}; write {} or {}", option,
+                                   quote(reference), *found + 1, column + 1,
+                                   positional_name(*found), positional_name(column)));
+    }
+    found = column;
+  }
+  if (!found && reference.starts_with('V')) return position_of(reference.substr(1), size());
+  return found;
+}
+
+Index Columns::require(std::string_view reference, std::string_view option) const {
+  if (const auto column = find(reference, option)) return *column;
+  std::string choices = fmt::format("give a number from 1 to {}", size());
+  if (named) {
+    choices += " or a name: " + quote_some(names, 20);
+  } else {
+    choices += " (no header was found; --header yes takes the first row as one)";
+  }
+  throw InputError(fmt::format("{}: there is no column {}; {}", option, quote(reference), choices));
+}
+
+}  // namespace glmsweep::io

@@ -1,0 +1,35 @@
+// Works out a text table's separator, title, header and row names from its first rows.
+#pragma once
+
+#include "host/io/text/columns.hpp"
+#include "host/io/text/text_file.hpp"
+#include "host/io/text/text_options.hpp"
+
+namespace glmsweep::io {
+
+/// What is known of a file that accompanies another, such as that of --y.
+struct Expectation {
+  /// This settles a doubtful header. Such a file may also be one column of phrases with spaces.
+  std::optional<Index> rows = {};
+  /// The other file's decimal mark.
+  std::optional<char> decimal = {};
+  /// A first row that has all of these is a header, even if they are numbers.
+  std::vector<std::string> names = {};
+};
+
+struct TableLayout {
+  /// ' ' stands for any run of spaces and tabs.
+  char separator = ',';
+  /// Above the header, or above the data if there is none.
+  Index skipped_lines = 0;
+  Columns columns = {};
+  /// The mark that is taken as decimal even if it might separate thousands.
+  std::optional<char> expected_decimal = {};
+  bool has_known_rows = false;
+};
+
+/// Throws InputError, as for a first row that could be either names or data.
+TableLayout detect_layout(const TextFile& file, const TextOptions& options = {},
+                          const Expectation& expected = {});
+
+}  // namespace glmsweep::io

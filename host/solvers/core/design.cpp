@@ -1,0 +1,82 @@
+#include "host/solvers/core/design.hpp"
+
+#include <fmt/format.h>
+
+#include "glmsweep/errors.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+/// [splits, classes]
+std::vector<double> share_classes(const Problem& problem, std::span<const Scaling> scalings) {
+  const Partition& partition = problem.partition;
+  const Target& target = problem.source.target();
+  const Index classes = problem.outputs();
+  std::vector<double> of_segments(partition.segments() * classes);
+  for (Index s = 0; s < partition.segments(); ++s) {
+    for (Index i = partition.bounds[s]; i < partition.bounds[s + 1]; ++i) {
+      const Index row = partition.order[i];
+      of_segments[s * classes + target.stratum(row)] += target.weight(row);
+    }
+  }
+  problem.collective.sum(of_segments);
+
+  std::vector<double> shares(problem.splits() * classes);
+  for (Index k = 0; k < problem.splits(); ++k) {
+    for (Index s = 0; s < partition.segments(); ++s) {
+      if (!partition.splits[k].trains(s)) continue;
+      for (Index c = 0; c < classes; ++c) {
+        shares[k * classes + c] += of_segments[s * classes + c] / scalings[k].train_weight;
+      }
+    }
+  }
+  return shares;
+}
+
+}  // namespace
+
+Design::Design(const Problem& problem, Index terms, std::optional<Precision> grams)
+    : source_(problem.source),
+      problem_(problem.on(source_)),
+      moments_(measure_moments(problem_, terms, grams)),
+      scalings_(scale_splits(problem_, moments_)),
+      outlying_(find_outlying_terms(problem_, scalings_.back())) {
+  if (problem.family == Family::gaussian) check_target_range(scalings_.back().target_unit());
+  if (problem.family == Family::multinomial) class_shares_ = share_classes(problem_, scalings_);
+}
+
+Design::Design(const Design& other, Index target)
+    : source_(other.source_.with_target(target)),
+      problem_(other.problem_.on(source_)),
+      moments_{other.moments_.scale, other.moments_.segments, {}},
+      scalings_(other.scalings_),
+      outlying_(other.outlying_) {
+  // The target is the last entry of every statistic, and the others do not depend on it.
+  const Design alone(problem_, 0);
+  moments_.scale.back() = alone.moments_.scale.back();
+  for (size_t s = 0; s < moments_.segments.size(); ++s) {
+    for (const auto part : {&Segment::pivot, &Segment::mean, &Segment::variance, &Segment::reach}) {
+      (moments_.segments[s].*part).back() = (alone.moments_.segments[s].*part).back();
+    }
+  }
+  for (size_t k = 0; k < scalings_.size(); ++k) {
+    for (const auto part : {&Scaling::base, &Scaling::offset, &Scaling::unit, &Scaling::penalty}) {
+      (scalings_[k].*part).back() = (alone.scalings_[k].*part).back();
+    }
+  }
+}
+
+Design Design::with_terms(std::span<const Index> kept) const {
+  const TileSource source = source_.with_terms(kept);
+  return {problem_.on(source), std::ssize(kept)};
+}
+
+void check_target_range(double unit) {
+  constexpr double kRange = 1e150;
+  if (unit >= 1 / kRange && unit <= kRange) return;
+  throw InputError(fmt::format(
+      "the target's spread is {:.1e}, so its squared errors would not fit in float64; rescale it",
+      unit));
+}
+
+}  // namespace glmsweep::detail

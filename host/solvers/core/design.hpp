@@ -1,0 +1,46 @@
+// One target's problem on some terms, with the statistics that every method starts from.
+#pragma once
+
+#include "host/solvers/core/outliers.hpp"
+
+namespace glmsweep::detail {
+
+class Design {
+ public:
+  /// On the first `terms` terms. With `grams`, the moments have Gram matrices of that precision.
+  /// Throws InputError if the rows are not finite or the target is out of range.
+  Design(const Problem& problem, Index terms, std::optional<Precision> grams = {});
+  Design(const Design&) = delete;
+  Design& operator=(const Design&) = delete;
+
+  /// These two have no Gram matrices.
+  Design with_target(Index target) const { return {*this, target}; }
+  Design with_terms(std::span<const Index> kept) const;
+
+  const Problem& problem() const { return problem_; }
+  Index terms() const { return moments_.size() - kTileExtras; }
+  const Moments& moments() const { return moments_; }
+  /// One for each split, the fit to all rows last.
+  std::span<const Scaling> scalings() const { return scalings_; }
+  std::span<const OutlyingTerm> outlying() const { return outlying_; }
+  /// For multinomial: each class's share of a split's training weight.
+  std::span<const double> class_shares(Index split) const {
+    return std::span(class_shares_).subspan(split * problem_.outputs(), problem_.outputs());
+  }
+
+ private:
+  Design(const Design& other, Index target);
+
+  TileSource source_;
+  Problem problem_;
+  Moments moments_;
+  std::vector<Scaling> scalings_;
+  std::vector<OutlyingTerm> outlying_;
+  std::vector<double> class_shares_;
+};
+
+/// Throws InputError unless the squared errors of a gaussian target with this spread fit in
+/// float64.
+void check_target_range(double unit);
+
+}  // namespace glmsweep::detail

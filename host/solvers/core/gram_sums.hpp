@@ -1,0 +1,29 @@
+// Sums of weighted outer products of rows, taken a tile at a time from every lane.
+#pragma once
+
+#include "host/solvers/core/problem.hpp"
+
+namespace glmsweep::detail {
+
+/// In float32 a tile's product is formed in that precision, and added to the sum in float64.
+class GramSums {
+ public:
+  /// `count` sums of `size` x `size`, all 0.
+  GramSums(const Problem& problem, Index size, Index tile_rows, Index count, Precision precision);
+
+  /// Adds the columns of `rows` to sum k. `weights` is on the device, or null if all are 1.
+  void add(Index k, Mat rows, const double* weights, int lane) const;
+  /// Writes sum k, over all lanes and ranks, to both triangles of `out`.
+  void finish(Index k, Mat out) const;
+
+ private:
+  const Problem& problem_;
+  Index lanes_;
+  Matrices sums_;
+  /// For each lane. Either the first or the other two are in use.
+  Matrices weighed_;
+  MatricesOf<float> narrow_;
+  MatricesOf<float> products_;
+};
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,229 @@
+#include "host/solvers/core/moments.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "host/base/memory.hpp"
+#include "host/solvers/core/gram_sums.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+/// The median of a few of the segment's rows.
+std::vector<double> choose_pivot(const Problem& problem, const TileStream& raw, Index s,
+                                 Index size) {
+  constexpr Index kSample = 15;
+  constexpr Index kEntriesPerJob = 256;
+  const RowSample sample = problem.sample(raw, s, s + 1, kSample);
+  if (!std::ranges::all_of(sample.values, [](double value) { return std::isfinite(value); })) {
+    problem.source.refuse_non_finite(problem.collective);
+  }
+  std::vector<double> pivot(size);
+  run_jobs(problem.backend, ceil_div(size, kEntriesPerJob), [&](Index job) {
+    for (Index j = job * kEntriesPerJob; j < std::min(size, (job + 1) * kEntriesPerJob); ++j) {
+      pivot[j] = median(sample.entries(j));
+    }
+  });
+  pivot[size - kTileExtras] = 0;
+  return pivot;
+}
+
+void read_summaries(const Problem& problem, Mats parts, Segment& segment) {
+  const Index size = parts.first.rows;
+  const Matrices merged(problem.backend, size, kSummaryColumns);
+  problem.backend.launch(CollectSummaries{parts, merged.view()}, size, parts.count);
+  std::vector<double> summary = merged.download();
+  const auto column = [&](Index k) { return std::span(summary).subspan(k * size, size); };
+  const std::span sums = column(kSum);
+  const std::span squares = column(kSumOfSquares);
+  const std::span lowest = column(kLowest);
+  const std::span highest = column(kHighest);
+  problem.collective.sum(sums);
+  problem.collective.sum(squares);
+  problem.collective.min(lowest);
+  problem.collective.max(highest);
+
+  segment.weight = sums[size - kTileExtras];
+  segment.mean = segment.variance = segment.reach = std::vector<double>(size);
+  for (Index j = 0; j < size; ++j) {
+    segment.mean[j] = sums[j] / segment.weight;
+    segment.variance[j] = std::max(squares[j] / segment.weight - square(segment.mean[j]), 0.0);
+    segment.reach[j] = std::max(highest[j], -lowest[j]);
+    if (!std::isfinite(segment.mean[j])) problem.source.refuse_non_finite(problem.collective);
+  }
+}
+
+/// The segments take turns in each of `windows` parts of x.
+void measure_together(const Problem& problem, std::span<const Index> segments, Index windows,
+                      Moments& moments) {
+  constexpr Index kChunkRows = 256;
+  Backend& backend = problem.backend;
+  const Index size = moments.size();
+  const Index count = std::ssize(segments);
+  const Index lanes = backend.tuning().lanes;
+  std::vector<TileStream> streams;
+  Index tile_rows = 1;
+  for (const Index s : segments) {
+    streams.emplace_back(problem.source, moments.frame(s));
+    const RowRange part{0, ceil_div(problem.segment(s).size(), windows)};
+    tile_rows = std::max(tile_rows, problem.source.tile_rows(part, size * count));
+  }
+  const Index chunks = ceil_div(tile_rows, kChunkRows);
+
+  Matrices summaries(backend, size, kSummaryColumns, count * lanes * chunks);
+  summaries.zero();
+  std::optional<GramSums> gram;
+  if (moments.grams.size() > 0)
+    gram.emplace(problem, size, tile_rows, count, moments.gram_precision);
+  for (Index turn = 0; turn < windows * count; ++turn) {
+    const Index k = turn % count;
+    const RowRange range =
+        problem.source.in_window(problem.segment(segments[k]), turn / count, windows);
+    streams[k].for_each(range, tile_rows, [&](const Tile& tile, int lane) {
+      const Index rows = tile.values.cols;
+      backend.launch(SummariseRows{tile.values, tile.weight, kChunkRows,
+                                   summaries.all().slice((k * lanes + lane) * chunks, chunks)},
+                     ceil_div(rows, kChunkRows), size * kChunkRows);
+      if (gram)
+        gram->add(k, tile.values, problem.source.is_weighted() ? tile.weight : nullptr, lane);
+    });
+    if (windows > 1) problem.tally.finish_models(0);
+  }
+  for (Index k = 0; k < count; ++k) {
+    if (gram) gram->finish(k, moments.grams[segments[k]]);
+    read_summaries(problem, summaries.all().slice(k * lanes * chunks, lanes * chunks),
+                   moments.segments[segments[k]]);
+  }
+}
+
+/// Adds each to `finished` when it is.
+void measure_segments(const Problem& problem, std::span<const Index> segments, Moments& moments,
+                      std::vector<Index>& finished) {
+  // A file that is read once for each segment may have to come from the disk each time.
+  const Tuning& tuning = problem.backend.tuning();
+  const Index size = moments.size();
+  const Index each = tuning.lanes * size * (moments.grams.size() > 0 ? size + 16 : 16);
+  const Index windows = problem.source.windows();
+  const Index most =
+      windows > 1 ? batch_size(4 * tuning.batch_bytes, each, std::ssize(segments)) : 1;
+  for (Index first = 0; first < std::ssize(segments); first += most) {
+    const auto some = segments.subspan(first, std::min(most, std::ssize(segments) - first));
+    measure_together(problem, some, windows, moments);
+    finished.insert(finished.end(), some.begin(), some.end());
+    problem.tally.finish_models(0);
+  }
+  problem.tally.count_passes(segments.empty() ? 0 : 1);
+}
+
+void archive_segment(Archive& archive, Backend& backend, Moments& moments, Index s) {
+  Segment& segment = moments.segments[s];
+  archive(segment.weight);
+  for (auto* entries : {&segment.pivot, &segment.mean, &segment.variance, &segment.reach}) {
+    entries->resize(moments.size());
+    archive.array(*entries);
+  }
+  std::vector<double> gram(moments.grams.all().stride);
+  const Index bytes = std::ssize(gram) * Index{sizeof(double)};
+  if (!archive.is_reading()) backend.download(gram.data(), moments.grams[s].data, bytes);
+  archive.array(gram);
+  if (archive.is_reading()) backend.upload(moments.grams[s].data, gram.data(), bytes);
+}
+
+/// About each segment's own pivot. Gram matrices are worth a place in the checkpoint.
+void measure_first_round(const Problem& problem, Moments& moments) {
+  const bool is_saved = moments.grams.size() > 0;
+  const auto key = [&](Index s) {
+    const Index kind = 2 * moments.size() + (moments.gram_precision == Precision::float32 ? 1 : 0);
+    return RecordKey{RecordKind::moments,
+                     {problem.partition.repeat, problem.source.column(), s, kind}};
+  };
+  const TileStream raw(problem.source, Frame(moments.size() - kTileExtras));
+  std::vector<Index> open;
+  for (Index s = 0; s < std::ssize(moments.segments); ++s) {
+    if (is_saved) {
+      problem.checkpoint.find(
+          key(s), [&](Archive& archive) { archive_segment(archive, problem.backend, moments, s); });
+    }
+    if (!moments.segments[s].pivot.empty()) continue;
+    moments.segments[s].pivot = choose_pivot(problem, raw, s, moments.size());
+    open.push_back(s);
+  }
+  std::vector<Index> unsaved;
+  const Checkpoint::Saver saver(problem.checkpoint, [&] {
+    for (; is_saved && !unsaved.empty(); unsaved.pop_back()) {
+      Archive archive;
+      archive_segment(archive, problem.backend, moments, unsaved.back());
+      problem.checkpoint.add(key(unsaved.back()), std::move(archive));
+    }
+  });
+  measure_segments(problem, open, moments, unsaved);
+}
+
+/// Rescales entries whose squares may have left the Gram matrices' range, or else moves pivots that
+/// lie so far from their mean that digits cancelled. Returns whether the pass must be repeated.
+bool improve_frames(Moments& moments) {
+  const double range = moments.gram_precision == Precision::float64 ? 1e100 : 1e10;
+  constexpr double kMostCancellation = 1e4;
+  bool changed = false;
+  for (Index j = 0; j < moments.size(); ++j) {
+    if (j == moments.size() - kTileExtras) continue;
+    double& scale = moments.scale[j];
+    double magnitude = 0;
+    for (const Segment& segment : moments.segments) {
+      magnitude = std::max({magnitude, segment.reach[j], std::abs(segment.pivot[j]) * scale});
+    }
+    if (magnitude > range || (magnitude > 0 && magnitude < 1 / range)) {
+      scale = std::ldexp(scale, -std::max(std::ilogb(magnitude), -1000));
+      changed = true;
+      continue;
+    }
+    for (Segment& segment : moments.segments) {
+      if (square(segment.mean[j]) <= kMostCancellation * segment.variance[j]) continue;
+      segment.pivot[j] += segment.mean[j] / scale;
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+}  // namespace
+
+Frame Moments::frame(Index segment) const {
+  Frame frame(size() - kTileExtras);
+  frame.centre = segments[segment].pivot;
+  frame.scale = scale;
+  return frame;
+}
+
+bool affords_grams(const Problem& problem, Index terms) {
+  // The solvers hold a few more matrices of this size.
+  const Tuning& tuning = problem.backend.tuning();
+  const auto matrices = static_cast<double>(problem.partition.segments() + tuning.lanes + 5);
+  return matrices * square(static_cast<double>(terms + kTileExtras)) * sizeof(double) <=
+         static_cast<double>(tuning.memory_bytes) / 2;
+}
+
+Moments measure_moments(const Problem& problem, Index terms, std::optional<Precision> grams) {
+  const Frame raw_frame(terms);
+  const Index size = raw_frame.size();
+  const Index segments = problem.partition.segments();
+  Moments moments{raw_frame.scale, std::vector<Segment>(segments), {}};
+  if (grams) {
+    moments.grams = Matrices(problem.backend, size, size, segments);
+    moments.gram_precision = *grams;
+  }
+
+  // Ordinary data takes one round. Rescaling and recentring can each add one.
+  constexpr int kMostRounds = 3;
+  measure_first_round(problem, moments);
+  std::vector<Index> all(segments);
+  std::iota(all.begin(), all.end(), 0);
+  for (int round = 1; round < kMostRounds && improve_frames(moments); ++round) {
+    std::vector<Index> finished;
+    measure_segments(problem, all, moments, finished);
+  }
+  return moments;
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,62 @@
+#include "host/solvers/core/singular_system.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace glmsweep::detail {
+namespace {
+
+/// The singular value that rounding alone could give this direction. The data's own rounding is
+/// relative to its entries, which are large against their spread if the mean is far from 0.
+double noise_floor(const double* direction, const Scaling& scaling, Index terms, double largest) {
+  double offsets = 0;
+  for (Index j = 0; j < terms; ++j) {
+    if (scaling.unit[j] > 0) offsets += square(direction[j] * scaling.centre(j) / scaling.unit[j]);
+  }
+  return std::numeric_limits<double>::epsilon() *
+         (largest * static_cast<double>(terms + 64) + 2 * std::sqrt(offsets));
+}
+
+}  // namespace
+
+SingularSystem::SingularSystem(Backend& backend, Mat factor, Index terms, const Scaling& scaling)
+    : backend_(backend), vectors_(backend, terms, terms) {
+  // X = Q R and Q' y = z. With R = U diag(sigma) V', U' z is all that is needed of y.
+  const Matrices r(backend, terms, terms);
+  const Matrices z(backend, terms, 1);
+  const Matrices u(backend, terms, terms);
+  const Matrices vt(backend, terms, terms);
+  const Matrices projections(backend, terms, 1);
+  const Buffer<double> values(backend, terms);
+  backend.launch(Transpose{factor, r.view()}, terms, terms);
+  backend.launch(Transpose{factor.block(factor.rows - 1, 0, 1, terms), z.view()}, 1, terms);
+  backend.svd(r.view(), u.view(), values.data(), vt.view());
+  backend.multiply(Op::transposed, u.all(), Op::plain, z.all(), 0, projections.all());
+  backend.launch(Transpose{vt.view(), vectors_.view()}, terms, terms);
+
+  projections_ = projections.download();
+  spectrum_ = {values.download(), vectors_.download()};
+  const double largest = spectrum_.values[0];
+  for (Index k = 0; k < terms; ++k) {
+    const double floor = noise_floor(&spectrum_.vectors[k * terms], scaling, terms, largest);
+    if (spectrum_.values[k] <= floor) spectrum_.values[k] = 0;
+  }
+}
+
+std::vector<double> SingularSystem::solve(std::span<const double> lambdas) const {
+  // beta = V diag(sigma / (sigma^2 + lambda)) U' z
+  const Index terms = std::ssize(projections_);
+  std::vector<double> filtered;
+  for (const double lambda : lambdas) {
+    for (Index k = 0; k < terms; ++k) {
+      const double sigma = spectrum_.values[k];
+      filtered.push_back(sigma > 0 ? projections_[k] / (sigma + lambda / sigma) : 0);
+    }
+  }
+  const Matrices right(backend_, terms, std::ssize(lambdas), filtered);
+  const Matrices beta(backend_, terms, std::ssize(lambdas));
+  backend_.multiply(Op::plain, vectors_.all(), Op::plain, right.all(), 0, beta.all());
+  return beta.download();
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,103 @@
+#include "host/solvers/core/target_batch.hpp"
+
+#include "host/base/memory.hpp"
+#include "host/spec/terms.hpp"
+
+namespace glmsweep::detail {
+
+TargetBatch::TargetBatch(const Design& design)
+    : design_(design),
+      moments_(&design.moments()),
+      scalings_(design.scalings()),
+      entry_(scalings_.back().target()) {}
+
+TargetBatch::TargetBatch(const Design& design, Index first, Index count)
+    : design_(design), first_(first), count_(count), moments_(&own_moments_) {
+  const Problem& problem = design.problem();
+  const Target& target = problem.source.target();
+  values_.reserve(target.rows() * count);
+  for (Index i = 0; i < target.rows(); ++i) {
+    for (Index k = 0; k < count; ++k) values_.push_back(target.value(i, first + k));
+  }
+  placed_ = Buffer<double>(problem.backend, values_);
+  placement_.emplace(problem.backend, MatrixView::row_major(values_.data(), target.rows(), count),
+                     MatrixView::row_major(placed_.data(), target.rows(), count));
+  source_.emplace(problem.backend, *placement_, list_terms(count, 1), problem.partition, target);
+  const Problem of_targets = problem.on(*source_);
+  own_moments_ = measure_moments(of_targets, count);
+  own_scalings_ = scale_splits(of_targets, own_moments_);
+  scalings_ = own_scalings_;
+  for (Index k = 0; k < count; ++k) check_target_range(scale(problem.splits() - 1, k).divisor());
+}
+
+TargetScalars TargetBatch::scalars(Index split, Index k) const {
+  const Index j = entry_ + k;
+  const EntryScale own = scale(split, k);
+  const double stretch = 1 / (own.divisor() * moments_->scale[j]);
+  double squares = 0;
+  for (Index s = 0; s < std::ssize(moments_->segments); ++s) {
+    if (!design_.problem().partition.splits[split].tests(s)) continue;
+    const Segment& segment = moments_->segments[s];
+    const double shift = (segment.pivot[j] - own.base - own.offset) * moments_->scale[j];
+    squares += segment.weight * (segment.variance[j] + square(segment.mean[j] + shift));
+  }
+  const double weight = scalings_[split].test_weight;
+  return {own.divisor(), own.unit > 0 ? 1.0 : 0.0,
+          weight > 0 ? squares / weight * stretch * stretch : 0};
+}
+
+void TargetBatch::with_design(Index k, const std::function<void(const Design&)>& use) const {
+  if (source_) return use(design_.with_target(first_ + k));
+  use(design_);
+}
+
+void TargetBatch::measure_products() {
+  if (!source_) return;
+  const Problem& problem = design_.problem();
+  Backend& backend = problem.backend;
+  const Index height = design_.moments().size();
+  const Index width = own_moments_.size();
+  merged_.emplace(problem, own_moments_, own_scalings_);
+  products_ = Matrices(backend, height, width, problem.partition.segments());
+  products_.zero();
+
+  // The product is large, so the threads share each tile's and need no sums of their own.
+  constexpr Index kLeastTileRows = 1024;
+  const Index most =
+      std::max(batch_size(backend.tuning().batch_bytes, height + width, kLeastTileRows),
+               problem.source.tile_rows(problem.all_rows(), height + width));
+  const Index tile_rows = std::min(most, problem.source.rows());
+  const Matrices terms(backend, aligned(height), tile_rows);
+  const Matrices targets(backend, aligned(width), tile_rows);
+  for (Index s = 0; s < problem.partition.segments(); ++s) {
+    const TileStream of_terms(problem.source, design_.moments().frame(s));
+    const TileStream of_targets(*source_, own_moments_.frame(s));
+    const RowRange range = problem.segment(s);
+    for (Index first = range.begin; first < range.end; first += tile_rows) {
+      const Index rows = std::min(tile_rows, range.end - first);
+      const Mat x = terms.view().block(0, 0, height, rows);
+      const Mat y = targets.view().block(0, 0, width, rows);
+      of_terms.gather(first, x);
+      of_targets.gather(first, y);
+      if (problem.source.is_weighted()) {
+        for (const Mat tile : {x, y}) {
+          backend.launch(WeighRows<double>{tile, problem.source.weights() + first, tile}, rows,
+                         tile.rows);
+        }
+      }
+      backend.multiply(Op::plain, {x}, Op::transposed, {y}, 1, {products_[s]});
+    }
+  }
+  problem.sum_over_ranks(products_.data(), products_.size());
+  problem.tally.count_passes(1);
+}
+
+Mats TargetBatch::sides(const SplitMoments& merged, Index first_split, Index splits, bool held_out,
+                        Mats moments, Matrices& room) const {
+  if (!source_) return moments.block(0, entry_, design_.terms(), 1);
+  room = Matrices(design_.problem().backend, products_.view().rows, products_.view().cols, splits);
+  merged.merge(products_.all(), *merged_, first_split, held_out, room.all());
+  return room.all().block(0, 0, design_.terms(), count_);
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,51 @@
+// Consecutive gaussian targets, with each one's standardisation in each split.
+#pragma once
+
+#include "host/solvers/core/design.hpp"
+
+namespace glmsweep::detail {
+
+/// Several targets are read as the terms of a second tile source, so that one pass serves them all.
+class TargetBatch {
+ public:
+  /// The design's own target alone.
+  explicit TargetBatch(const Design& design);
+  /// Columns of y. Throws InputError if one is out of range.
+  TargetBatch(const Design& design, Index first, Index count);
+
+  Index size() const { return count_; }
+  bool is_own() const { return !source_; }
+  /// These take a target's place in the batch.
+  EntryScale scale(Index split, Index k) const { return scalings_[split].entry(entry_ + k); }
+  TargetScalars scalars(Index split, Index k) const;
+  /// Calls use(design) with the design of that target.
+  void with_design(Index k, const std::function<void(const Design&)>& use) const;
+
+  /// One pass for the products of the design's terms with the targets. The design's Gram matrices
+  /// already hold those of its own target.
+  void measure_products();
+  /// The standardised mean products in each of some splits, a column for each target. The design's
+  /// own are in `moments`, from merged.merge(first_split, held_out, moments); others go in `room`.
+  Mats sides(const SplitMoments& merged, Index first_split, Index splits, bool held_out,
+             Mats moments, Matrices& room) const;
+
+ private:
+  const Design& design_;
+  Index first_ = 0;
+  Index count_ = 1;
+  /// These are for columns of y only.
+  std::vector<double> values_;
+  Buffer<double> placed_;
+  std::optional<Placement> placement_;
+  std::optional<TileSource> source_;
+  Moments own_moments_;
+  std::vector<Scaling> own_scalings_;
+  std::optional<SplitMoments> merged_;
+  Matrices products_;
+  /// The statistics whose entries from `entry_` on are the targets.
+  const Moments* moments_;
+  std::span<const Scaling> scalings_;
+  Index entry_ = 0;
+};
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,39 @@
+// All rows at once for the dual form: Z, a column for each row, in which a path's ridge penalty is
+// lambda I and unpenalised terms are 0; and K = Z' Z.
+#pragma once
+
+#include "host/solvers/core/design.hpp"
+
+namespace glmsweep::detail {
+
+/// The coordinates of Z for one split.
+Frame penalty_frame(const Scaling& scaling, const GridPath& path);
+
+/// The mean of a split's training rows' squared lengths in this frame.
+double mean_square_length(const Scaling& scaling, const Frame& frame);
+
+/// Whether the frame of the fit to all rows serves every split, as without standardisation. Its
+/// centre may differ a little from a split's, since the intercept takes that up.
+bool has_one_frame(const Design& design, const GridPath& path);
+
+/// Holds one Z and one K, and makes them anew when another path or split's frame is asked for.
+class ScaledRows {
+ public:
+  ScaledRows(const Design& design, Index most_terms) : design_(design), most_terms_(most_terms) {}
+
+  Mat rows(const GridPath& path, Index split);
+  Mat kernel(const GridPath& path, Index split);
+
+ private:
+  /// A path's first point, and a split.
+  using Key = std::pair<Index, Index>;
+
+  const Design& design_;
+  Index most_terms_;
+  Matrices rows_;
+  Matrices kernel_;
+  std::optional<Key> rows_key_;
+  std::optional<Key> kernel_key_;
+};
+
+}  // namespace glmsweep::detail

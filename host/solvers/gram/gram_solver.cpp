@@ -1,0 +1,219 @@
+#include "host/solvers/gram/gram_solver.hpp"
+
+#include <algorithm>
+
+#include "host/base/memory.hpp"
+#include "host/solvers/core/saved_models.hpp"
+#include "host/solvers/gram/ridge_qr.hpp"
+#include "host/solvers/iterative/warm_start.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+/// The models of one path and target that need the rows again.
+struct FollowUp {
+  std::vector<ModelId> to_solve;
+  std::vector<ModelId> to_measure;
+};
+
+/// When the moments' word is taken for a model.
+class Trust {
+ public:
+  explicit Trust(const Design& design)
+      : tolerance_(design.problem().tolerance()),
+        is_float32_(design.moments().gram_precision == Precision::float32),
+        has_many_targets_(design.problem().source.target().targets() > kFewTargets) {}
+
+  bool is_float32() const { return is_float32_; }
+  bool trusts_solve(double condition, double lambda, double kkt) const {
+    if (is_float32_) return condition <= kMostLostFactor && kkt <= tolerance_;
+    return condition <= kMostLostFactor || (has_many_targets_ && lambda > 0 &&
+                                            condition <= kMostLostByTargets && kkt <= tolerance_);
+  }
+  /// A quadratic form loses log10(magnitude / value) digits.
+  bool trusts_score(MeanSquare form) const {
+    return form.magnitude <= (is_float32_ ? 1e2 : kMostLostFactor) * form.value;
+  }
+
+  /// Whether no model of a ridge path needs the rows.
+  bool trusts_all(const GridPath& path, const GroupModels& models) const {
+    const size_t targets = models.measures.size() / models.conditions.size();
+    for (size_t m = 0; m < models.measures.size(); ++m) {
+      const GaussianMeasure& at = models.measures[m];
+      const size_t system = m / targets;
+      if (!(at.kkt <= tolerance_) || !trusts_score(at.train) || !trusts_score(at.test) ||
+          !trusts_solve(models.conditions[system], path.lambdas[system % path.points], at.kkt)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+ private:
+  static constexpr Index kFewTargets = 16;
+
+  double tolerance_;
+  bool is_float32_;
+  bool has_many_targets_;
+};
+
+/// Copies a group's models into the fits. Returns how many need nothing more.
+Index take_models(const Design& design, const TargetBatch& targets, const GridPath& path,
+                  Index first_split, const GroupModels& models, std::span<Fits> fits,
+                  std::span<FollowUp> follow_ups) {
+  const Trust trust(design);
+  const double tolerance = design.problem().tolerance();
+  Index finished = 0;
+  for (Index m = 0; m < std::ssize(models.measures); ++m) {
+    const Index system = m / targets.size();
+    const Index k = m % targets.size();
+    const ModelId id{first_split + system / path.points, system % path.points};
+    const Scaling& scaling = design.scalings()[id.split];
+    const EntryScale target = targets.scale(id.split, k);
+    const GaussianMeasure& measured = models.measures[m];
+    const double variance = square(target.divisor());
+    double kkt = measured.kkt;
+    if (!models.form_last) {
+      fits[k].hold_coefficients();
+      const std::span<double> beta = fits[k].beta(path, id);
+      scaling.unstandardise(models.standardised.data() + m * path.terms, target, beta);
+      if (trust.is_float32()) kkt += float32_allowance(scaling, target.divisor(), beta);
+    }
+    fits[k].fit(path, id) = {kkt, measured.train.value * variance, measured.test.value * variance};
+
+    const bool is_solved =
+        path.has_lasso()
+            ? kkt <= tolerance && has_settled(measured.unsettled, tolerance)
+            : trust.trusts_solve(models.conditions[system], path.lambdas[id.point], kkt);
+    if (!is_solved) follow_ups[k].to_solve.push_back(id);
+    if (is_solved && trust.trusts_score(measured.train) && trust.trusts_score(measured.test)) {
+      ++finished;
+      if (!models.form_last) fits[k].fit(path, id).stage = Stage::formed;
+    } else {
+      follow_ups[k].to_measure.push_back(id);
+    }
+  }
+  return finished;
+}
+
+/// `follow_ups` has an entry for each path.
+void follow_up(const Design& design, std::span<const GridPath> paths,
+               std::span<const FollowUp> follow_ups, Fits& fits) {
+  Tally& tally = design.problem().tally;
+  RidgeQr qr(design);
+  for (size_t p = 0; p < paths.size(); ++p) {
+    const FollowUp& own = follow_ups[p];
+    if (own.to_measure.empty()) continue;
+    const PhaseScope phase(tally, "passes");
+    if (paths[p].has_lasso() || paths[p].terms > design.problem().backend.tuning().max_svd_rows) {
+      certify_on_rows(design, paths[p], own.to_measure, fits);
+    } else {
+      if (!own.to_solve.empty()) {
+        const PhaseScope inner(tally, "qr");
+        tally.use_method("qr");
+        qr.solve(paths[p], own.to_solve, fits);
+      }
+      Objective objective(design, paths[p], TileExtra::none);
+      measure_on_rows(objective, own.to_measure, fits);
+    }
+    for (const ModelId id : own.to_measure) fits.fit(paths[p], id).stage = Stage::formed;
+    tally.finish_models(std::ssize(own.to_measure));
+  }
+}
+
+}  // namespace
+
+GramSolver::GramSolver(const Design& design, std::vector<GridPath> paths, Index batches,
+                       Wanted wanted)
+    : design_(design),
+      merged_(design.problem(), design.moments(), design.scalings()),
+      paths_(std::move(paths)),
+      batches_(batches),
+      wanted_(wanted) {}
+
+Index GramSolver::count_lassos(Index first, Index targets) const {
+  const Index terms = paths_[first].terms;
+  Index room = design_.problem().backend.tuning().batch_bytes / Index{sizeof(double)};
+  Index end = first;
+  while (end < std::ssize(paths_) && paths_[end].has_lasso() && paths_[end].terms == terms) {
+    room -= group_size_ * paths_[end].points * targets * terms;
+    if (room < 0) break;
+    ++end;
+  }
+  return std::max<Index>(end - first, 1);
+}
+
+GroupModels GramSolver::solve_ridge(SplitGroup& group, const GridPath& path, Index first_split) {
+  const Problem& problem = design_.problem();
+  const auto entry = factors_.try_emplace({path.first_point, first_split}).first;
+  RidgeFactors& factors = entry->second;
+  kept_bytes_ -= factors.bytes();
+  std::optional<GroupModels> models;
+  if (problem.source.target().targets() > 1) {
+    models = group.score_ridge(path, factors, batches_, wanted_);
+  }
+  if (!models || !Trust(design_).trusts_all(path, *models)) {
+    models = group.solve_ridge(path, factors, batches_);
+  }
+  if (batches_ > 1 && kept_bytes_ + factors.bytes() <= 4 * problem.backend.tuning().batch_bytes) {
+    kept_bytes_ += factors.bytes();
+  } else {
+    factors_.erase(entry);
+  }
+  return std::move(*models);
+}
+
+bool GramSolver::solve(TargetBatch& targets, SolvedBatch& solved) {
+  const std::span<Fits> fits = solved.fits;
+  const Problem& problem = design_.problem();
+  const bool is_float32 = Trust(design_).is_float32();
+  Index finished = 0;
+  targets.measure_products();
+  if (group_size_ == 0) {
+    const Index longest = std::ranges::max_element(paths_, {}, &GridPath::points)->points;
+    const Index size = design_.moments().size();
+    group_size_ = batch_size(2 * problem.backend.tuning().batch_bytes,
+                             size * (6 * size + 4 * longest * targets.size()), problem.splits());
+  }
+  std::vector<std::vector<FollowUp>> follow_ups(paths_.size(), std::vector<FollowUp>(fits.size()));
+  for (Index first = 0; first < problem.splits(); first += group_size_) {
+    const Index splits = std::min(group_size_, problem.splits() - first);
+    SplitGroup group(design_, merged_, targets, first, splits);
+    for (Index p = 0, count = 1; p < std::ssize(paths_); p += count) {
+      count = 1;
+      if (are_finished(problem, fits, paths_[p], first, splits)) {
+        finished += splits * paths_[p].points * targets.size();
+        continue;
+      }
+      bool is_too_coarse = false;
+      const auto take = [&](Index later, GroupModels models) {
+        const GridPath& path = paths_[p + later];
+        finished += take_models(design_, targets, path, first, models, fits, follow_ups[p + later]);
+        if (models.form_last && first + group_size_ >= problem.splits()) {
+          defer_models(path, design_, targets, solved, std::move(models.form_last));
+        }
+        is_too_coarse |= is_float32 && !follow_ups[p + later][0].to_solve.empty();
+      };
+      if (paths_[p].has_lasso()) {
+        count = count_lassos(p, targets.size());
+        group.solve_lassos(std::span(paths_).subspan(p, count), take);
+      } else {
+        take(0, solve_ridge(group, paths_[p], first));
+      }
+      if (is_too_coarse) return false;
+      problem.tally.finish_models(is_float32 ? 0 : std::exchange(finished, 0));
+    }
+  }
+  problem.tally.finish_models(finished);
+
+  for (Index k = 0; k < targets.size(); ++k) {
+    std::vector<FollowUp> own;
+    own.reserve(paths_.size());
+    for (std::vector<FollowUp>& of_path : follow_ups) own.push_back(std::move(of_path[k]));
+    if (std::ranges::all_of(own, [](const FollowUp& f) { return f.to_measure.empty(); })) continue;
+    targets.with_design(k, [&](const Design& design) { follow_up(design, paths_, own, fits[k]); });
+  }
+  return true;
+}
+
+}  // namespace glmsweep::detail

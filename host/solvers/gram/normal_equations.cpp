@@ -1,0 +1,92 @@
+#include "host/solvers/gram/normal_equations.hpp"
+
+#include "host/base/memory.hpp"
+
+namespace glmsweep::detail {
+
+RidgeSpectra::RidgeSpectra(Backend& backend, const GaussianBatch& batch)
+    : backend_(backend),
+      vectors_(backend, batch.terms(), batch.terms(), batch.splits()),
+      values_(backend, batch.terms() * batch.splits()) {
+  backend.launch(BuildSpectral{batch, vectors_.all()}, values_.size(), batch.terms());
+  backend.eigen(vectors_.all(), values_.data());
+  backend.launch(RestoreScales{batch.ridge, vectors_.all()}, values_.size(), batch.terms());
+  values_on_host_ = values_.download();
+}
+
+std::vector<double> RidgeSpectra::conditions(std::span<const double> lambdas) const {
+  const Index terms = vectors_.view().rows;
+  const std::vector<double>& d = values_on_host_;
+  std::vector<double> conditions;
+  for (Index k = 0; k < vectors_.all().count; ++k) {
+    for (const double lambda : lambdas) {
+      const double least = d[k * terms] + lambda;
+      conditions.push_back(least > 0 ? (d[(k + 1) * terms - 1] + lambda) / least : kInfinity);
+    }
+  }
+  return conditions;
+}
+
+Matrices RidgeSpectra::project(Mats sides) const {
+  Matrices projections(backend_, sides.first.rows, sides.first.cols, sides.count);
+  backend_.multiply(Op::transposed, vectors(), Op::plain, sides, 0, projections.all());
+  return projections;
+}
+
+// beta = W diag(1 / (d + lambda)) W' c
+void RidgeSpectra::solve(Mats projections, const double* lambdas, Mats coefficients) const {
+  const Mat shape = coefficients.first;
+  const Matrices filtered(backend_, shape.rows, shape.cols, coefficients.count);
+  backend_.launch(FilterSpectrum{projections, values(), -1, lambdas, filtered.all()},
+                  coefficients.count * shape.cols, shape.rows);
+  backend_.multiply(Op::plain, vectors(), Op::plain, filtered.all(), 0, coefficients);
+}
+
+std::vector<double> RidgeSpectra::solve_last(std::span<const double> projections,
+                                             std::span<const double> lambdas,
+                                             std::span<const Index> picks) const {
+  const Index terms = vectors_.view().rows;
+  const Index targets = std::ssize(projections) / terms;
+  const std::span<const double> d = std::span(values_on_host_).last(terms);
+  std::vector<double> filtered;
+  filtered.reserve(terms * picks.size());
+  for (const Index pick : picks) {
+    for (Index j = 0; j < terms; ++j) {
+      filtered.push_back(projections[pick % targets * terms + j] /
+                         (d[j] + lambdas[pick / targets]));
+    }
+  }
+  const Matrices models(backend_, terms, std::ssize(picks));
+  backend_.multiply(Op::plain, {vectors_[vectors().count - 1]}, Op::plain,
+                    Matrices(backend_, terms, std::ssize(picks), filtered).all(), 0, models.all());
+  return models.download();
+}
+
+std::vector<double> solve_by_cholesky(Backend& backend, const GaussianBatch& batch) {
+  const Tuning& tuning = backend.tuning();
+  const Index terms = batch.terms();
+  const Index columns = kSystemColumns + batch.targets();
+  const Index all = batch.splits() * batch.points();
+  const Index most = tuning.lanes * batch_size(tuning.tile_bytes, terms * (terms + columns),
+                                               ceil_div(all, tuning.lanes));
+  const Matrices all_systems(backend, terms, terms, most);
+  const Matrices all_sides(backend, terms, columns, most);
+  const Buffer<int> failed(backend, most);
+  const Buffer<double> conditions(backend, all);
+
+  for (Index first = 0; first < all; first += most) {
+    const Index count = std::min(most, all - first);
+    const Mats systems = all_systems.all().slice(0, count);
+    const Mats sides = all_sides.all().slice(0, count);
+    const Mats unknowns = sides.block(0, kProbe, terms, columns - kProbe);
+    backend.launch(BuildSystems{batch, first, systems, sides}, count * terms, terms);
+    backend.cholesky(systems, failed.data());
+    backend.solve_triangular(Op::plain, systems, unknowns);
+    backend.solve_triangular(Op::transposed, systems, unknowns);
+    backend.launch(ReadSystems{batch, first, systems, sides, failed.data(), conditions.data()},
+                   count, terms * batch.targets());
+  }
+  return conditions.download();
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,121 @@
+#include "host/solvers/gram/refinement.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace glmsweep::detail {
+namespace {
+
+using Vector = std::vector<DoubleDouble>;
+
+/// sum w (coefficients . row) row, over rows that are [terms, 1, target].
+Vector exact_gradient(const Problem& problem, const Vector& coefficients) {
+  Backend& backend = problem.backend;
+  const Index size = std::ssize(coefficients);
+  const Index lanes = backend.tuning().lanes;
+  const Index tile_rows = problem.source.tile_rows(problem.all_rows(), 2 * size);
+  const Index chunks = ceil_div(tile_rows, kExactChunk);
+  const Buffer<DoubleDouble> on_device(backend, coefficients);
+  const Buffer<DoubleDouble> residuals(backend, lanes * tile_rows);
+  Buffer<DoubleDouble> sums(backend, lanes * chunks * size);
+  sums.zero();
+
+  TileStream stream(problem.source, Frame(size - kTileExtras), TileExtra::remainders);
+  stream.for_each(problem.all_rows(), tile_rows, [&](const Tile& tile, int lane) {
+    const ExactTile exact{tile.values, tile.remainder};
+    const Index items = ceil_div(tile.values.cols, kExactChunk);
+    DoubleDouble* residual = residuals.data() + lane * tile_rows;
+    const Matrix<DoubleDouble> own{sums.data() + lane * chunks * size, size, chunks, size};
+    backend.launch(ExactResiduals{exact, tile.weight, on_device.data(), residual}, items,
+                   kExactChunk * size);
+    backend.launch(ExactGradient{exact, residual, own}, items, size);
+  });
+  problem.tally.count_passes(1);
+
+  // Gathered, because a sum over ranks would round.
+  const auto add_up = [size](const Vector& parts) {
+    Vector total(size);
+    for (Index k = 0; k < std::ssize(parts); ++k) total[k % size] = total[k % size] + parts[k];
+    return total;
+  };
+  std::vector<double> flat;
+  for (const DoubleDouble& sum : add_up(sums.download()))
+    flat.insert(flat.end(), {sum.high, sum.low});
+  flat = problem.collective.all_gather(std::move(flat));
+  Vector parts;
+  for (size_t k = 0; k < flat.size(); k += 2) parts.push_back({flat[k], flat[k + 1]});
+  return add_up(parts);
+}
+
+struct Correction {
+  /// For the standardised terms.
+  std::vector<double> step;
+  /// The root mean square change of the predictions.
+  double size = 0;
+};
+
+/// step = -V diag(sigma)^-2 V' (the gradient in the standardised terms)
+Correction correct(const Vector& gradient, const Scaling& scaling, const Spectrum& spectrum) {
+  const Index terms = std::ssize(spectrum.values);
+  std::vector<double> standardised(terms);
+  for (Index j = 0; j < terms; ++j) {
+    if (scaling.unit[j] == 0) continue;
+    const DoubleDouble centred = gradient[j] + DoubleDouble{-scaling.centre(j)} * gradient[terms];
+    standardised[j] = centred.high / (scaling.train_weight * scaling.unit[j]);
+  }
+  Correction correction{std::vector<double>(terms)};
+  for (Index k = 0; k < terms; ++k) {
+    const double sigma = spectrum.values[k];
+    if (sigma == 0) continue;
+    const double* v = &spectrum.vectors[k * terms];
+    const double along = std::inner_product(v, v + terms, standardised.begin(), 0.0) / sigma;
+    correction.size = std::hypot(correction.size, along);
+    for (Index j = 0; j < terms; ++j) correction.step[j] -= v[j] * along / sigma;
+  }
+  return correction;
+}
+
+}  // namespace
+
+void refine_least_squares(const Problem& problem, const Scaling& scaling, const Spectrum& spectrum,
+                          std::span<double> beta) {
+  // Each round gains about 16 - log10(condition) digits.
+  constexpr int kMostRounds = 6;
+  constexpr double kNegligibleStep = 1e-11;
+  const Index terms = std::ssize(beta) - 1;
+  Vector x;
+  for (const double coefficient : beta.subspan(1)) x.push_back({coefficient});
+  x.insert(x.end(), {{beta[0]}, {-1}});
+
+  Vector before = x;
+  double last_size = kInfinity;
+  for (int round = 0; round < kMostRounds; ++round) {
+    const Vector gradient = exact_gradient(problem, x);
+    const Correction correction = correct(gradient, scaling, spectrum);
+    if (!(correction.size < last_size)) {
+      x = before;
+      break;
+    }
+    before = x;
+    last_size = correction.size;
+
+    double step_norm = 0;
+    double norm = 0;
+    if (problem.options.intercept) {
+      x[terms] = x[terms] + DoubleDouble{-gradient[terms].high / scaling.train_weight};
+    }
+    for (Index j = 0; j < terms; ++j) {
+      if (scaling.unit[j] == 0) continue;
+      const DoubleDouble step{correction.step[j] / scaling.unit[j]};
+      x[j] = x[j] + step;
+      x[terms] = x[terms] + DoubleDouble{-scaling.centre(j)} * step;
+      step_norm = std::hypot(step_norm, correction.step[j]);
+      norm = std::hypot(norm, x[j].high * scaling.unit[j]);
+    }
+    if (step_norm <= kNegligibleStep * norm) break;
+  }
+  beta[0] = x[terms].high;
+  for (Index j = 0; j < terms; ++j) beta[1 + j] = x[j].high;
+}
+
+}  // namespace glmsweep::detail

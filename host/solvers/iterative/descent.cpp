@@ -1,0 +1,164 @@
+#include "host/solvers/iterative/descent.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace glmsweep::detail {
+namespace {
+
+enum VectorSlot : Index { kPoint, kGradient, kTrial, kDirection, kSpare, kWork, kVectors };
+
+}  // namespace
+
+Descent::Descent(Objective& objective, const Store& store, std::span<const Job> jobs, Steps steps,
+                 double tolerance)
+    : objective_(objective),
+      backend_(objective.problem().backend),
+      store_(store),
+      steps_(steps),
+      active_(jobs.size()),
+      was_unsettled_(jobs.size()),
+      gradient_pass_(objective, std::ssize(jobs)) {
+  const Index slots = std::ssize(jobs);
+  const Index size = objective.size();
+  const bool is_rough_cheap = backend_.tuning().has_slow_float64;
+  std::vector<ModelState> states;
+  std::vector<Stencil> starts;
+  for (const Job& job : jobs) {
+    states.push_back({.split = job.split, .lambda = job.lambda, .column = job.column});
+    starts.push_back(job.start);
+    split_of_.push_back(job.split);
+    reports_.push_back(
+        {Status::moved, (job.is_rough || is_rough_cheap) && objective.has_rough_rows()});
+  }
+  std::iota(active_.begin(), active_.end(), 0);
+
+  state_ = Buffer<ModelState>(backend_, states);
+  reports_on_device_ = Buffer<Report>(backend_, slots);
+  active_on_device_ = Buffer<Index>(backend_, 2 * slots);
+  vectors_ = Matrices(backend_, size, slots, kVectors);
+  vectors_.zero();
+  iterates_ = {.frames = objective.frames(),
+               .state = state_.data(),
+               .report = reports_on_device_.data(),
+               .point = vectors_[kPoint],
+               .gradient = vectors_[kGradient],
+               .trial = vectors_[kTrial],
+               .direction = vectors_[kDirection],
+               .active = active_on_device_.data(),
+               .pass = {},
+               .rough = 0,
+               .is_rough_cheap = is_rough_cheap,
+               .tolerance = tolerance,
+               .noise = objective.precision() == Precision::float64 ? 1e-10 : kFloat32Noise};
+  if (steps == Steps::quasi_newton) {
+    forgotten_ = Buffer<Index>(backend_, slots);
+    corrections_ = Matrices(backend_, size, kMostPairs, 3 * slots);
+    curvatures_ = Matrices(backend_, kMostPairs, slots);
+    history_ = {.steps = corrections_.all().slice(0, slots),
+                .changes = corrections_.all().slice(slots, slots),
+                .images = corrections_.all().slice(2 * slots, slots),
+                .curvatures = curvatures_.view(),
+                .work = vectors_[kWork],
+                .spare = vectors_[kSpare]};
+  }
+  const Buffer<Stencil> stencils(backend_, starts);
+  backend_.launch(StartModels{iterates_, stencils.data(), store.all()}, slots, size);
+  send_active();
+}
+
+Index Descent::footprint(const Objective& objective) {
+  return objective.size() * (kVectors + Index{3} * kMostPairs) + GradientPass::footprint(objective);
+}
+
+void Descent::send_active() {
+  const auto is_rough = [&](Index slot) { return reports_[slot].stays_rough != 0; };
+  iterates_.rough =
+      std::stable_partition(active_.begin(), active_.end(), is_rough) - active_.begin();
+  std::vector<Index> lists = active_;
+  for (const Index slot : active_) lists.push_back(split_of_[slot]);
+  active_on_device_.upload(lists);
+}
+
+void Descent::pass(const Preconditioner* preconditioner) {
+  const Index count = std::ssize(active_);
+  const Index size = objective_.size();
+  iterates_.pass = gradient_pass_.run(iterates_.trial, iterates_.active, iterates_.active + count,
+                                      count, iterates_.rough);
+  if (steps_ == Steps::accelerated) {
+    backend_.launch(AcceleratedStep{iterates_}, count, size);
+  } else {
+    const bool step_judges = preconditioner != nullptr || !objective_.path().has_lasso();
+    backend_.launch(JudgeStep{iterates_, history_, step_judges}, count, size);
+  }
+  reports_ = reports_on_device_.download();
+  objective_.problem().tally.finish_models(0);
+}
+
+std::vector<Index> Descent::moved() const {
+  std::vector<Index> slots = active_;
+  std::erase_if(slots, [&](Index slot) {
+    const Status status = reports_[slot].status;
+    return status != Status::moved && !(status == Status::certified && was_unsettled_[slot]);
+  });
+  return slots;
+}
+
+void Descent::forget(std::span<const Index> slots) {
+  forgotten_.upload(slots);
+  backend_.launch(ForgetSteps{state_.data(), forgotten_.data()}, std::ssize(slots), 1);
+}
+
+void Descent::step(Preconditioner* preconditioner) {
+  if (steps_ == Steps::quasi_newton) {
+    const Index count = std::ssize(active_);
+    if (preconditioner != nullptr) {
+      preconditioner->propose(iterates_, history_, count);
+    } else if (objective_.path().has_lasso()) {
+      backend_.launch(OrthantStep{iterates_, history_}, count, objective_.size());
+    } else {
+      backend_.launch(ProposeStep{iterates_, history_, true, kShortSightedCaution}, count,
+                      objective_.size());
+    }
+  }
+  bool awaits_verdicts = false;
+  for (const Index slot : active_) {
+    if (reports_[slot].status == Status::certified) {
+      awaits_verdicts = true;
+      was_unsettled_[slot] = true;
+    }
+  }
+  if (awaits_verdicts) reports_ = reports_on_device_.download();
+  const auto is_done = [&](Index slot) {
+    return reports_[slot].status == Status::converged || reports_[slot].status == Status::stalled;
+  };
+  if (std::erase_if(active_, is_done) > 0 || iterates_.rough > 0) send_active();
+}
+
+void Descent::run(Preconditioner* preconditioner, Index most_passes) {
+  for (Index passes = 0; passes < most_passes && !is_finished(); ++passes) {
+    pass(preconditioner);
+    step(preconditioner);
+  }
+}
+
+std::vector<ModelState> Descent::finish() {
+  backend_.launch(StoreModels{iterates_, store_.certified(), store_.guesses()}, state_.size(),
+                  objective_.size());
+  return state_.download();
+}
+
+void record(const Objective& objective, ModelId id, const Measure& at, Fits& fits) {
+  const Scaling& scaling = objective.scaling(id.split);
+  const double per_loss =
+      objective.outputs() > 1 ? 1 : with_family(objective.problem().family, [](auto family) {
+        return decltype(family)::kScorePerLoss;
+      });
+  Fit& fit = fits.fit(objective.path(), id);
+  fit.kkt = at.is_rough ? kInfinity : at.kkt;
+  fit.is_settled = has_settled(at.unsettled, objective.problem().tolerance());
+  fit.train_score = per_loss * at.train_loss / scaling.train_weight;
+  fit.test_score = scaling.test_weight > 0 ? per_loss * at.test_loss / scaling.test_weight : 0;
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,111 @@
+// One host loop over a batch of iterative solves. The models' state stays on the device; the host
+// reads their status once an iteration, and finished models leave the passes.
+#pragma once
+
+#include "host/solvers/iterative/passes.hpp"
+#include "host/solvers/iterative/preconditioner.hpp"
+
+namespace glmsweep::detail {
+
+/// A model to solve, and its column in the store.
+struct Job {
+  Index column;
+  Index split;
+  double lambda;
+  Stencil start;
+  /// Whether to start with float32 passes, if the objective has rough rows.
+  bool is_rough = false;
+};
+
+/// Two vectors for each model; see StoreModels.
+class Store {
+ public:
+  Store(const Objective& objective, Index models)
+      : models_(models), vectors_(objective.problem().backend, objective.size(), 2 * models) {}
+
+  /// Stencils number the columns of this: the guesses, then the certified points.
+  Mat all() const { return vectors_.view(); }
+  Mat guesses() const { return all().columns(0, models_); }
+  Mat certified() const { return all().columns(models_, models_); }
+  Stencil from_guess(Index column) const { return {1, {column}, {1}}; }
+  Stencil from_certified(Index column) const { return from_guess(models_ + column); }
+
+  void upload_guesses(std::span<const double> vectors, Index first = 0) {
+    vectors_.upload(vectors, first * all().rows);
+  }
+  std::vector<double> download_certified(Index first, Index count) const {
+    return vectors_.download((models_ + first) * all().rows, count * all().rows);
+  }
+  std::vector<double> download_certified() const { return download_certified(0, models_); }
+
+ private:
+  Index models_;
+  Matrices vectors_;
+};
+
+class Descent {
+ public:
+  enum class Steps { accelerated, quasi_newton };
+
+  /// The kind that the options ask for.
+  static Steps steps_of(const Options& options) {
+    return options.solver == Solver::gradient_descent ? Steps::accelerated : Steps::quasi_newton;
+  }
+
+  /// Slot k is jobs[k].
+  Descent(Objective& objective, const Store& store, std::span<const Job> jobs, Steps steps,
+          double tolerance);
+
+  /// The doubles that a slot takes.
+  static Index footprint(const Objective& objective);
+
+  bool is_finished() const { return active_.empty(); }
+  /// Measures every active slot's trial, and accepts it or not. The next step() must get the same
+  /// preconditioner.
+  void pass(const Preconditioner* preconditioner);
+  bool has_converged(Index slot) const { return reports_[slot].status == Status::converged; }
+  /// Between pass() and step(): the slots that have just accepted a point and are not finished.
+  std::vector<Index> moved() const;
+  /// Between pass() and step(): drops these slots' quasi-Newton corrections.
+  void forget(std::span<const Index> slots);
+  /// Sets the next trials. Without a preconditioner, quasi-Newton steps use a diagonal one.
+  void step(Preconditioner* preconditioner);
+
+  /// Passes and steps until all have finished or `most_passes` are spent.
+  void run(Preconditioner* preconditioner, Index most_passes);
+
+  Mat points() const { return iterates_.point; }
+  Mat directions() const { return iterates_.direction; }
+  /// Writes the models to the store, and returns their states.
+  std::vector<ModelState> finish();
+
+ private:
+  void send_active();
+
+  Objective& objective_;
+  Backend& backend_;
+  const Store& store_;
+  Steps steps_;
+  std::vector<Index> split_of_;
+  /// The rough slots come first.
+  std::vector<Index> active_;
+  std::vector<Report> reports_;
+  /// The slots that have met the tolerance without settling.
+  std::vector<bool> was_unsettled_;
+  GradientPass gradient_pass_;
+  Buffer<ModelState> state_;
+  Buffer<Report> reports_on_device_;
+  /// The active slots, then their splits.
+  Buffer<Index> active_on_device_;
+  Buffer<Index> forgotten_;
+  Matrices vectors_;
+  Matrices corrections_;
+  Matrices curvatures_;
+  Iterates iterates_{};
+  History history_{};
+};
+
+/// Copies a model's certificate and scores into `fit`.
+void record(const Objective& objective, ModelId id, const Measure& at, Fits& fits);
+
+}  // namespace glmsweep::detail

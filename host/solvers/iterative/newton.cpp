@@ -1,0 +1,143 @@
+#include "host/solvers/iterative/newton.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "host/base/memory.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+void renew(Objective& objective, const Descent& descent, std::span<const Job> jobs,
+           std::span<const Index> slots, Mats hessians) {
+  const Problem& problem = objective.problem();
+  std::vector<Index> split_of;
+  for (const Index slot : slots) split_of.push_back(jobs[slot].split);
+  const PhaseScope phase(problem.tally, "hessians");
+  measure_hessians(objective, descent.points(), slots, split_of, hessians);
+  problem.backend.synchronize();
+}
+
+/// The cheap steps that cost about as much as forming and factorising a model's own Hessian.
+Index patience(const Objective& objective, bool has_shared) {
+  constexpr Index kMostPatience = 500;
+  const Index order = own_hessian_order(objective);
+  const Index rows = objective.problem().rows();
+  if (order == 0) return std::numeric_limits<Index>::max();
+  const Index passes = std::clamp<Index>(order / 4 + order * order / (12 * rows),
+                                         has_shared ? 16 : 1, kMostPatience);
+  // Unless the data is tall, a proximal step costs far more than its pass.
+  return has_shared && objective.path().has_lasso() ? std::min(passes, 8 + rows / order) : passes;
+}
+
+}  // namespace
+
+Preconditioner own_preconditioner(const Objective& objective, std::span<const Job> jobs,
+                                  Mats hessians) {
+  std::vector<FactorRecipe> recipes;
+  for (Index k = 0; k < std::ssize(jobs); ++k) {
+    recipes.push_back(
+        {.hessian = k, .other_hessian = k, .split = jobs[k].split, .lambda = jobs[k].lambda});
+  }
+  return {objective, hessians, std::move(recipes)};
+}
+
+void measure_own_hessians(Objective& objective, const Descent& descent, std::span<const Job> jobs,
+                          Mats hessians) {
+  std::vector<Index> slots(jobs.size());
+  std::iota(slots.begin(), slots.end(), 0);
+  renew(objective, descent, jobs, slots, hessians);
+}
+
+void run_newton(Objective& objective, Descent& descent, std::span<const Job> jobs, Mats hessians,
+                Index most_passes) {
+  // A Hessian costs order / 4 passes, so small ones are renewed at every step.
+  const Index order = hessians.first.rows;
+  const Index interval = std::clamp<Index>((order - 1) / 12, 1, 6);
+  Preconditioner preconditioner = own_preconditioner(objective, jobs, hessians);
+  std::vector<Index> due(jobs.size(), 1 + interval);
+  for (Index pass = 1; pass <= most_passes && !descent.is_finished(); ++pass) {
+    descent.pass(&preconditioner);
+    std::vector<Index> slots = descent.moved();
+    std::erase_if(slots, [&](Index slot) { return pass < due[slot]; });
+    if (!slots.empty()) {
+      // One that classes share needs the corrections, which a renewal drops, so those grow rarer.
+      for (const Index slot : slots)
+        due[slot] = order < objective.size() ? 3 * pass : pass + interval;
+      renew(objective, descent, jobs, slots, hessians);
+      preconditioner.invalidate();
+      descent.forget(slots);
+    }
+    descent.step(&preconditioner);
+  }
+}
+
+std::vector<ModelState> solve_by_newton(Objective& objective, const Store& store,
+                                        std::span<const Job> jobs, double tolerance,
+                                        Index most_passes) {
+  const Index size = own_hessian_order(objective);
+  const Matrices hessians(objective.problem().backend, size, size, std::ssize(jobs));
+  Descent descent(objective, store, jobs, Descent::Steps::quasi_newton, tolerance);
+  measure_own_hessians(objective, descent, jobs, hessians.all());
+  run_newton(objective, descent, jobs, hessians.all(), most_passes);
+  return descent.finish();
+}
+
+std::vector<ModelState> solve_patiently(Objective& objective, const Store& store,
+                                        std::span<const Job> jobs, Preconditioner* shared,
+                                        double tolerance, Index most_passes) {
+  // A model that stalls this far from its optimum had a wild start, where its Hessian vanished.
+  constexpr double kLeastLost = 1e-4;
+  const Descent::Steps steps = Descent::steps_of(objective.problem().options);
+  const Index first_passes = steps == Descent::Steps::quasi_newton
+                                 ? std::min(patience(objective, shared != nullptr), most_passes)
+                                 : most_passes;
+  std::vector<ModelState> finished;
+  std::vector<Job> left;
+  {
+    Descent descent(objective, store, jobs, steps, tolerance);
+    descent.run(shared, first_passes);
+    const std::vector<ModelState> states = descent.finish();
+    for (Index slot = 0; slot < std::ssize(states); ++slot) {
+      const ModelState& state = states[slot];
+      if (descent.has_converged(slot) || first_passes == most_passes) {
+        finished.push_back(state);
+      } else {
+        left.push_back(
+            {state.column, state.split, state.lambda, store.from_certified(state.column)});
+      }
+    }
+  }
+  const Index passes_left = most_passes - first_passes;
+  for (const bool is_last_try : {false, true}) {
+    const std::vector<Job> all = std::exchange(left, {});
+    const Index most = newton_batch_size(objective, std::ssize(all));
+    for (Index first = 0; first < std::ssize(all); first += most) {
+      objective.problem().tally.use_method("newton");
+      const auto some = std::span(all).subspan(first, std::min(most, std::ssize(all) - first));
+      for (const ModelState& state :
+           solve_by_newton(objective, store, some, tolerance, passes_left)) {
+        const bool is_lost =
+            state.at.kkt > std::max(kLeastLost, tolerance) && state.passes < passes_left;
+        if (is_lost && !is_last_try) {
+          left.push_back({state.column, state.split, state.lambda, {}});
+        } else {
+          finished.push_back(state);
+        }
+      }
+    }
+  }
+  return finished;
+}
+
+Index newton_batch_size(const Objective& objective, Index jobs) {
+  const Index order = own_hessian_order(objective);
+  return batch_size(
+      objective.problem().backend.tuning().batch_bytes,
+      Descent::footprint(objective) + order * order + Preconditioner::footprint(objective, order),
+      jobs);
+}
+
+}  // namespace glmsweep::detail

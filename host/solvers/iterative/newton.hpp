@@ -1,0 +1,37 @@
+// Descent in which each model has its own Hessian, renewed as it moves. With the line search, this
+// converges on any data; it solves the ladder's anchors and whatever the cheaper steps leave.
+#pragma once
+
+#include "host/solvers/iterative/descent.hpp"
+
+namespace glmsweep::detail {
+
+/// Sets hessians[k] to job k's at its current point.
+void measure_own_hessians(Objective& objective, const Descent& descent, std::span<const Job> jobs,
+                          Mats hessians);
+
+/// Runs `descent`, a quasi-Newton descent of `jobs`, starting with hessians[k] for job k.
+void run_newton(Objective& objective, Descent& descent, std::span<const Job> jobs, Mats hessians,
+                Index most_passes);
+
+/// Solves `jobs` with Hessians of their own from the start, and writes them to the store.
+std::vector<ModelState> solve_by_newton(Objective& objective, const Store& store,
+                                        std::span<const Job> jobs, double tolerance,
+                                        Index most_passes);
+
+/// Solves `jobs` by the steps that the options ask for, with `shared` or else a diagonal
+/// preconditioner. A model that this does not suit gets Hessians of its own, if they are
+/// affordable, once it has spent about as much as they cost. Writes to the store; the states are in
+/// no order.
+std::vector<ModelState> solve_patiently(Objective& objective, const Store& store,
+                                        std::span<const Job> jobs, Preconditioner* shared,
+                                        double tolerance, Index most_passes);
+
+/// A preconditioner with each job's own Hessian, split and lambda.
+Preconditioner own_preconditioner(const Objective& objective, std::span<const Job> jobs,
+                                  Mats hessians);
+
+/// How many jobs to run at once.
+Index newton_batch_size(const Objective& objective, Index jobs);
+
+}  // namespace glmsweep::detail

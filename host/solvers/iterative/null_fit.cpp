@@ -1,0 +1,65 @@
+#include "host/solvers/iterative/null_fit.hpp"
+
+#include <algorithm>
+
+#include "host/solvers/iterative/newton.hpp"
+#include "host/solvers/iterative/separation.hpp"
+#include "host/solvers/iterative/warm_start.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+constexpr Index kMostNullPasses = 500;
+
+}  // namespace
+
+Fits fit_unpenalised(const Design& design, const GridPath& path) {
+  const Problem& problem = design.problem();
+  const std::vector<Index> kept = path.unpenalised_terms();
+  const Design part = design.with_terms(kept);
+  const GridPath alone{path.degree, std::ssize(kept), 0, {0}, 0, 1};
+  Objective objective(part, alone, TileExtra::cache);
+  const Store store(objective, problem.splits());
+  std::vector<Job> jobs;
+  for (Index split = 0; split < problem.splits(); ++split) jobs.push_back({split, split, 0, {}});
+  solve_patiently(objective, store, jobs, nullptr, kNullTolerance, kMostNullPasses);
+
+  Fits small(problem.splits(), 1, problem.outputs(), alone.terms);
+  const std::vector<double> vectors = store.download_certified();
+  for (Index split = 0; split < problem.splits(); ++split) {
+    objective.write(&vectors[split * objective.size()], {split, 0}, small);
+  }
+  if (problem.family != Family::gaussian && !kept.empty()) find_separation(objective, small);
+
+  Fits fits(problem.splits(), 1, problem.outputs(), path.terms);
+  fits.fits = small.fits;
+  const GridPath whole{path.degree, path.terms, 0, {0}, 0, 1};
+  for (const ModelId id : all_models(problem, 0, 1)) {
+    // A separated fit has run off towards infinity, which is no place to start from.
+    if (!small.fit(alone, id).is_separated) scatter_terms(small, alone, id, kept, fits, whole);
+  }
+  return fits;
+}
+
+double least_lambda_to_select_nothing(const Design& design, const GridPath& path) {
+  Fits fits = fit_unpenalised(design, path);
+  const GridPath at_one{path.degree, path.terms, path.l1_ratio, {1}, 0, 1, path.factors};
+  Objective objective(design, at_one, TileExtra::none);
+  const ModelId full_fit{design.problem().partition.full_fit(), 0};
+  const std::vector<double> pulls = measure_on_rows(objective, {&full_fit, 1}, fits).back();
+  return pulls.empty() ? 0 : std::ranges::max(pulls) * (1 + kNullTolerance);
+}
+
+void copy_point(const Fits& from, Index from_point, Fits& to, Index to_point) {
+  const Index width = std::min(from.width, to.width);
+  for (Index split = 0; split * from.points < std::ssize(from.fits); ++split) {
+    if (to.fits[split * to.points + to_point].stage == Stage::formed) continue;
+    for (Index k = 0; k < from.outputs; ++k) {
+      std::copy_n(
+          &from.coefficients[(split * from.points + from_point) * from.size() + k * from.width],
+          width, &to.coefficients[(split * to.points + to_point) * to.size() + k * to.width]);
+    }
+  }
+}
+
+}  // namespace glmsweep::detail

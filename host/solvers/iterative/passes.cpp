@@ -1,0 +1,165 @@
+#include "host/solvers/iterative/passes.hpp"
+
+#include "host/base/memory.hpp"
+#include "host/solvers/core/gram_sums.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+/// The columns of scratch that each model needs beside its predictors.
+Index softmax_columns(const Objective& objective) {
+  return objective.outputs() > 1 ? Index{kSoftmaxColumns} : 0;
+}
+
+void measure_some_hessians(Objective& objective, Mat all_models, std::span<const Index> slots,
+                           std::span<const Index> split_of, Mats hessians) {
+  Backend& backend = objective.problem().backend;
+  const Index lanes = objective.lanes();
+  const Index width = objective.width();
+  const Index count = std::ssize(slots);
+  const Index columns = count * objective.outputs();
+  const Index order = hessians.first.rows;
+  const bool is_coupled = order > width;
+  const Index tile_rows = objective.tile_rows(columns + count * softmax_columns(objective) + order);
+  const Buffer<Index> picks(backend, slots);
+  const Buffer<Index> splits(backend, split_of);
+  const Matrices packed(backend, aligned(width), columns);
+  const Matrices z(backend, tile_rows, columns, lanes);
+  const Matrices softmax(backend, tile_rows, count * softmax_columns(objective), lanes);
+  const Matrices expanded(backend, aligned(order), is_coupled ? tile_rows : 0, lanes);
+  const GramSums sums(objective.problem(), order, tile_rows, count, objective.precision());
+
+  // H = X' diag(w * curvature) X, where X includes the constant 1.
+  const Mat blocks = packed.view().top(width);
+  backend.launch(PickColumns<double>{all_models, picks.data(), blocks}, columns, width);
+  objective.predict<double>(
+      blocks, splits.data(), z.all(),
+      [&](const Tile& tile, const Predictions<double>& predictions, int lane) {
+        backend.launch(Curvatures{predictions, objective.frames(), softmax[lane], is_coupled},
+                       predictions.items(), predictions.chunk_width());
+        for (Index k = 0; k < count; ++k) {
+          const Mat own = predictions.z.columns(k * objective.outputs(), objective.outputs());
+          if (!is_coupled) {
+            sums.add(k, tile.values.top(width), own.data, lane);
+            continue;
+          }
+          const Mat rows = expanded[lane].block(0, 0, order, tile.values.cols);
+          backend.launch(ExpandRows{tile.values.top(width), own, rows}, rows.cols, width);
+          sums.add(k, rows, nullptr, lane);
+        }
+      });
+  for (Index k = 0; k < count; ++k) {
+    sums.finish(k, hessians[slots[k]]);
+    if (is_coupled) backend.launch(CoupleClasses{hessians[slots[k]], width}, order, width);
+  }
+}
+
+}  // namespace
+
+GradientPass::GradientPass(Objective& objective, Index most_models) : objective_(objective) {
+  Backend& backend = objective.problem().backend;
+  const Index outputs = objective.outputs();
+  const Index tile_rows = objective.tile_rows(most_models * (outputs + softmax_columns(objective)));
+  chunks_ = ceil_div(tile_rows, backend.tuning().chunk_rows);
+  const bool is_exact = objective.precision() == Precision::float64;
+  if (is_exact) exact_ = make_scratch<double>(tile_rows, most_models);
+  if (!is_exact || objective.has_rough_rows())
+    narrow_ = make_scratch<float>(tile_rows, most_models);
+  const Index each = outputs * aligned(objective.terms()) + chunks_ * (kLossEntries + outputs);
+  partials_ = Buffer<double>(backend, objective.lanes() * most_models * each);
+  out_ = Matrices(backend, objective.size() + kLossEntries, most_models);
+}
+
+Index GradientPass::footprint(const Objective& objective) {
+  const Tuning& tuning = objective.problem().backend.tuning();
+  return objective.size() * (2 + objective.lanes()) +
+         objective.lanes() * tuning.min_tile_rows *
+             (objective.outputs() + softmax_columns(objective));
+}
+
+template <class Real>
+GradientPass::Scratch<Real> GradientPass::make_scratch(Index tile_rows, Index most_models) const {
+  Backend& backend = objective_.problem().backend;
+  const Index lanes = objective_.lanes();
+  const Index columns = most_models * objective_.outputs();
+  return {{backend, aligned(objective_.width()), columns},
+          {backend, tile_rows, columns, lanes},
+          {backend, tile_rows, most_models * softmax_columns(objective_), lanes},
+          {backend, aligned(objective_.terms()), std::is_same_v<Real, float> ? columns : 0, lanes}};
+}
+
+template <class Real>
+void GradientPass::add_tiles(const Scratch<Real>& scratch, Mat vectors, const Index* picks,
+                             const Index* split_of, Mats gradients, Mats sums) {
+  Backend& backend = objective_.problem().backend;
+  const Index terms = objective_.terms();
+  const Index columns = gradients.first.cols;
+  const Matrix<Real> blocks = scratch.blocks.view().block(0, 0, objective_.width(), columns);
+  backend.launch(PickColumns<Real>{vectors, picks, blocks}, columns, blocks.rows);
+  objective_.predict<Real>(
+      blocks, split_of, scratch.z.all(),
+      [&](const TileOf<Real>& tile, const Predictions<Real>& all, int lane) {
+        const Mats own = sums.slice(lane * chunks_, chunks_);
+        backend.launch(all.outputs == 1
+                           ? Kernel{Residuals<Real>{all, own}}
+                           : Kernel{SoftmaxResiduals<Real>{all, objective_.frames().shares,
+                                                           scratch.softmax[lane], own}},
+                       all.items(), all.chunk_width());
+        const Batch<Real> x{tile.values.top(terms)};
+        if constexpr (std::is_same_v<Real, float>) {
+          const Mat32 part = scratch.products[lane].block(0, 0, terms, columns);
+          backend.multiply(Op::plain, x, Op::plain, {all.z}, 0, {part});
+          backend.launch(MoveIntoSum{part, gradients[lane]}, columns, terms);
+        } else {
+          backend.multiply(Op::plain, x, Op::plain, {all.z}, 1, {gradients[lane]});
+        }
+      });
+}
+
+Mat GradientPass::run(Mat vectors, const Index* picks, const Index* split_of, Index models,
+                      Index rough) {
+  const Problem& problem = objective_.problem();
+  Backend& backend = problem.backend;
+  const Index lanes = objective_.lanes();
+  const Index terms = objective_.terms();
+  const Index columns = models * objective_.outputs();
+  const Index entries = kLossEntries + objective_.outputs();
+  const Mats gradients{
+      {partials_.data(), terms, columns, aligned(terms)}, lanes, aligned(terms) * columns};
+  const Mats sums{
+      {gradients[lanes].data, entries, models, entries}, lanes * chunks_, entries * models};
+  backend.zero(partials_.data(),
+               (sums[sums.count].data - partials_.data()) * Index{sizeof(double)});
+  const auto add = [&](const auto& scratch, Index first, Index count) {
+    if (count == 0) return;
+    const Index outputs = objective_.outputs();
+    add_tiles(scratch, vectors, picks + first, split_of + first,
+              gradients.block(0, first * outputs, terms, count * outputs),
+              sums.block(0, first, entries, count));
+  };
+  const Index narrow = objective_.precision() == Precision::float32 ? models : rough;
+  add(narrow_, 0, narrow);
+  add(exact_, narrow, models - narrow);
+
+  const Mat out = out_.view().columns(0, models);
+  backend.launch(CollectPass{gradients, sums, out}, columns, objective_.width());
+  problem.sum_over_ranks(out.data, out.rows * models);
+  problem.tally.count_batch(models);
+  return out;
+}
+
+void measure_hessians(Objective& objective, Mat models, std::span<const Index> slots,
+                      std::span<const Index> split_of, Mats hessians) {
+  const Tuning& tuning = objective.problem().backend.tuning();
+  const Index count = std::ssize(slots);
+  const Index each = tuning.lanes * hessians.stride + GradientPass::footprint(objective);
+  const Index most = batch_size(tuning.batch_bytes, each, count);
+  for (Index first = 0; first < count; first += most) {
+    const Index some = std::min(most, count - first);
+    measure_some_hessians(objective, models, slots.subspan(first, some),
+                          split_of.subspan(first, some), hessians);
+  }
+  objective.problem().tally.count_hessians(count);
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,52 @@
+// Passes over the rows for a batch of models: losses and gradients, or Hessians.
+#pragma once
+
+#include "host/solvers/iterative/objective.hpp"
+
+namespace glmsweep::detail {
+
+/// Z = X W, the pointwise loss with each model's row mask, and G = X' R, a tile at a time.
+/// It holds its scratch, so a pass allocates nothing.
+class GradientPass {
+ public:
+  GradientPass(Objective& objective, Index most_models);
+
+  /// The doubles that it holds for each model.
+  static Index footprint(const Objective& objective);
+
+  /// Model k is column picks[k] of `vectors`, in split split_of[k]; both lists are on the device.
+  /// Returns a column for each: the summed loss's gradient, then the sums of LossEntry.
+  /// The first `rough` of them take the objective's rough rows.
+  Mat run(Mat vectors, const Index* picks, const Index* split_of, Index models, Index rough = 0);
+
+ private:
+  template <class Real>
+  struct Scratch {
+    MatricesOf<Real> blocks;
+    /// The rest are for each lane.
+    MatricesOf<Real> z;
+    MatricesOf<Real> softmax;
+    /// In float32: one tile's part of the gradients.
+    MatricesOf<Real> products;
+  };
+
+  template <class Real>
+  Scratch<Real> make_scratch(Index tile_rows, Index most_models) const;
+  template <class Real>
+  void add_tiles(const Scratch<Real>& scratch, Mat vectors, const Index* picks,
+                 const Index* split_of, Mats gradients, Mats sums);
+
+  Objective& objective_;
+  Index chunks_ = 0;
+  Scratch<double> exact_;
+  Scratch<float> narrow_;
+  Buffer<double> partials_;
+  Matrices out_;
+};
+
+/// Sets hessians[slots[k]] to the Hessian of the mean training loss at column slots[k] of `models`,
+/// for split split_of[k]. If classes share a matrix, it is their mean; see Curvatures.
+void measure_hessians(Objective& objective, Mat models, std::span<const Index> slots,
+                      std::span<const Index> split_of, Mats hessians);
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,346 @@
+#include "host/solvers/iterative/path_solver.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "host/base/memory.hpp"
+#include "host/solvers/core/null_model.hpp"
+#include "host/solvers/core/saved_models.hpp"
+#include "host/solvers/iterative/minimum_norm.hpp"
+#include "host/solvers/iterative/newton.hpp"
+#include "host/solvers/iterative/null_fit.hpp"
+#include "host/solvers/iterative/schedule.hpp"
+#include "host/solvers/iterative/separation.hpp"
+#include "host/solvers/iterative/warm_start.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+/// The store's first columns hold each split's start, and the models follow, point after point.
+class PathSolver {
+ public:
+  PathSolver(Objective& objective, double tolerance, Fits& fits)
+      : objective_(objective),
+        problem_(objective.problem()),
+        options_(problem_.options),
+        path_(objective.path()),
+        tolerance_(tolerance),
+        fits_(fits),
+        ladder_(plan_ladder(path_.lambdas, Stencil::kMostNodes)),
+        store_(objective, (1 + path_.points) * problem_.splits()),
+        steps_(Descent::steps_of(options_)),
+        passes_(store_.guesses().cols),
+        is_resumed_(store_.guesses().cols),
+        is_unwritten_(store_.guesses().cols) {
+    const Index anchors = std::ssize(ladder_[0]);
+    const Index order = shared_hessian_order(objective);
+    if (steps_ == Descent::Steps::quasi_newton && order > 0 &&
+        batch_size(batch_bytes() + problem_.backend.tuning().batch_bytes, order * order, anchors) ==
+            anchors) {
+      hessians_ = Matrices(problem_.backend, order, order, anchors);
+    }
+  }
+
+  /// `start` has one point with the path's terms.
+  void start_from(const Fits& start) {
+    std::vector<double> vectors(problem_.splits() * objective_.size());
+    copy_point(start, 0, fits_, path_.first_point);
+    for (Index split = 0; split < problem_.splits(); ++split) {
+      objective_.read(fits_, {split, 0}, &vectors[split * objective_.size()]);
+    }
+    store_.upload_guesses(vectors);
+    has_start_ = true;
+  }
+
+  void solve() {
+    problem_.tally.use_method(steps_ == Descent::Steps::accelerated ? "gd"
+                              : !has_hessians()                     ? "lbfgs"
+                              : path_.has_lasso()                   ? "proximal-quasi-newton"
+                                                                    : "quasi-newton");
+    if (are_finished(problem_, {&fits_, 1}, path_, 0, problem_.splits())) {
+      return problem_.tally.finish_models(path_.points * problem_.splits());
+    }
+    read_resumed();
+    {
+      const Checkpoint::Saver saver(problem_.checkpoint, [this] { write_finished(); });
+      solve_anchors();
+      solve_folds_at_anchors();
+      for (const auto& level : std::span(ladder_).subspan(1)) solve_level(level, problem_.splits());
+    }
+    write_finished();
+    measure_on_rows(objective_, unmeasured_, fits_);
+  }
+
+ private:
+  /// Puts the models of an earlier attempt in the store.
+  void read_resumed() {
+    std::vector<double> vector(objective_.size());
+    for (const ModelId id : all_models(problem_, 0, path_.points)) {
+      if (!is_finished(problem_, fits_, path_, id)) continue;
+      is_resumed_[column_of(id.point, id.split)] = true;
+      objective_.read(fits_, id, vector.data());
+      store_.upload_guesses(vector, column_of(id.point, id.split));
+    }
+  }
+
+  /// Gives the models that have finished since the last call their coefficients.
+  void write_finished() {
+    // A few at a time, so that the host needs no second copy of a large path.
+    const Index columns = std::ssize(is_unwritten_);
+    const Index most = batch_size(std::min(Index{1} << 26, problem_.backend.tuning().batch_bytes),
+                                  objective_.size(), columns);
+    for (Index first = 0; first < columns; ++first) {
+      if (!is_unwritten_[first]) continue;
+      const Index count = std::min(most, columns - first);
+      const std::vector<double> vectors = store_.download_certified(first, count);
+      for (Index k = 0; k < count; ++k) {
+        if (!is_unwritten_[first + k]) continue;
+        is_unwritten_[first + k] = false;
+        const ModelId id = id_of(first + k);
+        objective_.write(&vectors[k * objective_.size()], id, fits_);
+        fits_.fit(path_, id).stage = Stage::formed;
+        if (objective_.precision() == Precision::float32) allow_for_float32(id);
+      }
+    }
+  }
+
+  /// Adds what rounding could hide to the certificate.
+  void allow_for_float32(ModelId id) {
+    const Scaling& scaling = objective_.scaling(id.split);
+    const double unit = problem_.family == Family::gaussian ? scaling.target_unit() : 1;
+    double allowance = 0;
+    for (Index k = 0; k < fits_.outputs; ++k) {
+      allowance = std::max(allowance, float32_allowance(scaling, unit, fits_.beta(path_, id, k)));
+    }
+    fits_.fit(path_, id).kkt += allowance;
+  }
+
+  /// Rows that are too many to cache are dear to read, and leave the cache's room to the models.
+  Index batch_bytes() const {
+    const Tuning& tuning = problem_.backend.tuning();
+    const bool may_cache =
+        problem_.most_rows() * path_.terms * Index{sizeof(float)} <= tuning.cache_bytes;
+    return tuning.batch_bytes * (may_cache ? 1 : 4);
+  }
+  bool has_hessians() const { return hessians_.size() > 0; }
+  Index column_of(Index point, Index split) const {
+    return (1 + point) * problem_.splits() + split;
+  }
+  ModelId id_of(Index column) const {
+    return {column % problem_.splits(), column / problem_.splits() - 1};
+  }
+
+  /// The fit to all rows has seen a fold's held-out rows. A fold that starts from it must undo
+  /// that before it settles, which is slow where the objective is flat. So it starts there only
+  /// if the penalty bounds that part (by terms * tolerance / lambda in a prediction), or if there
+  /// are many rows a term and they are far from being fitted exactly.
+  bool may_seed_folds(Index point) const {
+    constexpr double kMostLeak = 0.01;
+    constexpr Index kRowsPerTerm = 20;
+    constexpr double kLeastScoreLeft = 0.2;
+    const Index full_fit = problem_.partition.full_fit();
+    const Scaling& scaling = objective_.scaling(full_fit);
+    double leak = 0;
+    for (Index j = 0; j < path_.terms; ++j) {
+      if (scaling.unit[j] == 0) continue;
+      const double weight = scaling.ridge_weight(path_, j) + scaling.lasso_weight(path_, j);
+      leak += tolerance_ / (path_.lambdas[point] * weight);
+    }
+    return leak <= kMostLeak ||
+           (problem_.rows() >= kRowsPerTerm * objective_.outputs() * path_.terms &&
+            fits_.fit(path_, {full_fit, point}).train_score >=
+                kLeastScoreLeft * null_model(objective_.design(), full_fit).score);
+  }
+
+  bool has_every_class(Index split) const {
+    return objective_.outputs() == 1 ||
+           std::ranges::count(objective_.design().class_shares(split), 0.0) == 0;
+  }
+
+  Job job(const Rung& rung, Index split) const {
+    const Index full_fit = problem_.partition.full_fit();
+    if (const Index column = column_of(rung.point, split); is_resumed_[column]) {
+      return {column, split, path_.lambdas[rung.point], store_.from_guess(column)};
+    }
+    Stencil start = has_start_ && rung.start.empty() ? store_.from_guess(split) : Stencil{};
+    for (const Node& node : rung.start) {
+      start.column[start.nodes] = column_of(node.point, split);
+      start.weight[start.nodes++] = node.weight;
+    }
+    if (rung.start.empty() && split != full_fit && has_every_class(split) &&
+        may_seed_folds(rung.point)) {
+      start = store_.from_guess(column_of(rung.point, full_fit));
+    }
+    return {column_of(rung.point, split), split, path_.lambdas[rung.point], start,
+            !may_start_converged(rung, split)};
+  }
+
+  /// A level's starts are far better than those of the level before.
+  bool may_start_converged(const Rung& rung, Index split) const {
+    constexpr Index kFewPasses = 2;
+    return std::ranges::any_of(rung.start, [&](const Node& node) {
+      return node.weight > StartModels::kLeastNearWeight &&
+             passes_[column_of(node.point, split)] <= kFewPasses;
+    });
+  }
+
+  void finish(std::span<const ModelState> states) {
+    for (const ModelState& state : states) {
+      record(objective_, id_of(state.column), state.at, fits_);
+      fits_.fit(path_, id_of(state.column)).stage = Stage::open;
+      is_unwritten_[state.column] = true;
+      passes_[state.column] = state.passes;
+      if (state.at.is_rough) unmeasured_.push_back(id_of(state.column));
+    }
+    problem_.tally.finish_models(std::ssize(states));
+  }
+
+  /// The fits to all rows at the anchors, from the null model. It leaves their Hessians behind.
+  void solve_anchors() {
+    std::vector<Job> jobs;
+    for (const Rung& rung : ladder_[0]) jobs.push_back(job(rung, problem_.partition.full_fit()));
+    if (!has_hessians()) {
+      return finish(
+          solve_patiently(objective_, store_, jobs, nullptr, tolerance_, options_.max_iterations));
+    }
+    Descent descent(objective_, store_, jobs, steps_, tolerance_);
+    if (std::ranges::any_of(jobs, [&](const Job& own) { return is_resumed_[own.column]; })) {
+      measure_own_hessians(objective_, descent, jobs, hessians_.all());
+    } else {
+      share_null_hessian(descent, jobs);
+    }
+    run_newton(objective_, descent, jobs, hessians_.all(), options_.max_iterations);
+    finish(descent.finish());
+  }
+
+  /// Those that may start from the fit to all rows go together; the others follow their own path.
+  void solve_folds_at_anchors() {
+    const Index folds = problem_.partition.full_fit();
+    const std::span<const Rung> anchors = ladder_[0];
+    const auto rest = std::ranges::find_if_not(
+        anchors, [&](const Rung& rung) { return may_seed_folds(rung.point); });
+    solve_level({anchors.begin(), rest}, folds);
+    for (auto anchor = rest; anchor != anchors.end(); ++anchor) {
+      Rung rung = *anchor;
+      if (anchor != anchors.begin()) rung.start = {{std::prev(anchor)->point, 1}};
+      solve_level({&rung, 1}, folds);
+    }
+  }
+
+  void share_null_hessian(const Descent& descent, std::span<const Job> jobs) {
+    Backend& backend = problem_.backend;
+    const Index entries = hessians_.all().stride;
+    const Index copies = std::ssize(jobs) - 1;
+    measure_own_hessians(objective_, descent, jobs.first(1), hessians_.all());
+    const Buffer<Index> picks(backend, std::vector<Index>(copies, 0));
+    const Mat flat{hessians_.data(), entries, 1 + copies, entries};
+    backend.launch(PickColumns<double>{flat, picks.data(), flat.columns(1, copies)}, copies,
+                   entries);
+  }
+
+  /// Solves the first `splits` splits at each rung.
+  void solve_level(std::span<const Rung> level, Index splits) {
+    if (splits == 0) return;
+    const Index factor =
+        has_hessians() ? Preconditioner::footprint(objective_, hessians_.view().rows) : 0;
+    const Index most = batch_size(batch_bytes(), splits * Descent::footprint(objective_) + factor,
+                                  std::ssize(level));
+    for (Index first = 0; first < std::ssize(level); first += most) {
+      solve_rungs(level.subspan(first, std::min(most, std::ssize(level) - first)), splits);
+    }
+  }
+
+  void solve_rungs(std::span<const Rung> rungs, Index splits) {
+    std::vector<Job> jobs;
+    std::vector<FactorRecipe> recipes;
+    for (const Rung& rung : rungs) {
+      const auto resumed = is_resumed_.begin() + column_of(rung.point, 0);
+      if (std::count(resumed, resumed + splits, true) == splits) {
+        problem_.tally.finish_models(splits);
+        continue;
+      }
+      for (Index split = 0; split < splits; ++split) jobs.push_back(job(rung, split));
+      recipes.push_back({rung.anchor, rung.next_anchor, rung.next_share,
+                         problem_.partition.full_fit(), path_.lambdas[rung.point]});
+    }
+    if (jobs.empty()) return;
+    std::optional<Preconditioner> shared;
+    if (has_hessians()) shared.emplace(objective_, hessians_.all(), std::move(recipes));
+    finish(solve_patiently(objective_, store_, jobs, shared ? &*shared : nullptr, tolerance_,
+                           options_.max_iterations));
+  }
+
+  Objective& objective_;
+  const Problem& problem_;
+  const Options& options_;
+  const GridPath& path_;
+  double tolerance_;
+  Fits& fits_;
+  Ladder ladder_;
+  Store store_;
+  Descent::Steps steps_;
+  /// What each column of the store took.
+  std::vector<Index> passes_;
+  std::vector<bool> is_resumed_;
+  std::vector<bool> is_unwritten_;
+  /// Models that ran out of passes while they were rough.
+  std::vector<ModelId> unmeasured_;
+  bool has_start_ = false;
+  /// One for each anchor, or none.
+  Matrices hessians_;
+};
+
+/// Far rows and far-off scales leave float32 no digits for the rest.
+bool suits_float32(const Design& design) {
+  constexpr double kRange = 1e15;
+  const double unit = design.scalings().back().target_unit();
+  return design.outlying().empty() && unit < kRange && unit > 1 / kRange;
+}
+
+/// With few rows, a step's time is not in its pass.
+bool gains_by_rough_passes(const Design& design) {
+  constexpr Index kLeastRows = 1000;
+  const Problem& problem = design.problem();
+  return problem.options.solver == Solver::automatic && problem.rows() >= kLeastRows &&
+         suits_float32(design);
+}
+
+/// Finishes in float64 the models that rounding leaves short of the tolerance.
+void settle_float32(const Design& design, const GridPath& path, Fits& fits) {
+  const Problem& problem = design.problem();
+  std::vector<ModelId> unsure;
+  for (const ModelId id : all_models(problem, 0, path.points)) {
+    if (!fits.fit(path, id).is_solved(problem.tolerance())) unsure.push_back(id);
+  }
+  certify_on_rows(design, path, unsure, fits);
+}
+
+}  // namespace
+
+void solve_iteratively(const Design& design, const GridPath& path, const Fits* start, Fits& fits) {
+  // Below this, float32 gradients are mostly rounding.
+  constexpr double kLeastFloat32Tolerance = 5e-6;
+  const Problem& problem = design.problem();
+  const bool is_float32 = problem.options.precision == Precision::float32 && suits_float32(design);
+  {
+    Objective objective(design, path, TileExtra::cache,
+                        is_float32 ? Precision::float32 : Precision::float64);
+    const double tolerance = is_float32 ? std::max(problem.tolerance() / 2, kLeastFloat32Tolerance)
+                                        : problem.tolerance();
+    if (!is_float32 && gains_by_rough_passes(design)) objective.add_rough_rows();
+    PathSolver solver(objective, tolerance, fits);
+    if (start != nullptr) solver.start_from(*start);
+    solver.solve();
+  }
+  if (is_float32) settle_float32(design, path, fits);
+  if (!path.has_unpenalised_point()) return;
+
+  const PhaseScope phase(problem.tally, "unpenalised");
+  Objective objective(design, path, TileExtra::cache);
+  if (own_hessian_order(objective) > 0 && affords_grams(problem, path.terms)) {
+    minimise_norms(objective, fits);
+  }
+  if (problem.family != Family::gaussian) find_separation(objective, fits);
+}
+
+}  // namespace glmsweep::detail

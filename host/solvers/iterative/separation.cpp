@@ -1,0 +1,147 @@
+#include "host/solvers/iterative/separation.hpp"
+
+#include <algorithm>
+
+#include "host/solvers/iterative/newton.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+constexpr Index kMostExaminingPasses = 300;
+
+/// The maxima of SeparationEvidence for each job, given a column for each of `points` and `steps`.
+std::vector<double> gather_evidence(Objective& objective, Mat points, Mat steps,
+                                    std::span<const Job> jobs) {
+  Backend& backend = objective.problem().backend;
+  const Index count = std::ssize(jobs);
+  const Index columns = count * objective.outputs();
+  const Index lanes = objective.lanes();
+  const Index tile_rows = objective.tile_rows(2 * columns);
+  const Index chunks = ceil_div(tile_rows, backend.tuning().chunk_rows);
+  std::vector<Index> split_of;
+  for (const Job& job : jobs) split_of.push_back(job.split);
+  const Buffer<Index> splits(backend, split_of);
+  const Matrices z(backend, tile_rows, columns, lanes);
+  const Matrices moves(backend, tile_rows, columns, lanes);
+  Matrices parts(backend, kEvidenceEntries, count, lanes * chunks);
+  parts.zero();
+
+  const auto blocks_of = [&](Mat vectors) {
+    return Mat{vectors.data, objective.width(), columns, objective.width()};
+  };
+  objective.predict<double>(
+      blocks_of(points), splits.data(), z.all(),
+      [&](const Tile& tile, const Predictions<double>& predictions, int lane) {
+        const Mat own = moves[lane].top(tile.values.cols);
+        backend.multiply(Op::transposed, {tile.values.top(objective.terms())}, Op::plain,
+                         {blocks_of(steps).top(objective.terms())}, 0, {own});
+        backend.launch(
+            SeparationEvidence{predictions, objective.frames().shares, own, blocks_of(steps),
+                               parts.all().slice(lane * chunks, chunks)},
+            predictions.items(), predictions.chunk_width());
+      });
+  objective.problem().tally.count_passes(count);
+
+  std::vector<double> evidence(kEvidenceEntries * count);
+  const std::vector<double> all = parts.download();
+  for (size_t k = 0; k < all.size(); ++k) {
+    evidence[k % evidence.size()] = std::max(evidence[k % evidence.size()], all[k]);
+  }
+  objective.problem().collective.max(evidence);
+  return evidence;
+}
+
+std::vector<Job> continued(const Store& store, std::span<const Job> jobs) {
+  std::vector<Job> there(jobs.begin(), jobs.end());
+  for (Job& job : there) job.start = store.from_certified(job.column);
+  return there;
+}
+
+/// From an exact Newton step near the optimum.
+std::vector<double> examine_binomial(Objective& objective, const Store& store,
+                                     std::span<const Job> jobs) {
+  // Close enough that a regular model's step is tiny, yet far above the damping of the Hessian,
+  // which would hide the steps along a separating direction.
+  constexpr double kNearOptimum = 1e-8;
+  solve_by_newton(objective, store, jobs, kNearOptimum, kMostExaminingPasses);
+  const std::vector<Job> there = continued(store, jobs);
+  Descent descent(objective, store, there, Descent::Steps::quasi_newton, 0);
+  const Matrices hessians(objective.problem().backend, objective.width(), objective.width(),
+                          std::ssize(jobs));
+  measure_own_hessians(objective, descent, there, hessians.all());
+  Preconditioner exact = own_preconditioner(objective, there, hessians.all());
+  descent.run(&exact, 1);
+  return gather_evidence(objective, descent.points(), descent.directions(), there);
+}
+
+/// The exact Hessian may be too large here, so the step is that from a loose solve to a tight one.
+/// A separated margin grows by about the log of the ratio of their tolerances.
+std::vector<double> examine_multinomial(Objective& objective, const Store& store,
+                                        std::span<const Job> jobs) {
+  constexpr double kLoose = 1e-8;
+  constexpr double kTight = 1e-12;
+  const Index size = objective.size();
+  std::vector<Job> afresh(jobs.begin(), jobs.end());
+  for (Job& job : afresh) job.start = {};
+  solve_by_newton(objective, store, afresh, kLoose, kMostExaminingPasses);
+  const std::vector<ModelState> loose =
+      solve_by_newton(objective, store, continued(store, jobs), kLoose, 1);
+  const std::vector<double> before = store.download_certified();
+  solve_by_newton(objective, store, continued(store, jobs), kTight, kMostExaminingPasses);
+  const std::vector<double> after = store.download_certified();
+
+  std::vector<double> points;
+  std::vector<double> steps;
+  for (const ModelState& state : loose) {
+    // A model that is still on its way moves for other reasons.
+    const bool was_near = state.at.kkt <= 100 * kLoose;
+    for (Index e = state.column * size; e < (state.column + 1) * size; ++e) {
+      points.push_back(before[e]);
+      steps.push_back(was_near ? after[e] - before[e] : 0);
+    }
+  }
+  Backend& backend = objective.problem().backend;
+  return gather_evidence(objective, Matrices(backend, size, std::ssize(jobs), points).view(),
+                         Matrices(backend, size, std::ssize(jobs), steps).view(), jobs);
+}
+
+std::vector<double> examine(Objective& objective, const Store& store, std::span<const Job> jobs) {
+  if (own_hessian_order(objective) == 0) {
+    const Descent still(objective, store, jobs, Descent::Steps::accelerated, 0);
+    return gather_evidence(objective, still.points(), still.directions(), jobs);
+  }
+  return objective.outputs() == 1 ? examine_binomial(objective, store, jobs)
+                                  : examine_multinomial(objective, store, jobs);
+}
+
+}  // namespace
+
+void find_separation(Objective& objective, Fits& fits) {
+  // A separated model's escape is at least 1, and a regular one's is near 0.
+  constexpr double kLeastEscape = 0.5;
+  const Problem& problem = objective.problem();
+  const Index point = objective.path().points - 1;
+  Store store(objective, problem.splits());
+  std::vector<double> vectors(problem.splits() * objective.size());
+  std::vector<Job> all;
+  for (Index split = 0; split < problem.splits(); ++split) {
+    objective.read(fits, {split, point}, &vectors[split * objective.size()]);
+    const bool has_one_class = objective.scaling(split).is_target_constant();
+    if (has_one_class && (problem.options.intercept || objective.outputs() > 1)) continue;
+    all.push_back({split, split, 0, store.from_guess(split)});
+  }
+  store.upload_guesses(vectors);
+
+  const Index most = newton_batch_size(objective, std::ssize(all));
+  for (Index first = 0; first < std::ssize(all); first += most) {
+    const auto jobs = std::span(all).subspan(first, std::min(most, std::ssize(all) - first));
+    const std::vector<double> evidence = examine(objective, store, jobs);
+    for (Index k = 0; k < std::ssize(jobs); ++k) {
+      const double* own = &evidence[k * kEvidenceEntries];
+      fits.fit(objective.path(), {jobs[k].split, point}).is_separated =
+          own[kMisclassified] == 0 || own[kEscape] >= kLeastEscape;
+    }
+  }
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,138 @@
+#include "host/solvers/iterative/warm_start.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "host/base/memory.hpp"
+#include "host/solvers/iterative/newton.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+std::vector<double> read_vectors(const Objective& objective, std::span<const ModelId> models,
+                                 const Fits& fits) {
+  std::vector<double> vectors(models.size() * objective.size());
+  run_jobs(objective.problem().backend, std::ssize(models),
+           [&](Index k) { objective.read(fits, models[k], &vectors[k * objective.size()]); });
+  return vectors;
+}
+
+void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& fits,
+                   Pulls& largest) {
+  Backend& backend = objective.problem().backend;
+  const Index count = std::ssize(models);
+  std::vector<Index> lists(count);
+  std::iota(lists.begin(), lists.end(), 0);
+  std::vector<double> lambdas;
+  for (const ModelId& id : models) {
+    lists.push_back(id.split);
+    lambdas.push_back(objective.path().lambdas[id.point]);
+  }
+  const Buffer<Index> picks_and_splits(backend, lists);
+  const Buffer<double> lambda_of(backend, lambdas);
+  const Matrices points(backend, objective.size(), count, read_vectors(objective, models, fits));
+  const Index terms = objective.path().has_lasso() ? objective.terms() : 0;
+  const Matrices pulls(backend, terms, count);
+  const Buffer<Measure> measures(backend, count);
+
+  const Index* split_of = picks_and_splits.data() + count;
+  GradientPass pass(objective, count);
+  const Mat sums = pass.run(points.view(), picks_and_splits.data(), split_of, count);
+  backend.launch(MeasureModels{objective.frames(), split_of, lambda_of.data(), points.view(), sums,
+                               measures.data(), terms == 0 ? Mat{} : pulls.view()},
+                 count, objective.size());
+  const std::vector<Measure> found = measures.download();
+  for (Index k = 0; k < count; ++k) {
+    Fit& fit = fits.fit(objective.path(), models[k]);
+    const bool was_settled = fit.is_settled;
+    record(objective, models[k], found[k], fits);
+    fit.is_settled |= was_settled;
+  }
+  const std::vector<double> all = pulls.download();
+  run_jobs(backend, std::ssize(largest), [&](Index split) {
+    for (Index k = 0; k < count; ++k) {
+      if (models[k].split != split) continue;
+      std::vector<double>& own = largest[split];
+      own.resize(terms);
+      for (Index j = 0; j < terms; ++j) own[j] = std::max(own[j], all[k * terms + j]);
+    }
+  });
+  objective.problem().tally.finish_models(0);
+}
+
+void resume_batch(Objective& objective, std::span<const ModelId> models, double tolerance,
+                  Fits& fits) {
+  Store store(objective, std::ssize(models));
+  store.upload_guesses(read_vectors(objective, models, fits));
+  std::vector<Job> jobs;
+  for (Index k = 0; k < std::ssize(models); ++k) {
+    const ModelId id = models[k];
+    jobs.push_back({k, id.split, objective.path().lambdas[id.point], store.from_guess(k)});
+  }
+  for (const ModelState& state : solve_patiently(objective, store, jobs, nullptr, tolerance,
+                                                 objective.problem().options.max_iterations)) {
+    record(objective, models[state.column], state.at, fits);
+  }
+  const std::vector<double> vectors = store.download_certified();
+  for (Index k = 0; k < std::ssize(models); ++k) {
+    objective.write(&vectors[k * objective.size()], models[k], fits);
+  }
+}
+
+template <class Work>
+void in_batches(const Objective& objective, std::span<const ModelId> models, Index doubles_each,
+                Work work) {
+  const Index count = std::ssize(models);
+  const Index most =
+      batch_size(objective.problem().backend.tuning().batch_bytes, doubles_each, count);
+  for (Index first = 0; first < count; first += most) {
+    work(models.subspan(first, std::min(most, count - first)));
+  }
+}
+
+}  // namespace
+
+std::vector<ModelId> all_models(const Problem& problem, Index first_point, Index points) {
+  std::vector<ModelId> models;
+  for (Index point = first_point; point < first_point + points; ++point) {
+    for (Index split = 0; split < problem.splits(); ++split) models.push_back({split, point});
+  }
+  return models;
+}
+
+Pulls measure_on_rows(Objective& objective, std::span<const ModelId> models, Fits& fits) {
+  Pulls pulls(objective.problem().splits());
+  in_batches(objective, models, GradientPass::footprint(objective) + 2 * objective.size(),
+             [&](std::span<const ModelId> some) { measure_batch(objective, some, fits, pulls); });
+  return pulls;
+}
+
+void resume(Objective& objective, std::span<const ModelId> models, double tolerance, Fits& fits) {
+  in_batches(
+      objective, models, Descent::footprint(objective) + 2 * objective.size(),
+      [&](std::span<const ModelId> some) { resume_batch(objective, some, tolerance, fits); });
+}
+
+void certify_on_rows(const Design& design, const GridPath& path, std::span<const ModelId> models,
+                     Fits& fits) {
+  if (models.empty()) return;
+  const double tolerance = design.problem().tolerance();
+  Objective objective(design, path, TileExtra::none);
+  for (const ModelId id : models) fits.fit(path, id).is_settled = false;
+  measure_on_rows(objective, models, fits);
+  std::vector<ModelId> unfinished(models.begin(), models.end());
+  std::erase_if(unfinished, [&](ModelId id) { return fits.fit(path, id).is_solved(tolerance); });
+  if (!unfinished.empty()) design.problem().tally.use_method("lbfgs");
+  resume(objective, unfinished, tolerance, fits);
+}
+
+double float32_allowance(const Scaling& scaling, double target_unit, std::span<const double> beta) {
+  // For the intercept, the target and the loss's own arithmetic.
+  constexpr double kOtherRoundings = 8;
+  double norm = 0;
+  for (Index j = 0; j + 1 < std::ssize(beta); ++j) norm += std::abs(beta[1 + j]) * scaling.unit[j];
+  return std::numeric_limits<float>::epsilon() * (kOtherRoundings + norm / target_unit);
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,16 @@
+// Gaussian L1 models that select many terms, side by side by matrix products
+// (kernels/ops/lasso/admm.hpp).
+#pragma once
+
+#include "host/solvers/core/problem.hpp"
+
+namespace glmsweep::detail {
+
+/// Solves models of the split whose moments these are; `batches` is on the device. Returns those
+/// that it gave up for converging too slowly, as where few terms are selected or many are
+/// collinear.
+std::vector<PathPoint> solve_by_admm(const Problem& problem, Mat moments,
+                                     const GaussianBatch* batches,
+                                     std::span<const PathPoint> models, double tolerance);
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,111 @@
+#include "host/solvers/lasso/lasso_paths.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "host/base/memory.hpp"
+#include "host/solvers/core/basis_memory.hpp"
+#include "host/solvers/lasso/admm.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+/// Solving further costs little here, and makes a model all but independent of its path.
+double path_tolerance(const Problem& problem) { return 0.1 * problem.tolerance(); }
+
+void launch_paths(const Problem& problem, FollowPaths kernel, Index paths) {
+  kernel.tolerance = path_tolerance(problem);
+  problem.tally.use_method("active-set");
+  problem.backend.launch(kernel, paths,
+                         kernel.bases.numbers.first.rows * kernel.bases.numbers.first.rows);
+  problem.tally.finish_models(0);
+}
+
+/// Paths are counted as in FollowPaths, and each has a range of points that are still to solve.
+class OpenPaths {
+ public:
+  OpenPaths(const Problem& problem, std::span<const GaussianBatch> batches)
+      : problem_(problem),
+        batches_(batches),
+        on_device_(problem.backend, batches),
+        shape_(batches[0]) {
+    for (const GaussianBatch& batch : batches) {
+      ranges_.insert(ranges_.end(), shape_.splits() * shape_.targets(), {0, batch.points()});
+    }
+  }
+
+  bool is_finished() const {
+    return std::ranges::all_of(ranges_, [](PointRange range) { return range.begin == range.end; });
+  }
+
+  void follow(Index most_members) {
+    const Index paths = std::ssize(ranges_);
+    const Index most = batch_size(2 * problem_.backend.tuning().batch_bytes,
+                                  BasisMemory::footprint(shape_.terms()), paths);
+    const Buffer<PointRange> ranges(problem_.backend, ranges_);
+    BasisMemory bases(problem_.backend, shape_.terms(), most);
+    for (Index first = 0; first < paths; first += most) {
+      if (first > 0) bases.clear();
+      launch_paths(problem_,
+                   {on_device_.data(), first, bases.view(), ranges.data() + first, most_members},
+                   std::min(most, paths - first));
+    }
+    ranges_ = ranges.download();
+  }
+
+  /// A path with models that ADMM gives up is left open from the point before the first of them.
+  void solve_densely(Index split) {
+    std::vector<PathPoint> models;
+    for (Index batch = 0; batch < std::ssize(batches_); ++batch) {
+      for (Index target = 0; target < shape_.targets(); ++target) {
+        const PointRange range = std::exchange(range_of(batch, split, target), {});
+        for (Index point = range.begin; point < range.end; ++point) {
+          models.push_back({batch, split * batches_[batch].points() + point, target});
+        }
+      }
+    }
+    if (models.empty()) return;
+    for (const PathPoint at : solve_by_admm(problem_, shape_.moments[split], on_device_.data(),
+                                            models, path_tolerance(problem_))) {
+      const Index point = at.system % batches_[at.batch].points();
+      const Index before = std::max<Index>(point - 1, 0);
+      PointRange& range = range_of(at.batch, split, at.target);
+      range = {range.end > 0 ? std::min(range.begin, before) : before,
+               std::max(range.end, point + 1)};
+    }
+  }
+
+ private:
+  PointRange& range_of(Index batch, Index split, Index target) {
+    return ranges_[(batch * shape_.splits() + split) * shape_.targets() + target];
+  }
+
+  const Problem& problem_;
+  std::span<const GaussianBatch> batches_;
+  Buffer<GaussianBatch> on_device_;
+  const GaussianBatch& shape_;
+  std::vector<PointRange> ranges_;
+};
+
+}  // namespace
+
+void follow_paths(const Problem& problem, std::span<const GaussianBatch> batches) {
+  const Tuning& tuning = problem.backend.tuning();
+  const Index terms = batches[0].terms();
+  OpenPaths paths(problem, batches);
+  if (std::ssize(batches) * batches[0].targets() >= tuning.least_dense_paths) {
+    const auto share = static_cast<Index>(tuning.least_dense_share * static_cast<double>(terms));
+    paths.follow(std::max(tuning.least_dense_terms, share));
+    for (Index split = 0; split < batches[0].splits(); ++split) paths.solve_densely(split);
+  }
+  if (!paths.is_finished()) paths.follow(terms);
+}
+
+void resume_paths(const Problem& problem, const GaussianBatch& batch, const Bases& bases,
+                  std::span<const PointRange> ranges) {
+  const Buffer<GaussianBatch> on_device(problem.backend, std::span(&batch, 1));
+  const Buffer<PointRange> points(problem.backend, ranges);
+  launch_paths(problem, {on_device.data(), 0, bases, points.data(), batch.terms()}, points.size());
+}
+
+}  // namespace glmsweep::detail

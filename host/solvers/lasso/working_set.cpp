@@ -1,0 +1,279 @@
+#include "host/solvers/lasso/working_set.hpp"
+
+#include <algorithm>
+
+#include "host/base/memory.hpp"
+#include "host/solvers/core/saved_models.hpp"
+#include "host/solvers/iterative/null_fit.hpp"
+#include "host/solvers/iterative/warm_start.hpp"
+#include "host/solvers/lasso/lasso_sets.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+/// The points that are solved together go down to this share of the first one's lambda.
+constexpr double kChunkRatio = 0.7;
+/// Gaussian sets are cheap to change, and fewer points are solved twice.
+constexpr double kGaussianChunkRatio = 0.85;
+/// A set may grow by this many terms at once, or by this share of itself.
+constexpr Index kLeastGrowth = 32;
+constexpr double kGrowth = 0.75;
+/// Terms this close to being selected join along with those that should have been.
+constexpr double kNearlySelected = 0.9;
+
+/// Adds to `set` the strongest of the other terms whose pull is above `least`.
+void grow(std::vector<Index>& set, std::span<const double> pulls, double least) {
+  std::vector<Index> outside;
+  for (Index j = 0; j < std::ssize(pulls); ++j) {
+    if (pulls[j] > least && !std::ranges::binary_search(set, j)) outside.push_back(j);
+  }
+  std::ranges::stable_sort(outside, std::greater{}, [&](Index j) { return pulls[j]; });
+  const auto share = static_cast<Index>(kGrowth * static_cast<double>(set.size()));
+  outside.resize(std::min(std::max(kLeastGrowth, share), std::ssize(outside)));
+  set.insert(set.end(), outside.begin(), outside.end());
+  std::ranges::sort(set);
+}
+
+/// Whether a term outside the set should have been selected.
+bool lacks_terms(std::span<const Index> set, std::span<const double> pulls) {
+  for (Index j = 0; j < std::ssize(pulls); ++j) {
+    if (pulls[j] > 1 && !std::ranges::binary_search(set, j)) return true;
+  }
+  return false;
+}
+
+/// The lasso selects no more terms than there are rows.
+Index first_capacity(const Problem& problem, const GridPath& path) {
+  constexpr Index kMostAtFirst = 2048;
+  return std::min({path.terms, 3 * problem.rows() / 2 + 2 * kLeastGrowth, kMostAtFirst});
+}
+
+class WorkingSets {
+ public:
+  WorkingSets(const Design& design, const GridPath& path, Fits& fits)
+      : design_(design),
+        problem_(design.problem()),
+        path_(path),
+        fits_(fits),
+        whole_(design, path, TileExtra::cache),
+        sets_(problem_.splits()),
+        pulls_(problem_.splits()),
+        settled_on_sets_(problem_.splits() * path.points) {}
+
+  /// Solves `count` splits from `first_split`, whose first point holds their start.
+  void solve(Index first_split, Index count) {
+    first_split_ = first_split;
+    splits_ = count;
+    on_sets_.reset();
+    std::vector<ModelId> models;
+    std::vector<PointRange> chunks;
+    for (Index split = first_split; split < first_split + count; ++split) {
+      const Index resumed = count_resumed(split);
+      models.push_back({split, std::max<Index>(resumed - 1, 0)});
+      chunks.push_back({resumed, resumed});
+    }
+    measure(models);
+    for (Index finished = 0; true;) {
+      run_jobs(problem_.backend, count, [&](Index k) { advance(first_split + k, chunks[k]); });
+      Index done = 0;
+      models.clear();
+      for (Index k = 0; k < count; ++k) {
+        done += chunks[k].begin;
+        for (Index point = chunks[k].begin; point < chunks[k].end; ++point) {
+          models.push_back({first_split + k, point});
+        }
+      }
+      problem_.tally.finish_models(done - std::exchange(finished, done));
+      if (models.empty()) return;
+      std::ranges::stable_sort(models, {}, &ModelId::point);
+      for (const ModelId id : models) fits_.fit(path_, id).is_settled = false;
+      solve_on_sets(models);
+      measure(models);
+    }
+  }
+
+ private:
+  /// The leading points that an earlier attempt finished. Any later ones are solved again.
+  Index count_resumed(Index split) {
+    Index resumed = 0;
+    while (resumed < path_.points && is_finished(problem_, fits_, path_, {split, resumed}))
+      ++resumed;
+    for (Index point = resumed; point < path_.points; ++point)
+      fits_.fit(path_, {split, point}) = {};
+    return resumed;
+  }
+
+  /// Goes from the points that a split has just measured to those that it solves next, and gives it
+  /// their set. It starts again at the first model that lacked a term, and waits for no other
+  /// split.
+  void advance(Index split, PointRange& chunk) {
+    if (chunk.begin == path_.points) return;
+    const Index last = std::max<Index>(chunk.end - 1, 0);
+    std::vector<Index>& set = sets_[split];
+    Index next = chunk.begin;
+    while (next < chunk.end && is_certified({split, next})) ++next;
+    // With no term lacking, what was found on the set holds for all terms.
+    for (const bool is_whole = !lacks_terms(set, pulls_[split]); is_whole && next < chunk.end;
+         ++next) {
+      fits_.fit(path_, {split, next}).is_settled |= settled_on_sets_[place_of({split, next})];
+    }
+    const bool is_stuck = next == chunk.begin && next < chunk.end;
+    const bool repeats = next < chunk.end;
+    for (Index point = chunk.begin; point < next; ++point) {
+      fits_.fit(path_, {split, point}).stage = Stage::formed;
+    }
+    chunk = {next, next};
+    if (next == path_.points) return;
+
+    const double ratio = problem_.family == Family::gaussian ? kGaussianChunkRatio : kChunkRatio;
+    while (chunk.end < path_.points && path_.lambdas[chunk.end] >= ratio * path_.lambdas[next]) {
+      ++chunk.end;
+    }
+    for (Index point = last + 1; point < chunk.end; ++point) {
+      std::copy_n(fits_.beta(path_, {split, last}).data(), fits_.size(),
+                  fits_.beta(path_, {split, point}).data());
+    }
+    // A set only grows until the split moves on, so it does move on.
+    if (!is_stuck) set = selected(split, std::min(next, last), last);
+    const double fall = path_.lambdas[chunk.end - 1] / path_.lambdas[last];
+    grow(set, pulls_[split], repeats ? std::min(fall, kNearlySelected) : fall);
+  }
+
+  void mark_selected(ModelId id, std::span<char> marks) const {
+    for (Index k = 0; k < fits_.outputs; ++k) {
+      const double* beta = fits_.beta(path_, id, k).data() + 1;
+      for (Index j = 0; j < path_.terms; ++j) marks[j] = beta[j] != 0 ? char{1} : marks[j];
+    }
+  }
+
+  /// With the unpenalised terms.
+  std::vector<Index> marked(std::span<const char> marks) const {
+    std::vector<Index> terms;
+    for (Index j = 0; j < path_.terms; ++j) {
+      if (marks[j] != 0 || path_.factor(j) == 0) terms.push_back(j);
+    }
+    return terms;
+  }
+
+  std::vector<Index> selected(Index split, Index first_point, Index last_point) const {
+    std::vector<char> marks(path_.terms);
+    for (Index point = first_point; point <= last_point; ++point)
+      mark_selected({split, point}, marks);
+    return marked(marks);
+  }
+
+  void measure(std::span<const ModelId> models) {
+    std::vector<char> is_used(path_.terms);
+    for (const ModelId id : models) mark_selected(id, is_used);
+    whole_.set_support(marked(is_used));
+    Pulls pulls = measure_on_rows(whole_, models, fits_);
+    for (size_t split = 0; split < pulls.size(); ++split) {
+      if (!pulls[split].empty()) pulls_[split] = std::move(pulls[split]);
+    }
+  }
+
+  bool is_certified(ModelId id) const {
+    return fits_.fit(path_, id).is_solved(problem_.tolerance());
+  }
+  Index place_of(ModelId id) const { return id.split * path_.points + id.point; }
+
+  /// `models` are in the order of their points.
+  void solve_on_sets(std::span<const ModelId> models) {
+    TermSets sets(problem_.splits());
+    Index largest = 0;
+    for (const ModelId id : models) {
+      if (sets[id.split].empty()) sets[id.split] = sets_[id.split];
+      largest = std::max(largest, std::ssize(sets[id.split]));
+    }
+    if (problem_.family == Family::gaussian && make_room(largest)) {
+      return on_sets_->solve(sets, models, fits_);
+    }
+    const Index first = models.front().point;
+    resume_on_union(models, path_.part(first, models.back().point + 1 - first), first, sets);
+  }
+
+  /// Whether on_sets_ now takes sets of this size.
+  bool make_room(Index terms) {
+    constexpr Index kMostTerms = 8192;
+    constexpr Index kMostTermsPerRow = 4;
+    constexpr Index kFewTermsOnSet = 256;
+    if (problem_.collective.ranks() > 1) return false;
+    // An elastic net may select far more terms than there are rows. Passes are then much cheaper.
+    if (terms > kMostTermsPerRow * problem_.rows() + kFewTermsOnSet) return false;
+    if (on_sets_ && terms <= on_sets_->capacity()) return true;
+    on_sets_.reset();
+    const Index capacity =
+        std::max(first_capacity(problem_, path_), std::min(3 * terms / 2, path_.terms));
+    const Index bytes =
+        splits_ * LassoOnSets::footprint(problem_, capacity) * Index{sizeof(double)};
+    if (terms > kMostTerms || bytes > problem_.backend.tuning().memory_bytes / 3) return false;
+    on_sets_.emplace(design_, path_, first_split_, splits_, capacity);
+    return true;
+  }
+
+  /// Passes share their rows among the splits, and so their terms too.
+  void resume_on_union(std::span<const ModelId> models, const GridPath& part, Index first,
+                       const TermSets& sets) {
+    std::vector<Index> kept;
+    for (const std::vector<Index>& set : sets) kept.insert(kept.end(), set.begin(), set.end());
+    std::ranges::sort(kept);
+    kept.erase(std::unique(kept.begin(), kept.end()), kept.end());
+
+    const GridPath small_path = part.with_terms(kept);
+    Fits small(problem_.splits(), part.points, fits_.outputs, small_path.terms);
+    std::vector<ModelId> own;
+    for (const ModelId id : models) {
+      own.push_back({id.split, id.point - first});
+      gather_terms(fits_, part, own.back(), kept, small, small_path);
+    }
+    const Design design = design_.with_terms(kept);
+    Objective objective(design, small_path, TileExtra::cache);
+    // With some room, since the same certificate is then measured with other rounding.
+    resume(objective, own, 0.9 * problem_.tolerance(), small);
+    for (const ModelId id : own) {
+      scatter_terms(small, small_path, id, kept, fits_, part);
+      settled_on_sets_[place_of({id.split, first + id.point})] =
+          small.fit(small_path, id).is_settled;
+    }
+    // A split may have selected terms of the others' sets.
+    for (const ModelId id : models) {
+      std::vector<Index> joined;
+      std::ranges::set_union(sets_[id.split], selected(id.split, id.point, id.point),
+                             std::back_inserter(joined));
+      sets_[id.split] = std::move(joined);
+    }
+  }
+
+  const Design& design_;
+  const Problem& problem_;
+  const GridPath& path_;
+  Fits& fits_;
+  Objective whole_;
+  Index first_split_ = 0;
+  Index splits_ = 0;
+  std::optional<LassoOnSets> on_sets_;
+  TermSets sets_;
+  /// From each split's last pass.
+  Pulls pulls_;
+  /// For each model. A Hessian on its set can show what a pass over all terms cannot.
+  std::vector<bool> settled_on_sets_;
+};
+
+}  // namespace
+
+void solve_on_working_sets(const Design& design, const GridPath& path, const Fits& start,
+                           Fits& fits) {
+  const Problem& problem = design.problem();
+  problem.tally.use_method("working-set");
+  copy_point(start, 0, fits, path.first_point);
+  const Index each = problem.family == Family::gaussian
+                         ? LassoOnSets::footprint(problem, first_capacity(problem, path))
+                         : 0;
+  const Index most = batch_size(problem.backend.tuning().batch_bytes, each, problem.splits());
+  WorkingSets sets(design, path, fits);
+  for (Index first = 0; first < problem.splits(); first += most) {
+    sets.solve(first, std::min(most, problem.splits() - first));
+  }
+}
+
+}  // namespace glmsweep::detail

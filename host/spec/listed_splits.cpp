@@ -1,0 +1,112 @@
+#include "host/spec/listed_splits.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "glmsweep/errors.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+void check_listed(const ListedSplit& split, Index number, const Target& target) {
+  std::vector<bool> is_listed(target.rows());
+  for (const auto& [rows, use] : {std::pair(&split.train, "train"), {&split.test, "test"}}) {
+    for (const Index row : *rows) {
+      const bool is_a_row = row >= 0 && row < target.rows();
+      if (!is_a_row || is_listed[row]) {
+        throw InputError(fmt::format(
+            "split {} lists the row index {}{}", number + 1, row,
+            is_a_row ? " twice" : fmt::format(", but there are {} rows", target.rows())));
+      }
+      is_listed[row] = true;
+    }
+    if (std::ranges::none_of(*rows, [&](Index row) { return target.weight(row) > 0; })) {
+      throw InputError(
+          fmt::format("split {} has no rows of weight above 0 to {} on", number + 1, use));
+    }
+  }
+}
+
+/// A segment for each row, and the splits in segments.
+struct Arrangement {
+  std::vector<Index> segment_of;
+  std::vector<Split> splits;
+};
+
+/// Folds are [test 0, test 1, ..., always trains, unused], and a growing window is
+/// [always trains, test 0, test 1, ..., unused].
+std::optional<Arrangement> arrange(std::span<const ListedSplit> listed, Index rows, bool grows) {
+  const Index count = std::ssize(listed);
+  const Index unused = count + 1;
+  Arrangement found{std::vector<Index>(rows, unused), {}};
+  for (const Index row : listed[0].train) found.segment_of[row] = grows ? 0 : count;
+  for (Index k = 0; k < count; ++k) {
+    const Index own = grows ? k + 1 : k;
+    found.splits.push_back({own, own + 1, grows ? own + 1 : unused});
+    for (const Index row : listed[k].test) found.segment_of[row] = own;
+  }
+  std::vector<Index> starts(unused + 2);
+  for (const Index segment : found.segment_of) ++starts[segment + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (Index k = 0; k < count; ++k) {
+    const Split split = found.splits[k];
+    const Split own{starts[split.test_begin], starts[split.test_end], starts[split.end]};
+    const bool is_as_listed =
+        own.test_end - own.test_begin == std::ssize(listed[k].test) &&
+        own.training_rows() == std::ssize(listed[k].train) &&
+        std::ranges::all_of(listed[k].test,
+                            [&](Index row) { return split.tests(found.segment_of[row]); }) &&
+        std::ranges::all_of(listed[k].train,
+                            [&](Index row) { return split.trains(found.segment_of[row]); });
+    if (!is_as_listed) return {};
+  }
+  return found;
+}
+
+std::optional<Arrangement> arrange(std::span<const ListedSplit> listed, Index rows) {
+  auto as_folds = arrange(listed, rows, false);
+  return as_folds ? std::move(as_folds) : arrange(listed, rows, true);
+}
+
+}  // namespace
+
+Index splits_per_partition(std::span<const ListedSplit> splits, const Target& target) {
+  const Index count = std::ssize(splits);
+  if (count == 0) throw InputError("the list of splits is empty");
+  for (Index k = 0; k < count; ++k) check_listed(splits[k], k, target);
+  for (Index each = count; each > 1; --each) {
+    bool fits = count % each == 0;
+    for (Index first = 0; fits && first < count; first += each) {
+      fits = arrange(splits.subspan(first, each), target.rows()).has_value();
+    }
+    if (fits) return each;
+  }
+  return 1;
+}
+
+Partition partition_listed(std::span<const ListedSplit> splits, const Target& target) {
+  const Arrangement found = *arrange(splits, target.rows());
+  std::vector<std::vector<Index>> segments(splits.size() + 2);
+  for (Index row = 0; row < target.rows(); ++row) {
+    if (target.weight(row) > 0) segments[found.segment_of[row]].push_back(row);
+  }
+  // Empty segments are left out. `places` has what each bound becomes.
+  Partition partition{{}, {0}, {}};
+  std::vector<Index> places = {0};
+  for (const std::vector<Index>& rows : segments) {
+    partition.order.insert(partition.order.end(), rows.begin(), rows.end());
+    if (!rows.empty()) partition.bounds.push_back(std::ssize(partition.order));
+    places.push_back(partition.segments());
+  }
+  for (const Split& split : found.splits) {
+    partition.splits.push_back(
+        {places[split.test_begin], places[split.test_end], places[split.end]});
+  }
+  partition.splits.push_back({0, 0, partition.segments()});
+  return partition;
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,42 @@
+#include "host/spec/terms.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "glmsweep/errors.hpp"
+
+namespace glmsweep::detail {
+
+Index count_terms(Index features, int degree) {
+  constexpr double kMostExpandedTerms = 1e7;
+  if (degree == 1) return features;
+  double with_constant = 1;  // features + degree choose degree
+  for (int d = 1; d <= degree; ++d) {
+    with_constant = with_constant * static_cast<double>(features + d) / d;
+  }
+  if (with_constant > kMostExpandedTerms) {
+    throw InputError(
+        fmt::format("degree {} of {} features gives {:.8g} terms, or {:.3g} GiB for each model; "
+                    "the limit is {:.0f} terms, so lower the degree or use fewer features",
+                    degree, features, with_constant - 1, with_constant * sizeof(double) / (1 << 30),
+                    kMostExpandedTerms));
+  }
+  return std::llround(with_constant) - 1;
+}
+
+std::vector<Term> list_terms(Index features, int degree) {
+  const Index count = count_terms(features, degree);
+  std::vector<Term> terms;
+  terms.reserve(count);
+  for (Index j = 0; j < features; ++j) terms.push_back({j});
+  for (Index parent = 0; std::ssize(terms) < count; ++parent) {
+    for (Index j = terms[parent].back(); j < features; ++j) {
+      terms.push_back(terms[parent]);
+      terms.back().push_back(j);
+    }
+  }
+  return terms;
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,113 @@
+#include "host/spec/validation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "glmsweep/errors.hpp"
+#include "host/spec/listed_splits.hpp"
+
+namespace glmsweep::detail {
+
+const char* metric_name(Metric metric) {
+  constexpr std::array kNames = {"mse", "mae", "r2", "logloss", "error", "auc"};
+  return kNames.at(static_cast<size_t>(metric));
+}
+
+Metric default_metric(Family family) {
+  return family == Family::gaussian ? Metric::mse : Metric::logloss;
+}
+
+void check_metric(Metric metric, Family family) {
+  const bool is_for_amounts =
+      metric == Metric::mse || metric == Metric::mae || metric == Metric::r2;
+  if (is_for_amounts == (family == Family::gaussian)) return;
+  throw InputError(fmt::format("the metric {} is for {}", metric_name(metric),
+                               is_for_amounts
+                                   ? "gaussian targets; for classes use logloss, error or auc"
+                                   : "classes; for a gaussian target use mse, mae or r2"));
+}
+
+ValidationPlan::ValidationPlan(const Options& options, const Target& target,
+                               std::span<const GridPath> grid)
+    : options_(options),
+      target_(target),
+      metric_(options.metric.value_or(default_metric(target.family()))),
+      is_closed_form_(leaves_one_out() && target.family() == Family::gaussian &&
+                      options.solver == Solver::automatic &&
+                      std::ranges::all_of(grid, [](auto& path) { return path.l1_ratio == 0; })),
+      repeats_(options.repeats) {
+  check_metric(metric_, target.family());
+  check_shuffling();
+  if (listed() != nullptr) {
+    repeats_ = std::ssize(listed()->splits) / splits_per_partition(listed()->splits, target);
+  }
+  first_ = std::make_shared<Partition>(make(0));
+  if (leaves_one_out() && splits() < 2) {
+    throw InputError("leave-one-out needs 2 or more rows of weight above 0");
+  }
+  check_selection();
+}
+
+void ValidationPlan::check_shuffling() const {
+  constexpr int kMostRepeats = 10000;
+  if (options_.repeats < 1 || options_.repeats > kMostRepeats) {
+    throw InputError(
+        fmt::format("repeats must be from 1 to {}, not {}", kMostRepeats, options_.repeats));
+  }
+  if (std::holds_alternative<KFold>(options_.validation) ||
+      std::holds_alternative<Holdout>(options_.validation)) {
+    return;
+  }
+  if (options_.repeats > 1) {
+    throw InputError(
+        "repeats need k-fold or holdout validation; the other kinds do not shuffle, so every "
+        "repeat would be the same");
+  }
+  if (!options_.groups.empty()) {
+    throw InputError(
+        "groups need k-fold or holdout validation; to hold out each group in turn, give the groups "
+        "as fold ids");
+  }
+}
+
+void ValidationPlan::check_selection() const {
+  if (options_.selection != Selection::one_se) return;
+  if ((pools_repeats() ? repeats() : splits()) < 2) {
+    throw InputError(
+        fmt::format("1se selection needs a standard error, and so at least 2 validation splits{}",
+                    repeats() > 1 ? " in each repeat" : ""));
+  }
+  if (leaves_one_out() && metric_ == Metric::auc) {
+    throw InputError(
+        "1se selection needs a standard error, which auc pooled over left-out rows does not have");
+  }
+}
+
+Partition ValidationPlan::make(Index repeat) const {
+  // A large odd step keeps the repeats of neighbouring seeds apart.
+  constexpr std::uint64_t kSeedStep = 0x9E3779B97F4A7C15;
+  if (is_closed_form_) return make_partition(target_, NoValidation{}, 0);
+  if (listed() == nullptr) {
+    return make_partition(target_, options_.validation, options_.seed + kSeedStep * repeat,
+                          options_.groups);
+  }
+  const size_t each = listed()->splits.size() / repeats_;
+  return partition_listed(std::span(listed()->splits).subspan(repeat * each, each), target_);
+}
+
+std::shared_ptr<const Partition> ValidationPlan::partition(Index repeat) const {
+  if (repeat == 0) return first_;
+  auto partition = std::make_shared<Partition>(make(repeat));
+  partition->repeat = repeat;
+  return partition;
+}
+
+std::vector<Index> ValidationPlan::folds(const Partition& partition) const {
+  std::vector<Index> fold = partition.folds(target_.rows());
+  for (Index k = 0; is_closed_form_ && k < splits(); ++k) fold[partition.order[k]] = k;
+  return fold;
+}
+
+}  // namespace glmsweep::detail

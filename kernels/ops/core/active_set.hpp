@@ -1,0 +1,290 @@
+// Minimises a convex quadratic plus an L1 penalty, with exact zeros. The entries that are not 0
+// keep their signs and take conjugate-gradient steps, preconditioned by a ConjugateBasis. A step
+// stops where an entry reaches 0, and that entry leaves; entries that are pulled off 0 then join.
+// One step is exact if the basis was built for this very matrix, but a basis for a nearby one will
+// do, so it is carried from model to model.
+//
+// The quadratic's matrix is B = H + diag(ridge) + corrections, and it provides
+//
+//     hessian                 H
+//     ridge(j), lasso(j)
+//     is_free(j)              if not, entry j stays as it is
+//     unit(j)                 what entry j of the subgradient is divided by
+//     correct(team, d, out)   out += corrections * d
+//     kIsUnderBasis           whether there are no corrections, and B is at most the basis's matrix
+#pragma once
+
+#include "kernels/ops/core/conjugate_basis.hpp"
+#include "kernels/ops/core/penalty.hpp"
+
+namespace glmsweep::detail {
+
+template <class Quadratic>
+class ActiveSet {
+ public:
+  /// Updates `x`, and `gradient`, which is the quadratic's own at x.
+  GLMSWEEP_DEVICE ActiveSet(const Quadratic& quadratic, ConjugateBasis& basis, double* x,
+                            double* gradient)
+      : quadratic_(quadratic),
+        basis_(basis),
+        x_(x),
+        gradient_(gradient),
+        signs_(basis.vector(kSigns)),
+        search_(basis.vector(kSearch)) {}
+
+  /// The largest entry of the subgradient.
+  template <class Team>
+  GLMSWEEP_DEVICE double largest_slack(Team& team) const {
+    return team.max(basis_.entries(), [&](Index j) { return slack(j); });
+  }
+
+  /// Makes the basis that of the entries that are not 0 or have no L1 penalty. Returns whether any
+  /// joined.
+  template <class Team>
+  GLMSWEEP_DEVICE bool match_support(Team& team) {
+    const double leaving =
+        team.sum(basis_.size(), [&](Index k) { return belongs(basis_.member(k)) ? 0.0 : 1.0; });
+    if (4 * leaving > static_cast<double>(basis_.size())) basis_.clear(team);
+    for (Index k = basis_.size() - 1; k >= 0; --k) {
+      if (!belongs(basis_.member(k))) basis_.remove(team, k);
+    }
+    const Index kept = basis_.size();
+    append(team, [&](Index j) { return belongs(j); });
+    return basis_.size() > kept;
+  }
+
+  /// H v for all entries, where v has the first `count` places. It is written to kSearchImage.
+  template <class Team>
+  GLMSWEEP_DEVICE double* times_hessian(Team& team, const double* v, Index count) const {
+    const Index n = basis_.entries();
+    double* image = basis_.vector(kSearchImage);
+    const auto column = [&](Index k) {
+      return Column{quadratic_.hessian.column(basis_.member(k)), n};
+    };
+    team.combine(count, column, v, image, n);
+    return image;
+  }
+
+  /// Follows match_support(), and stops short once the basis has over `most_members`. Returns the
+  /// steps that an exact basis would have spared.
+  template <class Team>
+  GLMSWEEP_DEVICE Index solve(Team& team, double tolerance, Index most_members) {
+    team.for_each(basis_.entries(), [&](Index j) { signs_[j] = smooth(j) ? 0 : sign_of(x_[j]); });
+    Index repeats = 0;
+    Index repeats_on_this_set = 0;
+    Index most_admitted = 8 + basis_.size() / 8;
+    double lead = kLeastLead;
+    // Whether the last step ended at the lowest point of its line.
+    bool is_settled = false;
+    for (Index steps = 0; steps < kMostStepsAnEntry * (basis_.entries() + 10); ++steps) {
+      const double inside = largest_slack_of(team, true);
+      const double outside = largest_slack_of(team, false);
+      if (!(greater(inside, outside) > tolerance) || basis_.size() > most_members) break;
+      const Index before = basis_.size();
+      const bool admits = inside <= tolerance || (is_settled && outside > lead * inside);
+      if (admits) {
+        admit(team, outside, tolerance, most_admitted);
+        is_settled = false;
+      }
+      repeats += is_settled;
+      repeats_on_this_set = is_settled ? repeats_on_this_set + 1 : 0;
+      if (repeats_on_this_set > kMostRepeats) return basis_.entries();
+      if (!set_search(team, is_settled)) break;
+      if (admits) {
+        // Entries that leave at once were a waste, and broke off the conjugate steps.
+        const Index stayed = basis_.size() - before;
+        most_admitted = 2 * greater<Index>(stayed, 1);
+        lead = stayed > 0 ? kLeastLead : 10 * lead;
+      }
+      const bool slides = Quadratic::kIsUnderBasis && !is_settled && steps < kMostSlides;
+      is_settled = !(slides && slide(team)) && step(team);
+    }
+    return repeats;
+  }
+
+ private:
+  static constexpr Index kMostStepsAnEntry = 20;
+  static constexpr Index kMostRepeats = 40;
+  /// Slides trust the basis, which rounding can spoil. Later steps are measured, and always
+  /// descend.
+  static constexpr Index kMostSlides = 50;
+  /// Entries join once their slack leads the members' by this factor, and together if it is this
+  /// share of the largest.
+  static constexpr double kLeastLead = 3;
+  static constexpr double kLeastAdmitted = 0.3;
+  /// The diagonal is raised by this share, so that collinear entries give a long step along their
+  /// null direction, which ends where one of them leaves.
+  static constexpr double kDamping = 1e-10;
+
+  GLMSWEEP_DEVICE bool smooth(Index j) const { return quadratic_.lasso(j) == 0; }
+  GLMSWEEP_DEVICE bool belongs(Index j) const {
+    return quadratic_.is_free(j) && (smooth(j) || x_[j] != 0);
+  }
+  GLMSWEEP_DEVICE double diagonal(Index j) const {
+    return quadratic_.hessian(j, j) + quadratic_.ridge(j);
+  }
+  GLMSWEEP_DEVICE double slack(Index j) const {
+    const double slope = least_subgradient(gradient_[j], x_[j], quadratic_.lasso(j));
+    return quadratic_.is_free(j) ? fabs(slope) / quadratic_.unit(j) : 0;
+  }
+
+  template <class Team>
+  GLMSWEEP_DEVICE double largest_slack_of(Team& team, bool members) const {
+    return team.max(basis_.entries(),
+                    [&](Index j) { return basis_.has(j) == members ? slack(j) : 0; });
+  }
+
+  template <class Team, class Joins>
+  GLMSWEEP_DEVICE void append(Team& team, Joins joins) {
+    const auto pivots = [&](Index j) {
+      return Pivot{kDamping * diagonal(j), (1 + kDamping) * diagonal(j)};
+    };
+    const auto multiply = [&](const double* v, Index count, double* out) {
+      const double* image = times_hessian(team, v, count);
+      team.for_each(count, [&](Index k) {
+        const Index i = basis_.member(k);
+        out[k] = image[i] + (quadratic_.ridge(i) + kDamping * diagonal(i)) * v[k];
+      });
+    };
+    basis_.append(team, quadratic_.hessian, joins, pivots, multiply);
+  }
+
+  template <class Team>
+  GLMSWEEP_DEVICE void admit(Team& team, double largest, double tolerance, Index most) {
+    constexpr int kMostHalvings = 10;
+    double least = greater(kLeastAdmitted * largest, tolerance);
+    const auto would_join = [&](Index j) {
+      return !basis_.has(j) && slack(j) >= least ? 1.0 : 0.0;
+    };
+    for (int k = 0; k < kMostHalvings; ++k) {
+      if (team.sum(basis_.entries(), would_join) <= static_cast<double>(most)) break;
+      least = (least + largest) / 2;
+    }
+    team.for_each(basis_.entries(), [&](Index j) {
+      if (!basis_.has(j)) signs_[j] = slack(j) >= least ? -sign_of(gradient_[j]) : 0;
+    });
+    append(team, [&](Index j) { return signs_[j] != 0; });
+  }
+
+  /// Sets the search direction, by place. Returns whether it leads downhill.
+  template <class Team>
+  GLMSWEEP_DEVICE bool set_search(Team& team, bool conjugates) {
+    double* residual = basis_.vector(kResidual);
+    const double* solved = basis_.vector(kSolvedResidual);
+    while (true) {
+      team.for_each(basis_.size(), [&](Index k) {
+        const Index j = basis_.member(k);
+        residual[k] = gradient_[j] + signs_[j] * quadratic_.lasso(j);
+      });
+      const double energy = basis_.solve(team, kResidual, kSolvedResidual);
+      const double carried = conjugates ? energy / energy_ : 0;
+      energy_ = energy;
+      slope_ = team.sum(basis_.size(), [&](Index k) {
+        search_[k] = (conjugates ? carried * search_[k] : 0) - solved[k];
+        return search_[k] * residual[k];
+      });
+      // Entries that have just joined may turn out to move the wrong way.
+      if (conjugates || !drop_stopped(team)) return slope_ < 0 || basis_.size() == 0;
+    }
+  }
+
+  /// Removes the members that are at 0 and not moving off it. Returns whether there were any.
+  template <class Team>
+  GLMSWEEP_DEVICE bool drop_stopped(Team& team) {
+    const auto is_stopped = [&](Index k) {
+      const Index j = basis_.member(k);
+      return x_[j] == 0 && signs_[j] * search_[k] < 0;
+    };
+    const auto end = static_cast<Index>(team.max(
+        basis_.size(), [&](Index k) { return is_stopped(k) ? static_cast<double>(k + 1) : 0; }));
+    for (Index k = end - 1; k >= 0; --k) {
+      if (is_stopped(k)) basis_.remove(team, k);
+    }
+    return end > 0;
+  }
+
+  /// The inverse of the length at which entry j reaches 0, if it moves at this speed.
+  GLMSWEEP_DEVICE double nearness(Index j, double speed) const {
+    return signs_[j] * speed < 0 ? lesser(fabs(speed / x_[j]), 1e300) : 0;
+  }
+
+  /// If a whole step is blocked, goes to the minimum of the basis's own quadratic, dropping each
+  /// entry that reaches 0 on the way. That takes one product with H in all. Returns whether it did.
+  template <class Team>
+  GLMSWEEP_DEVICE bool slide(Team& team) {
+    const Index n = basis_.entries();
+    const auto nearness_at = [&](Index k) { return nearness(basis_.member(k), search_[k]); };
+    double nearest = team.max(basis_.size(), nearness_at);
+    if (nearest < 1) return false;
+    double* start = basis_.vector(kFullSearch);
+    team.for_each(n, [&](Index j) { start[j] = x_[j]; });
+    while (nearest >= 1) {
+      const auto place = static_cast<Index>(team.max(basis_.size(), [&](Index k) {
+        return nearness_at(k) == nearest ? static_cast<double>(k) : 0;
+      }));
+      const Index leaving = basis_.member(place);
+      team.for_each(basis_.size(), [&](Index k) {
+        move(basis_.member(k), search_[k] / nearest, k == place);
+        search_[k] *= 1 - 1 / nearest;
+      });
+      basis_.remove(team, place, search_);
+      team.for_each(
+          n, [&](Index j) { gradient_[j] -= start[leaving] * quadratic_.hessian(j, leaving); });
+      nearest = team.max(basis_.size(), nearness_at);
+    }
+    team.for_each(basis_.size(), [&](Index k) {
+      const Index j = basis_.member(k);
+      move(j, search_[k], false);
+      search_[k] = x_[j] - start[j];
+    });
+    const double* image = times_hessian(team, search_, basis_.size());
+    team.for_each(
+        n, [&](Index j) { gradient_[j] += image[j] + quadratic_.ridge(j) * (x_[j] - start[j]); });
+    return true;
+  }
+
+  GLMSWEEP_DEVICE void move(Index j, double change, bool stops) {
+    const double moved = x_[j] + change;
+    x_[j] = stops || moved * signs_[j] < 0 ? 0 : moved;
+  }
+
+  /// Returns whether it reached the lowest point along the search direction.
+  template <class Team>
+  GLMSWEEP_DEVICE bool step(Team& team) {
+    const Index n = basis_.entries();
+    const Index size = basis_.size();
+    double* full = basis_.vector(kFullSearch);
+    team.for_each(n, [&](Index j) { full[j] = 0; });
+    team.for_each(size, [&](Index k) { full[basis_.member(k)] = search_[k]; });
+    double* image = times_hessian(team, search_, size);
+    quadratic_.correct(team, full, image);
+    const Triple bend = team.sum3(n, [&](Index j) {
+      image[j] += quadratic_.ridge(j) * full[j];
+      return Triple{full[j] * image[j], full[j] * diagonal(j) * full[j], 0};
+    });
+    if (!(bend.second > 0)) return true;
+
+    const double nearest = team.max(n, [&](Index j) { return nearness(j, full[j]); });
+    const double lowest = -slope_ / (greater(bend.first, 0.0) + kDamping * bend.second);
+    const bool is_blocked = nearest * lowest >= 1;
+    const double length = is_blocked ? 1 / nearest : lowest;
+    team.for_each(n, [&](Index j) {
+      move(j, length * full[j], is_blocked && nearness(j, full[j]) == nearest);
+      gradient_[j] += length * image[j];
+    });
+    return !drop_stopped(team);
+  }
+
+  const Quadratic& quadratic_;
+  ConjugateBasis& basis_;
+  double* x_;
+  double* gradient_;
+  /// The side of 0 that each member keeps to, or 0 if it has no L1 penalty.
+  double* signs_;
+  double* search_;
+  /// residual . M^-1 residual, and residual . search.
+  double energy_ = 0;
+  double slope_ = 0;
+};
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,146 @@
+// Moments of segments of rows, and their merging into those of a split.
+#pragma once
+
+#include "kernels/matrix.hpp"
+#include "kernels/ops/core/rows.hpp"
+#include "kernels/ops/core/split.hpp"
+
+namespace glmsweep::detail {
+
+/// The columns of a summary, which has a row for each entry u of a tile.
+enum SummaryColumn : Index { kSum, kSumOfSquares, kLowest, kHighest, kSummaryColumns };
+
+/// Adds sum w u, sum w u^2, min u and max u over one chunk of a tile's rows to that chunk's
+/// summary.
+struct SummariseRows {
+  Mat tile;
+  const double* weight;
+  Index chunk_rows;
+  Mats summaries;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index chunk) const {
+    const Index end = lesser(tile.cols, (chunk + 1) * chunk_rows);
+    Index i = chunk * chunk_rows;
+    for (; i + 8 <= end; i += 8) add<8>(team, i, summaries[chunk]);
+    for (; i < end; ++i) add<1>(team, i, summaries[chunk]);
+  }
+
+  template <int kRows, class Team>
+  GLMSWEEP_DEVICE void add(Team& team, Index first, Mat summary) const {
+    team.for_each(tile.rows, [&](Index j) {
+      double sum = 0;
+      double squares = 0;
+      double lowest = summary(j, kLowest);
+      double highest = summary(j, kHighest);
+      for (int k = 0; k < kRows; ++k) {
+        const double u = tile(j, first + k);
+        sum += weight[first + k] * u;
+        squares += weight[first + k] * u * u;
+        lowest = lesser(lowest, u);
+        highest = greater(highest, u);
+      }
+      summary(j, kSum) += sum;
+      summary(j, kSumOfSquares) += squares;
+      summary(j, kLowest) = lowest;
+      summary(j, kHighest) = highest;
+    });
+  }
+};
+
+/// Merges the chunks' summaries, whose extremes start from 0. An item is an entry.
+struct CollectSummaries {
+  Mats parts;
+  Mat out;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index j) const {
+    const Index n = parts.count;
+    const double sum = team.sum(n, [&](Index k) { return parts[k](j, kSum); });
+    const double squares = team.sum(n, [&](Index k) { return parts[k](j, kSumOfSquares); });
+    const double lowest = -team.max(n, [&](Index k) { return -parts[k](j, kLowest); });
+    const double highest = team.max(n, [&](Index k) { return parts[k](j, kHighest); });
+    team.once([&] {
+      out(j, kSum) = sum;
+      out(j, kSumOfSquares) = squares;
+      out(j, kLowest) = lowest;
+      out(j, kHighest) = highest;
+    });
+  }
+};
+
+/// Relates segment s's coordinates u = (t - pivot) * scale to split k's standardised ones,
+/// (u + shift) * stretch. The split's centre is base + offset, kept apart so that the distance
+/// between it and a pivot is accurate even when both are far from 0.
+struct FrameChange {
+  const double* scale;
+  Mat pivot;
+  Mat base;
+  Mat offset;
+  Mat stretch;
+
+  GLMSWEEP_DEVICE double shift(Index j, Index s, Index k) const {
+    return ((pivot(j, s) - base(j, k)) - offset(j, k)) * scale[j];
+  }
+};
+
+/// The mean of a b' over a split's training or held-out rows, where a and b are a row of two tiles,
+/// or of the same one, in that split's standardised coordinates. An item is a column of one split's
+/// matrix.
+struct MergeMoments {
+  /// The weighted sum of a b' for each segment, in that segment's coordinates.
+  Mats grams;
+  FrameChange rows;
+  FrameChange columns;
+  /// In units of segments.
+  const Split* splits;
+  Index first_split;
+  bool held_out;
+  Mats out;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
+    const Index height = out.first.rows;
+    const Index row_of_one = height - kTileExtras;
+    const Index column_of_one = out.first.cols - kTileExtras;
+    const Index j = item % out.first.cols;
+    const Index k = first_split + item / out.first.cols;
+    double* column = out[item / out.first.cols].column(j);
+    team.for_each(height, [&](Index i) { column[i] = 0; });
+    double weight = 0;
+    for (Index s = 0; s < grams.count; ++s) {
+      if (!(held_out ? splits[k].tests(s) : splits[k].trains(s))) continue;
+      const Mat gram = grams[s];
+      const double shift_j = columns.shift(j, s, k);
+      const double sum_j = gram(row_of_one, j) + gram(row_of_one, column_of_one) * shift_j;
+      weight += gram(row_of_one, column_of_one);
+      team.for_each(height, [&](Index i) {
+        column[i] += gram(i, j) + gram(i, column_of_one) * shift_j + rows.shift(i, s, k) * sum_j;
+      });
+    }
+    const double factor = weight > 0 ? columns.stretch(j, k) / weight : 0;
+    team.for_each(height, [&](Index i) { column[i] = column[i] * factor * rows.stretch(i, k); });
+  }
+};
+
+/// Takes weighted rows (or a triangular factor of them) from a segment's coordinates to a
+/// split's, and multiplies them by `factor`. An item is a row.
+struct ShiftRows {
+  Mat rows;
+  FrameChange change;
+  Index segment;
+  Index split;
+  double factor;
+  Mat out;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index i) const {
+    const double one = rows(rows.rows - kTileExtras, i);
+    team.for_each(rows.rows, [&](Index j) {
+      out(j, i) =
+          (rows(j, i) + one * change.shift(j, segment, split)) * change.stretch(j, split) * factor;
+    });
+  }
+};
+
+}  // namespace glmsweep::detail

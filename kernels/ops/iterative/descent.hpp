@@ -1,0 +1,167 @@
+// The state of a batch of iterative solves, and what their methods share.
+#pragma once
+
+#include "kernels/ops/iterative/model_objective.hpp"
+
+namespace glmsweep::detail {
+
+/// A slot is `certified` between the pass that meets the tolerance and the step that tells whether
+/// it has settled. That step makes it `converged` or `moved`.
+enum class Status : int { moved, backtracking, certified, converged, stalled };
+
+inline constexpr double kFloat32Noise = 1e-5;
+
+/// What the host reads of a slot after a pass.
+struct Report {
+  Status status;
+  /// Whether the next pass will do in float32.
+  int stays_rough;
+};
+
+struct ModelState {
+  Index split = 0;
+  double lambda = 0;
+  /// Its column in the store.
+  Index column = 0;
+
+  /// At the current point.
+  Measure at = {};
+  Index passes = 0;
+  /// The passes that ProximalStep has answered.
+  Index proposals = 0;
+
+  /// Quasi-Newton: the trial is point + step * direction.
+  double step = 0;
+  /// The stored corrections, where the next goes, and its s . y if it is not yet complete.
+  int pairs = 0;
+  int next_pair = 0;
+  double new_curvature = 0;
+  /// Multiplies the preconditioner.
+  double gain = 1;
+  /// The best certificate so far, and the passes since anything improved.
+  double best_kkt = kInfinity;
+  int idle = 0;
+
+  /// Accelerated descent: the bound on the loss's curvature, and Nesterov's sequence.
+  double lipschitz = 0;
+  double momentum = 1;
+};
+
+/// A column of each matrix, and an entry of `state` and `report`, for each slot of the batch.
+struct Iterates {
+  SplitFrames frames;
+  ModelState* state;
+  Report* report;
+  /// The last point accepted, the smooth part's gradient there, and the point of the next pass.
+  Mat point;
+  Mat gradient;
+  Mat trial;
+  Mat direction;
+  /// The slots still at work. Item a of a kernel is slot active[a], and column a of `pass`.
+  const Index* active;
+  Mat pass;
+  /// The pass was rough for this many leading items.
+  Index rough;
+  /// Whether a rough pass costs next to nothing beside a float64 one.
+  bool is_rough_cheap;
+  double tolerance;
+  /// The relative change of an objective that rounding could hide.
+  double noise;
+
+  GLMSWEEP_ANYWHERE Index size() const { return point.rows; }
+  GLMSWEEP_DEVICE ModelObjective objective(const ModelState& model) const {
+    return {frames, model.split, model.lambda};
+  }
+};
+
+/// A starting point: a weighted sum of stored columns, or the null model if there are none.
+struct Stencil {
+  static constexpr int kMostNodes = 6;
+
+  int nodes = 0;
+  Index column[kMostNodes] = {};
+  double weight[kMostNodes] = {};
+};
+
+/// Sets each slot's first trial. An item is a slot.
+struct StartModels {
+  Iterates iterates;
+  const Stencil* stencils;
+  Mat store;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index slot) const {
+    const ModelState& model = iterates.state[slot];
+    const ModelObjective objective = iterates.objective(model);
+    const Stencil& stencil = stencils[slot];
+    objective.for_each(team, [&](Index e, Index j) {
+      double value = 0;
+      if (stencil.nodes > 0 && objective.is_free(j)) {
+        // The nodes of positive weight are mostly the nearest. With L1 the path has kinks, and the
+        // others must not move a coefficient off 0 or across it.
+        double near = 0;
+        for (int k = 0; k < stencil.nodes; ++k) {
+          const double part = stencil.weight[k] * store(e, stencil.column[k]);
+          value += part;
+          near += stencil.weight[k] > kLeastNearWeight ? part : 0;
+        }
+        if (objective.lasso_of(j) > 0 && sign_of(near) != sign_of(value)) value = 0;
+      } else if (j + 1 == objective.width()) {
+        value = iterates.frames.null_intercepts(e / objective.width(), model.split);
+      }
+      iterates.trial(e, slot) = value;
+      iterates.point(e, slot) = value;
+    });
+  }
+
+  static constexpr double kLeastNearWeight = 0.15;
+};
+
+/// Keeps each slot's certified point, and beside it the best guess at its optimum: a converged
+/// model's next trial is closer still, which makes it the better node to interpolate from.
+/// An item is a slot.
+struct StoreModels {
+  Iterates iterates;
+  Mat certified;
+  Mat guesses;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index slot) const {
+    const Index column = iterates.state[slot].column;
+    const Mat guess =
+        iterates.report[slot].status == Status::converged ? iterates.trial : iterates.point;
+    team.for_each(iterates.size(), [&](Index e) {
+      certified(e, column) = iterates.point(e, slot);
+      guesses(e, column) = guess(e, slot);
+    });
+  }
+};
+
+/// Takes in a pass at `points`, and moves nothing. An item is a model.
+struct MeasureModels {
+  SplitFrames frames;
+  const Index* split_of;
+  const double* lambdas;
+  Mat points;
+  Mat pass;
+  Measure* out;
+  /// If it has data, gets each term's largest pull over the outputs: the size of the smooth part's
+  /// gradient over the L1 penalty's, or 0 if there is no such penalty.
+  Mat pulls;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index m) const {
+    const ModelObjective objective(frames, split_of[m], lambdas[m]);
+    const Measure at = objective.measure(team, points.column(m), pass.column(m));
+    team.once([&] { out[m] = at; });
+    for (Index k = 0; pulls.data != nullptr && k < objective.outputs(); ++k) {
+      team.for_each(pulls.rows, [&](Index j) {
+        const double lasso = objective.lasso_of(j);
+        const double slope = objective.centred(pass.column(m) + k * objective.width(), j);
+        pulls(j, m) = greater(k == 0 ? 0 : pulls(j, m), lasso > 0 ? fabs(slope) / lasso : 0);
+      });
+    }
+  }
+};
+
+}  // namespace glmsweep::detail

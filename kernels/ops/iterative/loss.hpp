@@ -1,0 +1,139 @@
+// The pointwise step of a pass, between Z = X W and G = X' R. `Real` is the type of Z and R, and of
+// the arithmetic on one row. Sums over rows are always float64.
+#pragma once
+
+#include "kernels/families/families.hpp"
+#include "kernels/matrix.hpp"
+#include "kernels/ops/core/split.hpp"
+
+namespace glmsweep::detail {
+
+/// The weighted sums that a pass gives for a model, after its gradient.
+enum LossEntry : Index { kTrainLoss, kTestLoss, kLossEntries };
+
+/// What the pointwise kernels know of a tile and a batch of models.
+template <class Real>
+struct Predictions {
+  Family family;
+  /// A column for each output of each model, without the intercepts.
+  Matrix<Real> z;
+  /// The same columns, each ending in its intercept.
+  Matrix<Real> coefficients;
+  /// Each model's split, as an index into `splits`, which count rows.
+  const Index* split_of;
+  const Split* splits;
+  /// The tile's place among all rows, and its own part of each per-row array.
+  Index first_row;
+  const double* target;
+  const double* weight;
+  double target_centre;
+  Index chunk_rows;
+  Index outputs = 1;
+
+  GLMSWEEP_ANYWHERE Index chunks() const { return ceil_div(z.rows, chunk_rows); }
+  GLMSWEEP_ANYWHERE Index items() const { return chunks() * (z.cols / outputs); }
+  GLMSWEEP_ANYWHERE Index chunk_width() const { return lesser(z.rows, chunk_rows); }
+};
+
+/// One model on one chunk of a tile's rows: the item of the pointwise kernels.
+template <class Real>
+struct Chunk {
+  GLMSWEEP_DEVICE Chunk(const Predictions<Real>& all, Index item)
+      : index(item % all.chunks()),
+        model(item / all.chunks()),
+        begin(index * all.chunk_rows),
+        rows(lesser(all.chunk_rows, all.z.rows - begin)),
+        first_row(all.first_row + begin),
+        split(all.splits[all.split_of[model]]),
+        z(part_of(all.z, all.outputs)),
+        intercepts(
+            all.coefficients.block(all.coefficients.rows - 1, model * all.outputs, 1, all.outputs)),
+        target(all.target + begin),
+        weight(all.weight + begin) {}
+
+  GLMSWEEP_DEVICE bool trains(Index i) const { return split.trains(first_row + i); }
+  GLMSWEEP_DEVICE bool tests(Index i) const { return split.tests(first_row + i); }
+  GLMSWEEP_DEVICE Real intercept(Index output = 0) const { return intercepts(0, output); }
+  /// This chunk's part of a matrix with `each` columns a model.
+  GLMSWEEP_DEVICE Matrix<Real> part_of(Matrix<Real> matrix, Index each) const {
+    return matrix.block(begin, model * each, rows, each);
+  }
+
+  Index index;
+  Index model;
+  Index begin;
+  Index rows;
+  Index first_row;
+  Split split;
+  Matrix<Real> z;
+  Matrix<Real> intercepts;
+  const double* target;
+  const double* weight;
+};
+
+/// Replaces z by the weighted residual on training rows and 0 elsewhere. Adds the sums of
+/// LossEntry, and after them the residuals' sum, to sums[chunk](:, model).
+template <class Real>
+struct Residuals {
+  Predictions<Real> all;
+  Mats sums;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
+    const Chunk chunk(all, item);
+    const double centre = all.target_centre;
+    const Real intercept = chunk.intercept();
+    Real* z = chunk.z.data;
+    const Triple total = with_family(all.family, [&](auto family) {
+      return team.sum3(chunk.rows, [&](Index i) {
+        const RowFit fit =
+            family.fit(static_cast<Real>(chunk.target[i] - centre), z[i] + intercept);
+        const double loss = chunk.weight[i] * fit.loss;
+        const double weighted = chunk.weight[i] * fit.residual;
+        const double residual = chunk.trains(i) ? weighted : 0;
+        z[i] = static_cast<Real>(residual);
+        return Triple{residual, chunk.trains(i) ? loss : 0, chunk.tests(i) ? loss : 0};
+      });
+    });
+    team.once([&] {
+      double* sum = sums[chunk.index].column(chunk.model);
+      sum[kLossEntries] += total.first;
+      sum[kTrainLoss] += total.second;
+      sum[kTestLoss] += total.third;
+    });
+  }
+};
+
+/// Sums the parts into out(:, model) = [each output's gradient and residual sum..., LossEntry].
+/// An item is an output of a model.
+struct CollectPass {
+  Mats gradients;
+  Mats sums;
+  Mat out;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
+    const Index terms = gradients.first.rows;
+    const Index outputs = sums.first.rows - kLossEntries;
+    const Index model = item / outputs;
+    const Index output = item % outputs;
+    double* block = out.column(model) + output * (terms + 1);
+    team.for_each(terms, [&](Index j) {
+      double sum = 0;
+      for (Index k = 0; k < gradients.count; ++k) sum += gradients[k](j, item);
+      block[j] = sum;
+    });
+    const Triple total = team.sum3(sums.count, [&](Index k) {
+      const double* sum = sums[k].column(model);
+      return Triple{sum[kLossEntries + output], sum[kTrainLoss], sum[kTestLoss]};
+    });
+    team.once([&] {
+      block[terms] = total.first;
+      if (output > 0) return;
+      out(out.rows - kLossEntries + kTrainLoss, model) = total.second;
+      out(out.rows - kLossEntries + kTestLoss, model) = total.third;
+    });
+  }
+};
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,214 @@
+// One model's objective: mean training loss plus penalty. A model's vector has a block
+// [terms..., intercept] for each output, in coordinates that are common to all splits.
+#pragma once
+
+#include "kernels/matrix.hpp"
+#include "kernels/ops/core/penalty.hpp"
+#include "kernels/ops/core/settling.hpp"
+#include "kernels/ops/iterative/loss.hpp"
+
+namespace glmsweep::detail {
+
+struct SplitScalars {
+  /// Of the training rows.
+  double weight;
+  /// What the certificate is divided by.
+  double target_unit;
+  /// The mean curvature and the mean loss of the model with no terms.
+  double null_curvature;
+  double null_loss;
+  /// Whether the loss is a log-loss, which separated classes drive to 0.
+  bool has_classes;
+};
+
+/// Each split's standardisation of the common coordinates, a column for each split.
+struct SplitFrames {
+  /// These five have a row for each entry of a block.
+  Mat mean;
+  /// The spread of a term in the certificate. 0 marks an entry that is held fixed.
+  Mat unit;
+  /// Its spread in the steps of a method that has no Hessian.
+  Mat step_unit;
+  Mat ridge;
+  Mat lasso;
+  /// These two have a row for each output: its intercept in the model with no terms, and its share
+  /// of the training weight over the mean share. That is 0 for a class that is absent.
+  Mat null_intercepts;
+  Mat shares;
+  const SplitScalars* scalars;
+  /// For all splits: an outlying term's spread on its typical rows, and infinity for other entries.
+  const double* typical;
+};
+
+/// What a pass measures at a point. The losses are weighted sums.
+struct Measure {
+  double objective = kInfinity;
+  double kkt = kInfinity;
+  double train_loss = 0;
+  double test_loss = 0;
+  /// The decrease that is left, as a share of `scale`; see settling.hpp.
+  double unsettled = kInfinity;
+  double scale = 0;
+  /// No predicted decrease brings `unsettled` below this.
+  double least_unsettled = 0;
+  /// From a float32 pass of a float64 solve, so it certifies nothing.
+  bool is_rough = false;
+};
+
+class ModelObjective {
+ public:
+  GLMSWEEP_DEVICE ModelObjective(const SplitFrames& frames, Index split, double lambda)
+      : terms_(frames.mean.rows - 1),
+        outputs_(frames.shares.rows),
+        mean_(frames.mean.column(split)),
+        unit_(frames.unit.column(split)),
+        step_unit_(frames.step_unit.column(split)),
+        ridge_(frames.ridge.column(split)),
+        lasso_(frames.lasso.column(split)),
+        shares_(frames.shares.column(split)),
+        typical_(frames.typical),
+        scalars_(frames.scalars[split]),
+        lambda_(lambda) {}
+
+  GLMSWEEP_DEVICE const SplitScalars& scalars() const { return scalars_; }
+  GLMSWEEP_DEVICE Index width() const { return terms_ + 1; }
+  GLMSWEEP_DEVICE Index outputs() const { return outputs_; }
+  GLMSWEEP_DEVICE double share(Index output) const { return shares_[output]; }
+
+  // These take an entry j of a block.
+  GLMSWEEP_DEVICE bool is_free(Index j) const { return unit_[j] > 0; }
+  GLMSWEEP_DEVICE double ridge_of(Index j) const { return penalty_at(lambda_, ridge_[j]); }
+  GLMSWEEP_DEVICE double lasso_of(Index j) const { return penalty_at(lambda_, lasso_[j]); }
+  /// The objective's second derivative, if the loss has this curvature in standardised terms.
+  GLMSWEEP_DEVICE double diagonal(Index j, double curvature) const {
+    return curvature * square(step_unit_[j]) + ridge_of(j);
+  }
+  /// The derivative in term j once it is centred on this split's mean.
+  GLMSWEEP_DEVICE double centred(const double* block, Index j) const {
+    return block[j] - mean_[j] * block[terms_];
+  }
+
+  /// f(e, j) for each entry e of the vector, which is entry j of its block.
+  template <class Team, class F>
+  GLMSWEEP_DEVICE void for_each(Team& team, F f) const {
+    for (Index first = 0; first < outputs_ * width(); first += width()) {
+      team.for_each(width(), [&](Index j) { f(first + j, j); });
+    }
+  }
+  template <class Team, class F>
+  GLMSWEEP_DEVICE double sum(Team& team, F f) const {
+    double total = 0;
+    for (Index first = 0; first < outputs_ * width(); first += width()) {
+      total += team.sum(width(), [&](Index j) { return f(first + j, j); });
+    }
+    return total;
+  }
+
+  /// Turns the sums of a pass at `beta` into the gradient of the objective's smooth part, in place.
+  template <class Team>
+  GLMSWEEP_DEVICE Measure measure(Team& team, const double* beta, double* pass) const {
+    const double* losses = pass + outputs_ * width();
+    const double penalty = sum(team, [&](Index e, Index j) {
+      pass[e] = is_free(j) ? pass[e] / scalars_.weight + ridge_of(j) * beta[e] : 0;
+      return ridge_of(j) * beta[e] * beta[e] / 2 + lasso_of(j) * fabs(beta[e]);
+    });
+    const double loss = losses[kTrainLoss] / scalars_.weight;
+    // A log-loss's curvature is at most the loss.
+    const double of_loss = scalars_.has_classes ? lesser(scalars_.null_curvature, loss) : 1;
+    double largest = 0;
+    double largest_ratio = 0;
+    double decrease = 0;
+    const double y_unit = scalars_.target_unit;
+    for (Index first = 0; first < outputs_ * width(); first += width()) {
+      const auto slack = [&](Index j) {
+        const double slope =
+            least_subgradient(centred(pass + first, j), beta[first + j], lasso_of(j));
+        return is_free(j) ? fabs(slope) / unit_[j] : 0;
+      };
+      largest = greater(largest, team.max(width(), slack));
+      largest_ratio = greater(largest_ratio, team.max(width(), [&](Index j) {
+        const double slope = lasso_of(j) / unit_[j] + ridge_of(j) * y_unit / square(unit_[j]);
+        return is_free(j) && slope > 0 ? slack(j) / slope : 0;
+      }));
+      decrease += team.sum(width(), [&](Index j) {
+        return square(y_unit) * decrease_bound(slack(j) / y_unit, ridge_of(j) / square(unit_[j]),
+                                               lasso_of(j) / (unit_[j] * y_unit), of_loss);
+      });
+    }
+    // max() drops NaN, but whatever makes the gradient NaN spoils the objective too.
+    if (!(loss + penalty < kInfinity)) largest = kInfinity;
+    const double scale = settling_scale(loss, penalty, scalars_.null_loss);
+    // Every row is then on its own class's side, so with no penalty there is no optimum to reach.
+    const bool is_separated = scalars_.has_classes && penalty == 0 &&
+                              losses[kTrainLoss] < log(2.0) &&
+                              loss < kSeparatedShare * scalars_.null_loss;
+    return {.objective = loss + penalty,
+            .kkt = largest / scalars_.target_unit,
+            .train_loss = losses[kTrainLoss],
+            .test_loss = losses[kTestLoss],
+            .unsettled = is_separated || decrease == 0 ? 0 : decrease / scale,
+            .scale = scale,
+            .least_unsettled = least_share(largest_ratio, static_cast<double>(width()),
+                                           losses[kTrainLoss] / square(y_unit))};
+  }
+
+  /// Whether the gradient of each outlying term is also small against the curvature that is left
+  /// once its far rows are fitted with certainty: that of its typical rows and of the penalty.
+  template <class Team>
+  GLMSWEEP_DEVICE bool fits_typical_rows(Team& team, const double* beta, const double* gradient,
+                                         double tolerance) const {
+    constexpr double kSlack = 100;
+    constexpr double kRounding = 1e-14;
+    return 0 == sum(team, [&](Index e, Index j) {
+             const double allowed = kSlack * tolerance * sqrt(square(typical_[j]) + ridge_of(j));
+             const double slope = least_subgradient(gradient[e], beta[e], lasso_of(j));
+             return fabs(slope) > greater(allowed, kRounding * unit_[j]) ? 1.0 : 0.0;
+           });
+  }
+
+  /// For one block: point - out minimises the L1 penalty plus a quadratic with this gradient, in
+  /// which the loss has this curvature in every standardised direction.
+  template <class Team>
+  GLMSWEEP_DEVICE void proximal_step(Team& team, double curvature, const double* point,
+                                     const double* gradient, double* out) const {
+    const double moved_mean = team.sum(terms_, [&](Index j) {
+      const double inverse = is_free(j) ? 1 / diagonal(j, curvature) : 0;
+      const double step = centred(gradient, j) * inverse;
+      const double threshold = lasso_of(j) * inverse;
+      const double landing = point[j] - step;
+      out[j] = fabs(landing) <= threshold ? point[j] : step + sign_of(landing) * threshold;
+      return mean_[j] * out[j];
+    });
+    team.once([&] { out[terms_] = gradient[terms_] / curvature - moved_mean; });
+  }
+
+  /// The squared length in standardised coordinates of the step with entries step(e).
+  template <class Team, class Step>
+  GLMSWEEP_DEVICE double squared_length(Team& team, Step step) const {
+    double total = 0;
+    for (Index first = 0; first < outputs_ * width(); first += width()) {
+      const Triple sums = team.sum3(terms_, [&](Index j) {
+        return Triple{square(step_unit_[j] * step(first + j)), mean_[j] * step(first + j), 0};
+      });
+      total += sums.first + square(step(first + terms_) + sums.second);
+    }
+    return total;
+  }
+
+ private:
+  static constexpr double kSeparatedShare = 1e-3;
+
+  Index terms_;
+  Index outputs_;
+  const double* mean_;
+  const double* unit_;
+  const double* step_unit_;
+  const double* ridge_;
+  const double* lasso_;
+  const double* shares_;
+  const double* typical_;
+  SplitScalars scalars_;
+  double lambda_;
+};
+
+}  // namespace glmsweep::detail

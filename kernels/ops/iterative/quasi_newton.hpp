@@ -1,0 +1,171 @@
+// Steps for a smooth objective: the gradient, preconditioned by M, with limited-memory BFGS
+// corrections. A pair's image is M^-1 y, and `spare` is M^-1 gradient at the current point. Keeping
+// them lets one solve an iteration, in place on `work`, serve the two-loop recursion and its
+// scaling.
+#pragma once
+
+#include "kernels/ops/iterative/class_shift.hpp"
+#include "kernels/ops/iterative/line_search.hpp"
+
+namespace glmsweep::detail {
+
+/// Classes share one factor, whose curvature is their mean. Scaling a class's block before and
+/// after the solve gives it a curvature in proportion to its share of the rows. An item is an
+/// active slot.
+struct BalanceClasses {
+  Iterates iterates;
+  Mat work;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index a) const {
+    const Index slot = iterates.active[a];
+    const ModelObjective objective = iterates.objective(iterates.state[slot]);
+    const double curvature = objective.scalars().null_curvature;
+    for (Index k = 0; k < objective.outputs(); ++k) {
+      const double own = curvature * objective.share(k);
+      double* block = work.column(slot) + k * objective.width();
+      team.for_each(objective.width(), [&](Index j) {
+        const double ratio = objective.diagonal(j, curvature) / objective.diagonal(j, own);
+        block[j] = objective.is_free(j) && own > 0 ? block[j] * sqrt(ratio) : 0;
+      });
+    }
+  }
+};
+
+/// ProposeStep's caution when M is not the model's whole Hessian.
+inline constexpr double kShortSightedCaution = 30;
+
+/// Sets each active slot's next trial.
+struct ProposeStep {
+  Iterates iterates;
+  History history;
+  /// Take M to be diagonal in standardised coordinates, and solve with it here.
+  bool diagonal;
+  /// How many times the predicted decrease the true one may be.
+  double caution = 1;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index a) const {
+    const Index slot = iterates.active[a];
+    ModelState model = iterates.state[slot];
+    if (needs_direction(iterates.report[slot].status)) set_direction(team, slot, model);
+    team.for_each(iterates.size(), [&](Index e) {
+      history.work(e, slot) = 0;
+      iterates.trial(e, slot) = iterates.point(e, slot) + model.step * iterates.direction(e, slot);
+    });
+    centre_classes(team, iterates.objective(model), iterates.trial.column(slot));
+    team.once([&] { iterates.state[slot] = model; });
+  }
+
+  /// The optimum sums to 0 over the classes, and no step could undo a drift from that.
+  template <class Team>
+  GLMSWEEP_DEVICE static void centre_classes(Team& team, const ModelObjective& objective,
+                                             double* vector) {
+    if (objective.outputs() == 1) return;
+    team.for_each(objective.width(), [&](Index j) {
+      if (objective.is_free(j)) ClassEntries(objective, j).centre(vector);
+    });
+  }
+
+  template <class Team>
+  GLMSWEEP_DEVICE void set_direction(Team& team, Index slot, ModelState& model) const {
+    const Index n = iterates.size();
+    const ModelObjective objective = iterates.objective(model);
+    const double* gradient = iterates.gradient.column(slot);
+    double* solved = history.spare.column(slot);
+    double* work = history.work.column(slot);
+    double* direction = iterates.direction.column(slot);
+
+    for (Index k = 0; diagonal && k < objective.outputs(); ++k) {
+      if (objective.share(k) == 0) continue;
+      const Index first = k * objective.width();
+      objective.proximal_step(team, objective.scalars().null_curvature * objective.share(k),
+                              iterates.point.column(slot) + first, gradient + first, work + first);
+    }
+    for (Index k = 0; k < objective.outputs(); ++k) {
+      double* block = work + k * objective.width();
+      const bool is_present = objective.share(k) > 0;
+      team.for_each(objective.width(),
+                    [&](Index j) { block[j] = is_present && objective.is_free(j) ? block[j] : 0; });
+    }
+    centre_classes(team, objective, work);
+    if (model.new_curvature > 0) complete_pair(team, slot, model);
+    team.for_each(n, [&](Index e) {
+      solved[e] = work[e];
+      direction[e] = gradient[e];
+    });
+    correct(team, slot, model);
+
+    const auto follow = [&](const double* descent) {
+      return team.sum(n, [&](Index e) {
+        direction[e] = -descent[e];
+        return gradient[e] * direction[e];
+      });
+    };
+    double slope = follow(work);
+    if (!(slope < 0 && slope > -kInfinity)) {
+      model.pairs = 0;
+      model.gain = 1;
+      slope = follow(solved);
+    }
+    model.step = first_step(model, slope);
+    judge_decrease(team, iterates, slot, estimate_decrease(model, slope), model);
+  }
+
+  /// With a diagonal M, only the corrections know of flat directions, and they may have missed
+  /// some. So there must be a few, and they may undercut the bound of the pass only so far.
+  GLMSWEEP_DEVICE double estimate_decrease(const ModelState& model, double slope) const {
+    constexpr int kLeastPairs = 4;
+    constexpr double kMostUndercut = 1000;
+    if (!diagonal) return -slope * caution * separation_caution(iterates, model);
+    if (model.pairs < kLeastPairs) return kInfinity;
+    return greater(-slope * caution, model.at.unsettled * model.at.scale / kMostUndercut);
+  }
+
+  template <class Team>
+  GLMSWEEP_DEVICE void complete_pair(Team& team, Index slot, ModelState& model) const {
+    const double* y = history.changes[slot].column(model.next_pair);
+    double* solved_y = history.images[slot].column(model.next_pair);
+    const double energy = team.sum(iterates.size(), [&](Index e) {
+      solved_y[e] = history.work(e, slot) - history.spare(e, slot);
+      return y[e] * solved_y[e];
+    });
+    if (energy > 0) {
+      model.gain = model.new_curvature / energy;
+      keep_pair(team, history, slot, model);
+    }
+    model.new_curvature = 0;
+  }
+
+  /// The two-loop recursion. On entry `direction` holds q = gradient and `work` holds M^-1 q;
+  /// on return `work` holds the corrected inverse Hessian times the gradient.
+  template <class Team>
+  GLMSWEEP_DEVICE void correct(Team& team, Index slot, const ModelState& model) const {
+    const Index n = iterates.size();
+    const Mat s = history.steps[slot];
+    const Mat y = history.changes[slot];
+    double* q = iterates.direction.column(slot);
+    double* r = history.work.column(slot);
+
+    double alpha[kMostPairs];
+    for (int age = 0; age < model.pairs; ++age) {
+      const int k = pair_of_age(model, age);
+      const double a =
+          team.sum(n, [&](Index e) { return s(e, k) * q[e]; }) / history.curvatures(k, slot);
+      alpha[age] = a;
+      team.for_each(n, [&](Index e) {
+        q[e] -= a * y(e, k);
+        r[e] -= a * history.images[slot](e, k);
+      });
+    }
+    team.for_each(n, [&](Index e) { r[e] *= model.gain; });
+    for (int age = model.pairs - 1; age >= 0; --age) {
+      const int k = pair_of_age(model, age);
+      const double b = alpha[age] - team.sum(n, [&](Index e) { return y(e, k) * r[e]; }) /
+                                        history.curvatures(k, slot);
+      team.for_each(n, [&](Index e) { r[e] += b * s(e, k); });
+    }
+  }
+};
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,68 @@
+// Evidence that unpenalised terms separate the classes, as maxima over a model's training rows.
+#pragma once
+
+#include "kernels/ops/iterative/loss.hpp"
+
+namespace glmsweep::detail {
+
+enum EvidenceEntry : Index { kMisclassified, kEscape, kEvidenceEntries };
+
+/// Raises out[chunk](:, model) to the maxima. kMisclassified stays 0 if every row is on its own
+/// side, which proves separation.
+///
+/// For binomial, the step is Newton's, and kEscape is P(own label) times the margin that it adds.
+/// If that is below 1 on every row, the step's linearised residuals keep their signs and sum to a
+/// zero gradient, which no separated data allows; so separation, even of some rows only, makes it
+/// at least 1. For multinomial, kEscape is the most that the step adds to any margin.
+struct SeparationEvidence {
+  Predictions<double> all;
+  /// A column for each split.
+  Mat shares;
+  /// X times the steps, and the steps themselves, laid out like z and the coefficients.
+  Mat moves;
+  Mat steps;
+  Mats out;
+
+  /// A row with a larger margin adds less than rounding to the gradient, so its sign says nothing.
+  static constexpr double kCertainMargin = 36;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
+    const Chunk chunk(all, item);
+    const Mat move = chunk.part_of(moves, all.outputs);
+    const auto z = [&](Index i, Index k) { return chunk.z(i, k) + chunk.intercept(k); };
+    const auto change = [&](Index i, Index k) {
+      return move(i, k) + steps(steps.rows - 1, chunk.model * all.outputs + k);
+    };
+    const bool is_binomial = all.family == Family::binomial;
+    const auto own = [&](Index i) { return static_cast<Index>(chunk.target[i]); };
+    const auto over_rival = [&](Index i, Index k, auto value) {
+      return is_binomial ? Binomial::sign(chunk.target[i]) * value(i, 0)
+                         : value(i, own(i)) - value(i, k);
+    };
+
+    double misclassified = 0;
+    double escape = 0;
+    for (Index k = 0; k < all.outputs; ++k) {
+      if (shares(k, all.split_of[chunk.model]) == 0) continue;
+      const auto counts = [&](Index i) { return chunk.trains(i) && (is_binomial || own(i) != k); };
+      const auto is_wrong = [&](Index i) {
+        return counts(i) && over_rival(i, k, z) <= 0 ? 1.0 : 0.0;
+      };
+      const auto gain = [&](Index i) {
+        const double margin = over_rival(i, k, z);
+        const double weight = is_binomial ? Binomial::mean(margin) : 1;
+        return counts(i) && margin < kCertainMargin ? weight * over_rival(i, k, change) : 0;
+      };
+      misclassified = greater(misclassified, team.max(chunk.rows, is_wrong));
+      escape = greater(escape, team.max(chunk.rows, gain));
+    }
+    team.once([&] {
+      double* evidence = out[chunk.index].column(chunk.model);
+      evidence[kMisclassified] = greater(evidence[kMisclassified], misclassified);
+      evidence[kEscape] = greater(evidence[kEscape], escape);
+    });
+  }
+};
+
+}  // namespace glmsweep::detail

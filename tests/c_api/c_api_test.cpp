@@ -1,0 +1,168 @@
+// The C API gives what the C++ one does, and turns every fault into a status.
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "glmsweep/glmsweep.h"
+#include "tests/support/sweep_test.hpp"
+
+namespace glmsweep::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+class CApi : public SweepTest {
+ protected:
+  void SetUp() override {
+    SweepTest::SetUp();
+    ASSERT_EQ(glmsweep_dataset_create(&x, &y, nullptr, &data), GLMSWEEP_OK);
+    ASSERT_EQ(glmsweep_options_create(&options), GLMSWEEP_OK);
+    ASSERT_EQ(glmsweep_options_set_text(options, "device", device().c_str()), GLMSWEEP_OK);
+  }
+
+  void TearDown() override {
+    glmsweep_result_free(result);
+    glmsweep_options_free(options);
+    glmsweep_dataset_free(data);
+  }
+
+  void set(const char* name, const std::vector<double>& values) const {
+    EXPECT_EQ(glmsweep_options_set_list(options, name, values.data(), std::ssize(values)),
+              GLMSWEEP_OK)
+        << glmsweep_last_error();
+  }
+
+  void sweep_anew() {
+    glmsweep_result_free(result);
+    ASSERT_EQ(glmsweep_sweep(data, options, &result), GLMSWEEP_OK) << glmsweep_last_error();
+  }
+
+  std::vector<double> array(const char* name) const {
+    const double* values = nullptr;
+    Index count = 0;
+    EXPECT_EQ(glmsweep_result_array(result, name, &values, &count), GLMSWEEP_OK);
+    return {values, values + count};
+  }
+
+  double number(const char* name) const {
+    double value = NAN;
+    EXPECT_EQ(glmsweep_result_number(result, name, &value), GLMSWEEP_OK);
+    return value;
+  }
+
+  static std::string refusal(glmsweep_status status) {
+    return status == GLMSWEEP_INPUT_ERROR ? glmsweep_last_error() : "(no input error)";
+  }
+
+  const Table table = make_table({.rows = 31, .features = 2});
+  const glmsweep_matrix x{table.x.data(), GLMSWEEP_FLOAT64, 31, 2, 2, 1, GLMSWEEP_HOST};
+  const glmsweep_matrix y{table.y.data(), GLMSWEEP_FLOAT64, 31, 1, 1, 1, GLMSWEEP_HOST};
+  glmsweep_dataset* data = nullptr;
+  glmsweep_options* options = nullptr;
+  glmsweep_result* result = nullptr;
+};
+GLMSWEEP_TEST_ON_DEVICES(CApi);
+
+TEST_P(CApi, GivesTheSameBitsAsTheCppApi) {
+  const Result expected = run(table, {.standardize = false,
+                                      .penalty_factors = {1, 3},
+                                      .l1_ratios = {0, 0.5},
+                                      .degrees = {2},
+                                      .n_lambdas = 4,
+                                      .lambda_min_ratio = 0.01,
+                                      .validation = KFold{3},
+                                      .repeats = 2,
+                                      .seed = 7,
+                                      .metric = Metric::mae,
+                                      .selection = Selection::one_se,
+                                      .threads = 2,
+                                      .keep_predictions = true});
+  const std::vector<std::pair<const char*, std::vector<double>>> settings = {
+      {"standardize", {0}},   {"penalty_factors", {1, 3}},
+      {"l1_ratio", {0, 0.5}}, {"degree", {2}},
+      {"n_lambdas", {4}},     {"lambda_min_ratio", {0.01}},
+      {"folds", {3}},         {"repeats", {2}},
+      {"seed", {7}},          {"threads", {2}},
+      {"verify", {1}},        {"keep_path", {1}},
+      {"keep_folds", {1}},    {"keep_predictions", {1}}};
+  for (const auto& [name, values] : settings) set(name, values);
+  glmsweep_options_set_text(options, "metric", "mae");
+  glmsweep_options_set_text(options, "select", "1se");
+  sweep_anew();
+  EXPECT_EQ(array("lambda"), curve(expected, &Point::lambda));
+  EXPECT_EQ(array("cv_mean"), curve(expected, &Point::cv_mean));
+  EXPECT_EQ(array("cv_se"), curve(expected, &Point::cv_se));
+  EXPECT_EQ(array("chosen").at(0), expected.chosen[0]);
+  EXPECT_EQ(array("coefficients"), expected.model.coefficients);
+  EXPECT_EQ(array("path"), expected.path);
+  EXPECT_EQ(array("fold_path"), expected.fold_path);
+  EXPECT_EQ(array("predictions"), expected.predictions);
+  EXPECT_THAT(array("term_factors"), ::testing::ElementsAre(0, -1, 1, -1, 0, 0, 0, 1, 1, 1));
+  EXPECT_EQ(number("models"), 56);
+  EXPECT_EQ(number("verified"), 1);
+
+  std::vector<double> predictions(31);
+  EXPECT_THAT(refusal(glmsweep_predict(result, &x, predictions.data(), 30)),
+              HasSubstr("room for 30"));
+  EXPECT_EQ(glmsweep_predict(result, &x, predictions.data(), 31), GLMSWEEP_OK);
+  EXPECT_EQ(predictions, expected.model.predict(table.dataset().x()));
+}
+
+TEST_P(CApi, TakesPathsAndTheLastValidationThatWasSet) {
+  const std::vector<double> lambdas = {1, 0.1};
+  glmsweep_options_add_path(options, 0, 0, lambdas.data(), 2, nullptr, 0);
+  glmsweep_options_add_path(options, 0, 2, lambdas.data(), 1, lambdas.data(), 2);
+  const std::vector<std::tuple<const char*, double, double>> splits = {
+      {"holdout", 0.3, 1}, {"time_series_folds", 2, 2}, {"loo", 1, 31}, {"folds", 0, 0}};
+  for (const auto& [name, value, count] : splits) {
+    set(name, {value});
+    sweep_anew();
+    EXPECT_EQ(number("splits"), count) << name;
+  }
+  EXPECT_THAT(array("degree"), ::testing::ElementsAre(1, 1, 2));
+  const char* warnings = nullptr;
+  ASSERT_EQ(glmsweep_result_text(result, "warnings", &warnings), GLMSWEEP_OK);
+  EXPECT_THAT(warnings, HasSubstr("there is no validation"));
+}
+
+TEST_P(CApi, AFaultNamesItsCause) {
+  const auto number = [&](const char* name, double value) {
+    return refusal(glmsweep_options_set_number(options, name, value));
+  };
+  EXPECT_THAT(number("alpha", 1), ::testing::ContainsRegex("no option \"alpha\".* l1_ratio"));
+  EXPECT_THAT(number("folds", 2.5), HasSubstr("whole numbers"));
+  EXPECT_THAT(number("seed", NAN), HasSubstr("whole numbers"));
+  EXPECT_THAT(number("verify", 2), HasSubstr("0 or 1"));
+  EXPECT_THAT(number("solver", 1), HasSubstr("auto or gd"));
+  EXPECT_THAT(number(nullptr, 1), HasSubstr("name is a null pointer"));
+  EXPECT_THAT(refusal(glmsweep_options_set_text(options, "tol", "1e-9")), HasSubstr("one number"));
+  EXPECT_THAT(refusal(glmsweep_options_set_list(options, "lambdas", nullptr, 2)),
+              HasSubstr("null"));
+
+  glmsweep_dataset* other = data;
+  glmsweep_matrix odd = x;
+  odd.element = 2;
+  EXPECT_THAT(refusal(glmsweep_dataset_create(&odd, &y, nullptr, &other)),
+              HasSubstr("element of x"));
+  EXPECT_EQ(other, nullptr);
+  set("folds", {32});
+  EXPECT_THAT(refusal(glmsweep_sweep(data, options, &result)), HasSubstr("32"));
+  set("folds", {2});
+  glmsweep_options_set_text(options, "device", "cuda:99");
+  EXPECT_EQ(glmsweep_sweep(data, options, &result), GLMSWEEP_DEVICE_ERROR);
+}
+
+TEST_P(CApi, TheCallbackCancelsAndLeavesTheDatasetUsable) {
+  int calls = 0;
+  glmsweep_options_set_progress(
+      options, [](Index, Index, void* count) { return ++*static_cast<int*>(count) == 2 ? 1 : 0; },
+      &calls);
+  set("n_lambdas", {3});
+  EXPECT_EQ(glmsweep_sweep(data, options, &result), GLMSWEEP_CANCELLED);
+  EXPECT_EQ(calls, 2);
+  sweep_anew();
+  EXPECT_EQ(number("model_converged"), 1);
+}
+
+}  // namespace
+}  // namespace glmsweep::test
