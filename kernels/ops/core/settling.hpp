@@ -33,7 +33,13 @@ GLMSWEEP_ANYWHERE inline double settling_scale(double loss, double penalty, doub
   return greater(lesser(objective, kPerExplained * explained), kLeastShare * null_loss);
 }
 
-/// g_j^2 / c_j, for a term and a target of unit variance. `of_loss` is the loss's usual curvature.
+/// How far a gradient exceeds its own rounding. `of_loss` is the loss's usual curvature.
+GLMSWEEP_ANYWHERE inline double beyond_rounding(double gradient, double of_loss) {
+  constexpr double kRounding = 4e-15;
+  return fabs(gradient) - kRounding * of_loss;
+}
+
+/// g_j^2 / c_j, for a term and a target of unit variance.
 ///
 /// The ridge's curvature is a true bound. An L1 penalty counts as the curvature that would give its
 /// slope at a large coefficient. An unpenalised term is assumed to have a small share of the
@@ -42,9 +48,8 @@ GLMSWEEP_ANYWHERE inline double decrease_bound(double gradient, double ridge, do
                                                double of_loss) {
   constexpr double kLargeCoefficient = 10;
   constexpr double kAssumedShare = 1e-4;
-  constexpr double kRounding = 4e-15;
   // Without standardisation, a term of huge scale has a ridge far below its gradient's rounding.
-  const double resolved = fabs(gradient) - (lasso > 0 ? 0 : kRounding * of_loss);
+  const double resolved = lasso > 0 ? fabs(gradient) : beyond_rounding(gradient, of_loss);
   const double curvature =
       ridge + lasso > 0 ? ridge + lasso / kLargeCoefficient : kAssumedShare * of_loss;
   return resolved > 0 ? square(resolved) / curvature : 0;

@@ -128,7 +128,7 @@ class ModelObjective {
       largest = greater(largest, team.max(width(), slack));
       largest_ratio = greater(largest_ratio, team.max(width(), [&](Index j) {
         const double slope = lasso_of(j) / unit_[j] + ridge_of(j) * y_unit / square(unit_[j]);
-        return is_free(j) && slope > 0 ? slack(j) / slope : 0;
+        return is_free(j) && slope > 0 ? beyond_rounding(slack(j), y_unit * of_loss) / slope : 0;
       }));
       decrease += team.sum(width(), [&](Index j) {
         return square(y_unit) * decrease_bound(slack(j) / y_unit, ridge_of(j) / square(unit_[j]),
