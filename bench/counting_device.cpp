@@ -32,7 +32,7 @@ class CountingDevice final : public Backend {
     fmt::print(stderr, "{{{}}}\n", fmt::join(entries, ", "));
   }
   Index free_bytes(Index /*sharers*/) const override { return kFreeBytes; }
-  void plan_for(Index bytes) override { tuning_.fit_into(bytes, gpu::kMostTileBytes, bytes); }
+  void plan_for(Index bytes) override { tuning_.fit_into(bytes, gpu::kMaxTileBytes, bytes); }
 
   void* allocate(Index bytes) override { return cpu_->allocate(bytes); }
   void release(void* memory) noexcept override { cpu_->release(memory); }
@@ -60,7 +60,7 @@ class CountingDevice final : public Backend {
   }
   void synchronize() override { add("waits", 1); }
 
-  void run_lanes(const std::function<void(int)>& work) override { work(0); }
+  void run_workers(const std::function<void(int)>& work) override { work(0); }
   void launch(const Kernel& kernel, Index items, Index width) override {
     add("launches", 1);
     cpu_->launch(kernel, items, width);

@@ -11,7 +11,7 @@ namespace {
 
 /// The products and eigendecompositions that the sweep's method cannot do without, as if all were
 /// float64; and one read of X for each pass of a whole batch.
-Work least_work(const io::Input& input, const Result& result) {
+Work min_work(const io::Input& input, const Result& result) {
   const auto real = [](auto count) { return static_cast<double>(count); };
   const auto used = [&](const char* method) {
     return std::ranges::count(result.plan.methods, method) > 0;
@@ -62,7 +62,7 @@ void sweep_workload(benchmark::State& state, const Rig& rig, const std::filesyst
   const auto models = static_cast<double>(result.models);
   state.counters["models_per_second"] = models / seconds;
   state.counters["passes_per_model"] = static_cast<double>(result.plan.passes) / models;
-  rig.report(state, least_work(input, result), seconds);
+  rig.report(state, min_work(input, result), seconds);
 }
 
 }  // namespace

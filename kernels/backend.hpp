@@ -35,7 +35,7 @@ Matrix<T> rows_after(Op op, const Matrix<T>& matrix, Index first, Index count) {
 /// repeat exactly.
 struct Tuning {
   /// Row tiles in progress at once: one for each CPU thread, or one on a GPU.
-  int lanes = 1;
+  int workers = 1;
   /// A tile and its scratch should fill about this much, within the two bounds on its rows.
   Index tile_bytes = 0;
   Index min_tile_rows = 1;
@@ -50,9 +50,9 @@ struct Tuning {
   double choleskys_per_eigen = 0;
   /// A gaussian L1 path leaves its team for matrix products once it selects both this many terms
   /// and this share of them, if its split has this many paths to repay their shared inverse.
-  Index least_dense_terms = 0;
-  double least_dense_share = 0;
-  Index least_dense_paths = 1;
+  Index min_dense_terms = 0;
+  double min_dense_share = 0;
+  Index min_dense_paths = 1;
   /// The most rows that eigen() and svd() take, and the most entries that qr() takes. Beyond them,
   /// the libraries' 32-bit sizes overflow.
   Index max_eigen_rows = 0;
@@ -64,13 +64,13 @@ struct Tuning {
   bool reads_host_memory = false;
 
   /// Sets the four sizes. They go in coarse steps, since what is free varies a little between runs.
-  void fit_into(Index bytes, Index most_tile_bytes, Index most_cache_bytes) {
+  void fit_into(Index bytes, Index max_tile_bytes, Index max_cache_bytes) {
     const auto step = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(bytes / 4) | 1));
     const Index steady = bytes / step * step;
     memory_bytes = bytes;
     batch_bytes = steady / 16;
-    tile_bytes = std::min(most_tile_bytes, steady / 32 / lanes);
-    cache_bytes = std::min(most_cache_bytes, steady / 4);
+    tile_bytes = std::min(max_tile_bytes, steady / 32 / workers);
+    cache_bytes = std::min(max_cache_bytes, steady / 4);
   }
 };
 
@@ -117,8 +117,9 @@ class Backend {
   virtual void zero(void* device, Index bytes) = 0;
   virtual void synchronize() = 0;
 
-  /// Runs work(lane) for every lane at once. Calls made from a lane use that lane's thread only.
-  virtual void run_lanes(const std::function<void(int)>& work) = 0;
+  /// Runs work(worker) for every worker at once. Calls made from a worker use that worker's thread
+  /// only.
+  virtual void run_workers(const std::function<void(int)>& work) = 0;
 
   /// Runs kernel(team, item) for each item below `items`. `width` is the usual length of the
   /// kernel's loops, which sizes a team.
@@ -162,10 +163,10 @@ class BackendScope {
   Backend& backend_;
 };
 
-/// Runs independent jobs side by side, as far as the back end has lanes. Any lane may take any.
+/// Runs independent jobs side by side, as far as the back end has workers. Any worker may take any.
 inline void run_jobs(Backend& backend, Index jobs, const std::function<void(Index)>& job) {
   std::atomic<Index> next = 0;
-  backend.run_lanes([&](int /*lane*/) {
+  backend.run_workers([&](int /*worker*/) {
     for (Index k = next++; k < jobs; k = next++) job(k);
   });
 }

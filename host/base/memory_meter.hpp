@@ -33,7 +33,7 @@ class MemoryMeter {
   Index peak() const { return peak_; }
   Index left() const { return limit_ - held_; }
 
-  /// Throws DeviceError instead of passing the limit. Any lane may call these two.
+  /// Throws DeviceError instead of passing the limit. Any worker may call these two.
   void add(Index bytes) {
     const std::lock_guard lock(mutex_);
     if (bytes > left()) {

@@ -71,10 +71,10 @@ inline void drop_pages(const MatrixView& view, Index first, Index count) {
 /// How many rows make a block that is worth a copy from a GPU, or a call of drop_pages().
 inline Index block_rows(const MatrixView& view) {
   constexpr Index kBytes = Index{2} << 20;
-  constexpr Index kLeastColumnRun = 4096;
+  constexpr Index kMinColumnRun = 4096;
   const Index rows =
       kBytes / (std::max({view.columns(), view.row_stride(), Index{1}}) * element_bytes(view));
-  return std::max(rows, view.row_stride() < view.column_stride() ? kLeastColumnRun : 1);
+  return std::max(rows, view.row_stride() < view.column_stride() ? kMinColumnRun : 1);
 }
 
 }  // namespace glmsweep::detail

@@ -43,7 +43,7 @@ Checkpoint::Checkpoint(const Checkpointing& settings, std::function<Fingerprint(
   stale_ = list_parts(settings.folder);
   if (ranks.ranks() > 1) this->fingerprint();
   if (settings.resume) read_parts();
-  ranks.set_last_rites([this](bool is_cancelled) { is_cancelled ? save_to_stop() : save(); });
+  ranks.on_peer_failure([this](bool is_cancelled) { is_cancelled ? save_to_stop() : save(); });
 }
 
 const Fingerprint& Checkpoint::fingerprint() {
@@ -129,7 +129,7 @@ void Checkpoint::add(const RecordKey& key, Archive archive) {
 void Checkpoint::save() {
   // So that saving takes a small share of the time, and a long sweep leaves few files.
   constexpr double kWorkPerSave = 20;
-  constexpr double kMostShareLost = 0.01;
+  constexpr double kMaxShareLost = 0.01;
   if (!writes_) return;
   const auto seconds = [&] { return std::chrono::duration<double>(Clock::now() - start_).count(); };
   double began = seconds();
@@ -153,7 +153,7 @@ void Checkpoint::save() {
   if (settings_.seconds == 0) return;
   const double now = seconds();
   next_save_ =
-      now + std::max({settings_.seconds, kWorkPerSave * (now - began), kMostShareLost * now});
+      now + std::max({settings_.seconds, kWorkPerSave * (now - began), kMaxShareLost * now});
 }
 
 void Checkpoint::save_to_stop() {

@@ -19,7 +19,7 @@ class Checkpoint {
              Collective& ranks, std::vector<std::string>& warnings);
   Checkpoint(const Checkpoint&) = delete;
   Checkpoint& operator=(const Checkpoint&) = delete;
-  ~Checkpoint() { ranks_.set_last_rites({}); }
+  ~Checkpoint() { ranks_.on_peer_failure({}); }
 
   /// Calls read(archive) for each record of an earlier attempt that has this key.
   void find(const RecordKey& key, const std::function<void(Archive&)>& read) const;

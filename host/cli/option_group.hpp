@@ -30,11 +30,11 @@ inline CLI::Validator number_check(const std::string& expected,
 // Rewrites the number too, because CLI11 would read 010 as octal and refuse 1e4.
 inline CLI::Validator whole_from(int least) {
   return {[=](std::string& text) {
-            constexpr int kMost = std::numeric_limits<int>::max();
+            constexpr int kMax = std::numeric_limits<int>::max();
             const auto number = io::parse_number(text);
-            if (!number || !io::is_whole(*number) || *number < least || *number > kMost) {
+            if (!number || !io::is_whole(*number) || *number < least || *number > kMax) {
               return fmt::format("{} is not a whole number from {} to {}", io::quote(text), least,
-                                 kMost);
+                                 kMax);
             }
             text = std::to_string(static_cast<int>(*number));
             return std::string();

@@ -16,10 +16,10 @@ void print_warnings(std::span<const std::string> warnings) {
 }
 
 std::vector<io::SummaryLine> list_largest(const io::Run& run) {
-  constexpr size_t kMostListed = 5;
+  constexpr size_t kMaxListed = 5;
   std::vector<io::SummaryLine> lines;
   for (const auto& [name, value, standardised] : io::name_traces(run)) {
-    if (value == 0 || lines.size() == kMostListed) break;
+    if (value == 0 || lines.size() == kMaxListed) break;
     lines.push_back(
         {"", fmt::format("{:>11.5g}  {:>12.3g}  {}", value, standardised, io::printable(name))});
   }

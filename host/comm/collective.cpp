@@ -82,7 +82,7 @@ std::vector<Index> Collective::announce(Intent intent, Index count, const std::s
   const std::string message =
       fmt::format("rank {}: {}", culprit, std::string(letters.begin(), letters.end()));
   if (*failed == Intent::bad_input) throw InputError(message);
-  if (last_rites_) last_rites_(*failed == Intent::cancelled);
+  if (on_peer_failure_) on_peer_failure_(*failed == Intent::cancelled);
   if (*failed == Intent::cancelled) throw Cancelled(message);
   throw DeviceError(message);
 }

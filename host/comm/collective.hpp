@@ -32,8 +32,8 @@ class Collective {
   void meet();
   void heed_alarm();
   /// Called before another rank's failure is thrown here, unless the input was at fault.
-  void set_last_rites(std::function<void(bool is_cancelled)> call) {
-    last_rites_ = std::move(call);
+  void on_peer_failure(std::function<void(bool is_cancelled)> call) {
+    on_peer_failure_ = std::move(call);
   }
 
   /// Each replaces the values by their reduction over the ranks.
@@ -60,7 +60,7 @@ class Collective {
   /// Whether all ranks know of a failure.
   bool is_over_ = false;
   Index bytes_given_ = 0;
-  std::function<void(bool)> last_rites_;
+  std::function<void(bool)> on_peer_failure_;
 };
 
 }  // namespace glmsweep::detail

@@ -16,7 +16,7 @@ namespace glmsweep::detail {
 namespace {
 
 /// MPI counts in int.
-constexpr Index kMostAtOnce = Index{1} << 27;
+constexpr Index kMaxAtOnce = Index{1} << 27;
 constexpr int kAlarmTag = 0;
 
 void check(int status, const char* doing) {
@@ -29,8 +29,8 @@ void check(int status, const char* doing) {
 
 template <class Call>
 void in_pieces(double* values, Index count, Call call) {
-  for (Index first = 0; first < count; first += kMostAtOnce) {
-    call(values + first, static_cast<int>(std::min(kMostAtOnce, count - first)));
+  for (Index first = 0; first < count; first += kMaxAtOnce) {
+    call(values + first, static_cast<int>(std::min(kMaxAtOnce, count - first)));
   }
 }
 
@@ -88,7 +88,7 @@ class MpiCommunicator final : public Communicator {
   }
 
   void gather(const double* own, std::span<const Index> counts, double* all) override {
-    if (std::reduce(counts.begin(), counts.end()) <= kMostAtOnce) {
+    if (std::reduce(counts.begin(), counts.end()) <= kMaxAtOnce) {
       const std::vector<int> sizes(counts.begin(), counts.end());
       std::vector<int> starts(sizes.size());
       std::exclusive_scan(sizes.begin(), sizes.end(), starts.begin(), 0);

@@ -34,8 +34,8 @@ auto in_order(Backend& backend, std::span<const Index> order, Value value) {
 
 }  // namespace
 
-TileSource::TileSource(Backend& backend, const Placement& x, std::span<const Term> terms,
-                       const Partition& partition, const Target& target)
+DesignMatrix::DesignMatrix(Backend& backend, const Placement& x, std::span<const Term> terms,
+                           const Partition& partition, const Target& target)
     : backend_(backend),
       x_(x),
       target_(target),
@@ -48,15 +48,15 @@ TileSource::TileSource(Backend& backend, const Placement& x, std::span<const Ter
       values_(in_order(backend, order_, [&](Index i) { return target.value(i, 0); })),
       weights_(in_order(backend, order_, [&](Index i) { return target.weight(i); })) {}
 
-TileSource TileSource::with_target(Index target) const {
-  TileSource other = *this;
+DesignMatrix DesignMatrix::with_target(Index target) const {
+  DesignMatrix other = *this;
   other.column_ = target;
   other.values_ = in_order(backend_, order_, [&](Index i) { return target_.value(i, target); });
   return other;
 }
 
-TileSource TileSource::with_terms(std::span<const Index> kept) const {
-  TileSource other = *this;
+DesignMatrix DesignMatrix::with_terms(std::span<const Index> kept) const {
+  DesignMatrix other = *this;
   other.plain_terms_ = 0;
   other.factors_.clear();
   for (const Index term : kept) {
@@ -67,7 +67,7 @@ TileSource TileSource::with_terms(std::span<const Index> kept) const {
   return other;
 }
 
-bool TileSource::has_distinct_rows(Index least, Collective& ranks) const {
+bool DesignMatrix::has_distinct_rows(Index least, Collective& ranks) const {
   if (target_.of_all_ranks().rows() < least) return false;
   std::set<std::uint64_t> distinct;
   std::vector<double> row(x_.given().columns());
@@ -85,7 +85,7 @@ bool TileSource::has_distinct_rows(Index least, Collective& ranks) const {
   return std::ssize(distinct) >= least;
 }
 
-RowRange TileSource::in_window(RowRange segment, Index window, Index windows) const {
+RowRange DesignMatrix::in_window(RowRange segment, Index window, Index windows) const {
   const auto start = [&](Index k) {
     const auto rows = order_.subspan(segment.begin, segment.size());
     return segment.begin +
@@ -94,19 +94,19 @@ RowRange TileSource::in_window(RowRange segment, Index window, Index windows) co
   return {start(window), start(window + 1)};
 }
 
-Index TileSource::tile_rows(RowRange range, Index doubles_per_row, Sharing sharing) const {
+Index DesignMatrix::tile_rows(RowRange range, Index doubles_per_row, Sharing sharing) const {
   constexpr Index kRowMultiple = 8;
   const Tuning& tuning = backend_.tuning();
   const Index row_bytes = std::max<Index>(doubles_per_row, 1) * Index{sizeof(double)};
   const Index efficient =
       std::clamp(tuning.tile_bytes / row_bytes, tuning.min_tile_rows, tuning.max_tile_rows);
-  const Index most = batch_size(tuning.batch_bytes / lanes(sharing), doubles_per_row, efficient);
+  const Index most = batch_size(tuning.batch_bytes / workers(sharing), doubles_per_row, efficient);
   const Index rows = std::max<Index>(range.size(), 1);
-  const Index tiles = lanes(sharing) * ceil_div(rows, lanes(sharing) * most);
+  const Index tiles = workers(sharing) * ceil_div(rows, workers(sharing) * most);
   return ceil_div(ceil_div(rows, tiles), kRowMultiple) * kRowMultiple;
 }
 
-void TileSource::refuse_non_finite(Collective& ranks) const {
+void DesignMatrix::refuse_non_finite(Collective& ranks) const {
   check_finite(x_.given(), "x", target_.first_row());
   ranks.meet();
   throw InputError(degree_ > 1
@@ -115,13 +115,14 @@ void TileSource::refuse_non_finite(Collective& ranks) const {
 }
 
 template <class Real>
-TileStreamOf<Real>::TileStreamOf(const TileSource& source, const Frame& frame, TileExtra extra)
+TileStreamOf<Real>::TileStreamOf(const DesignMatrix& source, const ColumnScaling& coordinates,
+                                 TileExtra extra)
     : source_(source),
-      size_(frame.size()),
+      size_(coordinates.size()),
       ld_(aligned(size_)),
       has_remainders_(extra == TileExtra::remainders),
-      centre_(source.backend(), frame.centre),
-      scale_(source.backend(), frame.scale) {
+      centre_(source.backend(), coordinates.centre),
+      scale_(source.backend(), coordinates.scale) {
   const Index bytes = ld_ * source.rows() * Index{sizeof(Real)};
   // A tile of wide rows is too large to stay in a CPU's cache, so gathering it anew costs more.
   const Tuning& tuning = source.backend().tuning();
@@ -163,11 +164,11 @@ void TileStreamOf<Real>::for_each(RowRange range, Index tile_rows,
                                   const std::function<void(const TileOf<Real>&, int)>& visit,
                                   Sharing sharing) {
   Backend& backend = source_.backend();
-  const Index lanes = source_.lanes(sharing);
+  const Index workers = source_.workers(sharing);
   const bool cached = cache_.size() > 0;
-  if (!cached && (scratch_.view().cols < tile_rows || scratch_.all().count < lanes)) {
-    scratch_ = MatricesOf<Real>(backend, ld_, tile_rows, lanes);
-    if (has_remainders_) remainders_ = Matrices(backend, ld_, tile_rows, lanes);
+  if (!cached && (scratch_.view().cols < tile_rows || scratch_.all().count < workers)) {
+    scratch_ = MatricesOf<Real>(backend, ld_, tile_rows, workers);
+    if (has_remainders_) remainders_ = Matrices(backend, ld_, tile_rows, workers);
   }
   std::vector<Index> starts;
   for (Index first = range.begin; first < range.end; first += tile_rows) starts.push_back(first);
@@ -175,21 +176,22 @@ void TileStreamOf<Real>::for_each(RowRange range, Index tile_rows,
     // The segments' tiles from one part of the file then come together.
     std::ranges::sort(starts, {}, [&](Index first) { return source_.order_[first]; });
   }
-  const auto take_tiles = [&](int lane) {
-    for (Index k = lane; k < std::ssize(starts); k += lanes) {
+  const auto take_tiles = [&](int worker) {
+    for (Index k = worker; k < std::ssize(starts); k += workers) {
       const Index first = starts[k];
       const Index rows = std::min(tile_rows, range.end - first);
-      const TileOf<Real> tile{first,
-                              cached ? cache_.view().block(0, first, size_, rows)
-                                     : scratch_[lane].block(0, 0, size_, rows),
-                              has_remainders_ ? remainders_[lane].block(0, 0, size_, rows) : Mat{},
-                              source_.values_->data() + first, source_.weights_->data() + first};
+      const TileOf<Real> tile{
+          first,
+          cached ? cache_.view().block(0, first, size_, rows)
+                 : scratch_[worker].block(0, 0, size_, rows),
+          has_remainders_ ? remainders_[worker].block(0, 0, size_, rows) : Mat{},
+          source_.values_->data() + first, source_.weights_->data() + first};
       if (!cached) gather(first, tile.values, tile.remainder);
-      visit(tile, lane);
+      visit(tile, worker);
     }
   };
   if (sharing == Sharing::calls) return take_tiles(0);
-  backend.run_lanes(take_tiles);
+  backend.run_workers(take_tiles);
 }
 
 template <class Real>

@@ -16,8 +16,9 @@
 namespace glmsweep::detail {
 
 /// A tile's coordinates: (entry - centre) * scale, for [the first `terms` terms, 1, target].
-struct Frame {
-  explicit Frame(Index terms) : centre(terms + kTileExtras, 0), scale(terms + kTileExtras, 1) {}
+struct ColumnScaling {
+  explicit ColumnScaling(Index terms)
+      : centre(terms + kTileExtras, 0), scale(terms + kTileExtras, 1) {}
 
   Index size() const { return std::ssize(centre); }
   Index terms() const { return size() - kTileExtras; }
@@ -46,19 +47,19 @@ struct TileOf {
 };
 using Tile = TileOf<double>;
 
-/// Whether the lanes take a tile each, or all share each call that is made for a tile.
+/// Whether the workers take a tile each, or all share each call that is made for a tile.
 enum class Sharing { tiles, calls };
 
-class TileSource {
+class DesignMatrix {
  public:
   /// Of this rank's rows.
-  TileSource(Backend& backend, const Placement& x, std::span<const Term> terms,
-             const Partition& partition, const Target& target);
+  DesignMatrix(Backend& backend, const Placement& x, std::span<const Term> terms,
+               const Partition& partition, const Target& target);
 
   /// The same rows with another column of y as their target. It must not outlive this source.
-  TileSource with_target(Index target) const;
+  DesignMatrix with_target(Index target) const;
   /// The same rows with only these terms, in this order. Likewise.
-  TileSource with_terms(std::span<const Index> kept) const;
+  DesignMatrix with_terms(std::span<const Index> kept) const;
 
   const Target& target() const { return target_; }
   /// The column of y in the tiles.
@@ -80,8 +81,8 @@ class TileSource {
   /// The rows of a segment that lie in window `window` of `windows` equal ones.
   RowRange in_window(RowRange segment, Index window, Index windows) const;
 
-  Index lanes(Sharing sharing) const {
-    return sharing == Sharing::tiles ? backend_.tuning().lanes : 1;
+  Index workers(Sharing sharing) const {
+    return sharing == Sharing::tiles ? backend_.tuning().workers : 1;
   }
   /// The rows of a tile, when each needs this many doubles.
   Index tile_rows(RowRange range, Index doubles_per_row, Sharing sharing = Sharing::tiles) const;
@@ -119,15 +120,17 @@ enum class TileExtra {
 template <class Real>
 class TileStreamOf {
  public:
-  TileStreamOf(const TileSource& source, const Frame& frame, TileExtra extra = TileExtra::none);
+  TileStreamOf(const DesignMatrix& source, const ColumnScaling& coordinates,
+               TileExtra extra = TileExtra::none);
 
   /// The doubles of scratch that the stream itself needs for each row of a tile.
   Index doubles_per_row() const {
     return cache_.size() > 0 ? 0 : ld_ * Index{sizeof(Real)} / Index{sizeof(double)};
   }
 
-  /// Calls visit(tile, lane) for tiles that cover `range`, from all lanes at once. A lane always
-  /// gets the same tiles in the same order. When calls are shared, every tile goes to lane 0.
+  /// Calls visit(tile, worker) for tiles that cover `range`, from all workers at once. A worker
+  /// always gets the same tiles in the same order. When calls are shared, every tile goes to worker
+  /// 0.
   void for_each(RowRange range, Index tile_rows,
                 const std::function<void(const TileOf<Real>&, int)>& visit,
                 Sharing sharing = Sharing::tiles);
@@ -138,7 +141,7 @@ class TileStreamOf {
   RowSample sample(RowRange range, Index most) const;
 
  private:
-  const TileSource& source_;
+  const DesignMatrix& source_;
   Index size_;
   Index ld_;
   bool has_remainders_;

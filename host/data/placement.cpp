@@ -12,11 +12,11 @@ Placement::Placement(Backend& backend, const MatrixView& x, std::optional<Matrix
   window_rows_ = std::max<Index>(window_bytes / row_bytes, 1);
 }
 
-void Placement::note_read(Index least_row, Index most_row) const {
+void Placement::note_read(Index min_row, Index max_row) const {
   if (!has_windows()) return;
   const std::lock_guard lock(mutex_);
-  read_begin_ = std::min(read_begin_, least_row);
-  read_end_ = std::max(read_end_, most_row + 1);
+  read_begin_ = std::min(read_begin_, min_row);
+  read_end_ = std::max(read_end_, max_row + 1);
   if (read_end_ - read_begin_ < window_rows_) return;
   drop_pages(x_, read_begin_, read_end_ - read_begin_);
   read_begin_ = x_.rows();
@@ -63,11 +63,11 @@ void Placement::read(Rows rows, const Use& use) const {
   }
   if (!has_windows() || !tuning.reads_host_memory) return use(*placed_, false, 0, rows.count);
 
-  // The lanes' pieces together span one window. A segment's rows ascend.
-  const Index most_span = std::max<Index>(window_rows_ / tuning.lanes, 1);
+  // The workers' pieces together span one window. A segment's rows ascend.
+  const Index max_span = std::max<Index>(window_rows_ / tuning.workers, 1);
   const auto row = [&](Index k) { return rows.on_host[k * rows.step]; };
   for (Index first = 0, end = 1; first < rows.count; first = end++) {
-    while (end < rows.count && row(end) > row(end - 1) && row(end) < row(first) + most_span) ++end;
+    while (end < rows.count && row(end) > row(end - 1) && row(end) < row(first) + max_span) ++end;
     use(*placed_, false, first, end - first);
     note_read(row(first), row(end - 1));
   }

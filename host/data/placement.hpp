@@ -39,7 +39,7 @@ class Placement {
 
  private:
   /// Once the rows that have been read span a window, drops their pages.
-  void note_read(Index least_row, Index most_row) const;
+  void note_read(Index min_row, Index max_row) const;
 
   Backend& backend_;
   MatrixView x_;

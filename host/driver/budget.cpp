@@ -36,11 +36,11 @@ double mapped_bytes(const MatrixView& x) {
 }
 
 /// The models of a path that are solved together, if there is no room for more.
-double least_batch(const GridPath& path, double splits) {
-  constexpr Index kUsualAnchors = 16;
-  const Index anchors = path.lambdas.empty() ? std::min(path.points, kUsualAnchors)
-                                             : std::ssize(plan_ladder(path.lambdas, 2)[0]);
-  return std::max(splits, real(anchors));
+double min_batch(const GridPath& path, double splits) {
+  constexpr Index kUsualCoarsePoints = 16;
+  const Index coarse_points = path.lambdas.empty() ? std::min(path.points, kUsualCoarsePoints)
+                                                   : std::ssize(plan_schedule(path.lambdas, 2)[0]);
+  return std::max(splits, real(coarse_points));
 }
 
 }  // namespace
@@ -66,7 +66,7 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
         path.has_lasso() && options.solver == Solver::automatic && path.terms > kManyTerms;
     const double size = outputs * real(path.terms + 8);
     stored = std::max(stored, 2 * size * splits * real(1 + (is_on_sets ? 1 : path.points)));
-    at_work = std::max(at_work, (40 + threads) * size * least_batch(path, splits));
+    at_work = std::max(at_work, (40 + threads) * size * min_batch(path, splits));
   }
   demands_ = {
       {Place::host, 4 * rows, of_rows},

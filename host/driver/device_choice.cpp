@@ -72,8 +72,8 @@ double estimate_flops(const Target& target, Solver solver, std::span<const GridP
   const auto splits = static_cast<double>(partition.splits.size());
   const auto vectors = static_cast<double>(target.targets() * target.outputs());
   const bool direct = solves_directly(target.family(), solver);
-  const auto most_terms = static_cast<double>(grid.back().terms);
-  double flops = direct ? rows * most_terms * (lesser(rows, most_terms) + 2 * vectors) : 0;
+  const auto max_terms = static_cast<double>(grid.back().terms);
+  double flops = direct ? rows * max_terms * (lesser(rows, max_terms) + 2 * vectors) : 0;
   for (const GridPath& path : grid) {
     const auto terms = static_cast<double>(path.terms);
     const auto points = static_cast<double>(path.points);

@@ -8,7 +8,7 @@ std::shared_ptr<const Partition> own_rows_of(const SearchInput& input, Index rep
   if (input.division != Division::rows) return whole;
   auto own = std::make_shared<Partition>(
       share_rows(std::move(whole), input.target.first_row(), input.target.rows()));
-  own->most_rows = -input.ranks.least(-std::ssize(own->order));
+  own->max_rows = -input.ranks.least(-std::ssize(own->order));
   return own;
 }
 
@@ -52,7 +52,7 @@ Repeat::Repeat(const SearchInput& input, Index index, Wanted wanted)
                *partition_,
                input.target.family(),
                input.options,
-               input.tally,
+               input.tracker,
                input.checkpoint},
       solving_(problem_.on(own_splits_ ? *own_splits_ : *partition_)),
       held_out_(problem_, std::ssize(input.terms), input.validation.leaves_one_out()) {
@@ -65,15 +65,15 @@ Repeat::Repeat(const SearchInput& input, Index index, Wanted wanted)
 
 GridSolver& Repeat::solver() {
   if (solver_) return *solver_;
-  const PhaseScope phase(problem_.tally, "moments");
+  const PhaseScope phase(problem_.tracker, "moments");
   return solver_.emplace(solving_, input_.grid, wanted_);
 }
 
 SolvedBatch Repeat::solve(Index first, Index count) {
-  const PhaseScope phase(problem_.tally, "solve");
+  const PhaseScope phase(problem_.tracker, "solve");
   SolvedBatch batch = solver().solve(first, count);
   if (!own_splits_) return batch;
-  const PhaseScope inner(problem_.tally, "ranks");
+  const PhaseScope inner(problem_.tracker, "ranks");
   for (Fits& fits : batch.fits) fits = gather_splits(std::move(fits));
   return batch;
 }

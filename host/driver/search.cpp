@@ -36,17 +36,17 @@ class Search {
         table_(input.grid, targets_, result.metric, options_.tolerance_in_use(),
                input.validation.pools_repeats()),
         findings_(options_, input.target.of_all_ranks()),
-        ledger_(input, table_, findings_, kept, result),
-        status_(ledger_.status()) {
+        states_(input, table_, findings_, kept, result),
+        status_(states_.status()) {
     const Design& design = repeat_->solver().design();
-    result.term_scales = design.scalings().back().unit;
+    result.term_scales = design.scalings().back().sd;
     result.term_scales.resize(result.model.terms.size());
     findings_.add_design(design, input.grid, result.model.features);
     plan_second_visits();
   }
 
   void run() {
-    input_.tally.enter_phase("select");
+    input_.tracker.enter_phase("select");
     for (Index r = 0; r < result_.repeats; ++r) {
       open_repeat(r);
       kept_.add_folds(r, repeat_->problem().partition.of_all_ranks());
@@ -54,15 +54,15 @@ class Search {
       visit_batches(&TargetStatus::scored, r, &Search::score_batch);
     }
     if (options_.select_shared) {
-      ledger_.share();
+      states_.share();
       choose(0, targets_);
     }
     for (Index taken = 0; taken < (options_.keep_predictions ? result_.repeats : 1); ++taken) {
       open_repeat(result_.repeats - 1 - taken);
       visit_batches(&TargetStatus::taken, taken, &Search::revisit_batch);
     }
-    input_.tally.finish_all();
-    ledger_.share();
+    input_.tracker.finish_all();
+    states_.share();
     fill_tables();
     findings_.report(table_, result_);
   }
@@ -87,8 +87,8 @@ class Search {
 
   void plan_second_visits() {
     constexpr Index kDoublesPerFit = sizeof(Fit) / sizeof(double);
-    constexpr Index kMostStoredBytes = Index{1} << 31;
-    const Index own = ledger_.end() - ledger_.begin();
+    constexpr Index kMaxStoredBytes = Index{1} << 31;
+    const Index own = states_.end() - states_.begin();
     const bool last_waits = options_.select_shared && std::min(batch_targets_, own) < targets_;
     const Index waiting =
         (options_.keep_predictions ? result_.repeats - 1 : 0) + (last_waits ? 1 : 0);
@@ -96,33 +96,33 @@ class Search {
     const double bytes = static_cast<double>(waiting * own * repeat_->problem().splits() * points) *
                          static_cast<double>(model_size() + kDoublesPerFit) * sizeof(double);
     stores_fits_ = bytes <= static_cast<double>(
-                                std::min(kMostStoredBytes, input_.backend.tuning().batch_bytes));
+                                std::min(kMaxStoredBytes, input_.backend.tuning().batch_bytes));
 
     const Index each = repeat_->solved_splits() * points;
     Index resumed = 0;
     for (const TargetStatus& status : status_) resumed += status.scored * each;
-    input_.tally.expect_models(own * each * (result_.repeats + (stores_fits_ ? 0 : waiting)),
-                               resumed);
+    input_.tracker.expect_models(own * each * (result_.repeats + (stores_fits_ ? 0 : waiting)),
+                                 resumed);
   }
 
   void open_repeat(Index index) {
     if (repeat_->index() == index) return;
-    const PhaseScope phase(input_.tally, "upload");
+    const PhaseScope phase(input_.tracker, "upload");
     repeat_.reset();  // The device need not hold two solvers at once.
     repeat_ = std::make_unique<Repeat>(input_, index, wanted());
   }
 
   /// Visits, in batches, this rank's targets whose `count` is `done`.
   void visit_batches(Index TargetStatus::*count, Index done, void (Search::*visit)(Index, Index)) {
-    for (Index first = ledger_.begin(); first < ledger_.end(); ++first) {
+    for (Index first = states_.begin(); first < states_.end(); ++first) {
       if (status_[first].*count != done) continue;
       Index end = first + 1;
-      while (end < std::min(ledger_.end(), first + batch_targets_) && status_[end].*count == done &&
+      while (end < std::min(states_.end(), first + batch_targets_) && status_[end].*count == done &&
              !stored_.contains({repeat_->index(), end})) {
         ++end;
       }
       (this->*visit)(first, end - first);
-      input_.tally.finish_models(0);
+      input_.tracker.finish_models(0);
     }
   }
 
@@ -249,7 +249,7 @@ class Search {
   Index batch_targets_;
   ScoreTable table_;
   Findings findings_;
-  Ledger ledger_;
+  TargetStates states_;
   std::span<TargetStatus> status_;
 
   bool stores_fits_ = false;

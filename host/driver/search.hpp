@@ -18,7 +18,7 @@ struct SearchInput {
   std::span<GridPath> grid;
   const ValidationPlan& validation;
   const Options& options;
-  Tally& tally;
+  ProgressTracker& tracker;
   Checkpoint& checkpoint;
   Collective& ranks;
   Division division;

@@ -19,7 +19,7 @@ namespace detail {
 namespace {
 
 Options checked(const Options& options) {
-  constexpr int kMostThreads = 4096;
+  constexpr int kMaxThreads = 4096;
   if (!(options.tolerance_in_use() > 0 && options.tolerance_in_use() < kInfinity)) {
     throw InputError(
         fmt::format("the tolerance must be above 0, not {}", options.tolerance_in_use()));
@@ -28,9 +28,9 @@ Options checked(const Options& options) {
     throw InputError(
         fmt::format("max_iterations must be 1 or more, not {}", options.max_iterations));
   }
-  if (options.threads < -1 || options.threads > kMostThreads) {
+  if (options.threads < -1 || options.threads > kMaxThreads) {
     throw InputError(fmt::format("threads must be from 0 to {}, or -1 for all processors, not {}",
-                                 kMostThreads, options.threads));
+                                 kMaxThreads, options.threads));
   }
   if (options.memory < 0) {
     throw InputError(fmt::format("memory must be 0 or more bytes, not {}", options.memory));
@@ -44,7 +44,7 @@ class Sweep {
       : data_(data),
         ranks_(ranks),
         result_(result),
-        tally_(options, ranks, result),
+        tracker_(options, ranks, result),
         options_(checked(options)),
         home_(data.x().storage() == Storage::gpu && dense_bytes(data.x()) > 0
                   ? await_gpu_view(data.x(), "x", options.stream)
@@ -76,8 +76,8 @@ class Sweep {
         options_.checkpoint, [this] { return fingerprint(); },
         ranks_.rank() == 0 || share_.division() != Division::rows, ranks_, result_.warnings);
     if (terms != result_.model.terms) checkpoint.mark_terms_as_reduced();
-    tally_.save_to(checkpoint);
-    tally_.book_lap();
+    tracker_.save_to(checkpoint);
+    tracker_.book_lap();
 
     Residency& residency = Residency::of(share_.holds_given_x() ? data_ : rows.data);
     const int device = start_device(residency);
@@ -85,8 +85,8 @@ class Sweep {
     std::optional<KeptArrays> kept;
     {
       const BackendScope scope(backend, result_.plan.threads, options_.stream);
-      tally_.mark_phases_on(backend);
-      tally_.enter_phase("upload");
+      tracker_.mark_phases_on(backend);
+      tracker_.enter_phase("upload");
       const bool comes_home = device == kCpu && rows.data.x().storage() == Storage::gpu;
       const OnHost copy = off_gpu(comes_home ? rows.data.x() : MatrixView(), options_.stream);
       const MatrixView& x = comes_home ? copy.view() : rows.data.x();
@@ -96,16 +96,16 @@ class Sweep {
           backend, x,
           plan.streams && device != kCpu ? std::nullopt : std::optional(residency.place(device, x)),
           plan.window_bytes);
-      search_grid({backend, placement, target, terms, grid_, validation_, options_, tally_,
+      search_grid({backend, placement, target, terms, grid_, validation_, options_, tracker_,
                    checkpoint, ranks_, share_.division()},
                   *kept, result_);
       result_.plan.peak_memory = backend.meter().peak();
     }
     result_.plan.bytes_exchanged = ranks_.bytes_given();
-    tally_.book_lap();
+    tracker_.book_lap();
     if (!options_.verify) return;
     verify_on_first_rank();
-    result_.seconds.verify = tally_.lap();
+    result_.seconds.verify = tracker_.lap();
     kept->drop_unasked();
   }
 
@@ -174,7 +174,7 @@ class Sweep {
     result_.plan.device = choice.name();
     result_.plan.device_name = residency.open(choice.device).name();
     result_.plan.device_reason = choice.reason;
-    result_.seconds.device_start = tally_.lap();
+    result_.seconds.device_start = tracker_.lap();
     return choice.device;
   }
 
@@ -216,7 +216,7 @@ class Sweep {
   const Dataset& data_;
   Collective& ranks_;
   Result& result_;
-  Tally tally_;
+  ProgressTracker tracker_;
   Options options_;
   /// The GPU that x was given on, or kCpu.
   int home_;

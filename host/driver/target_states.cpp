@@ -20,8 +20,8 @@ void archive_traces(Archive& archive, std::vector<Trace>& traces) {
 
 }  // namespace
 
-Ledger::Ledger(const SearchInput& input, ScoreTable& table, Findings& findings, KeptArrays& kept,
-               Result& result)
+TargetStates::TargetStates(const SearchInput& input, ScoreTable& table, Findings& findings,
+                           KeptArrays& kept, Result& result)
     : input_(input),
       table_(table),
       findings_(findings),
@@ -48,12 +48,12 @@ Ledger::Ledger(const SearchInput& input, ScoreTable& table, Findings& findings, 
   }
 }
 
-Index Ledger::start_of(int rank) const {
+Index TargetStates::start_of(int rank) const {
   if (is_divided()) return input_.ranks.share_start(std::ssize(status_), rank);
   return rank == 0 ? 0 : std::ssize(status_);
 }
 
-void Ledger::archive(Archive& archive, Index target) {
+void TargetStates::archive(Archive& archive, Index target) {
   TargetStatus& own = status_[target];
   archive(own.scored, own.taken, own.kkt, own.converged, result_.chosen[target]);
   if (!result_.sigma2.empty()) archive(result_.sigma2[target]);
@@ -65,12 +65,12 @@ void Ledger::archive(Archive& archive, Index target) {
   if (target == 0) archive_traces(archive, result_.traces);
 }
 
-void Ledger::share() {
+void TargetStates::share() {
   // A few targets at a time, so that kept arrays need no second copy.
   constexpr Index kTargetsAtOnce = 64;
   // Divided by rows, the ranks have done the same with the same sums.
   if (input_.division == Division::none || input_.division == Division::rows) return;
-  const PhaseScope phase(input_.tally, "ranks");
+  const PhaseScope phase(input_.tracker, "ranks");
   Collective& ranks = input_.ranks;
   const auto pass = [&](Archive& records, int rank, Index done) {
     const Index first = start_of(rank) + done;

@@ -18,11 +18,11 @@ struct TargetStatus {
   bool awaits_save = false;
 };
 
-class Ledger {
+class TargetStates {
  public:
   /// Takes what the checkpoint has of this rank's targets. `result` has its arrays.
-  Ledger(const SearchInput& input, ScoreTable& table, Findings& findings, KeptArrays& kept,
-         Result& result);
+  TargetStates(const SearchInput& input, ScoreTable& table, Findings& findings, KeptArrays& kept,
+               Result& result);
 
   /// The targets that this rank works on.
   Index begin() const { return is_divided() ? start_of(input_.ranks.rank()) : 0; }

@@ -21,9 +21,9 @@ std::vector<std::string> files_of(const Options& options, Index targets) {
 }
 
 bool has_readable_size(const Model& model) {
-  constexpr Index kMostOutputs = 100;
-  constexpr Index kMostCoefficients = 100'000;
-  return model.outputs() <= kMostOutputs && std::ssize(model.coefficients) <= kMostCoefficients;
+  constexpr Index kMaxOutputs = 100;
+  constexpr Index kMaxCoefficients = 100'000;
+  return model.outputs() <= kMaxOutputs && std::ssize(model.coefficients) <= kMaxCoefficients;
 }
 
 /// Closed-form leave-one-out has splits, but fits no model on them.

@@ -8,7 +8,7 @@
 namespace glmsweep::reference {
 namespace {
 
-constexpr int kMostHalvings = 50;
+constexpr int kMaxHalvings = 50;
 constexpr double kSufficientDecrease = 1e-4;
 
 double objective_rounding(const Iterate& point) {
@@ -44,7 +44,7 @@ std::optional<Iterate> backtrack(const Problem& problem, const Penalty& penalty,
                                  const Iterate& from, const Vector& step) {
   const double slope = -linear_change(penalty, from.at.gradient, from.u, stepped(from.u, 1, step));
   const double rounding = objective_rounding(from);
-  for (int halvings = 0; halvings < kMostHalvings; ++halvings) {
+  for (int halvings = 0; halvings < kMaxHalvings; ++halvings) {
     const double length = std::ldexp(1.0, -halvings);
     Iterate to = iterate_at(problem, penalty, stepped(from.u, length, step));
     const double decrease = from.at.objective - to.at.objective;
@@ -61,7 +61,7 @@ std::optional<Iterate> backtrack(const Problem& problem, const Penalty& penalty,
 
 std::optional<Iterate> backtrack_in_orthant(const Problem& problem, const Penalty& penalty,
                                             const Iterate& from, const Vector& step) {
-  for (int halvings = 0; halvings < kMostHalvings; ++halvings) {
+  for (int halvings = 0; halvings < kMaxHalvings; ++halvings) {
     Vector u = stepped(from.u, std::ldexp(1.0, -halvings), step);
     for (size_t entry = 0; entry < u.size(); ++entry) {
       const double side = from.u[entry] != 0 ? from.u[entry] : -from.at.subgradient[entry];

@@ -105,14 +105,13 @@ Vector least_squares(const Matrix& a, std::span<const double> b, double rank_thr
   return {x.data(), x.data() + x.size()};
 }
 
-std::optional<Vector> solve_definite(const Matrix& a, std::span<const double> b,
-                                     double least_pivot) {
+std::optional<Vector> solve_definite(const Matrix& a, std::span<const double> b, double min_pivot) {
   if (a.columns() == 0) {
     return Vector();
   }
   const Eigen::LLT<Eigen::MatrixXd> cholesky(transpose_of(a));
   const Eigen::VectorXd pivots = cholesky.matrixLLT().diagonal().cwiseAbs2();
-  if (cholesky.info() != Eigen::Success || pivots.minCoeff() < least_pivot * pivots.maxCoeff()) {
+  if (cholesky.info() != Eigen::Success || pivots.minCoeff() < min_pivot * pivots.maxCoeff()) {
     return std::nullopt;
   }
   const Eigen::VectorXd x = cholesky.solve(column_of(b));

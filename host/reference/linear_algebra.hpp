@@ -71,9 +71,8 @@ void add_gram(const Matrix& rows, Matrix& gram);
 /// Pivots below `rank_threshold` times the largest count as 0.
 Vector least_squares(const Matrix& a, std::span<const double> b, double rank_threshold);
 
-/// Solves A x = b by Cholesky. Nothing if a pivot is below `least_pivot` times the largest.
-std::optional<Vector> solve_definite(const Matrix& a, std::span<const double> b,
-                                     double least_pivot);
+/// Solves A x = b by Cholesky. Nothing if a pivot is below `min_pivot` times the largest.
+std::optional<Vector> solve_definite(const Matrix& a, std::span<const double> b, double min_pivot);
 
 /// The solution of least norm of R' R x = b.
 Vector solve_factored(const Matrix& r, std::span<const double> b, double rank_threshold);

@@ -152,7 +152,7 @@ Problem Problem::on_rows(const Dataset& data, const Model& model, std::span<cons
   for (const Index row : rows) {
     double y = data.y()(row, target);
     if (family_ == Family::gaussian) {
-      y = (y - target_scale_.centre) / target_scale_.unit;
+      y = (y - target_scale_.centre) / target_scale_.sd;
     } else {
       const Index label = std::ranges::lower_bound(model.classes, y) - model.classes.begin();
       const auto output = std::ranges::find(outputs_, label);
@@ -219,9 +219,9 @@ void Problem::read_targets(const MatrixView& y, Index target) {
   }
   target_scale_.root_mean_square = moments.root_mean_square();
   target_scale_.centre = intercept_ ? moments.mean() : 0;
-  target_scale_.unit = one_if_zero(intercept_ ? moments.deviation() : moments.root_mean_square());
+  target_scale_.sd = one_if_zero(intercept_ ? moments.deviation() : moments.root_mean_square());
   for (double& value : targets_) {
-    value = (value - target_scale_.centre) / target_scale_.unit;
+    value = (value - target_scale_.centre) / target_scale_.sd;
   }
 }
 
@@ -242,22 +242,22 @@ void Problem::choose_columns(const Model& model, int degree, const Vector& facto
   for (Index j = 0; j < terms; ++j) {
     const Moments& term = moments[j];
     const Scale scale{.centre = intercept_ ? term.mean() : 0,
-                      .unit = intercept_ ? term.deviation() : term.root_mean_square(),
+                      .sd = intercept_ ? term.deviation() : term.root_mean_square(),
                       .root_mean_square = term.root_mean_square()};
     const bool is_copy = std::ranges::any_of(model.terms[j], [&](Index feature) {
       return std::ranges::count(model.terms[j], feature) > 1 && is_indicator[feature];
     });
-    if (scale.unit > 0 && !is_copy) {
+    if (scale.sd > 0 && !is_copy) {
       const double s = standardize && term.varies() ? term.deviation() : 1;
       columns_.push_back(
-          {1 + j, model.terms[j], scale, s / scale.unit, term_factor(model, factors, j)});
+          {1 + j, model.terms[j], scale, s / scale.sd, term_factor(model, factors, j)});
     }
   }
 }
 
 void Problem::store_rows() {
-  constexpr Index kMostStoredEntries = Index{1} << 25;
-  if (rows() * columns() > kMostStoredEntries) {
+  constexpr Index kMaxStoredEntries = Index{1} << 25;
+  if (rows() * columns() > kMaxStoredEntries) {
     return;
   }
   Matrix design(rows(), columns());
@@ -272,7 +272,7 @@ Penalty Problem::penalty(double lambda, double l1_ratio) const {
   for (const Column& column : columns_) {
     // F is in units of the target's unit squared, and u in units of the target's unit.
     penalty.l1.push_back(lambda * l1_ratio * column.factor * column.penalty_scale /
-                         target_scale_.unit);
+                         target_scale_.sd);
     penalty.ridge.push_back(std::sqrt(lambda * (1 - l1_ratio)) * std::sqrt(column.factor) *
                             column.penalty_scale);
   }
@@ -294,7 +294,7 @@ void Problem::read_row(Index row, std::span<double> columns) const {
   }
   for (size_t j = 0; j < columns_.size(); ++j) {
     const Column& column = columns_[j];
-    columns[j] = (term_value(row, column.term) - column.scale.centre) / column.scale.unit;
+    columns[j] = (term_value(row, column.term) - column.scale.centre) / column.scale.sd;
   }
 }
 
@@ -333,11 +333,11 @@ Vector Problem::to_standard_units(std::span<const double> coefficients) const {
   Vector u;
   for (const Index output : outputs_) {
     for (const Column& column : columns_) {
-      u.push_back(column.position == 0
-                      ? static_cast<double>((at_mean_row(coefficients, output) - common) /
-                                            target_scale_.unit)
-                      : coefficients[output * coefficients_ + column.position] * column.scale.unit /
-                            target_scale_.unit);
+      u.push_back(
+          column.position == 0
+              ? static_cast<double>((at_mean_row(coefficients, output) - common) / target_scale_.sd)
+              : coefficients[output * coefficients_ + column.position] * column.scale.sd /
+                    target_scale_.sd);
     }
   }
   return u;
@@ -351,7 +351,7 @@ Vector Problem::to_data_units(const Vector& u) const {
     long double shift = target_scale_.centre;
     for (Index j = 0; j < columns(); ++j) {
       const Column& column = columns_[j];
-      own[column.position] = u[k * columns() + j] * target_scale_.unit / column.scale.unit;
+      own[column.position] = u[k * columns() + j] * target_scale_.sd / column.scale.sd;
       shift -= static_cast<long double>(own[column.position]) * column.scale.centre;
     }
     intercepts[outputs_[k]] = own[0] + shift;
@@ -388,11 +388,11 @@ bool Problem::floors_absent_classes(std::span<const double> coefficients) const 
     fitted.push_back(at_mean_row(coefficients, output));
   }
   const auto [lowest, highest] = std::ranges::minmax(fitted);
-  const double slack = 1 + std::log(static_cast<double>(outputs()));
+  const double margin = 1 + std::log(static_cast<double>(outputs()));
   for (Index k = 0; k < all_outputs_; ++k) {
     const double lifted = coefficients[k * coefficients_] - std::log(kAbsentClassProbability);
     if (!std::ranges::binary_search(outputs_, k) &&
-        !(lifted > lowest - slack && lifted < highest + slack)) {
+        !(lifted > lowest - margin && lifted < highest + margin)) {
       return false;
     }
   }
@@ -405,17 +405,17 @@ double Problem::summand_size(const Vector& u) const {
     double size = 0;
     for (Index j = 0; j < columns(); ++j) {
       size += std::abs(u[k * columns() + j]) * columns_[j].scale.root_mean_square /
-              columns_[j].scale.unit;
+              columns_[j].scale.sd;
     }
     largest = std::max(largest, size);
   }
-  return 1 + target_scale_.root_mean_square / target_scale_.unit + largest;
+  return 1 + target_scale_.root_mean_square / target_scale_.sd + largest;
 }
 
 double Problem::cancellation() const {
   double largest = 1;
   for (const Column& column : columns_) {
-    largest = std::max(largest, column.scale.root_mean_square / column.scale.unit);
+    largest = std::max(largest, column.scale.root_mean_square / column.scale.sd);
   }
   return largest;
 }

@@ -92,7 +92,7 @@ class Problem {
  private:
   struct Scale {
     double centre = 0;
-    double unit = 1;
+    double sd = 1;
     double root_mean_square = 0;
   };
   struct Column {

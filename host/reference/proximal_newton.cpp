@@ -12,18 +12,18 @@
 namespace glmsweep::reference {
 namespace {
 
-constexpr int kMostProximalSteps = 500;
+constexpr int kMaxProximalSteps = 500;
 /// How much of the certificate a step's own minimisation may leave.
 constexpr double kInnerTolerance = 0.01;
 /// Keeps a diagonal entry positive when every probability has rounded to 0 or 1.
-constexpr double kLeastCurvature = 1e-20;
+constexpr double kMinCurvature = 1e-20;
 
 /// Positions in u, ascending.
 using WorkingSet = std::vector<Index>;
 
 /// One output may have a Hessian about the size of the design. Beyond that, and for softmax, it
 /// must be small and cheap to form.
-Index most_working_entries(const Problem& problem) {
+Index max_working_entries(const Problem& problem) {
   constexpr double kCheapOperations = 3e8;
   const auto cheap =
       static_cast<Index>(std::sqrt(kCheapOperations / static_cast<double>(problem.rows())));
@@ -36,7 +36,7 @@ Index most_working_entries(const Problem& problem) {
 WorkingSet choose_working_set(const Problem& problem, const Penalty& penalty,
                               const Iterate& point) {
   const Index size = std::ssize(point.u);
-  const bool takes_all = size <= std::min(problem.rows(), most_working_entries(problem));
+  const bool takes_all = size <= std::min(problem.rows(), max_working_entries(problem));
   WorkingSet set;
   WorkingSet wanting;
   for (Index entry = 0; entry < size; ++entry) {
@@ -94,7 +94,7 @@ Matrix working_hessian(const Problem& problem, const Penalty& penalty, const Vec
     }
   }
   for (Index i = 0; i < hessian.rows(); ++i) {
-    hessian(i, i) += std::pow(penalty.ridge[set[i] % columns], 2) + kLeastCurvature;
+    hessian(i, i) += std::pow(penalty.ridge[set[i] % columns], 2) + kMinCurvature;
   }
   return hessian;
 }
@@ -125,9 +125,9 @@ bool proximal_newton(const Problem& problem, const Penalty& penalty, double tole
   WorkingSet set;
   Matrix hessian;
   bool refresh = true;
-  for (int steps = 0; steps < kMostProximalSteps && current.at.kkt > tolerance; ++steps) {
+  for (int steps = 0; steps < kMaxProximalSteps && current.at.kkt > tolerance; ++steps) {
     WorkingSet wanted = choose_working_set(problem, penalty, current);
-    if (std::ssize(wanted) > most_working_entries(problem)) {
+    if (std::ssize(wanted) > max_working_entries(problem)) {
       return false;
     }
     // A gaussian Hessian is the same everywhere.

@@ -10,11 +10,11 @@
 namespace glmsweep::reference {
 namespace {
 
-constexpr int kMostFactorisations = 200;
+constexpr int kMaxFactorisations = 200;
 constexpr int kFewestSweeps = 5;
 /// Lengths below 2^-kLongSteps of a Newton step go no further than the first zero.
 constexpr int kLongSteps = 12;
-constexpr double kLeastDamping = 1e-13;
+constexpr double kMinDamping = 1e-13;
 
 /// Coordinate descent finds which entries are 0, and Newton steps on the others then settle them
 /// however ill-conditioned H is.
@@ -94,7 +94,7 @@ class Quadratic {
     Vector step(size());
     for (int tries = 0; tries < 6; ++tries) {
       for (Index i = 0; i < count; ++i) {
-        scaled(i, i) = 1 + kLeastDamping * std::pow(100.0, tries);
+        scaled(i, i) = 1 + kMinDamping * std::pow(100.0, tries);
       }
       if (const std::optional<Vector> solved = solve_definite(scaled, right, 0)) {
         for (Index i = 0; i < count; ++i) {
@@ -147,7 +147,7 @@ Vector minimise_quadratic(const Matrix& hessian, Vector gradient, const Vector& 
   // As much work in sweeps as in a factorisation.
   const Index sweeps = kFewestSweeps + hessian.rows() / 8;
   bool cut_short = false;
-  for (int round = 0; round < kMostFactorisations; ++round) {
+  for (int round = 0; round < kMaxFactorisations; ++round) {
     for (Index sweep = 0; sweep < sweeps && !cut_short; ++sweep) {
       quadratic.sweep();
       if (quadratic.certificate() <= tolerance) {

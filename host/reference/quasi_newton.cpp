@@ -7,9 +7,9 @@
 namespace glmsweep::reference {
 namespace {
 
-constexpr int kMostQuasiNewtonSteps = 5000;
+constexpr int kMaxQuasiNewtonSteps = 5000;
 /// Steps in a row that may fail to lower both the objective and the certificate.
-constexpr int kMostIdleSteps = 100;
+constexpr int kMaxIdleSteps = 100;
 constexpr size_t kRememberedSteps = 12;
 
 /// A step, and the change in the gradient over it.
@@ -66,11 +66,11 @@ Vector quasi_newton_step(const Penalty& penalty, const Iterate& from, std::deque
 void quasi_newton(const Problem& problem, const Penalty& penalty, double tolerance,
                   Iterate& current) {
   std::deque<Secant> secants;
-  double least_objective = current.at.objective;
-  double least_kkt = current.at.kkt;
+  double min_objective = current.at.objective;
+  double min_kkt = current.at.kkt;
   int idle = 0;
   for (int steps = 0;
-       steps < kMostQuasiNewtonSteps && idle < kMostIdleSteps && current.at.kkt > tolerance;
+       steps < kMaxQuasiNewtonSteps && idle < kMaxIdleSteps && current.at.kkt > tolerance;
        ++steps) {
     std::optional<Iterate> next = backtrack_in_orthant(
         problem, penalty, current, quasi_newton_step(penalty, current, secants));
@@ -88,9 +88,9 @@ void quasi_newton(const Problem& problem, const Penalty& penalty, double toleran
       secants.pop_front();
     }
     current = std::move(*next);
-    idle = current.at.objective < least_objective || current.at.kkt < least_kkt ? 0 : idle + 1;
-    least_objective = std::min(least_objective, current.at.objective);
-    least_kkt = std::min(least_kkt, current.at.kkt);
+    idle = current.at.objective < min_objective || current.at.kkt < min_kkt ? 0 : idle + 1;
+    min_objective = std::min(min_objective, current.at.objective);
+    min_kkt = std::min(min_kkt, current.at.kkt);
   }
 }
 

@@ -14,8 +14,8 @@ namespace {
 /// Well above the rounding of standardised columns, and well below NIST Filip's 1 / 4e9.
 constexpr double kRankThreshold = 1e-13;
 /// Below this ratio of Cholesky pivots, a Newton step comes from QR of the rows.
-constexpr double kLeastPivot = 1e-11;
-constexpr int kMostNewtonSteps = 200;
+constexpr double kMinPivot = 1e-11;
+constexpr int kMaxNewtonSteps = 200;
 
 void scale(std::span<double> values, double factor) {
   for (double& value : values) {
@@ -157,12 +157,12 @@ Vector solve_logistic(const Problem& problem, const Penalty& penalty, double tol
   Matrix hessian;
   Matrix factor;
   bool refresh = true;
-  for (int steps = 0; steps < kMostNewtonSteps && current.at.kkt > tolerance; ++steps) {
+  for (int steps = 0; steps < kMaxNewtonSteps && current.at.kkt > tolerance; ++steps) {
     if (refresh) {
       hessian = scaled_hessian(problem, diagonal, current.u);
     }
     const Vector gradient = divided(current.at.gradient, norms);
-    std::optional<Vector> step = solve_definite(hessian, gradient, kLeastPivot);
+    std::optional<Vector> step = solve_definite(hessian, gradient, kMinPivot);
     if (!step) {
       if (refresh) {
         factor = scaled_hessian_factor(problem, diagonal, current.u);

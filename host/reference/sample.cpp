@@ -13,7 +13,7 @@ namespace {
 constexpr double kLargeCost = 1e10;
 
 /// Of one factorisation, or of the passes over the rows that a softmax model takes.
-double rough_cost(const Model& model, Index rows) {
+double estimated_cost(const Model& model, Index rows) {
   constexpr Index kPasses = 500;
   const Index terms = std::ssize(model.terms);
   const Index each_entry =
@@ -52,7 +52,7 @@ Sample choose_sample(const Result& result, Index rows) {
   add_at(kAllRows, 1, last_target);
   add_at(result.splits - 1, 0.55, last_target);
   add_at(result.splits - 1, 1, last_target);
-  if (rough_cost(result.model, rows) < kLargeCost) {
+  if (estimated_cost(result.model, rows) < kLargeCost) {
     add_at(0, 0, 0);
     add_at(0, 0.8, 0);
     add_at(result.splits / 2, 0.3, last_target / 2);

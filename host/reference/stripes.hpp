@@ -14,9 +14,9 @@ namespace glmsweep::reference {
 /// A stripe has at least 8 rows a column, so a square matrix for each stays well below X in size.
 template <class Work>
 auto map_stripes(const Problem& problem, const Work& work) {
-  constexpr Index kMostStripes = 32;
+  constexpr Index kMaxStripes = 32;
   const Index fewest_rows = std::max<Index>(8 * problem.columns(), 8192);
-  const Index stripes = std::clamp<Index>(problem.rows() / fewest_rows, 1, kMostStripes);
+  const Index stripes = std::clamp<Index>(problem.rows() / fewest_rows, 1, kMaxStripes);
 
   std::vector<std::invoke_result_t<Work, Index, Index>> results(stripes);
   std::vector<std::exception_ptr> failures(stripes);

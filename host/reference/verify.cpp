@@ -29,7 +29,7 @@ constexpr double kReferenceMargin = 1e-3;
 constexpr double kFixedInterceptError = 1e-6;
 
 /// Beyond this distance from the reference, a small gradient no longer excuses a worse objective.
-constexpr double kMostDistance = 100;
+constexpr double kMaxDistance = 100;
 
 /// A point's score is within the root of the tolerance, and one fold's within this many times that.
 constexpr double kFoldMargin = 3;
@@ -65,7 +65,7 @@ Claim find_claim(const Options& options, const Result& result, const reference::
 }
 
 /// The largest eigenvalue that the loss's second derivative can have.
-double most_curvature(Family family) {
+double max_curvature(Family family) {
   if (family == Family::gaussian) {
     return 1;
   }
@@ -127,11 +127,11 @@ Verification compare(const Problem& problem, const Problem& scored, const Penalt
 
   // F is convex, so with subgradients g at u and h at v:   F(u) - F(v) <= g.(u - v).
   // The loss has curvature at most c, so:   mean (prediction difference)^2 <= c (g - h).(u - v).
-  const double most_g = claim.kkt + gradient_noise;
-  const double most_h = at_v.kkt + gradient_noise;
-  const double curvature = most_curvature(problem.family());
-  const double most_excess = most_g * std::min(distance, kMostDistance) + objective_noise;
-  const double most_prediction = std::sqrt(curvature * (most_g + most_h) * distance) + noise;
+  const double max_g = claim.kkt + gradient_noise;
+  const double max_h = at_v.kkt + gradient_noise;
+  const double curvature = max_curvature(problem.family());
+  const double max_excess = max_g * std::min(distance, kMaxDistance) + objective_noise;
+  const double max_prediction = std::sqrt(curvature * (max_g + max_h) * distance) + noise;
 
   // A few held-out rows may have a loss near 0, so it counts as no less than the objective. A
   // target with no noise is fitted exactly, and then there is only the null loss to compare with.
@@ -144,8 +144,8 @@ Verification compare(const Problem& problem, const Problem& scored, const Penalt
   const double tie = has_one_optimum(problem, penalty) ? 0 : claim.kkt / 100 * at_v.objective;
   const bool is_score_off = claim.has_converged && excess > tie + objective_noise &&
                             !(std::abs(found.score) <= kFoldMargin * std::sqrt(claim.kkt));
-  found.passed = found.kkt <= most_g && excess <= most_excess &&
-                 found.prediction <= most_prediction && !is_score_off;
+  found.passed = found.kkt <= max_g && excess <= max_excess && found.prediction <= max_prediction &&
+                 !is_score_off;
   return found;
 }
 

@@ -67,7 +67,7 @@ HeldOutScorer::HeldOutScorer(const Problem& problem, Index terms, bool is_pooled
 
 Index HeldOutScorer::batch_targets() const {
   constexpr Index kEnough = 1024;
-  return batch_size(block_bytes(), problem_.most_rows() + terms_, kEnough);
+  return batch_size(block_bytes(), problem_.max_rows() + terms_, kEnough);
 }
 
 std::vector<SplitScores> HeldOutScorer::validate(FitsBatch batch, Metric metric) {
@@ -181,11 +181,11 @@ std::vector<double> HeldOutScorer::score_split(FitsBatch batch, Metric metric, I
 
 std::vector<double> HeldOutScorer::measure_losses(FitsBatch batch, Metric metric, Index split) {
   // More columns than this would leave a block of predictors too few rows for a fast product.
-  constexpr Index kMostColumns = 4096;
+  constexpr Index kMaxColumns = 4096;
   const Index outputs = problem_.outputs();
   const Index all = batch.size() * batch.points();
   const Index step =
-      batch_size(block_bytes(), outputs * aligned(terms_ + 1), kMostColumns / outputs);
+      batch_size(block_bytes(), outputs * aligned(terms_ + 1), kMaxColumns / outputs);
   std::vector<Average> losses(all);
   for (Index first = 0; first < all; first += step) {
     const Index count = std::min(step, all - first);
@@ -243,9 +243,9 @@ Matrices HeldOutScorer::upload(std::span<const double* const> models, Index spli
 
 void HeldOutScorer::project(Mat models, RowRange rows, Mat z) {
   Backend& backend = problem_.backend;
-  TileStream& stream = stream_ ? *stream_ : stream_.emplace(problem_.source, Frame(terms_));
+  TileStream& stream = stream_ ? *stream_ : stream_.emplace(problem_.source, ColumnScaling(terms_));
   stream.for_each(rows, problem_.source.tile_rows(rows, stream.doubles_per_row()),
-                  [&](const Tile& tile, int /*lane*/) {
+                  [&](const Tile& tile, int /*worker*/) {
                     backend.multiply(
                         Op::transposed, {tile.values.top(terms_ + 1)}, Op::plain,
                         {models.top(terms_ + 1)}, 0,

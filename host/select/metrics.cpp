@@ -25,7 +25,8 @@ std::vector<Average> average_losses(Backend& backend, Metric metric, Mat z, Inde
 std::vector<double> average_areas(Backend& backend, Mat z, Index outputs, Truth truth) {
   constexpr Index kDoublesPerRow = 2 * sizeof(RankedRow) / sizeof(double);
   // More sorts at once than this would only take more memory.
-  const Index most = backend.tuning().reads_host_memory ? Index{4} * backend.tuning().lanes : 4096;
+  const Index most =
+      backend.tuning().reads_host_memory ? Index{4} * backend.tuning().workers : 4096;
   const Index batch =
       batch_size(backend.tuning().batch_bytes / 2, kDoublesPerRow * z.rows, std::min(z.cols, most));
   const Buffer<RankedRow> scratch(backend, 2 * batch * z.rows);

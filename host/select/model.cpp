@@ -51,11 +51,11 @@ void for_each_predictor(const Model& model, const MatrixView& x, Index rows, Row
                         Store store) {
   // A block of rows is expanded once, and each output's coefficients are read once for the block.
   constexpr Index kBlock = 16;
-  constexpr double kLeastSharedProducts = 1e6;
+  constexpr double kMinSharedProducts = 1e6;
   const Index terms = std::ssize(model.terms);
   const Index outputs = model.outputs();
   const bool is_large = static_cast<double>(rows) * static_cast<double>(model.coefficients.size()) >
-                        kLeastSharedProducts;
+                        kMinSharedProducts;
   const int threads = is_large ? threads_for() : 1;
   std::vector<double> scratch(threads * kBlock * terms);
 #pragma omp parallel for schedule(static) num_threads(threads)

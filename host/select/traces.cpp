@@ -8,11 +8,11 @@ namespace {
 
 /// Evenly spaced points of the chosen one's path, with its ends and the chosen one itself.
 std::vector<FullFit> sample_path(std::span<const GridPath> grid, Index chosen, Index model_size) {
-  constexpr Index kMostPoints = 40;
-  constexpr Index kMostDoubles = Index{1} << 24;
+  constexpr Index kMaxPoints = 40;
+  constexpr Index kMaxDoubles = Index{1} << 24;
   const GridPath& path = *std::ranges::find_if(
       grid, [&](const GridPath& own) { return chosen < own.first_point + own.points; });
-  const Index gaps = std::clamp<Index>(kMostDoubles / model_size, 2, kMostPoints) - 1;
+  const Index gaps = std::clamp<Index>(kMaxDoubles / model_size, 2, kMaxPoints) - 1;
   std::set<Index> points{chosen};
   for (Index k = 0; k <= gaps; ++k) points.insert(path.first_point + k * (path.points - 1) / gaps);
   std::vector<FullFit> picks;
@@ -24,7 +24,7 @@ std::vector<FullFit> sample_path(std::span<const GridPath> grid, Index chosen, I
 
 std::vector<Trace> trace_coefficients(const SolvedBatch& batch, std::span<const GridPath> grid,
                                       Index chosen, std::span<const double> scales) {
-  constexpr Index kMostTraces = 30;
+  constexpr Index kMaxTraces = 30;
   const Index size = batch.fits[0].size();
   const Index width = batch.fits[0].width;
   const std::vector<FullFit> picks = sample_path(grid, chosen, size);
@@ -44,7 +44,7 @@ std::vector<Trace> trace_coefficients(const SolvedBatch& batch, std::span<const 
     if (entry % width > 0 && (at_chosen[entry] != 0 || at_end[entry] != 0))
       entries.push_back(entry);
   }
-  const Index count = std::min(kMostTraces, std::ssize(entries));
+  const Index count = std::min(kMaxTraces, std::ssize(entries));
   std::ranges::partial_sort(entries, entries.begin() + count, std::greater{}, rank);
 
   std::vector<Trace> traces;

@@ -13,8 +13,8 @@ namespace {
 /// The first few of `values`, and how many more there are.
 template <class T>
 std::string list_some(const std::vector<T>& values) {
-  constexpr size_t kMostNamed = 8;
-  const size_t named = std::min(values.size(), kMostNamed);
+  constexpr size_t kMaxNamed = 8;
+  const size_t named = std::min(values.size(), kMaxNamed);
   return fmt::format(
       "{}{}", fmt::join(std::span(values).first(named), ", "),
       named < values.size() ? fmt::format(" and {} more", values.size() - named) : "");
@@ -128,13 +128,13 @@ std::string Findings::name_feature(Index feature, Index features) const {
 
 void Findings::add_design(const Design& design, std::span<const GridPath> grid, Index features) {
   advice_.emplace(design, grid, features);
-  constexpr double kLeastExcess = 1e4;
+  constexpr double kMinExcess = 1e4;
   const auto excess = [&](const OutlyingTerm& term) {
-    return term.term < features ? design.scalings().back().unit[term.term] / term.spread : 0;
+    return term.term < features ? design.scalings().back().sd[term.term] / term.spread : 0;
   };
   const std::span<const OutlyingTerm> outlying = design.outlying();
   const Index count = std::ranges::count_if(
-      outlying, [&](const OutlyingTerm& term) { return excess(term) > kLeastExcess; });
+      outlying, [&](const OutlyingTerm& term) { return excess(term) > kMinExcess; });
   if (count == 0) return;
   const OutlyingTerm& worst = *std::ranges::max_element(outlying, {}, excess);
   outliers_ = fmt::format(

@@ -16,13 +16,13 @@ void add_tops_from_products(const Design& design, const GridPath& path, TargetBa
   const Scaling& scaling = design.scalings()[split];
   targets.measure_products();
   Matrices room;
-  targets.sides(SplitMoments(design.problem(), design.moments(), design.scalings()), split, 1,
-                false, {}, room);
+  targets.rhs(SplitMoments(design.problem(), design.moments(), design.scalings()), split, 1, false,
+              {}, room);
   const std::vector<double> products = room.download();
   for (Index k = 0; k < targets.size(); ++k) {
     double top = 0;
     for (Index j = 0; j < path.terms; ++j) {
-      if (scaling.unit[j] == 0) continue;
+      if (scaling.sd[j] == 0) continue;
       top = std::max(top,
                      std::abs(products[k * room.view().rows + j]) / scaling.lasso_weight(path, j));
     }
@@ -41,9 +41,9 @@ std::vector<double> measure_tops(const Design& design, const GridPath& path, Ind
     }
     return tops;
   }
-  tops.push_back(least_lambda_to_select_nothing(design, path));
+  tops.push_back(lambda_max(design, path));
   for (Index t = 1; t < targets; ++t) {
-    tops.push_back(least_lambda_to_select_nothing(design.with_target(t), path));
+    tops.push_back(lambda_max(design.with_target(t), path));
   }
   return tops;
 }
@@ -67,9 +67,9 @@ LambdaScales measure_scales(const Design& design, const GridPath& path, Index ba
                                                          path.terms + 1, problem.collective)};
   if (!path.has_lasso()) return scales;
   for (const double top : measure_tops(design, path, batch_targets)) {
-    scales.most_to_select = std::max(scales.most_to_select, top);
-    if (top > 0 && (scales.least_to_select == 0 || top < scales.least_to_select)) {
-      scales.least_to_select = top;
+    scales.largest_lambda_max = std::max(scales.largest_lambda_max, top);
+    if (top > 0 && (scales.smallest_lambda_max == 0 || top < scales.smallest_lambda_max)) {
+      scales.smallest_lambda_max = top;
     }
   }
   return scales;

@@ -14,31 +14,31 @@ namespace {
 /// Coordinates in which the penalty on the summed loss is lambda I. The intercept and the
 /// unpenalised terms are stretched until their eigenvalues stand above all others; singular values
 /// keep the digits that this would cost a Gram matrix.
-struct StretchedFrame {
-  StretchedFrame(const Scaling& scaling, const GridPath& path, bool has_intercept)
-      : frame(path.terms) {
+struct StretchedScaling {
+  StretchedScaling(const Scaling& scaling, const GridPath& path, bool has_intercept)
+      : coordinates(path.terms) {
     constexpr double kUnpenalisedStretch = 1e6;
     double trace = 0;
     for (Index j = 0; j < path.terms; ++j) {
       if (const double weight = scaling.ridge_weight(path, j); weight > 0) trace += 1 / weight;
     }
     trace = trace > 0 ? trace : 1;
-    most_penalised = 2 * trace;
+    max_penalised = 2 * trace;
     const double per_row = 1 / std::sqrt(scaling.train_weight);
     for (Index j = 0; j < path.terms; ++j) {
       const double weight = scaling.ridge_weight(path, j);
       const double stretch =
           weight > 0 ? 1 / std::sqrt(weight) : kUnpenalisedStretch * std::sqrt(trace);
-      frame.centre[j] = scaling.centre(j);
-      frame.scale[j] = scaling.unit[j] > 0 ? per_row * stretch / scaling.unit[j] : 0;
+      coordinates.centre[j] = scaling.centre(j);
+      coordinates.scale[j] = scaling.sd[j] > 0 ? per_row * stretch / scaling.sd[j] : 0;
     }
     // The constant is orthogonal to the centred terms, so it needs little stretch.
-    frame.scale[path.terms] = has_intercept ? per_row * 2 * std::sqrt(trace) : 0;
-    frame.scale.back() = 0;
+    coordinates.scale[path.terms] = has_intercept ? per_row * 2 * std::sqrt(trace) : 0;
+    coordinates.scale.back() = 0;
   }
 
-  Frame frame;
-  double most_penalised;
+  ColumnScaling coordinates;
+  double max_penalised;
 };
 
 void require_rows(Index rows, Index max_rows) {
@@ -87,15 +87,15 @@ void LeftOutRidge::require_size(const Problem& problem, Index terms) {
 LeftOutRidge::LeftOutRidge(const Problem& problem, GridSolver& solver,
                            std::span<const GridPath> grid)
     : problem_(problem), full_fit_(solver.design().scalings().back()) {
-  const PhaseScope phase(problem.tally, "leverages");
+  const PhaseScope phase(problem.tracker, "leverages");
   diagonals_ = Matrices(problem.backend, problem.source.rows(), count_points(grid));
   for (const GridPath& whole : grid) {
     for (GridPath& path : whole.split_at_zero()) {
       Part& part = parts_.emplace_back(Part{std::move(path)});
       is_dual(part.path) ? prepare_dual(part, solver.dual_form(part.path.first_point))
                          : prepare_primal(part);
-      problem.tally.count_passes(2);
-      problem.tally.finish_models(0);
+      problem.tracker.count_passes(2);
+      problem.tracker.finish_models(0);
     }
   }
   problem.backend.synchronize();
@@ -103,24 +103,24 @@ LeftOutRidge::LeftOutRidge(const Problem& problem, GridSolver& solver,
 
 void LeftOutRidge::prepare_primal(Part& part) {
   Backend& backend = problem_.backend;
-  const StretchedFrame stretched(full_fit_, part.path, problem_.options.intercept);
-  const Index size = stretched.frame.size();
+  const StretchedScaling stretched(full_fit_, part.path, problem_.options.intercept);
+  const Index size = stretched.coordinates.size();
   const Matrices factor(backend, size, size);
-  factor_segment(problem_, stretched.frame, problem_.all_rows(), factor.view());
+  factor_segment(problem_, stretched.coordinates, problem_.all_rows(), factor.view());
   const Directions directions(backend, factor.view());
   const Matrices filters(backend, size, part.path.points,
                          directions.tabulate(part.path.lambdas, [&](double d, double lambda) {
                            if (d <= square(directions.noise)) return 0.0;
-                           return 1 / (d > stretched.most_penalised ? d : d + lambda);
+                           return 1 / (d > stretched.max_penalised ? d : d + lambda);
                          }));
 
   // h / w = the sum over directions of (x . v)^2 / (d + lambda)
   const Index tile_rows = problem_.source.tile_rows(problem_.all_rows(), 2 * size);
-  const Matrices scratch(backend, aligned(size), tile_rows, backend.tuning().lanes);
-  TileStream stream(problem_.source, stretched.frame);
-  stream.for_each(problem_.all_rows(), tile_rows, [&](const Tile& tile, int lane) {
+  const Matrices scratch(backend, aligned(size), tile_rows, backend.tuning().workers);
+  TileStream stream(problem_.source, stretched.coordinates);
+  stream.for_each(problem_.all_rows(), tile_rows, [&](const Tile& tile, int worker) {
     const Index rows = tile.values.cols;
-    const Mat along = scratch[lane].block(0, 0, size, rows);
+    const Mat along = scratch[worker].block(0, 0, size, rows);
     backend.multiply(Op::transposed, directions.vectors.all(), Op::plain, {tile.values}, 0,
                      {along});
     backend.launch(SquareEntries{along, along}, rows, size);
@@ -132,10 +132,10 @@ void LeftOutRidge::prepare_primal(Part& part) {
 
 bool LeftOutRidge::take_spectrum(Part& part,
                                  const std::shared_ptr<const SplitKernels>& kernels) const {
-  constexpr double kLeastShare = 1e-7;
+  constexpr double kMinShare = 1e-7;
   const std::vector<double> d = kernels->values();
   const UnpenalisedSpan& span = kernels->span();
-  if (!(d.front() + part.path.lambdas.back() > kLeastShare * d.back())) return false;
+  if (!(d.front() + part.path.lambdas.back() > kMinShare * d.back())) return false;
   for (const double lambda : part.path.lambdas) {
     for (Index j = 0; j < std::ssize(d); ++j) {
       part.filters.push_back(j + span.rank() < std::ssize(d) ? (d[0] + lambda) / (d[j] + lambda)
@@ -149,12 +149,12 @@ bool LeftOutRidge::take_spectrum(Part& part,
 
 void LeftOutRidge::factor_rows(Part& part) const {
   Backend& backend = problem_.backend;
-  const StretchedFrame stretched(full_fit_, part.path, problem_.options.intercept);
+  const StretchedScaling stretched(full_fit_, part.path, problem_.options.intercept);
   const Index n = problem_.source.rows();
   const Matrices factor(backend, n, n);
   {
-    const Matrices z(backend, stretched.frame.size(), n);
-    TileStream(problem_.source, stretched.frame).gather(0, z.view());
+    const Matrices z(backend, stretched.coordinates.size(), n);
+    TileStream(problem_.source, stretched.coordinates).gather(0, z.view());
     backend.launch(WeighRows<double>{z.view(), problem_.source.weights(), z.view()}, n,
                    z.view().rows);
     factor_upright(backend, z.view(), factor.view());
@@ -163,7 +163,7 @@ void LeftOutRidge::factor_rows(Part& part) const {
   // Only the ratios within a point matter, so a huge lambda need not underflow.
   part.filters = directions.tabulate(part.path.lambdas, [&](double d, double lambda) {
     const double least = square(directions.noise);
-    if (d > stretched.most_penalised) return 0.0;
+    if (d > stretched.max_penalised) return 0.0;
     return (least + lambda) / (std::max(d, least) + lambda);
   });
   part.vectors = directions.vectors.view();
@@ -190,27 +190,27 @@ void LeftOutRidge::prepare_dual(Part& part, const std::shared_ptr<const SplitKer
 void LeftOutRidge::fit_primal(const Part& part, Index target, const Fits& fits, Mat out) const {
   Backend& backend = problem_.backend;
   const GridPath& path = part.path;
-  Frame frame(path.terms);
-  for (Index j = 0; j < path.terms; ++j) frame.centre[j] = full_fit_.centre(j);
+  ColumnScaling coordinates(path.terms);
+  for (Index j = 0; j < path.terms; ++j) coordinates.centre[j] = full_fit_.centre(j);
   if (out.rows == 0) return;
-  frame.centre.back() = problem_.source.target().value(problem_.partition.order[0], target);
+  coordinates.centre.back() = problem_.source.target().value(problem_.partition.order[0], target);
 
   // A tile's row is [terms, 1, target], so its product with these is the residual.
   std::vector<double> columns;
   for (Index point = 0; point < path.points; ++point) {
     const std::span<const double> beta = fits.beta(path, {0, point});
-    long double constant = static_cast<long double>(beta[0]) - frame.centre.back();
+    long double constant = static_cast<long double>(beta[0]) - coordinates.centre.back();
     for (Index j = 0; j < path.terms; ++j) {
       columns.push_back(beta[1 + j]);
-      constant += static_cast<long double>(frame.centre[j]) * beta[1 + j];
+      constant += static_cast<long double>(coordinates.centre[j]) * beta[1 + j];
     }
     columns.insert(columns.end(), {static_cast<double>(constant), -1.0});
   }
-  const Matrices models(backend, frame.size(), path.points, columns);
-  const TileSource source = problem_.source.with_target(target);
-  TileStream(source, frame)
-      .for_each(problem_.all_rows(), source.tile_rows(problem_.all_rows(), frame.size()),
-                [&](const Tile& tile, int /*lane*/) {
+  const Matrices models(backend, coordinates.size(), path.points, columns);
+  const DesignMatrix source = problem_.source.with_target(target);
+  TileStream(source, coordinates)
+      .for_each(problem_.all_rows(), source.tile_rows(problem_.all_rows(), coordinates.size()),
+                [&](const Tile& tile, int /*worker*/) {
                   backend.multiply(Op::transposed, {tile.values}, Op::plain, models.all(), 0,
                                    {out.block(tile.first_row, 0, tile.values.cols, out.cols)});
                 });
@@ -227,9 +227,9 @@ void LeftOutRidge::fit_dual(const Part& part, Index target, Mat out) const {
   for (const Index row : order) {
     weighed.push_back(std::sqrt(y.weight(row)) * (centre - y.value(row, target)));
   }
-  const Matrices side(backend, n, 1, weighed);
+  const Matrices rhs(backend, n, 1, weighed);
   const Matrices along(backend, n, 1);
-  backend.multiply(Op::transposed, {part.vectors}, Op::plain, side.all(), 0, along.all());
+  backend.multiply(Op::transposed, {part.vectors}, Op::plain, rhs.all(), 0, along.all());
   const std::vector<double> projections = along.download();
   std::vector<double> filtered = part.filters;
   for (Index k = 0; k < std::ssize(filtered); ++k) filtered[k] *= projections[k % n];

@@ -55,7 +55,7 @@ void with_design(const Design& first, Index target, Use use) {
 
 void solve_on_rows(const Design& design, const GridPath& path, Fits& fits) {
   const Problem& problem = design.problem();
-  const PhaseScope phase(problem.tally, "passes");
+  const PhaseScope phase(problem.tracker, "passes");
   const bool on_sets = needs_working_sets(problem, path);
   std::optional<Fits> start;
   if (on_sets || !path.unpenalised_terms().empty()) start = fit_unpenalised(design, path);
@@ -81,10 +81,10 @@ class GridSolver::Methods {
         targets_(problem.source.target().targets()),
         wanted_(wanted) {
     // A batch's models are held on the host, and a few copies of a path's on the device.
-    constexpr Index kMostBatchBytes = Index{1} << 28;
+    constexpr Index kMaxBatchBytes = Index{1} << 28;
     batch_targets_ = batch_size(
-        std::min(kMostBatchBytes, problem.backend.tuning().batch_bytes),
-        problem.splits() * points_ * (design_.terms() + 8) + problem.most_rows(), targets_);
+        std::min(kMaxBatchBytes, problem.backend.tuning().batch_bytes),
+        problem.splits() * points_ * (design_.terms() + 8) + problem.max_rows(), targets_);
     for (GridPath& path : grid) {
       if (!path.lambdas.empty()) continue;
       fill_lambdas(path, measure_scales(design_, path, batch_targets_), problem.options);

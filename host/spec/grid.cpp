@@ -14,7 +14,7 @@ namespace glmsweep::detail {
 namespace {
 
 constexpr int kHighestDegree = 100;
-constexpr int kMostLambdas = 1'000'000;
+constexpr int kMaxLambdas = 1'000'000;
 
 template <class T, class Order>
 std::vector<T> distinct(std::vector<T> values, Order order) {
@@ -24,9 +24,9 @@ std::vector<T> distinct(std::vector<T> values, Order order) {
 }
 
 void check_automatic_list(const Options& options) {
-  if (options.n_lambdas < 1 || options.n_lambdas > kMostLambdas) {
+  if (options.n_lambdas < 1 || options.n_lambdas > kMaxLambdas) {
     throw InputError(
-        fmt::format("n_lambdas must be from 1 to {}, not {}", kMostLambdas, options.n_lambdas));
+        fmt::format("n_lambdas must be from 1 to {}, not {}", kMaxLambdas, options.n_lambdas));
   }
   if (const auto ratio = options.lambda_min_ratio; ratio && !(*ratio > 0 && *ratio < 1)) {
     throw InputError(fmt::format("lambda_min_ratio must lie between 0 and 1, not {}", *ratio));
@@ -68,13 +68,13 @@ std::pair<double, double> useful_range(const GridPath& path, const LambdaScales&
   }
   if (least == HUGE_VAL) least = 1;
   // The bottom leaves all but nearly collinear directions alone.
-  if (scales.most_to_select == 0) return {emptying_ridge(scales.curvatures), 1e-5 * least};
+  if (scales.largest_lambda_max == 0) return {emptying_ridge(scales.curvatures), 1e-5 * least};
 
   // Both parts of the penalty must fade, and only the L1 part follows the target's scale.
   const double ratio = scales.is_wide ? 1e-2 : 1e-4;
   const double for_ridge = path.l1_ratio < 1 ? least / (1 - path.l1_ratio) : HUGE_VAL;
-  return {scales.most_to_select,
-          ratio * std::min(scales.least_to_select * path.l1_ratio, 10 * for_ridge)};
+  return {scales.largest_lambda_max,
+          ratio * std::min(scales.smallest_lambda_max * path.l1_ratio, 10 * for_ridge)};
 }
 
 GridPath plan_path(const Path& path, int degree, const Options& options, Index features) {

@@ -52,8 +52,8 @@ struct LambdaScales {
   std::vector<double> curvatures;
   /// With L1: the largest and the least, over the targets, of the smallest lambda that selects no
   /// penalised term. Both are 0 if none can be selected.
-  double most_to_select = 0;
-  double least_to_select = 0;
+  double largest_lambda_max = 0;
+  double smallest_lambda_max = 0;
   bool is_wide = false;
 };
 

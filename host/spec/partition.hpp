@@ -25,7 +25,7 @@ struct Partition {
   Index first_split = 0;
   /// If it is one rank's share of the rows: the partition of all, and the largest share.
   std::shared_ptr<const Partition> whole = {};
-  Index most_rows = 0;
+  Index max_rows = 0;
 
   const Partition& of_all_ranks() const { return whole ? *whole : *this; }
   Index segments() const { return std::ssize(bounds) - 1; }

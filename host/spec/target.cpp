@@ -43,14 +43,14 @@ Target Target::share(const Dataset& rows, Index first_row) const {
 }
 
 void Target::find_classes() {
-  constexpr size_t kMostClasses = 100'000;
+  constexpr size_t kMaxClasses = 100'000;
   const bool is_binomial = family_ == Family::binomial;
   const char* name = is_binomial ? "binomial" : "multinomial";
   if (targets() > 1) {
     throw InputError(fmt::format("the {} family takes one column of labels, but y has {} columns",
                                  name, targets()));
   }
-  classes_ = first_distinct_values(kMostClasses + 1);
+  classes_ = first_distinct_values(kMaxClasses + 1);
   constexpr Index kFewClasses = 20;
   if (std::ssize(classes_) > std::max(kFewClasses, rows() / 2) &&
       std::ranges::any_of(classes_, [](double y) { return y != std::floor(y); })) {
@@ -59,11 +59,11 @@ void Target::find_classes() {
                     "distinct; for amounts, use the gaussian family",
                     name));
   }
-  if (classes_.size() >= 2 && classes_.size() <= (is_binomial ? 2 : kMostClasses)) return;
+  if (classes_.size() >= 2 && classes_.size() <= (is_binomial ? 2 : kMaxClasses)) return;
   throw InputError(fmt::format(
       "the {} family needs a target with {} classes, but y takes {}{} distinct value{}{}", name,
-      is_binomial ? "two" : fmt::format("2 to {}", kMostClasses),
-      classes_.size() > kMostClasses ? "over " : "", std::min(classes_.size(), kMostClasses),
+      is_binomial ? "two" : fmt::format("2 to {}", kMaxClasses),
+      classes_.size() > kMaxClasses ? "over " : "", std::min(classes_.size(), kMaxClasses),
       classes_.size() == 1 ? "" : "s",
       weights_.rows() > 0 ? " on the rows of weight above 0" : ""));
 }

@@ -9,18 +9,18 @@
 namespace glmsweep::detail {
 
 Index count_terms(Index features, int degree) {
-  constexpr double kMostExpandedTerms = 1e7;
+  constexpr double kMaxExpandedTerms = 1e7;
   if (degree == 1) return features;
   double with_constant = 1;  // features + degree choose degree
   for (int d = 1; d <= degree; ++d) {
     with_constant = with_constant * static_cast<double>(features + d) / d;
   }
-  if (with_constant > kMostExpandedTerms) {
+  if (with_constant > kMaxExpandedTerms) {
     throw InputError(
         fmt::format("degree {} of {} features gives {:.8g} terms, or {:.3g} GiB for each model; "
                     "the limit is {:.0f} terms, so lower the degree or use fewer features",
                     degree, features, with_constant - 1, with_constant * sizeof(double) / (1 << 30),
-                    kMostExpandedTerms));
+                    kMaxExpandedTerms));
   }
   return std::llround(with_constant) - 1;
 }

@@ -51,10 +51,10 @@ ValidationPlan::ValidationPlan(const Options& options, const Target& target,
 }
 
 void ValidationPlan::check_shuffling() const {
-  constexpr int kMostRepeats = 10000;
-  if (options_.repeats < 1 || options_.repeats > kMostRepeats) {
+  constexpr int kMaxRepeats = 10000;
+  if (options_.repeats < 1 || options_.repeats > kMaxRepeats) {
     throw InputError(
-        fmt::format("repeats must be from 1 to {}, not {}", kMostRepeats, options_.repeats));
+        fmt::format("repeats must be from 1 to {}, not {}", kMaxRepeats, options_.repeats));
   }
   if (std::holds_alternative<KFold>(options_.validation) ||
       std::holds_alternative<Holdout>(options_.validation)) {

@@ -25,15 +25,15 @@ namespace {
 
 constexpr Index kMegabyte = Index{1} << 20;
 /// Kernels with fewer loop iterations than this are not worth waking the other threads for.
-constexpr Index kLeastSharedWork = 4096;
+constexpr Index kMinSharedWork = 4096;
 /// Items with loops this long differ in cost, so threads take them in turn and not in ranges.
-constexpr Index kLeastLongItem = 16384;
+constexpr Index kMinLongItem = 16384;
 /// The multiply-adds that make a block of a product worth a thread of its own.
-constexpr double kLeastBlockWork = 1 << 20;
+constexpr double kMinBlockWork = 1 << 20;
 /// Blocks start at multiples of this, which keeps the BLAS on its full-width kernels.
 constexpr Index kBlockAlignment = 16;
 
-bool in_lane() { return lanes_at_work() > 0; }
+bool in_worker() { return workers_at_work() > 0; }
 
 /// Where the block starts that has `share` of `size` rows or columns before it.
 Index block_start(Index size, double share) {
@@ -84,9 +84,9 @@ class CpuBackend final : public Backend {
     tuning_.max_tile_rows = 1024;
     tuning_.chunk_rows = tuning_.max_tile_rows;
     tuning_.choleskys_per_eigen = 16;
-    tuning_.least_dense_terms = 768;
-    tuning_.least_dense_share = 0.25;
-    tuning_.least_dense_paths = 3;
+    tuning_.min_dense_terms = 768;
+    tuning_.min_dense_share = 0.25;
+    tuning_.min_dense_paths = 3;
     tuning_.max_eigen_rows = lapack::kMaxEigenRows;
     tuning_.max_svd_rows = lapack::kMaxSvdRows;
     tuning_.max_qr_entries = std::numeric_limits<Index>::max();
@@ -100,9 +100,9 @@ class CpuBackend final : public Backend {
   const Tuning& tuning() const override { return tuning_; }
 
   void enter(int threads, void* /*stream*/) override {
-    tuning_.lanes = threads;
+    tuning_.workers = threads;
     // OpenMP ends the process if it cannot start a thread, so they start while there is room.
-    run_on_lanes(threads, [](int /*lane*/) {});
+    run_on_workers(threads, [](int /*worker*/) {});
     plan_for(free_bytes(1));
     hold_blas_serial();
   }
@@ -146,18 +146,19 @@ class CpuBackend final : public Backend {
   }
   void synchronize() override {}
 
-  void run_lanes(const std::function<void(int)>& work) override {
-    run_on_lanes(tuning_.lanes, work);
+  void run_workers(const std::function<void(int)>& work) override {
+    run_on_workers(tuning_.workers, work);
   }
 
   void launch(const Kernel& kernel, Index items, Index width) override {
-    if (in_lane() || items * width < kLeastSharedWork) return run_items(kernel, 0, items);
-    if (width >= kLeastLongItem) {
+    if (in_worker() || items * width < kMinSharedWork) return run_items(kernel, 0, items);
+    if (width >= kMinLongItem) {
       return run_jobs(*this, items, [&](Index item) { run_items(kernel, item, item + 1); });
     }
-    const Index lanes = tuning_.lanes;
-    run_lanes(
-        [&](int lane) { run_items(kernel, items * lane / lanes, items * (lane + 1) / lanes); });
+    const Index workers = tuning_.workers;
+    run_workers([&](int worker) {
+      run_items(kernel, items * worker / workers, items * (worker + 1) / workers);
+    });
   }
 
   void multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) override {
@@ -185,11 +186,11 @@ class CpuBackend final : public Backend {
   }
 
  private:
-  /// Every BLAS call is made from a lane, where it is serial: results then depend on the shapes
+  /// Every BLAS call is made from a worker, where it is serial: results then depend on the shapes
   /// and the thread count alone, and the machine is never oversubscribed.
   template <class Call>
   void each(Index count, const Call& call) {
-    if (!in_lane()) return run_jobs(*this, count, call);
+    if (!in_worker()) return run_jobs(*this, count, call);
     for (Index k = 0; k < count; ++k) call(k);
   }
 
@@ -211,20 +212,20 @@ class CpuBackend final : public Backend {
     });
   }
 
-  /// How many blocks to cut each of `count` products into, so that no lane need be idle.
+  /// How many blocks to cut each of `count` products into, so that no worker need be idle.
   Index blocks_for(Index count, Index outputs, Index depth) const {
-    if (in_lane() || count == 0) return 1;
-    const Index lanes = tuning_.lanes;
+    if (in_worker() || count == 0) return 1;
+    const Index workers = tuning_.workers;
     const double worthwhile =
-        static_cast<double>(outputs) * static_cast<double>(depth) / kLeastBlockWork;
-    const Index even = std::min(lanes / std::gcd(lanes, count), 2 * lanes / count);
+        static_cast<double>(outputs) * static_cast<double>(depth) / kMinBlockWork;
+    const Index even = std::min(workers / std::gcd(workers, count), 2 * workers / count);
     return static_cast<Index>(std::clamp(worthwhile, 1.0, static_cast<double>(even)));
   }
 
-  /// Whole products fill the lanes as often as they can, and the rest are cut.
+  /// Whole products fill the workers as often as they can, and the rest are cut.
   template <class T>
   void multiply_in_blocks(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Batch<T> c) {
-    const Index cut = c.count % tuning_.lanes;
+    const Index cut = c.count % tuning_.workers;
     const Index whole = c.count - cut;
     const Index blocks = blocks_for(cut, c.first.rows * c.first.cols, depth_of(op_a, a.first));
     each(whole + cut * blocks, [&](Index job) {

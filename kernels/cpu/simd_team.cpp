@@ -168,7 +168,7 @@ void run_widest(const K& kernel, Index begin, Index end) {
 }
 
 /// For a kernel that is compiled for the baseline only. Large matrices are cut into ranges of
-/// columns, by their shape and the number of lanes alone, and idle lanes take some of those.
+/// columns, by their shape and the number of workers alone, and idle workers take some of those.
 class MatrixTeam : public SimdTeam {
  public:
   template <class F>
@@ -203,11 +203,11 @@ class MatrixTeam : public SimdTeam {
 
  private:
   static Index parts_for(Index rows, Index columns) {
-    // Handing over a part takes microseconds, under a lock that all lanes share.
-    constexpr Index kLeastPart = 1 << 16;
-    constexpr Index kMostParts = 8;
-    return std::clamp<Index>(rows * columns / kLeastPart, 1,
-                             std::clamp<Index>(lanes_at_work(), 1, kMostParts));
+    // Handing over a part takes microseconds, under a lock that all workers share.
+    constexpr Index kMinPart = 1 << 16;
+    constexpr Index kMaxParts = 8;
+    return std::clamp<Index>(rows * columns / kMinPart, 1,
+                             std::clamp<Index>(workers_at_work(), 1, kMaxParts));
   }
 
   /// Calls work(team, part, begin, end).
@@ -217,7 +217,7 @@ class MatrixTeam : public SimdTeam {
       work(team, part, columns * part / parts, columns * (part + 1) / parts);
     };
     if (parts == 1) return run_widest(own, 0, 1);
-    share_with_idle_lanes(parts, [&](Index part) { run_widest(own, part, part + 1); });
+    share_with_idle_workers(parts, [&](Index part) { run_widest(own, part, part + 1); });
   }
 
   /// out = the sum of what add(team, begin, end, sum) adds for ranges of the columns.

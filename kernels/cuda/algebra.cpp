@@ -43,7 +43,7 @@ int narrow(Index size) {
 
 /// The batched routines are meant for small matrices, and lay a batch along a grid's second or
 /// third dimension, which is no longer than this.
-constexpr Index kMostInABatch = 65'535;
+constexpr Index kMaxInABatch = 65'535;
 
 /// Calls use(first, count) for each part of a batch.
 template <class Use>
@@ -84,7 +84,7 @@ void Algebra::gemm(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Batch<
                                 b.first.data, b.first.ld, &beta, c.first.data, c.first.ld),
                  "gemm");
   }
-  in_parts(c.count, kMostInABatch, [&](Index first, Index count) {
+  in_parts(c.count, kMaxInABatch, [&](Index first, Index count) {
     check(Blas<T>::kGemmBatched(blas_.get(), operation(op_a), operation(op_b), c.first.rows,
                                 c.first.cols, depth, &kOne<T>, a[first].data, a.first.ld, a.stride,
                                 b[first].data, b.first.ld, b.stride, &beta, c[first].data,
@@ -102,14 +102,14 @@ void Algebra::multiply(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Ba
   // cut into slabs whose products are added in a fixed order.
   constexpr Index kTile = 64;
   constexpr Index kTilesPerMultiprocessor = 16;
-  constexpr Index kLeastDepth = 256;
+  constexpr Index kMinDepth = 256;
   const bool a_columns = op_a == Op::plain;
   const bool b_columns = op_b == Op::transposed;
   const Index depth = depth_of(op_a, a.first);
   if (depth == 0 && c.count == 1) return sum_parts<T>({{}, 0}, keep, out, stream_);
   const Index tiles = ceil_div(out.rows, kTile) * ceil_div(out.cols, kTile);
   const Index wanted =
-      std::min(kTilesPerMultiprocessor * multiprocessors_ / tiles, depth / kLeastDepth);
+      std::min(kTilesPerMultiprocessor * multiprocessors_ / tiles, depth / kMinDepth);
   if (c.count > 1 || wanted < 4) return gemm(op_a, a, op_b, b, keep, c);
 
   const Index each = ceil_div(depth, wanted * 32) * 32;
@@ -131,9 +131,9 @@ void Algebra::multiply(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Ba
 template <class T>
 void Algebra::add_gram(Op op, Matrix<T> a, Matrix<T> c) {
   // syrk does half of gemm's arithmetic, but fills the chip only when the result is large.
-  constexpr Index kLeastForSyrk = 1536;
+  constexpr Index kMinForSyrk = 1536;
   constexpr Index kPanel = 128;
-  if (c.rows < kLeastForSyrk) {
+  if (c.rows < kMinForSyrk) {
     // Panels of rows that stop at the diagonal skip most of the upper triangle.
     for (Index first = 0; first < c.rows; first += kPanel) {
       const Index rows = std::min(kPanel, c.rows - first);
@@ -153,10 +153,10 @@ template void Algebra::add_gram(Op, Mat, Mat);
 template void Algebra::add_gram(Op, Mat32, Mat32);
 
 void Algebra::cholesky(Mats a, int* failed) {
-  constexpr int kLeastRowsAlone = 256;
+  constexpr int kMinRowsAlone = 256;
   const int n = narrow(a.first.rows);
   const int ld = narrow(a.first.ld);
-  if (a.count == 1 && n >= kLeastRowsAlone) {
+  if (a.count == 1 && n >= kMinRowsAlone) {
     int size = 0;
     check(cusolverDnDpotrf_bufferSize(solver_.get(), kLower, n, a.first.data, ld, &size), "potrf");
     const Scratch<double> work(pool_, size);
@@ -166,7 +166,7 @@ void Algebra::cholesky(Mats a, int* failed) {
   }
   const Scratch<double*> pointers(pool_, a.count);
   list_pointers(a, pointers.data(), stream_);
-  in_parts(a.count, kMostInABatch, [&](Index first, Index count) {
+  in_parts(a.count, kMaxInABatch, [&](Index first, Index count) {
     check(cusolverDnDpotrfBatched(solver_.get(), kLower, n, pointers.data() + first, ld,
                                   failed + first, narrow(count)),
           "potrfBatched");
@@ -174,10 +174,10 @@ void Algebra::cholesky(Mats a, int* failed) {
 }
 
 void Algebra::solve_triangular(Op op, Mats l, Mats b) {
-  constexpr Index kLeastColumnsAlone = 64;
+  constexpr Index kMinColumnsAlone = 64;
   const Mat shape = b.first;
   // The batched routine also lays the columns along such a dimension.
-  if (shape.cols >= (b.count == 1 ? kLeastColumnsAlone : kMostInABatch)) {
+  if (shape.cols >= (b.count == 1 ? kMinColumnsAlone : kMaxInABatch)) {
     for (Index k = 0; k < b.count; ++k) {
       check(cublasDtrsm_64(blas_.get(), CUBLAS_SIDE_LEFT, kLower, operation(op),
                            CUBLAS_DIAG_NON_UNIT, shape.rows, shape.cols, &kOne<double>, l[k].data,
@@ -190,7 +190,7 @@ void Algebra::solve_triangular(Op op, Mats l, Mats b) {
   const Scratch<double*> sides(pool_, b.count);
   list_pointers(l, factors.data(), stream_);
   list_pointers(b, sides.data(), stream_);
-  in_parts(b.count, kMostInABatch, [&](Index first, Index count) {
+  in_parts(b.count, kMaxInABatch, [&](Index first, Index count) {
     check(cublasDtrsmBatched_64(blas_.get(), CUBLAS_SIDE_LEFT, kLower, operation(op),
                                 CUBLAS_DIAG_NON_UNIT, shape.rows, shape.cols, &kOne<double>,
                                 factors.data() + first, l.first.ld, sides.data() + first, shape.ld,
@@ -202,7 +202,7 @@ void Algebra::solve_triangular(Op op, Mats l, Mats b) {
 void Algebra::eigen(Mats a, double* values) {
   const Index n = a.first.rows;
   // One call takes at most 2^31 - 1 entries.
-  const Index most = std::clamp<Index>(kLargestInt / (n * n), 1, kMostInABatch);
+  const Index most = std::clamp<Index>(kLargestInt / (n * n), 1, kMaxInABatch);
   in_parts(a.count, most, [&](Index first, Index count) {
     double* vectors = a[first].data;
     double* spectrum = values + first * n;

@@ -6,12 +6,12 @@
 namespace glmsweep::detail::gpu {
 
 inline constexpr int kWarp = 32;
-inline constexpr int kMostThreads = 256;
+inline constexpr int kMaxThreads = 256;
 
 class BlockTeam {
  public:
   /// Shared memory for three partial results from each warp.
-  static constexpr int kScratch = 3 * kMostThreads / kWarp;
+  static constexpr int kScratch = 3 * kMaxThreads / kWarp;
 
   __device__ explicit BlockTeam(double* scratch) : scratch_(scratch) {}
 

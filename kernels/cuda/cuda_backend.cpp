@@ -106,7 +106,7 @@ class CudaBackend final : public Backend {
     check(cudaMemGetInfo(&available, &total), "cudaMemGetInfo");
     return static_cast<Index>(available - available / 10) / sharers;
   }
-  void plan_for(Index bytes) override { tuning_.fit_into(bytes, kMostTileBytes, bytes); }
+  void plan_for(Index bytes) override { tuning_.fit_into(bytes, kMaxTileBytes, bytes); }
 
   void* allocate(Index bytes) override { return pool_.allocate(bytes); }
   void release(void* memory) noexcept override { pool_.release(memory); }
@@ -128,7 +128,7 @@ class CudaBackend final : public Backend {
   }
   void synchronize() override { check(cudaStreamSynchronize(stream_), "queued work"); }
 
-  void run_lanes(const std::function<void(int)>& work) override { work(0); }
+  void run_workers(const std::function<void(int)>& work) override { work(0); }
   void launch(const Kernel& kernel, Index items, Index width) override {
     launch_teams(kernel, items, width, stream_);
   }

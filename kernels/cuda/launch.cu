@@ -7,18 +7,18 @@
 namespace glmsweep::detail::gpu {
 namespace {
 
-constexpr Index kMostBlocks = (Index{1} << 31) - 1;
+constexpr Index kMaxBlocks = (Index{1} << 31) - 1;
 
 // With no least number of blocks, ptxas spills registers to fit more of them.
 template <class K>
-__global__ void __launch_bounds__(kMostThreads, 1) run_teams(const K kernel, Index first_item) {
+__global__ void __launch_bounds__(kMaxThreads, 1) run_teams(const K kernel, Index first_item) {
   __shared__ double scratch[BlockTeam::kScratch];
   BlockTeam team(scratch);
   kernel(team, first_item + blockIdx.x);
 }
 
 template <class T>
-__global__ void __launch_bounds__(kMostThreads) add_up(Batch<T> parts, double keep, Matrix<T> out) {
+__global__ void __launch_bounds__(kMaxThreads) add_up(Batch<T> parts, double keep, Matrix<T> out) {
   const Index entry = static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x;
   if (entry >= out.rows * out.cols) return;
   const Index i = entry % out.rows;
@@ -50,13 +50,13 @@ void launch_teams(const Kernel& kernel, Index items, Index width, cudaStream_t s
   // A few iterations a thread keep more loads in flight than more threads would.
   constexpr Index kIterations = 4;
   const Index threads =
-      kWarp * std::clamp<Index>(width / (kIterations * kWarp), 1, kMostThreads / kWarp);
+      kWarp * std::clamp<Index>(width / (kIterations * kWarp), 1, kMaxThreads / kWarp);
   std::visit(
       [&](const auto& chosen) {
         using K = std::decay_t<decltype(chosen)>;
-        for (Index first = 0; first < items; first += kMostBlocks) {
+        for (Index first = 0; first < items; first += kMaxBlocks) {
           const cudaLaunchConfig_t config =
-              configure(std::min(items - first, kMostBlocks), threads, stream);
+              configure(std::min(items - first, kMaxBlocks), threads, stream);
           check(cudaLaunchKernelEx(&config, run_teams<K>, chosen, first), "a kernel launch");
         }
       },
@@ -66,7 +66,7 @@ void launch_teams(const Kernel& kernel, Index items, Index width, cudaStream_t s
 template <class T>
 void sum_parts(Batch<T> parts, double keep, Matrix<T> out, cudaStream_t stream) {
   const cudaLaunchConfig_t config =
-      configure(ceil_div(out.rows * out.cols, kMostThreads), kMostThreads, stream);
+      configure(ceil_div(out.rows * out.cols, kMaxThreads), kMaxThreads, stream);
   check(cudaLaunchKernelEx(&config, add_up<T>, parts, keep, out), "a kernel launch");
 }
 template void sum_parts(Mats, double, Mat, cudaStream_t);

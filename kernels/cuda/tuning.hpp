@@ -11,13 +11,13 @@ inline constexpr Tuning kTuning{
     .chunk_rows = 4096,
     .choleskys_per_eigen = 150,  // 160 to 400 on an H100, less the systems' building.
     // A team has one multiprocessor, so it gives way as soon as ADMM converges well.
-    .least_dense_terms = 256,
-    .least_dense_share = 0.1,
+    .min_dense_terms = 256,
+    .min_dense_share = 0.1,
     // cuSOLVER's eigensolvers are reported to fail from about 25,000 rows.
     .max_eigen_rows = 24'000,
     .max_svd_rows = 23'000,
     .max_qr_entries = (Index{1} << 31) - 1};
-inline constexpr Index kMostTileBytes = Index{512} << 20;
+inline constexpr Index kMaxTileBytes = Index{512} << 20;
 
 /// Data-centre cards run float64 at half the rate of float32, and the others at 1/32 or 1/64.
 constexpr Tuning tuning_for(PeakFlops peak) {

@@ -17,13 +17,13 @@ TEST_P(Tiles, CoverARangeInThePartitionsOrderWithOrWithoutTheCache) {
   const Target target(data.y(), {}, {}, warnings);
   const Partition partition = make_partition(target, KFold{3}, 1);
   const Placement placement(backend(), data.x(), residency.place(ordinal, data.x()));
-  const TileSource source(backend(), placement, list_terms(2, 2), partition, target);
-  Frame frame(5);
-  frame.centre[3] = 0.25;
-  frame.scale[3] = 2;
+  const DesignMatrix source(backend(), placement, list_terms(2, 2), partition, target);
+  ColumnScaling coordinates(5);
+  coordinates.centre[3] = 0.25;
+  coordinates.scale[3] = 2;
 
   const RowRange range{7, 98};
-  HostMatrix expected{frame.size(), 101};
+  HostMatrix expected{coordinates.size(), 101};
   for (Index i = range.begin; i < range.end; ++i) {
     const Index row = partition.order[i];
     const double a = x(row, 0);
@@ -32,8 +32,8 @@ TEST_P(Tiles, CoverARangeInThePartitionsOrderWithOrWithoutTheCache) {
     std::ranges::copy(entries, &expected(0, i));
   }
   for (const auto extra : {TileExtra::none, TileExtra::cache}) {
-    HostMatrix seen{frame.size(), 101};
-    TileStream(source, frame, extra).for_each(range, 8, [&](const Tile& tile, int) {
+    HostMatrix seen{coordinates.size(), 101};
+    TileStream(source, coordinates, extra).for_each(range, 8, [&](const Tile& tile, int) {
       std::ranges::copy(fetch(tile.values).values, &seen(0, tile.first_row));
     });
     EXPECT_LT(distance(seen, expected), 1e-15);

@@ -111,10 +111,10 @@ TEST_P(Memory, AnImpossibleAllocationThrowsAndLeavesTheDeviceUsable) {
   EXPECT_EQ(small.download(), std::vector<double>(5, 0));
 }
 
-TEST_P(Memory, AnErrorInALaneReachesTheCaller) {
+TEST_P(Memory, AnErrorInAWorkerReachesTheCaller) {
   EXPECT_THROW(run_jobs(backend(), 5,
                         [](Index job) {
-                          if (job == 4) throw DeviceError("in a lane");
+                          if (job == 4) throw DeviceError("in a worker");
                         }),
                DeviceError);
 }

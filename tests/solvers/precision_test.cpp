@@ -50,7 +50,7 @@ TEST_P(SinglePrecision, WhatItCannotCertifyIsFinishedInDouble) {
 }
 
 // From 1,000 rows, a float64 solve takes its early passes in float32.
-TEST_P(SinglePrecision, RoughPassesOfAFloat64SolveCertifyNothing) {
+TEST_P(SinglePrecision, Float32PassesOfAFloat64SolveCertifyNothing) {
   for (const Family family : {Family::binomial, Family::multinomial}) {
     const Table table = make_table({.family = family, .rows = 1003, .features = 3});
     Options options{.family = family, .paths = {{0, {0.1, 0.05, 0.02}}, {1, {0.02}}}};
@@ -64,7 +64,7 @@ TEST_P(SinglePrecision, RoughPassesOfAFloat64SolveCertifyNothing) {
   }
 }
 
-TEST_P(SinglePrecision, RoughPassesDoNotStallWhereLargeTermsCancel) {
+TEST_P(SinglePrecision, Float32PassesDoNotStallWhereLargeTermsCancel) {
   Table table = make_table({.family = Family::binomial, .rows = 1003, .features = 3});
   for (Index row = 0; row < table.rows(); ++row) {
     table.at(row, 1) = table.at(row, 0) + 1e-5 * table.at(row, 1);

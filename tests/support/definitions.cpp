@@ -242,8 +242,8 @@ Measured Certifier::certify(const Point& point, std::span<const double> factors,
       worst = std::max(worst, term_slope(j, point, factors[j], own[1 + j], residuals));
     }
   }
-  const Wide y_unit = unit(targets_[0]);
-  const Wide divisor = design_.family == Family::gaussian && y_unit > 0 ? y_unit : 1;
+  const Wide y_sd = unit(targets_[0]);
+  const Wide divisor = design_.family == Family::gaussian && y_sd > 0 ? y_sd : 1;
   return {static_cast<double>(worst / divisor),
           static_cast<double>(std::sqrt(squared_rounding) / divisor) + kCertificateFloor};
 }

@@ -89,7 +89,7 @@ TEST(Failures, InTheDualForm) {
                  {.lambdas = {1}, .validation = NoValidation{}});
 }
 
-TEST(Failures, OnTheLadder) {
+TEST(Failures, InAnIterativePath) {
   fail_each_call(
       make_table({.family = Family::binomial, .rows = 17, .features = 2}),
       {.lambdas = {1}, .validation = KFold{2}, .metric = Metric::auc, .tolerance = 1e-2});

@@ -94,8 +94,8 @@ std::string describe_stray_words(const Sighting& words, Index numbers) {
 
 std::optional<std::string> doubt_levels(const Levels& levels, Reading reading) {
   constexpr Index kFewLevels = 4;
-  constexpr Index kMostBands = 12;  // Such as "18-24" or "36 months".
-  constexpr Index kMostLevels = 250;
+  constexpr Index kMaxBands = 12;  // Such as "18-24" or "36 months".
+  constexpr Index kMaxLevels = 250;
   Index cells = 0;
   Index numbers = 0;
   Index number_levels = 0;
@@ -122,13 +122,13 @@ std::optional<std::string> doubt_levels(const Levels& levels, Reading reading) {
         "--decimal point or comma if the other one separates thousands",
         quote(example.text), example.line);
   }
-  if (const Sighting* example = count > kMostBands ? find_common_pattern(levels, cells) : nullptr) {
+  if (const Sighting* example = count > kMaxBands ? find_common_pattern(levels, cells) : nullptr) {
     return fmt::format(
         "has {} different dates or numbers with a unit, such as {} on line {}; write plain numbers",
         count, quote(example->text), example->line);
   }
   if ((count > kFewLevels && 2 * count > cells) ||
-      (reading == Reading::feature && count > kMostLevels)) {
+      (reading == Reading::feature && count > kMaxLevels)) {
     return fmt::format("looks like an identifier: it has {} different texts in {} rows, such as {}",
                        count, cells, quote(words.text));
   }

@@ -61,9 +61,9 @@ double read_value(const TextFile& file, Index line, std::string_view text) {
 }  // namespace
 
 bool is_libsvm(const TextFile& file, Index skipped_lines) {
-  constexpr Index kMostLines = 1000;
+  constexpr Index kMaxLines = 1000;
   LineReader reader(file, skipped_lines);
-  for (auto line = reader.next(); line && reader.line() <= skipped_lines + kMostLines;
+  for (auto line = reader.next(); line && reader.line() <= skipped_lines + kMaxLines;
        line = reader.next()) {
     const std::string_view label = take_word(*line);
     const std::string_view second = take_word(*line);

@@ -63,13 +63,13 @@ bool PlainRows::parse(std::string_view line, char decimal, double* row) const {
 }
 
 void PlainRows::parse_block(std::span<const std::string_view> lines, std::optional<char> decimal) {
-  constexpr Index kLeastSharedCells = 20'000;
+  constexpr Index kMinSharedCells = 20'000;
   const Index count = std::ssize(lines);
   is_plain_.resize(count);
   // No line has a zero byte, so that stands for no mark.
   const char mark = decimal && *decimal != separator_ ? *decimal : '\0';
 #pragma omp parallel for schedule(guided) \
-    num_threads(threads_) if (count * width_ > kLeastSharedCells)
+    num_threads(threads_) if (count * width_ > kMinSharedCells)
   for (Index k = 0; k < count; ++k) {
     is_plain_[k] = static_cast<char>(parse(lines[k], mark, rows_ + k * width_));
   }

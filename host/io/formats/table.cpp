@@ -10,18 +10,18 @@ namespace glmsweep::io {
 namespace {
 
 [[noreturn]] void refuse_missing(const Table& table, std::string_view advice) {
-  constexpr Index kMostListed = 10;
+  constexpr Index kMaxListed = 10;
   std::string lines;
   Index listed = 0;
   for (const auto& [column, gaps] : table.missing) {
-    if (listed++ == kMostListed) break;
+    if (listed++ == kMaxListed) break;
     lines += fmt::format("\n  {} has {}, the first on {} {} ({})", table.columns.describe(column),
                          counted(gaps.count, "missing value"), table.is_text ? "line" : "row",
                          gaps.line, gaps.text.empty() ? "empty" : quote(gaps.text));
   }
   refuse(table.file, fmt::format("values are missing in {}:{}{}\n{}",
                                  counted(std::ssize(table.missing), "column"), lines,
-                                 listed > kMostListed ? "\n  ..." : "", advice));
+                                 listed > kMaxListed ? "\n  ..." : "", advice));
 }
 
 }  // namespace

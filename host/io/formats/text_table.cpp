@@ -200,21 +200,21 @@ class TableReader {
 
   /// All at once, so that one more run settles them.
   void refuse_faulty_columns() const {
-    constexpr Index kMostListed = 10;
+    constexpr Index kMaxListed = 10;
     std::string lines;
     std::vector<std::string> features;
     bool has_target = false;
     Index faults = 0;
     for (const Survey& survey : surveys_) {
       const auto fault = fault_of(survey);
-      if (!fault || ++faults > kMostListed) continue;
+      if (!fault || ++faults > kMaxListed) continue;
       const Index column = survey.wanted.column;
       lines += fmt::format("\n  {} {}", table_.columns.describe(column), *fault);
       has_target = has_target || survey.wanted.reading == Reading::target;
       if (survey.wanted.reading == Reading::feature) features.push_back(as_argument(column));
     }
     if (faults == 0) return;
-    if (faults > kMostListed) lines += "\n  ...";
+    if (faults > kMaxListed) lines += "\n  ...";
     lines += "\nCorrect the cells, or list the words for a missing value in --na.";
     if (!features.empty()) {
       lines += fmt::format(
@@ -237,14 +237,14 @@ class TableReader {
 
   /// A header such as "site,2019,2024" looks like data, until its words are seen never to recur.
   void doubt_first_row() const {
-    constexpr Index kLeastRowsPerLevel = 5;
+    constexpr Index kMinRowsPerLevel = 5;
     std::optional<Sighting> example;
     for (const Survey& survey : surveys_) {
       if (!survey.has_levels() || !survey.is_judged()) continue;
       const Levels& levels = table_.levels.at(survey.wanted.column);
       const auto first = std::ranges::find(levels, first_line_, &Sighting::line);
       if (first == levels.end() || first->count > 1) return;
-      if (table_.rows() >= kLeastRowsPerLevel * std::ssize(levels)) example = *first;
+      if (table_.rows() >= kMinRowsPerLevel * std::ssize(levels)) example = *first;
     }
     if (!example) return;
     refuse(file_.path(),

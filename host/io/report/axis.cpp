@@ -8,7 +8,7 @@
 namespace glmsweep::io {
 namespace {
 
-constexpr double kMostTicks = 7;
+constexpr double kMaxTicks = 7;
 
 /// The least and greatest of f(value) that are finite, set apart if they are equal.
 template <class F>
@@ -28,9 +28,9 @@ std::pair<double, double> extent(std::span<const double> values, F f) {
   return {low - margin, high + margin};
 }
 
-/// Multiples of 1, 2 or 5 times a power of ten, at least `least_step` apart.
-std::vector<double> round_numbers(double low, double high, double least_step) {
-  const double rough = std::max((high - low) / kMostTicks, least_step);
+/// Multiples of 1, 2 or 5 times a power of ten, at least `min_step` apart.
+std::vector<double> round_numbers(double low, double high, double min_step) {
+  const double rough = std::max((high - low) / kMaxTicks, min_step);
   const double power = std::pow(10, std::floor(std::log10(rough)));
   const double step = power * (rough <= power       ? 1
                                : rough <= 2 * power ? 2

@@ -46,12 +46,12 @@ Markup coefficient_paths(const Run& run) {
 }
 
 Markup largest_coefficients(const Run& run) {
-  constexpr size_t kMostRows = 12;
+  constexpr size_t kMaxRows = 12;
   std::vector<NamedCoefficient> named = name_traces(run);
   std::erase_if(named, [](const NamedCoefficient& own) { return own.value == 0; });
   if (named.empty()) return {};
   Markup rows("<tr><th>term<th>coefficient<th>standardised<th>");
-  for (const NamedCoefficient& own : std::span(named).first(std::min(kMostRows, named.size()))) {
+  for (const NamedCoefficient& own : std::span(named).first(std::min(kMaxRows, named.size()))) {
     rows += Markup("<tr><td>{}<td>{:.5g}<td>{:.3g}{}", printable(own.name), own.value,
                    own.standardised, bar_cell(own.standardised / std::abs(named[0].standardised)));
   }

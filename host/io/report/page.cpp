@@ -45,14 +45,14 @@ polyline.faint { stroke-width: 1 } circle.ring { fill: none; stroke: #e0245e; st
 }  // namespace
 
 std::string report_page(const Run& run) {
-  constexpr size_t kMostWarnings = 30;
+  constexpr size_t kMaxWarnings = 30;
   const std::vector<std::string>& warnings = run.result.warnings;
   Markup facts;
   for (const auto& [label, text] : summarise(run)) facts += Markup("<dt>{}<dd>{}\n", label, text);
   Markup notes;
-  for (size_t k = 0; k < std::min(warnings.size(), kMostWarnings + 1); ++k) {
+  for (size_t k = 0; k < std::min(warnings.size(), kMaxWarnings + 1); ++k) {
     notes += Markup("<p class=\"warning\">Warning: {}</p>\n",
-                    k < kMostWarnings ? warnings[k] : "run.json has more");
+                    k < kMaxWarnings ? warnings[k] : "run.json has more");
   }
   Markup figures;
   for (const auto draw : {score_curves, coefficient_paths, grid_map, chosen_lambdas,

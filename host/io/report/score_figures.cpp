@@ -107,8 +107,8 @@ std::string shade(double share) {
 }  // namespace
 
 Markup score_curves(const Run& run) {
-  constexpr Index kMostDrawn = 250;
-  constexpr Index kMostLabels = 5;
+  constexpr Index kMaxDrawn = 250;
+  constexpr Index kMaxLabels = 5;
   const Result& result = run.result;
   const Point& focus = focus_of(run);
   const std::vector<Points> paths = split_into_paths(result.points);
@@ -119,7 +119,7 @@ Markup score_curves(const Run& run) {
     return is_across ? static_cast<double>(point.path) : point.lambda;
   };
   std::vector<std::string> labels(is_across ? shown.size() : 0);
-  for (const Index k : spread_evenly(std::ssize(labels), kMostLabels)) {
+  for (const Index k : spread_evenly(std::ssize(labels), kMaxLabels)) {
     labels[k] = path_label(result, shown[k]);
   }
   Chart chart(is_across ? Axis::listed("", labels) : lambda_axis(shown), score_axis(result, shown));
@@ -127,7 +127,7 @@ Markup score_curves(const Run& run) {
   std::vector<Spot> training;
   std::vector<Spot> validation;
   std::vector<Spot> band;
-  for (const Index k : spread_evenly(std::ssize(shown), kMostDrawn)) {
+  for (const Index k : spread_evenly(std::ssize(shown), kMaxDrawn)) {
     const Point& point = shown[k];
     training.push_back({x_of(point), point.train_mean});
     validation.push_back({x_of(point), point.cv_mean});
@@ -161,13 +161,13 @@ Markup score_curves(const Run& run) {
 }
 
 Markup grid_map(const Run& run) {
-  constexpr Index kMostRows = 18;
-  constexpr Index kMostCells = 50;
+  constexpr Index kMaxRows = 18;
+  constexpr Index kMaxCells = 50;
   const Result& result = run.result;
   const std::vector<Points> paths = split_into_paths(result.points);
   if (paths.size() < 2) return {};
   const Point& focus = focus_of(run);
-  std::vector<Index> rows = spread_evenly(std::ssize(paths), kMostRows);
+  std::vector<Index> rows = spread_evenly(std::ssize(paths), kMaxRows);
   *std::ranges::lower_bound(rows, focus.path) = focus.path;
   std::vector<std::string> labels;
   for (const Index path : rows) labels.push_back(path_label(result, paths[path][0]));
@@ -179,7 +179,7 @@ Markup grid_map(const Run& run) {
   std::ranges::sort(sorted);
   for (size_t row = 0; row < rows.size(); ++row) {
     const Points path = paths[rows[row]];
-    const std::vector<Index> cells = spread_evenly(std::ssize(path), kMostCells);
+    const std::vector<Index> cells = spread_evenly(std::ssize(path), kMaxCells);
     const auto x_of = [&](size_t k) { return chart.x().share(path[cells[k]].lambda); };
     const auto y = static_cast<double>(row);
     for (size_t k = 0; k < cells.size(); ++k) {

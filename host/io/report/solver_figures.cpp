@@ -7,8 +7,8 @@ namespace glmsweep::io {
 
 Markup certificates(const Run& run) {
   constexpr double kColumns = 200;
-  constexpr double kLeast = 1e-17;
-  constexpr double kMost = 1e3;
+  constexpr double kMin = 1e-17;
+  constexpr double kMax = 1e3;
   const Result& result = run.result;
   const Axis x = lambda_axis(result.points);
   const double tolerance = run.options.tolerance_in_use();
@@ -24,7 +24,7 @@ Markup certificates(const Run& run) {
     }
   }
   const auto height = [&](const Point& point) {
-    return point.kkt < kMost ? std::max(point.kkt, kLeast) : kMost;
+    return point.kkt < kMax ? std::max(point.kkt, kMin) : kMax;
   };
   std::vector<double> values = {tolerance / 10, tolerance * 10};
   for (const auto& entry : worst) values.push_back(height(*entry.second));

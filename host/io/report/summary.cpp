@@ -22,28 +22,28 @@ std::string describe_data(const Run& run) {
 
 /// Empty if there are none.
 std::string describe_categories(const Schema& schema) {
-  constexpr Index kMostListed = 6;
+  constexpr Index kMaxListed = 6;
   std::string list;
   Index columns = 0;
   Index indicators = 0;
   for (const Variable& input : schema.inputs) {
     if (input.levels.empty()) continue;
     indicators += input.width();
-    if (++columns > kMostListed) continue;
+    if (++columns > kMaxListed) continue;
     list += fmt::format("{}{} ({})", columns > 1 ? ", " : "", quote(input.name),
                         counted(std::ssize(input.levels), "level"));
   }
   if (columns == 0) return {};
   return fmt::format("{} became {}: {}{}", counted(columns, "column"),
-                     counted(indicators, "indicator"), list, columns > kMostListed ? ", ..." : "");
+                     counted(indicators, "indicator"), list, columns > kMaxListed ? ", ..." : "");
 }
 
 std::string describe_target(const Run& run) {
-  constexpr std::size_t kMostListed = 5;
+  constexpr std::size_t kMaxListed = 5;
   const std::vector<Variable>& targets = run.schema.targets;
   std::vector<std::string> names;
   for (const Variable& target : targets) {
-    if (!target.column || names.size() == kMostListed) break;
+    if (!target.column || names.size() == kMaxListed) break;
     const bool is_label = run.schema.libsvm && *target.column == run.schema.libsvm->features;
     names.push_back(run.schema.named || is_label ? quote(target.name)
                                                  : fmt::format("column {}", *target.column + 1));

@@ -45,8 +45,8 @@ class ModelReader {
   }
 
   Index count(const Json& value) const {
-    constexpr double kMost = 1e12;
-    require(value.is_number_unsigned() && value.get<double>() <= kMost, "a count is out of range");
+    constexpr double kMax = 1e12;
+    require(value.is_number_unsigned() && value.get<double>() <= kMax, "a count is out of range");
     return value.get<Index>();
   }
 

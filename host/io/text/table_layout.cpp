@@ -21,10 +21,10 @@ bool counts_up(const std::vector<double>& numbers) {
 
 /// Whether numbers run one way, each far outside its column, as years or wavelengths above data do.
 bool stand_apart(const std::vector<double>& numbers, Rows below) {
-  constexpr size_t kLeastRows = 5;
+  constexpr size_t kMinRows = 5;
   const bool runs_one_way =
       std::ranges::is_sorted(numbers) || std::ranges::is_sorted(numbers, std::greater{});
-  if (numbers.size() < 2 || below.size() < kLeastRows || !runs_one_way) return false;
+  if (numbers.size() < 2 || below.size() < kMinRows || !runs_one_way) return false;
   for (Index column = 0; column < std::ssize(numbers); ++column) {
     double low = HUGE_VAL;
     double high = -HUGE_VAL;

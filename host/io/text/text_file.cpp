@@ -15,11 +15,11 @@ namespace glmsweep::io {
 
 TextFile::TextFile(FilePath path, const std::string& encoding) : path_(std::move(path)) {
   if (encoding.empty()) return;
-  constexpr std::size_t kMostBytesPerByte = 3;
+  constexpr std::size_t kMaxBytesPerByte = 3;
   std::ifstream stream = open_input(path_);
   std::string bytes(std::filesystem::file_size(path_), '\0');
   stream.read(bytes.data(), std::ssize(bytes));
-  auto text = std::make_unique_for_overwrite<char[]>(kMostBytesPerByte * bytes.size());
+  auto text = std::make_unique_for_overwrite<char[]>(kMaxBytesPerByte * bytes.size());
 
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
@@ -31,7 +31,7 @@ TextFile::TextFile(FilePath path, const std::string& encoding) : path_(std::move
   char* in = bytes.data();
   char* out = text.get();
   std::size_t unread = bytes.size();
-  std::size_t room = kMostBytesPerByte * bytes.size();
+  std::size_t room = kMaxBytesPerByte * bytes.size();
   iconv(converter, &in, &unread, &out, &room);
   iconv_close(converter);
   if (unread > 0) {
@@ -49,8 +49,8 @@ LineReader::LineReader(const TextFile& file, Index skipped)
 }
 
 std::string_view LineReader::read_block() {
-  constexpr std::size_t kMostBlockBytes = 1 << 20;
-  block_bytes_ = std::min(2 * block_bytes_, kMostBlockBytes);
+  constexpr std::size_t kMaxBlockBytes = 1 << 20;
+  block_bytes_ = std::min(2 * block_bytes_, kMaxBlockBytes);
   std::size_t end = 0;
   if (file_.converted_) {
     end = unread_.find('\n', block_bytes_);

@@ -41,7 +41,7 @@ Design::Design(const Problem& problem, Index terms, std::optional<Precision> gra
       moments_(measure_moments(problem_, terms, grams)),
       scalings_(scale_splits(problem_, moments_)),
       outlying_(find_outlying_terms(problem_, scalings_.back())) {
-  if (problem.family == Family::gaussian) check_target_range(scalings_.back().target_unit());
+  if (problem.family == Family::gaussian) check_target_range(scalings_.back().target_sd());
   if (problem.family == Family::multinomial) class_shares_ = share_classes(problem_, scalings_);
 }
 
@@ -60,23 +60,23 @@ Design::Design(const Design& other, Index target)
     }
   }
   for (size_t k = 0; k < scalings_.size(); ++k) {
-    for (const auto part : {&Scaling::base, &Scaling::offset, &Scaling::unit, &Scaling::penalty}) {
+    for (const auto part : {&Scaling::base, &Scaling::offset, &Scaling::sd, &Scaling::penalty}) {
       (scalings_[k].*part).back() = (alone.scalings_[k].*part).back();
     }
   }
 }
 
 Design Design::with_terms(std::span<const Index> kept) const {
-  const TileSource source = source_.with_terms(kept);
+  const DesignMatrix source = source_.with_terms(kept);
   return {problem_.on(source), std::ssize(kept)};
 }
 
-void check_target_range(double unit) {
+void check_target_range(double sd) {
   constexpr double kRange = 1e150;
-  if (unit >= 1 / kRange && unit <= kRange) return;
+  if (sd >= 1 / kRange && sd <= kRange) return;
   throw InputError(fmt::format(
       "the target's spread is {:.1e}, so its squared errors would not fit in float64; rescale it",
-      unit));
+      sd));
 }
 
 }  // namespace glmsweep::detail

@@ -31,7 +31,7 @@ class Design {
  private:
   Design(const Design& other, Index target);
 
-  TileSource source_;
+  DesignMatrix source_;
   Problem problem_;
   Moments moments_;
   std::vector<Scaling> scalings_;
@@ -41,6 +41,6 @@ class Design {
 
 /// Throws InputError unless the squared errors of a gaussian target with this spread fit in
 /// float64.
-void check_target_range(double unit);
+void check_target_range(double sd);
 
 }  // namespace glmsweep::detail

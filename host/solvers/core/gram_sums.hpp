@@ -1,4 +1,4 @@
-// Sums of weighted outer products of rows, taken a tile at a time from every lane.
+// Sums of weighted outer products of rows, taken a tile at a time from every worker.
 #pragma once
 
 #include "host/solvers/core/problem.hpp"
@@ -12,15 +12,15 @@ class GramSums {
   GramSums(const Problem& problem, Index size, Index tile_rows, Index count, Precision precision);
 
   /// Adds the columns of `rows` to sum k. `weights` is on the device, or null if all are 1.
-  void add(Index k, Mat rows, const double* weights, int lane) const;
-  /// Writes sum k, over all lanes and ranks, to both triangles of `out`.
+  void add(Index k, Mat rows, const double* weights, int worker) const;
+  /// Writes sum k, over all workers and ranks, to both triangles of `out`.
   void finish(Index k, Mat out) const;
 
  private:
   const Problem& problem_;
-  Index lanes_;
+  Index workers_;
   Matrices sums_;
-  /// For each lane. Either the first or the other two are in use.
+  /// For each worker. Either the first or the other two are in use.
   Matrices weighed_;
   MatricesOf<float> narrow_;
   MatricesOf<float> products_;

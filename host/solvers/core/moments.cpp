@@ -61,17 +61,17 @@ void measure_together(const Problem& problem, std::span<const Index> segments, I
   Backend& backend = problem.backend;
   const Index size = moments.size();
   const Index count = std::ssize(segments);
-  const Index lanes = backend.tuning().lanes;
+  const Index workers = backend.tuning().workers;
   std::vector<TileStream> streams;
   Index tile_rows = 1;
   for (const Index s : segments) {
-    streams.emplace_back(problem.source, moments.frame(s));
+    streams.emplace_back(problem.source, moments.coordinates(s));
     const RowRange part{0, ceil_div(problem.segment(s).size(), windows)};
     tile_rows = std::max(tile_rows, problem.source.tile_rows(part, size * count));
   }
   const Index chunks = ceil_div(tile_rows, kChunkRows);
 
-  Matrices summaries(backend, size, kSummaryColumns, count * lanes * chunks);
+  Matrices summaries(backend, size, kSummaryColumns, count * workers * chunks);
   summaries.zero();
   std::optional<GramSums> gram;
   if (moments.grams.size() > 0)
@@ -80,19 +80,19 @@ void measure_together(const Problem& problem, std::span<const Index> segments, I
     const Index k = turn % count;
     const RowRange range =
         problem.source.in_window(problem.segment(segments[k]), turn / count, windows);
-    streams[k].for_each(range, tile_rows, [&](const Tile& tile, int lane) {
+    streams[k].for_each(range, tile_rows, [&](const Tile& tile, int worker) {
       const Index rows = tile.values.cols;
       backend.launch(SummariseRows{tile.values, tile.weight, kChunkRows,
-                                   summaries.all().slice((k * lanes + lane) * chunks, chunks)},
+                                   summaries.all().slice((k * workers + worker) * chunks, chunks)},
                      ceil_div(rows, kChunkRows), size * kChunkRows);
       if (gram)
-        gram->add(k, tile.values, problem.source.is_weighted() ? tile.weight : nullptr, lane);
+        gram->add(k, tile.values, problem.source.is_weighted() ? tile.weight : nullptr, worker);
     });
-    if (windows > 1) problem.tally.finish_models(0);
+    if (windows > 1) problem.tracker.finish_models(0);
   }
   for (Index k = 0; k < count; ++k) {
     if (gram) gram->finish(k, moments.grams[segments[k]]);
-    read_summaries(problem, summaries.all().slice(k * lanes * chunks, lanes * chunks),
+    read_summaries(problem, summaries.all().slice(k * workers * chunks, workers * chunks),
                    moments.segments[segments[k]]);
   }
 }
@@ -103,7 +103,7 @@ void measure_segments(const Problem& problem, std::span<const Index> segments, M
   // A file that is read once for each segment may have to come from the disk each time.
   const Tuning& tuning = problem.backend.tuning();
   const Index size = moments.size();
-  const Index each = tuning.lanes * size * (moments.grams.size() > 0 ? size + 16 : 16);
+  const Index each = tuning.workers * size * (moments.grams.size() > 0 ? size + 16 : 16);
   const Index windows = problem.source.windows();
   const Index most =
       windows > 1 ? batch_size(4 * tuning.batch_bytes, each, std::ssize(segments)) : 1;
@@ -111,9 +111,9 @@ void measure_segments(const Problem& problem, std::span<const Index> segments, M
     const auto some = segments.subspan(first, std::min(most, std::ssize(segments) - first));
     measure_together(problem, some, windows, moments);
     finished.insert(finished.end(), some.begin(), some.end());
-    problem.tally.finish_models(0);
+    problem.tracker.finish_models(0);
   }
-  problem.tally.count_passes(segments.empty() ? 0 : 1);
+  problem.tracker.count_passes(segments.empty() ? 0 : 1);
 }
 
 void archive_segment(Archive& archive, Backend& backend, Moments& moments, Index s) {
@@ -138,7 +138,7 @@ void measure_first_round(const Problem& problem, Moments& moments) {
     return RecordKey{RecordKind::moments,
                      {problem.partition.repeat, problem.source.column(), s, kind}};
   };
-  const TileStream raw(problem.source, Frame(moments.size() - kTileExtras));
+  const TileStream raw(problem.source, ColumnScaling(moments.size() - kTileExtras));
   std::vector<Index> open;
   for (Index s = 0; s < std::ssize(moments.segments); ++s) {
     if (is_saved) {
@@ -162,9 +162,9 @@ void measure_first_round(const Problem& problem, Moments& moments) {
 
 /// Rescales entries whose squares may have left the Gram matrices' range, or else moves pivots that
 /// lie so far from their mean that digits cancelled. Returns whether the pass must be repeated.
-bool improve_frames(Moments& moments) {
+bool improve_scalings(Moments& moments) {
   const double range = moments.gram_precision == Precision::float64 ? 1e100 : 1e10;
-  constexpr double kMostCancellation = 1e4;
+  constexpr double kMaxCancellation = 1e4;
   bool changed = false;
   for (Index j = 0; j < moments.size(); ++j) {
     if (j == moments.size() - kTileExtras) continue;
@@ -179,7 +179,7 @@ bool improve_frames(Moments& moments) {
       continue;
     }
     for (Segment& segment : moments.segments) {
-      if (square(segment.mean[j]) <= kMostCancellation * segment.variance[j]) continue;
+      if (square(segment.mean[j]) <= kMaxCancellation * segment.variance[j]) continue;
       segment.pivot[j] += segment.mean[j] / scale;
       changed = true;
     }
@@ -189,37 +189,37 @@ bool improve_frames(Moments& moments) {
 
 }  // namespace
 
-Frame Moments::frame(Index segment) const {
-  Frame frame(size() - kTileExtras);
-  frame.centre = segments[segment].pivot;
-  frame.scale = scale;
-  return frame;
+ColumnScaling Moments::coordinates(Index segment) const {
+  ColumnScaling coordinates(size() - kTileExtras);
+  coordinates.centre = segments[segment].pivot;
+  coordinates.scale = scale;
+  return coordinates;
 }
 
 bool affords_grams(const Problem& problem, Index terms) {
   // The solvers hold a few more matrices of this size.
   const Tuning& tuning = problem.backend.tuning();
-  const auto matrices = static_cast<double>(problem.partition.segments() + tuning.lanes + 5);
+  const auto matrices = static_cast<double>(problem.partition.segments() + tuning.workers + 5);
   return matrices * square(static_cast<double>(terms + kTileExtras)) * sizeof(double) <=
          static_cast<double>(tuning.memory_bytes) / 2;
 }
 
 Moments measure_moments(const Problem& problem, Index terms, std::optional<Precision> grams) {
-  const Frame raw_frame(terms);
-  const Index size = raw_frame.size();
+  const ColumnScaling unscaled(terms);
+  const Index size = unscaled.size();
   const Index segments = problem.partition.segments();
-  Moments moments{raw_frame.scale, std::vector<Segment>(segments), {}};
+  Moments moments{unscaled.scale, std::vector<Segment>(segments), {}};
   if (grams) {
     moments.grams = Matrices(problem.backend, size, size, segments);
     moments.gram_precision = *grams;
   }
 
   // Ordinary data takes one round. Rescaling and recentring can each add one.
-  constexpr int kMostRounds = 3;
+  constexpr int kMaxRounds = 3;
   measure_first_round(problem, moments);
   std::vector<Index> all(segments);
   std::iota(all.begin(), all.end(), 0);
-  for (int round = 1; round < kMostRounds && improve_frames(moments); ++round) {
+  for (int round = 1; round < kMaxRounds && improve_scalings(moments); ++round) {
     std::vector<Index> finished;
     measure_segments(problem, all, moments, finished);
   }

@@ -46,7 +46,7 @@ NullModel null_model(const Design& design, Index split) {
     const double z = problem.options.intercept ? family.link(mean) : 0;
     const double score =
         problem.family == Family::gaussian
-            ? square(scaling.unit[scaling.target()])
+            ? square(scaling.sd[scaling.target()])
             : mean * family.fit(1.0, z).loss + (1 - mean) * family.fit(0.0, z).loss;
     return NullModel{{z}, {1}, family.curvature(mean, z), score};
   });

@@ -9,7 +9,7 @@ namespace glmsweep::detail {
 
 struct OutlyingTerm {
   /// A term is outlying if its deviation is more than this many times its typical rows' spread.
-  static constexpr double kLeastExcess = 100;
+  static constexpr double kMinExcess = 100;
 
   Index term;
   /// The median (0 without an intercept), and the median distance from it that is more than

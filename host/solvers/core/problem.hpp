@@ -15,26 +15,26 @@ struct Problem {
   Backend& backend;
   /// The ranks among which the rows are divided.
   Collective& collective;
-  const TileSource& source;
+  const DesignMatrix& source;
   const Partition& partition;
   Family family;
   const Options& options;
-  Tally& tally;
+  ProgressTracker& tracker;
   Checkpoint& checkpoint;
 
   /// The rows of all ranks, and the most on one. A choice that all ranks must make alike may depend
   /// on these, but not on source.rows().
   Index rows() const { return std::ssize(partition.of_all_ranks().order); }
-  Index most_rows() const { return partition.whole ? partition.most_rows : rows(); }
+  Index max_rows() const { return partition.whole ? partition.max_rows : rows(); }
   /// With the fit to all rows.
   Index splits() const { return std::ssize(partition.splits); }
   Index outputs() const { return source.target().outputs(); }
   double tolerance() const { return options.tolerance_in_use(); }
-  Problem on(const TileSource& other) const {
-    return {backend, collective, other, partition, family, options, tally, checkpoint};
+  Problem on(const DesignMatrix& other) const {
+    return {backend, collective, other, partition, family, options, tracker, checkpoint};
   }
   Problem on(const Partition& other) const {
-    return {backend, collective, source, other, family, options, tally, checkpoint};
+    return {backend, collective, source, other, family, options, tracker, checkpoint};
   }
   RowRange segment(Index s) const { return {partition.bounds[s], partition.bounds[s + 1]}; }
   RowRange all_rows() const { return {0, source.rows()}; }
@@ -42,7 +42,7 @@ struct Problem {
   /// For values in the back end's memory. A GPU's go through the host.
   void sum_over_ranks(double* values, Index count) const {
     if (collective.ranks() == 1) return;
-    const PhaseScope phase(tally, "ranks");
+    const PhaseScope phase(tracker, "ranks");
     if (backend.tuning().reads_host_memory)
       return collective.sum({values, static_cast<size_t>(count)});
     std::vector<double> copy(count);

@@ -13,9 +13,9 @@
 
 namespace glmsweep::detail {
 
-class Tally {
+class ProgressTracker {
  public:
-  Tally(const Options& options, Collective& ranks, Result& result)
+  ProgressTracker(const Options& options, Collective& ranks, Result& result)
       : options_(options), ranks_(ranks), result_(result) {}
 
   /// Before any model is finished.
@@ -109,13 +109,14 @@ class Tally {
 /// Books a scope's time to a phase, less that of the phases inside it.
 class PhaseScope {
  public:
-  PhaseScope(Tally& tally, const char* name) : tally_(tally), outer_(tally.enter_phase(name)) {}
+  PhaseScope(ProgressTracker& tracker, const char* name)
+      : tracker_(tracker), outer_(tracker.enter_phase(name)) {}
   PhaseScope(const PhaseScope&) = delete;
   PhaseScope& operator=(const PhaseScope&) = delete;
-  ~PhaseScope() { tally_.enter_phase(outer_); }
+  ~PhaseScope() { tracker_.enter_phase(outer_); }
 
  private:
-  Tally& tally_;
+  ProgressTracker& tracker_;
   const char* outer_;
 };
 

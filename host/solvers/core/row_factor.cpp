@@ -34,28 +34,30 @@ class RowStack {
 
 }  // namespace
 
-void factor_segment(const Problem& problem, const Frame& frame, RowRange range, Mat factor) {
+void factor_segment(const Problem& problem, const ColumnScaling& coordinates, RowRange range,
+                    Mat factor) {
   Backend& backend = problem.backend;
-  const Index size = frame.size();
-  const Index lanes = backend.tuning().lanes;
+  const Index size = coordinates.size();
+  const Index workers = backend.tuning().workers;
   const Index tile_rows = problem.source.tile_rows(range, 3 * size);
   // Several rows a column between reductions keep the cost of the carried factor small.
-  const Index room = std::max(tile_rows, batch_size(backend.tuning().batch_bytes / lanes, size,
+  const Index room = std::max(tile_rows, batch_size(backend.tuning().batch_bytes / workers, size,
                                                     std::min(4 * size, range.size())));
   std::vector<RowStack> stacks;
-  stacks.reserve(lanes);
-  for (Index lane = 0; lane < lanes; ++lane) stacks.emplace_back(backend, size, room);
+  stacks.reserve(workers);
+  for (Index worker = 0; worker < workers; ++worker) stacks.emplace_back(backend, size, room);
 
-  TileStream(problem.source, frame).for_each(range, tile_rows, [&](const Tile& tile, int lane) {
-    const Index rows = tile.values.cols;
-    backend.launch(WeighRows<double>{tile.values, tile.weight, stacks[lane].append(rows)}, rows,
-                   size);
-  });
-  const Matrices parts(backend, size, size, lanes);
-  backend.run_lanes([&](int lane) { stacks[lane].reduce_to(parts[lane]); });
+  TileStream(problem.source, coordinates)
+      .for_each(range, tile_rows, [&](const Tile& tile, int worker) {
+        const Index rows = tile.values.cols;
+        backend.launch(WeighRows<double>{tile.values, tile.weight, stacks[worker].append(rows)},
+                       rows, size);
+      });
+  const Matrices parts(backend, size, size, workers);
+  backend.run_workers([&](int worker) { stacks[worker].reduce_to(parts[worker]); });
 
   stacks.clear();
-  factor_rows(backend, {parts.data(), size, size * lanes, size}, factor);
+  factor_rows(backend, {parts.data(), size, size * workers, size}, factor);
   if (problem.collective.ranks() == 1) return;
 
   std::vector<double> everyone(size * size);
@@ -96,10 +98,10 @@ void factor_upright(Backend& backend, Mat upright, Mat factor) {
 Matrices factor_segments(const Problem& problem, const Moments& moments) {
   Matrices factors(problem.backend, moments.size(), moments.size(), problem.partition.segments());
   for (Index s = 0; s < problem.partition.segments(); ++s) {
-    factor_segment(problem, moments.frame(s), problem.segment(s), factors[s]);
-    problem.tally.finish_models(0);
+    factor_segment(problem, moments.coordinates(s), problem.segment(s), factors[s]);
+    problem.tracker.finish_models(0);
   }
-  problem.tally.count_passes(1);
+  problem.tracker.count_passes(1);
   return factors;
 }
 
@@ -108,7 +110,7 @@ Matrices factor_split(const Problem& problem, const Matrices& segments, const Sp
   constexpr Index kSegmentsAtOnce = 12;
   const Index size = segments.view().rows;
   const Tuning& tuning = problem.backend.tuning();
-  const Index at_once = batch_size(tuning.batch_bytes / tuning.lanes, size * size,
+  const Index at_once = batch_size(tuning.batch_bytes / tuning.workers, size * size,
                                    std::min(kSegmentsAtOnce, segments.all().count));
   RowStack stack(problem.backend, size, size * at_once);
   for (Index s = 0; s < segments.all().count; ++s) {

@@ -13,7 +13,8 @@ void factor_rows(Backend& backend, Mat rows, Mat factor);
 void factor_upright(Backend& backend, Mat upright, Mat factor);
 
 /// The factor of some weighted rows in this frame. One pass over them.
-void factor_segment(const Problem& problem, const Frame& frame, RowRange range, Mat factor);
+void factor_segment(const Problem& problem, const ColumnScaling& coordinates, RowRange range,
+                    Mat factor);
 
 /// Each segment's factor, in that segment's frame. One pass over the rows.
 Matrices factor_segments(const Problem& problem, const Moments& moments);

@@ -55,7 +55,7 @@ SavedModels::SavedModels(const Problem& problem, std::span<const GridPath> grid,
           Archive::require(point >= 0 && point < fits[k].points);
           if (point >= end) return;
           const Index model = split * fits[k].points + point;
-          problem.tally.count_resumed(fits[k].fits[model].is_saved ? 0 : 1);
+          problem.tracker.count_resumed(fits[k].fits[model].is_saved ? 0 : 1);
           archive_model(archive, fits[k], model);
         }
       };

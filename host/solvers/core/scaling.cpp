@@ -38,7 +38,7 @@ Scaling scale_split(Split split, const Moments& moments, const Options& options)
   }
 
   const Segment& heaviest = **std::ranges::max_element(training, {}, &Segment::weight);
-  scaling.base = scaling.offset = scaling.unit = scaling.penalty =
+  scaling.base = scaling.offset = scaling.sd = scaling.penalty =
       std::vector<double>(moments.size());
   for (Index j = 0; j < moments.size(); ++j) {
     if (j == moments.size() - kTileExtras) continue;
@@ -49,10 +49,10 @@ Scaling scale_split(Split split, const Moments& moments, const Options& options)
       scaling.base[j] = base;
       scaling.offset[j] = offset;
     }
-    scaling.unit[j] = options.intercept ? deviation : std::hypot(base + offset, deviation);
-    if (scaling.unit[j] == 0) continue;
+    scaling.sd[j] = options.intercept ? deviation : std::hypot(base + offset, deviation);
+    if (scaling.sd[j] == 0) continue;
     const double s_j = options.standardize && deviation > 0 ? deviation : 1;
-    scaling.penalty[j] = std::clamp(square(s_j / scaling.unit[j]), 1e-300, 1e300);
+    scaling.penalty[j] = std::clamp(square(s_j / scaling.sd[j]), 1e-300, 1e300);
   }
   return scaling;
 }
@@ -70,11 +70,11 @@ Matrices tabulate(Backend& backend, Index rows, const Items& items, Entry entry)
 }  // namespace
 
 Index Scaling::count_free(Index terms) const {
-  return terms - std::count(unit.begin(), unit.begin() + terms, 0.0);
+  return terms - std::count(sd.begin(), sd.begin() + terms, 0.0);
 }
 
 double Scaling::ridge_weight(const GridPath& path, Index j) const {
-  if (unit[j] > 0 && path.lambdas[0] == 0) return 1;
+  if (sd[j] > 0 && path.lambdas[0] == 0) return 1;
   return std::min((1 - path.l1_ratio) * path.factor(j) * penalty[j], 1e300);
 }
 
@@ -84,7 +84,7 @@ double Scaling::lasso_weight(const GridPath& path, Index j) const {
 
 void WeightRange::add(const Scaling& scaling, const GridPath& path) {
   for (Index j = 0; j < path.terms; ++j) {
-    if (scaling.unit[j] == 0) continue;
+    if (scaling.sd[j] == 0) continue;
     least = std::min(least, scaling.ridge_weight(path, j));
     most = std::max(most, scaling.ridge_weight(path, j));
   }
@@ -94,8 +94,8 @@ void Scaling::unstandardise(const double* standardised, EntryScale y,
                             std::span<double> beta) const {
   long double intercept = static_cast<long double>(y.base) + y.offset;
   for (Index j = 0; j + 1 < std::ssize(beta); ++j) {
-    const bool is_zero = unit[j] == 0 || standardised[j] == 0;
-    beta[1 + j] = is_zero ? 0 : standardised[j] * y.divisor() / unit[j];
+    const bool is_zero = sd[j] == 0 || standardised[j] == 0;
+    beta[1 + j] = is_zero ? 0 : standardised[j] * y.divisor() / sd[j];
     if (!is_zero) intercept -= (static_cast<long double>(base[j]) + offset[j]) * beta[1 + j];
   }
   beta[0] = static_cast<double>(intercept);
@@ -120,8 +120,8 @@ SplitMoments::SplitMoments(const Problem& problem, const Moments& moments,
   base_ = tabulate(backend_, size, scalings, [](auto& s, Index j) { return s.base[j]; });
   offset_ = tabulate(backend_, size, scalings, [](auto& s, Index j) { return s.offset[j]; });
   stretch_ = tabulate(backend_, size, scalings, [&](const Scaling& s, Index j) {
-    const double unit = j == s.target() ? s.target_unit() : s.unit[j];
-    return unit > 0 ? 1 / (unit * moments.scale[j]) : 0;
+    const double sd = j == s.target() ? s.target_sd() : s.sd[j];
+    return sd > 0 ? 1 / (sd * moments.scale[j]) : 0;
   });
 }
 
@@ -132,7 +132,7 @@ void SplitMoments::merge(Mats products, const SplitMoments& columns, Index first
       out.count * out.first.cols, out.first.rows);
 }
 
-FrameChange SplitMoments::change() const {
+Rescaling SplitMoments::change() const {
   return {scale_.data(), pivot_.view(), base_.view(), offset_.view(), stretch_.view()};
 }
 

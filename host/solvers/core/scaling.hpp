@@ -9,10 +9,10 @@ namespace glmsweep::detail {
 struct EntryScale {
   double base;
   double offset;
-  double unit;
+  double sd;
 
   /// What a target is divided by.
-  double divisor() const { return unit > 0 ? unit : 1; }
+  double divisor() const { return sd > 0 ? sd : 1; }
 };
 
 /// Vectors are indexed like a tile, and are in the data's units.
@@ -23,16 +23,16 @@ struct Scaling {
   std::vector<double> base;
   std::vector<double> offset;
   /// The root mean square about the centre. A term with none is left out of the model.
-  std::vector<double> unit;
+  std::vector<double> sd;
   /// (s_j / unit_j)^2: the penalty's weight on the coefficient of a term of unit spread.
   std::vector<double> penalty;
 
-  Index target() const { return std::ssize(unit) - 1; }
+  Index target() const { return std::ssize(sd) - 1; }
   double centre(Index j) const { return base[j] + offset[j]; }
   /// Whether the model with no terms fits the training rows exactly.
-  bool is_target_constant() const { return unit[target()] == 0; }
-  double target_unit() const { return is_target_constant() ? 1 : unit[target()]; }
-  EntryScale entry(Index j) const { return {base[j], offset[j], unit[j]}; }
+  bool is_target_constant() const { return sd[target()] == 0; }
+  double target_sd() const { return is_target_constant() ? 1 : sd[target()]; }
+  EntryScale entry(Index j) const { return {base[j], offset[j], sd[j]}; }
   Index count_free(Index terms) const;
 
   /// The weights of a path's two penalties on the coefficient of term j at unit spread. A path of
@@ -74,7 +74,7 @@ class SplitMoments {
   /// The same for each segment's products of these entries with those of `columns`.
   void merge(Mats products, const SplitMoments& columns, Index first, bool held_out,
              Mats out) const;
-  FrameChange change() const;
+  Rescaling change() const;
   Index size() const { return scale_.size(); }
 
  private:

@@ -11,7 +11,7 @@ namespace {
 double noise_floor(const double* direction, const Scaling& scaling, Index terms, double largest) {
   double offsets = 0;
   for (Index j = 0; j < terms; ++j) {
-    if (scaling.unit[j] > 0) offsets += square(direction[j] * scaling.centre(j) / scaling.unit[j]);
+    if (scaling.sd[j] > 0) offsets += square(direction[j] * scaling.centre(j) / scaling.sd[j]);
   }
   return std::numeric_limits<double>::epsilon() *
          (largest * static_cast<double>(terms + 64) + 2 * std::sqrt(offsets));

@@ -24,7 +24,7 @@ void defer_models(const GridPath& path, const Design& design, const TargetBatch&
     scales.push_back(targets.scale(split, k));
     for (Index point = 0; point < path.points; ++point) {
       Fits& fits = solved.fits[k];
-      fits.fit(path, {split, point}).unformed = scales[k].unit > 0 ? free_terms : 0;
+      fits.fit(path, {split, point}).unformed = scales[k].sd > 0 ? free_terms : 0;
       // A checkpoint may have given it coefficients, which would be counted twice.
       if (!fits.coefficients.empty()) std::ranges::fill(fits.beta(path, {split, point}), 0);
     }

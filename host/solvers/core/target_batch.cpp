@@ -42,7 +42,7 @@ TargetScalars TargetBatch::scalars(Index split, Index k) const {
     squares += segment.weight * (segment.variance[j] + square(segment.mean[j] + shift));
   }
   const double weight = scalings_[split].test_weight;
-  return {own.divisor(), own.unit > 0 ? 1.0 : 0.0,
+  return {own.divisor(), own.sd > 0 ? 1.0 : 0.0,
           weight > 0 ? squares / weight * stretch * stretch : 0};
 }
 
@@ -62,16 +62,16 @@ void TargetBatch::measure_products() {
   products_.zero();
 
   // The product is large, so the threads share each tile's and need no sums of their own.
-  constexpr Index kLeastTileRows = 1024;
+  constexpr Index kMinTileRows = 1024;
   const Index most =
-      std::max(batch_size(backend.tuning().batch_bytes, height + width, kLeastTileRows),
+      std::max(batch_size(backend.tuning().batch_bytes, height + width, kMinTileRows),
                problem.source.tile_rows(problem.all_rows(), height + width));
   const Index tile_rows = std::min(most, problem.source.rows());
   const Matrices terms(backend, aligned(height), tile_rows);
   const Matrices targets(backend, aligned(width), tile_rows);
   for (Index s = 0; s < problem.partition.segments(); ++s) {
-    const TileStream of_terms(problem.source, design_.moments().frame(s));
-    const TileStream of_targets(*source_, own_moments_.frame(s));
+    const TileStream of_terms(problem.source, design_.moments().coordinates(s));
+    const TileStream of_targets(*source_, own_moments_.coordinates(s));
     const RowRange range = problem.segment(s);
     for (Index first = range.begin; first < range.end; first += tile_rows) {
       const Index rows = std::min(tile_rows, range.end - first);
@@ -89,11 +89,11 @@ void TargetBatch::measure_products() {
     }
   }
   problem.sum_over_ranks(products_.data(), products_.size());
-  problem.tally.count_passes(1);
+  problem.tracker.count_passes(1);
 }
 
-Mats TargetBatch::sides(const SplitMoments& merged, Index first_split, Index splits, bool held_out,
-                        Mats moments, Matrices& room) const {
+Mats TargetBatch::rhs(const SplitMoments& merged, Index first_split, Index splits, bool held_out,
+                      Mats moments, Matrices& room) const {
   if (!source_) return moments.block(0, entry_, design_.terms(), 1);
   room = Matrices(design_.problem().backend, products_.view().rows, products_.view().cols, splits);
   merged.merge(products_.all(), *merged_, first_split, held_out, room.all());

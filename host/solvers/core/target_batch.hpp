@@ -26,8 +26,8 @@ class TargetBatch {
   void measure_products();
   /// The standardised mean products in each of some splits, a column for each target. The design's
   /// own are in `moments`, from merged.merge(first_split, held_out, moments); others go in `room`.
-  Mats sides(const SplitMoments& merged, Index first_split, Index splits, bool held_out,
-             Mats moments, Matrices& room) const;
+  Mats rhs(const SplitMoments& merged, Index first_split, Index splits, bool held_out, Mats moments,
+           Matrices& room) const;
 
  private:
   const Design& design_;
@@ -37,7 +37,7 @@ class TargetBatch {
   std::vector<double> values_;
   Buffer<double> placed_;
   std::optional<Placement> placement_;
-  std::optional<TileSource> source_;
+  std::optional<DesignMatrix> source_;
   Moments own_moments_;
   std::vector<Scaling> own_scalings_;
   std::optional<SplitMoments> merged_;

@@ -10,7 +10,7 @@
 namespace glmsweep::detail {
 
 bool affords_dual(const Design& design, const GridPath& path) {
-  constexpr size_t kMostUnpenalised = 256;
+  constexpr size_t kMaxUnpenalised = 256;
   const Problem& problem = design.problem();
   const auto rows = static_cast<double>(problem.rows());
   const double doubles = rows * (static_cast<double>(path.terms) + 6 * rows);
@@ -19,7 +19,7 @@ bool affords_dual(const Design& design, const GridPath& path) {
   for (const Index j : unpenalised) penalised.factors[j] = 1;
   WeightRange range;
   for (const Scaling& scaling : design.scalings()) range.add(scaling, penalised);
-  return range.is_finite() && unpenalised.size() <= kMostUnpenalised &&
+  return range.is_finite() && unpenalised.size() <= kMaxUnpenalised &&
          problem.rows() <= problem.backend.tuning().max_eigen_rows &&
          doubles * sizeof(double) <= static_cast<double>(problem.backend.tuning().memory_bytes) / 2;
 }
@@ -55,7 +55,7 @@ void DualRidge::take_models(const GridPath& path, Index split,
                             const TargetBatch& targets, DualModels models, SolvedBatch& solved,
                             std::span<Unsure> unsure) const {
   // K squares the condition number, and very unequal penalty weights lose the light terms in it.
-  constexpr double kMostTrusted = 1e-9;
+  constexpr double kMaxTrusted = 1e-9;
   const Problem& problem = design_.problem();
   const Scaling& scaling = design_.scalings()[split];
   const Index free_terms = scaling.count_free(path.terms);
@@ -66,7 +66,7 @@ void DualRidge::take_models(const GridPath& path, Index split,
     Fit& fit = solved.fits[m % targets.size()].fit(path, id_of(m));
     fit = models.fits[m];
     fit.is_rank_deficient = path.has_unpenalised_point() && free_terms >= problem.rows();
-    if (fit.kkt <= std::min(problem.tolerance(), kMostTrusted)) {
+    if (fit.kkt <= std::min(problem.tolerance(), kMaxTrusted)) {
       fit.stage = wanted_ == Wanted::models ? Stage::formed : Stage::scored;
       continue;
     }
@@ -95,7 +95,7 @@ void DualRidge::solve(const TargetBatch& targets, Index first_target, SolvedBatc
   const Index n = problem.rows();
   const Index folds = problem.partition.full_fit();
   const Index most = batch_size(problem.backend.tuning().batch_bytes, 2 * n * n, folds);
-  problem.tally.use_method("dual");
+  problem.tracker.use_method("dual");
   for (const GridPath& path : paths_) {
     std::vector<Unsure> unsure(targets.size());
     // The fit to all rows goes alone, since the folds' matrices are smaller.
@@ -109,16 +109,16 @@ void DualRidge::solve(const TargetBatch& targets, Index first_target, SolvedBatc
         take_models(path, split, kernels, targets, kernels->solve(split, targets, first_target),
                     solved, unsure);
       }
-      problem.tally.finish_models(0);
+      problem.tracker.finish_models(0);
     }
     for (Index k = 0; k < targets.size(); ++k) {
       if (unsure[k].empty()) continue;
-      const PhaseScope phase(problem.tally, "passes");
+      const PhaseScope phase(problem.tracker, "passes");
       targets.with_design(k, [&](const Design& design) {
         certify_on_rows(design, path, unsure[k], solved.fits[k]);
       });
     }
-    problem.tally.finish_models(path.points * problem.splits() * targets.size());
+    problem.tracker.finish_models(path.points * problem.splits() * targets.size());
   }
 }
 

@@ -7,19 +7,19 @@
 namespace glmsweep::detail {
 
 /// The coordinates of Z for one split.
-Frame penalty_frame(const Scaling& scaling, const GridPath& path);
+ColumnScaling penalty_scaling(const Scaling& scaling, const GridPath& path);
 
 /// The mean of a split's training rows' squared lengths in this frame.
-double mean_square_length(const Scaling& scaling, const Frame& frame);
+double mean_square_length(const Scaling& scaling, const ColumnScaling& coordinates);
 
 /// Whether the frame of the fit to all rows serves every split, as without standardisation. Its
 /// centre may differ a little from a split's, since the intercept takes that up.
-bool has_one_frame(const Design& design, const GridPath& path);
+bool has_one_scaling(const Design& design, const GridPath& path);
 
 /// Holds one Z and one K, and makes them anew when another path or split's frame is asked for.
 class ScaledRows {
  public:
-  ScaledRows(const Design& design, Index most_terms) : design_(design), most_terms_(most_terms) {}
+  ScaledRows(const Design& design, Index max_terms) : design_(design), max_terms_(max_terms) {}
 
   Mat rows(const GridPath& path, Index split);
   Mat kernel(const GridPath& path, Index split);
@@ -29,7 +29,7 @@ class ScaledRows {
   using Key = std::pair<Index, Index>;
 
   const Design& design_;
-  Index most_terms_;
+  Index max_terms_;
   Matrices rows_;
   Matrices kernel_;
   std::optional<Key> rows_key_;

@@ -10,25 +10,26 @@ SplitKernels::SplitKernels(const Design& design, const GridPath& path, ScaledRow
                            Index first, Index count)
     : design_(design), backend_(design.problem().backend), path_(path), rows_(rows), first_(first) {
   const Problem& problem = design.problem();
-  const bool is_shared = has_one_frame(design, path);
+  const bool is_shared = has_one_scaling(design, path);
   for (Index split = first; split < first + count; ++split) {
     const Scaling& scaling = design.scalings()[split];
     const Split own = problem.partition.in_rows(problem.partition.splits[split]);
-    const Index frame = is_shared ? problem.partition.full_fit() : split;
-    parts_.push_back({{own, problem.source.weights(), scaling.train_weight},
-                      frame,
-                      mean_square_length(scaling, penalty_frame(design.scalings()[frame], path)),
-                      UnpenalisedSpan(design, path, split)});
+    const Index coordinates = is_shared ? problem.partition.full_fit() : split;
+    parts_.push_back(
+        {{own, problem.source.weights(), scaling.train_weight},
+         coordinates,
+         mean_square_length(scaling, penalty_scaling(design.scalings()[coordinates], path)),
+         UnpenalisedSpan(design, path, split)});
     size_ = std::max(size_, own.training_rows());
   }
   hats_ = Matrices(backend_, size_, problem.source.rows(), count);
   vectors_ = Matrices(backend_, size_, size_, count);
   values_ = Buffer<double>(backend_, size_ * count);
   {
-    const PhaseScope phase(problem.tally, "moments");
+    const PhaseScope phase(problem.tracker, "moments");
     for (Index k = 0; k < count; ++k) {
       build(parts_[k], hats_[k], vectors_[k]);
-      problem.tally.finish_models(0);
+      problem.tracker.finish_models(0);
     }
     backend_.synchronize();
   }
@@ -48,8 +49,8 @@ Matrices SplitKernels::upload_basis(const Part& part, double factor) const {
 
 void SplitKernels::build(Part& part, Mat hat, Mat system) const {
   const Index rank = part.span.rank();
-  backend_.launch(KeepTraining{rows_.kernel(path_, part.frame), part.split, false, hat}, hat.cols,
-                  size_);
+  backend_.launch(KeepTraining{rows_.kernel(path_, part.coordinates), part.split, false, hat},
+                  hat.cols, size_);
   const KeepTraining to_system{hat, part.split, true, system};
   if (rank == 0) return backend_.launch(to_system, size_, size_);
 
@@ -93,14 +94,14 @@ DualModels SplitKernels::solve(Index split, const TargetBatch& targets, Index fi
   }
   const Matrices y(backend_, n, targets.size(), left);
   const Buffer<double> lambdas(backend_, path_.lambdas);
-  const Matrices sides(backend_, size_, targets.size());
+  const Matrices rhs(backend_, size_, targets.size());
   const Matrices projections(backend_, size_, targets.size());
   const Matrices filtered(backend_, size_, count);
   const Matrices fitted(backend_, n, count);
   const Buffer<DualMeasure> measures(backend_, count);
   const Mats vectors{vectors_[split - first_]};
-  backend_.launch(KeepTraining{y.view(), part.split, false, sides.view()}, targets.size(), size_);
-  backend_.multiply(Op::transposed, vectors, Op::plain, sides.all(), 0, projections.all());
+  backend_.launch(KeepTraining{y.view(), part.split, false, rhs.view()}, targets.size(), size_);
+  backend_.multiply(Op::transposed, vectors, Op::plain, rhs.all(), 0, projections.all());
   backend_.launch(
       FilterSpectrum{projections.all(), values_.data() + (split - first_) * size_,
                      kEpsilon * static_cast<double>(size_ + 64), lambdas.data(), filtered.all()},
@@ -144,14 +145,14 @@ std::vector<double> SplitKernels::form(Index split, const DualModels& models,
     for (Index i = 0; i < n; ++i) own[i] *= square(part.span.root(i));
   }
   const Matrices scaled(backend_, path_.terms, count);
-  backend_.multiply(Op::plain, {rows_.rows(path_, part.frame)}, Op::plain,
+  backend_.multiply(Op::plain, {rows_.rows(path_, part.coordinates)}, Op::plain,
                     Matrices(backend_, n, count, weights).all(), 0, scaled.all());
 
   std::vector<double> standardised = scaled.download();
-  const Frame frame = penalty_frame(scaling, path_);
+  const ColumnScaling coordinates = penalty_scaling(scaling, path_);
   for (Index m = 0; m < count; ++m) {
     double* beta = &standardised[m * path_.terms];
-    for (Index j = 0; j < path_.terms; ++j) beta[j] *= frame.scale[j] * scaling.unit[j];
+    for (Index j = 0; j < path_.terms; ++j) beta[j] *= coordinates.scale[j] * scaling.sd[j];
     const double* alpha = &alphas[picks[m] * size_];
     const std::vector<double>& along = models.along[picks[m] % std::ssize(models.along)];
     for (Index k = 0; k < part.span.rank(); ++k) {

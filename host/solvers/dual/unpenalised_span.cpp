@@ -15,7 +15,7 @@ UnpenalisedSpan::UnpenalisedSpan(const Design& design, const GridPath& path, Ind
     roots_.push_back(own.trains(i) ? std::sqrt(weight / scaling.train_weight) : 0);
   }
   for (const Index j : path.unpenalised_terms()) {
-    if (scaling.unit[j] > 0 && scaling.ridge_weight(path, j) == 0) terms_.push_back(j);
+    if (scaling.sd[j] > 0 && scaling.ridge_weight(path, j) == 0) terms_.push_back(j);
   }
   const Index count = std::ssize(terms_);
   if (problem.options.intercept) {
@@ -25,13 +25,13 @@ UnpenalisedSpan::UnpenalisedSpan(const Design& design, const GridPath& path, Ind
   }
   if (count == 0) return;
 
-  Frame frame(count);
+  ColumnScaling coordinates(count);
   for (Index k = 0; k < count; ++k) {
-    frame.centre[k] = scaling.centre(terms_[k]);
-    frame.scale[k] = 1 / scaling.unit[terms_[k]];
+    coordinates.centre[k] = scaling.centre(terms_[k]);
+    coordinates.scale[k] = 1 / scaling.sd[terms_[k]];
   }
-  const TileSource source = problem.source.with_terms(terms_);
-  const RowSample all = TileStream(source, frame).sample(problem.all_rows(), rows());
+  const DesignMatrix source = problem.source.with_terms(terms_);
+  const RowSample all = TileStream(source, coordinates).sample(problem.all_rows(), rows());
   for (Index k = 0; k < count; ++k) {
     std::vector<double> column = all.entries(k);
     column.resize(rows() + count);
@@ -57,12 +57,12 @@ std::vector<double> UnpenalisedSpan::remove_from(std::span<double> values) const
 
 /// Gram-Schmidt, twice. `column` has a length of 1.
 void UnpenalisedSpan::append(std::vector<double> column) {
-  constexpr double kLeastLeft = 1e-10;
+  constexpr double kMinLeft = 1e-10;
   constexpr double kRounding = 16 * std::numeric_limits<double>::epsilon();
   remove_from(column);
   remove_from(column);
   const double length = std::sqrt(dot(column, column));
-  if (!(length > kLeastLeft)) {
+  if (!(length > kMinLeft)) {
     hidden_ += length;
     return remove_null(std::move(column));
   }

@@ -26,13 +26,13 @@ class Trust {
 
   bool is_float32() const { return is_float32_; }
   bool trusts_solve(double condition, double lambda, double kkt) const {
-    if (is_float32_) return condition <= kMostLostFactor && kkt <= tolerance_;
-    return condition <= kMostLostFactor || (has_many_targets_ && lambda > 0 &&
-                                            condition <= kMostLostByTargets && kkt <= tolerance_);
+    if (is_float32_) return condition <= kMaxLostFactor && kkt <= tolerance_;
+    return condition <= kMaxLostFactor ||
+           (has_many_targets_ && lambda > 0 && condition <= kMaxLostByTargets && kkt <= tolerance_);
   }
   /// A quadratic form loses log10(magnitude / value) digits.
   bool trusts_score(MeanSquare form) const {
-    return form.magnitude <= (is_float32_ ? 1e2 : kMostLostFactor) * form.value;
+    return form.magnitude <= (is_float32_ ? 1e2 : kMaxLostFactor) * form.value;
   }
 
   /// Whether no model of a ridge path needs the rows.
@@ -99,25 +99,25 @@ Index take_models(const Design& design, const TargetBatch& targets, const GridPa
 /// `follow_ups` has an entry for each path.
 void follow_up(const Design& design, std::span<const GridPath> paths,
                std::span<const FollowUp> follow_ups, Fits& fits) {
-  Tally& tally = design.problem().tally;
+  ProgressTracker& tracker = design.problem().tracker;
   RidgeQr qr(design);
   for (size_t p = 0; p < paths.size(); ++p) {
     const FollowUp& own = follow_ups[p];
     if (own.to_measure.empty()) continue;
-    const PhaseScope phase(tally, "passes");
+    const PhaseScope phase(tracker, "passes");
     if (paths[p].has_lasso() || paths[p].terms > design.problem().backend.tuning().max_svd_rows) {
       certify_on_rows(design, paths[p], own.to_measure, fits);
     } else {
       if (!own.to_solve.empty()) {
-        const PhaseScope inner(tally, "qr");
-        tally.use_method("qr");
+        const PhaseScope inner(tracker, "qr");
+        tracker.use_method("qr");
         qr.solve(paths[p], own.to_solve, fits);
       }
       Objective objective(design, paths[p], TileExtra::none);
       measure_on_rows(objective, own.to_measure, fits);
     }
     for (const ModelId id : own.to_measure) fits.fit(paths[p], id).stage = Stage::formed;
-    tally.finish_models(std::ssize(own.to_measure));
+    tracker.finish_models(std::ssize(own.to_measure));
   }
 }
 
@@ -201,10 +201,10 @@ bool GramSolver::solve(TargetBatch& targets, SolvedBatch& solved) {
         take(0, solve_ridge(group, paths_[p], first));
       }
       if (is_too_coarse) return false;
-      problem.tally.finish_models(is_float32 ? 0 : std::exchange(finished, 0));
+      problem.tracker.finish_models(is_float32 ? 0 : std::exchange(finished, 0));
     }
   }
-  problem.tally.finish_models(finished);
+  problem.tracker.finish_models(finished);
 
   for (Index k = 0; k < targets.size(); ++k) {
     std::vector<FollowUp> own;

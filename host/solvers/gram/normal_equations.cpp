@@ -27,9 +27,9 @@ std::vector<double> RidgeSpectra::conditions(std::span<const double> lambdas) co
   return conditions;
 }
 
-Matrices RidgeSpectra::project(Mats sides) const {
-  Matrices projections(backend_, sides.first.rows, sides.first.cols, sides.count);
-  backend_.multiply(Op::transposed, vectors(), Op::plain, sides, 0, projections.all());
+Matrices RidgeSpectra::project(Mats rhs) const {
+  Matrices projections(backend_, rhs.first.rows, rhs.first.cols, rhs.count);
+  backend_.multiply(Op::transposed, vectors(), Op::plain, rhs, 0, projections.all());
   return projections;
 }
 
@@ -67,24 +67,24 @@ std::vector<double> solve_by_cholesky(Backend& backend, const GaussianBatch& bat
   const Index terms = batch.terms();
   const Index columns = kSystemColumns + batch.targets();
   const Index all = batch.splits() * batch.points();
-  const Index most = tuning.lanes * batch_size(tuning.tile_bytes, terms * (terms + columns),
-                                               ceil_div(all, tuning.lanes));
+  const Index most = tuning.workers * batch_size(tuning.tile_bytes, terms * (terms + columns),
+                                                 ceil_div(all, tuning.workers));
   const Matrices all_systems(backend, terms, terms, most);
-  const Matrices all_sides(backend, terms, columns, most);
+  const Matrices all_rhs(backend, terms, columns, most);
   const Buffer<int> failed(backend, most);
   const Buffer<double> conditions(backend, all);
 
   for (Index first = 0; first < all; first += most) {
     const Index count = std::min(most, all - first);
     const Mats systems = all_systems.all().slice(0, count);
-    const Mats sides = all_sides.all().slice(0, count);
-    const Mats unknowns = sides.block(0, kProbe, terms, columns - kProbe);
-    backend.launch(BuildSystems{batch, first, systems, sides}, count * terms, terms);
+    const Mats rhs = all_rhs.all().slice(0, count);
+    const Mats unknowns = rhs.block(0, kProbe, terms, columns - kProbe);
+    backend.launch(BuildSystems{batch, first, systems, rhs}, count * terms, terms);
     backend.cholesky(systems, failed.data());
     backend.solve_triangular(Op::plain, systems, unknowns);
     backend.solve_triangular(Op::transposed, systems, unknowns);
-    backend.launch(ReadSystems{batch, first, systems, sides, failed.data(), conditions.data()},
-                   count, terms * batch.targets());
+    backend.launch(ReadSystems{batch, first, systems, rhs, failed.data(), conditions.data()}, count,
+                   terms * batch.targets());
   }
   return conditions.download();
 }

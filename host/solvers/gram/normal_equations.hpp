@@ -11,9 +11,9 @@ namespace glmsweep::detail {
 
 /// Normal equations lose about log10(condition) of 16 digits. Beyond this the rows are used
 /// instead.
-inline constexpr double kMostLostFactor = 1e6;
+inline constexpr double kMaxLostFactor = 1e6;
 /// That is redone for each target, so many of them settle for 6 digits in weak directions.
-inline constexpr double kMostLostByTargets = 1e10;
+inline constexpr double kMaxLostByTargets = 1e10;
 
 /// One eigendecomposition a split, which serves every lambda and target.
 class RidgeSpectra {
@@ -28,7 +28,7 @@ class RidgeSpectra {
   std::vector<double> conditions(std::span<const double> lambdas) const;
 
   /// W' c for each split and target.
-  Matrices project(Mats sides) const;
+  Matrices project(Mats rhs) const;
   /// The models of those projections, in the order of GaussianBatch. `lambdas` is on the device.
   void solve(Mats projections, const double* lambdas, Mats coefficients) const;
   /// Some of the last split's models, given its projections; see FormModels.

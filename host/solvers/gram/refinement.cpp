@@ -12,25 +12,25 @@ using Vector = std::vector<DoubleDouble>;
 Vector exact_gradient(const Problem& problem, const Vector& coefficients) {
   Backend& backend = problem.backend;
   const Index size = std::ssize(coefficients);
-  const Index lanes = backend.tuning().lanes;
+  const Index workers = backend.tuning().workers;
   const Index tile_rows = problem.source.tile_rows(problem.all_rows(), 2 * size);
   const Index chunks = ceil_div(tile_rows, kExactChunk);
   const Buffer<DoubleDouble> on_device(backend, coefficients);
-  const Buffer<DoubleDouble> residuals(backend, lanes * tile_rows);
-  Buffer<DoubleDouble> sums(backend, lanes * chunks * size);
+  const Buffer<DoubleDouble> residuals(backend, workers * tile_rows);
+  Buffer<DoubleDouble> sums(backend, workers * chunks * size);
   sums.zero();
 
-  TileStream stream(problem.source, Frame(size - kTileExtras), TileExtra::remainders);
-  stream.for_each(problem.all_rows(), tile_rows, [&](const Tile& tile, int lane) {
+  TileStream stream(problem.source, ColumnScaling(size - kTileExtras), TileExtra::remainders);
+  stream.for_each(problem.all_rows(), tile_rows, [&](const Tile& tile, int worker) {
     const ExactTile exact{tile.values, tile.remainder};
     const Index items = ceil_div(tile.values.cols, kExactChunk);
-    DoubleDouble* residual = residuals.data() + lane * tile_rows;
-    const Matrix<DoubleDouble> own{sums.data() + lane * chunks * size, size, chunks, size};
+    DoubleDouble* residual = residuals.data() + worker * tile_rows;
+    const Matrix<DoubleDouble> own{sums.data() + worker * chunks * size, size, chunks, size};
     backend.launch(ExactResiduals{exact, tile.weight, on_device.data(), residual}, items,
                    kExactChunk * size);
     backend.launch(ExactGradient{exact, residual, own}, items, size);
   });
-  problem.tally.count_passes(1);
+  problem.tracker.count_passes(1);
 
   // Gathered, because a sum over ranks would round.
   const auto add_up = [size](const Vector& parts) {
@@ -59,9 +59,9 @@ Correction correct(const Vector& gradient, const Scaling& scaling, const Spectru
   const Index terms = std::ssize(spectrum.values);
   std::vector<double> standardised(terms);
   for (Index j = 0; j < terms; ++j) {
-    if (scaling.unit[j] == 0) continue;
+    if (scaling.sd[j] == 0) continue;
     const DoubleDouble centred = gradient[j] + DoubleDouble{-scaling.centre(j)} * gradient[terms];
-    standardised[j] = centred.high / (scaling.train_weight * scaling.unit[j]);
+    standardised[j] = centred.high / (scaling.train_weight * scaling.sd[j]);
   }
   Correction correction{std::vector<double>(terms)};
   for (Index k = 0; k < terms; ++k) {
@@ -80,7 +80,7 @@ Correction correct(const Vector& gradient, const Scaling& scaling, const Spectru
 void refine_least_squares(const Problem& problem, const Scaling& scaling, const Spectrum& spectrum,
                           std::span<double> beta) {
   // Each round gains about 16 - log10(condition) digits.
-  constexpr int kMostRounds = 6;
+  constexpr int kMaxRounds = 6;
   constexpr double kNegligibleStep = 1e-11;
   const Index terms = std::ssize(beta) - 1;
   Vector x;
@@ -89,7 +89,7 @@ void refine_least_squares(const Problem& problem, const Scaling& scaling, const 
 
   Vector before = x;
   double last_size = kInfinity;
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < kMaxRounds; ++round) {
     const Vector gradient = exact_gradient(problem, x);
     const Correction correction = correct(gradient, scaling, spectrum);
     if (!(correction.size < last_size)) {
@@ -105,12 +105,12 @@ void refine_least_squares(const Problem& problem, const Scaling& scaling, const 
       x[terms] = x[terms] + DoubleDouble{-gradient[terms].high / scaling.train_weight};
     }
     for (Index j = 0; j < terms; ++j) {
-      if (scaling.unit[j] == 0) continue;
-      const DoubleDouble step{correction.step[j] / scaling.unit[j]};
+      if (scaling.sd[j] == 0) continue;
+      const DoubleDouble step{correction.step[j] / scaling.sd[j]};
       x[j] = x[j] + step;
       x[terms] = x[terms] + DoubleDouble{-scaling.centre(j)} * step;
       step_norm = std::hypot(step_norm, correction.step[j]);
-      norm = std::hypot(norm, x[j].high * scaling.unit[j]);
+      norm = std::hypot(norm, x[j].high * scaling.sd[j]);
     }
     if (step_norm <= kNegligibleStep * norm) break;
   }

@@ -18,7 +18,7 @@ std::vector<double> solve_stacked(Backend& backend, Mat factor, const Scaling& s
   std::vector<double> weights;
   for (Index j = 0; j < terms; ++j) {
     const double root = std::sqrt(penalty_at(lambda, scaling.ridge_weight(path, j)));
-    weights.push_back(scaling.unit[j] == 0 ? 1 : root);
+    weights.push_back(scaling.sd[j] == 0 ? 1 : root);
     if (is_wide && weights[j] > 0) slight = std::min(slight, kShareOfLightest * weights[j]);
   }
   std::ranges::replace(weights, 0.0, slight);

@@ -30,22 +30,22 @@ SpectralScorer::SpectralScorer(Backend& backend, std::shared_ptr<const RidgeSpec
                  tested * terms, terms);
 }
 
-std::vector<GaussianMeasure> SpectralScorer::score(Mats sides, Mats projections, Mats test_sides,
+std::vector<GaussianMeasure> SpectralScorer::score(Mats rhs, Mats projections, Mats test_rhs,
                                                    const TargetScalars* scalars) const {
-  const Index terms = sides.first.rows;
-  const Index targets = sides.first.cols;
+  const Index terms = rhs.first.rows;
+  const Index targets = rhs.first.cols;
   const Index tested = couplings_.all().count;
   const Mats vectors = spectra_->vectors();
-  const Matrices rebuilt(backend_, terms, targets, sides.count);
+  const Matrices rebuilt(backend_, terms, targets, rhs.count);
   const Matrices test_projections(backend_, terms, targets, tested);
   const Matrices coupled(backend_, 2 * terms, targets, tested);
-  const Buffer<GaussianMeasure> measures(backend_, sides.count * lambdas_.size() * targets);
+  const Buffer<GaussianMeasure> measures(backend_, rhs.count * lambdas_.size() * targets);
   backend_.multiply(Op::plain, vectors, Op::plain, projections, 0, rebuilt.all());
-  backend_.multiply(Op::transposed, vectors.slice(0, tested), Op::plain,
-                    test_sides.slice(0, tested), 0, test_projections.all());
+  backend_.multiply(Op::transposed, vectors.slice(0, tested), Op::plain, test_rhs.slice(0, tested),
+                    0, test_projections.all());
   backend_.multiply(Op::plain, couplings_.all(), Op::plain, projections.slice(0, tested), 0,
                     coupled.all());
-  backend_.launch(ScoreSpectra{.sides = sides,
+  backend_.launch(ScoreSpectra{.rhs = rhs,
                                .projections = projections,
                                .rebuilt = rebuilt.all(),
                                .test_projections = test_projections.all(),
@@ -58,7 +58,7 @@ std::vector<GaussianMeasure> SpectralScorer::score(Mats sides, Mats projections,
                                .points = lambdas_.size(),
                                .scalars = scalars,
                                .out = measures.data()},
-                  sides.count * targets, terms);
+                  rhs.count * targets, terms);
   return measures.download();
 }
 

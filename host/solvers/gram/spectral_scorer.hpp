@@ -18,7 +18,7 @@ class SpectralScorer {
 
   Index bytes() const { return couplings_.size() * Index{sizeof(double)}; }
   /// In the order of GaussianBatch, given the sides and their projections.
-  std::vector<GaussianMeasure> score(Mats sides, Mats projections, Mats test_sides,
+  std::vector<GaussianMeasure> score(Mats rhs, Mats projections, Mats test_rhs,
                                      const TargetScalars* scalars) const;
 
  private:

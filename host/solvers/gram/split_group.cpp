@@ -13,11 +13,11 @@ void retry_by_cholesky(const Problem& problem, GaussianBatch batch, std::span<do
   const Index points = batch.points();
   Index first = points;
   for (Index m = 0; m < std::ssize(conditions); ++m) {
-    if (!(conditions[m] <= kMostLostFactor)) first = std::min(first, m % points);
+    if (!(conditions[m] <= kMaxLostFactor)) first = std::min(first, m % points);
   }
   const Index count = points - first;
   if (count == 0) return;
-  problem.tally.use_method("cholesky");
+  problem.tracker.use_method("cholesky");
   batch.lambdas += first;
   batch.coefficients =
       batch.coefficients.block(0, first * batch.targets(), batch.terms(), count * batch.targets());
@@ -35,7 +35,7 @@ class SplitGroup::PathBatch {
   PathBatch(SplitGroup& group, const GridPath& path, Index points)
       : has_lasso(path.has_lasso()),
         lambdas(group.problem_.backend, path.lambdas),
-        coefficients(group.problem_.backend, path.terms, points * group.train_sides_.first.cols,
+        coefficients(group.problem_.backend, path.terms, points * group.train_rhs_.first.cols,
                      std::ssize(group.scalings_)) {
     group.merge_moments();
     const Index terms = path.terms;
@@ -44,7 +44,7 @@ class SplitGroup::PathBatch {
     for (const Scaling& scaling : group.scalings_) {
       range.add(scaling, path);
       for (Index j = 0; j < terms; ++j) {
-        ridge_weights.push_back(scaling.unit[j] > 0 ? scaling.ridge_weight(path, j) : kLeftOut);
+        ridge_weights.push_back(scaling.sd[j] > 0 ? scaling.ridge_weight(path, j) : kLeftOut);
         lasso_weights.push_back(scaling.lasso_weight(path, j));
       }
     }
@@ -52,7 +52,7 @@ class SplitGroup::PathBatch {
     lasso = Matrices(group.problem_.backend, terms, std::ssize(group.scalings_), lasso_weights);
     coefficients.zero();
     batch = {group.train_.all().block(0, 0, terms, terms),
-             group.train_sides_.block(0, 0, terms, group.train_sides_.first.cols),
+             group.train_rhs_.block(0, 0, terms, group.train_rhs_.first.cols),
              ridge.view(),
              lasso.view(),
              lambdas.data(),
@@ -76,8 +76,8 @@ SplitGroup::SplitGroup(const Design& design, const SplitMoments& merged, const T
       first_(first),
       scalings_(design.scalings().subspan(first, count)) {
   if (targets.is_own()) merge_moments();
-  train_sides_ = targets.sides(merged, first, count, false, train_.all(), train_room_);
-  test_sides_ = targets.sides(merged, first, count, true, test_.all(), test_room_);
+  train_rhs_ = targets.rhs(merged, first, count, false, train_.all(), train_room_);
+  test_rhs_ = targets.rhs(merged, first, count, true, test_.all(), test_room_);
   std::vector<TargetScalars> scalars;
   for (Index split = first; split < first + count; ++split) {
     for (Index k = 0; k < targets.size(); ++k) scalars.push_back(targets.scalars(split, k));
@@ -97,7 +97,7 @@ std::optional<GroupModels> SplitGroup::score_ridge(const GridPath& path, RidgeFa
                                                    Index uses, Wanted wanted) {
   Backend& backend = problem_.backend;
   const Index terms = path.terms;
-  const Index targets = train_sides_.first.cols;
+  const Index targets = train_rhs_.first.cols;
   if (!factors.scorer) {
     // In terms^2 flops, a model costs 6 to form and measure; here a target costs 10, and the
     // factors 15 for each term.
@@ -105,28 +105,27 @@ std::optional<GroupModels> SplitGroup::score_ridge(const GridPath& path, RidgeFa
     PathBatch own(*this, path, 0);
     if (!own.range.is_balanced()) return {};
     if (!factors.spectra) factors.spectra = std::make_shared<RidgeSpectra>(backend, own.batch);
-    if (std::ranges::max(factors.spectra->conditions(path.lambdas)) > kMostLostByTargets) return {};
+    if (std::ranges::max(factors.spectra->conditions(path.lambdas)) > kMaxLostByTargets) return {};
     factors.scorer.emplace(backend, factors.spectra, own.batch, std::move(own.ridge),
                            test_.all().block(0, 0, terms, terms).slice(0, tested_splits()),
                            path.lambdas);
   }
-  problem_.tally.use_method("spectral");
-  const Mats sides = train_sides_.block(0, 0, terms, targets);
-  const Matrices projections = factors.spectra->project(sides);
-  GroupModels models{
-      {},
-      factors.scorer->score(sides, projections.all(), test_sides_.block(0, 0, terms, targets),
-                            scalars_.data()),
-      factors.spectra->conditions(path.lambdas)};
+  problem_.tracker.use_method("spectral");
+  const Mats rhs = train_rhs_.block(0, 0, terms, targets);
+  const Matrices projections = factors.spectra->project(rhs);
+  GroupModels models{{},
+                     factors.scorer->score(rhs, projections.all(),
+                                           test_rhs_.block(0, 0, terms, targets), scalars_.data()),
+                     factors.spectra->conditions(path.lambdas)};
   if (wanted == Wanted::models) {
     const Buffer<double> lambdas(backend, path.lambdas);
-    const Matrices coefficients(backend, terms, path.points * targets, sides.count);
+    const Matrices coefficients(backend, terms, path.points * targets, rhs.count);
     factors.spectra->solve(projections.all(), lambdas.data(), coefficients.all());
     models.standardised = coefficients.download();
     return models;
   }
   models.form_last = [spectra = factors.spectra, lambdas = path.lambdas,
-                      last = projections.download((sides.count - 1) * terms * targets,
+                      last = projections.download((rhs.count - 1) * terms * targets,
                                                   terms * targets)](std::span<const Index> picks) {
     return spectra->solve_last(last, lambdas, picks);
   };
@@ -140,13 +139,13 @@ GroupModels SplitGroup::solve_ridge(const GridPath& path, RidgeFactors& factors,
     return measure(own, std::vector<double>(own.batch.splits() * path.points, 1));
   if (!own.range.is_balanced() ||
       static_cast<double>(path.points * uses) <= backend.tuning().choleskys_per_eigen) {
-    problem_.tally.use_method("cholesky");
+    problem_.tracker.use_method("cholesky");
     return measure(own, solve_by_cholesky(backend, own.batch));
   }
-  problem_.tally.use_method("eigen");
+  problem_.tracker.use_method("eigen");
   if (!factors.spectra) factors.spectra = std::make_shared<RidgeSpectra>(backend, own.batch);
   const RidgeSpectra& spectra = *factors.spectra;
-  spectra.solve(spectra.project(own.batch.sides).all(), own.batch.lambdas, own.batch.coefficients);
+  spectra.solve(spectra.project(own.batch.rhs).all(), own.batch.lambdas, own.batch.coefficients);
   std::vector<double> conditions = spectra.conditions(path.lambdas);
   if (own.range.least < own.range.most) retry_by_cholesky(problem_, own.batch, conditions);
   return measure(own, std::move(conditions));
@@ -182,7 +181,7 @@ GroupModels SplitGroup::measure(const PathBatch& path, std::vector<double> condi
     backend.zero(test[tested].data,
                  (batch.splits() - tested) * terms * columns * Index{sizeof(double)});
   }
-  backend.launch(MeasureGaussian{batch, train.all(), test_moments, test_sides_, test.all(),
+  backend.launch(MeasureGaussian{batch, train.all(), test_moments, test_rhs_, test.all(),
                                  path.has_lasso, measures.data()},
                  measures.size(), terms);
   return {path.coefficients.download(), measures.download(), std::move(conditions)};

@@ -60,8 +60,8 @@ class SplitGroup {
   Matrices test_;
   Matrices train_room_;
   Matrices test_room_;
-  Mats train_sides_;
-  Mats test_sides_;
+  Mats train_rhs_;
+  Mats test_rhs_;
   Buffer<TargetScalars> scalars_;
 };
 

@@ -21,7 +21,7 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
       gradient_pass_(objective, std::ssize(jobs)) {
   const Index slots = std::ssize(jobs);
   const Index size = objective.size();
-  const bool is_rough_cheap = backend_.tuning().has_slow_float64;
+  const bool is_float32_cheap = backend_.tuning().has_slow_float64;
   std::vector<ModelState> states;
   std::vector<Stencil> starts;
   for (const Job& job : jobs) {
@@ -29,7 +29,7 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
     starts.push_back(job.start);
     split_of_.push_back(job.split);
     reports_.push_back(
-        {Status::moved, (job.is_rough || is_rough_cheap) && objective.has_rough_rows()});
+        {Status::moved, (job.is_float32 || is_float32_cheap) && objective.has_float32_rows()});
   }
   std::iota(active_.begin(), active_.end(), 0);
 
@@ -38,7 +38,7 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
   active_on_device_ = Buffer<Index>(backend_, 2 * slots);
   vectors_ = Matrices(backend_, size, slots, kVectors);
   vectors_.zero();
-  iterates_ = {.frames = objective.frames(),
+  iterates_ = {.scalings = objective.scalings(),
                .state = state_.data(),
                .report = reports_on_device_.data(),
                .point = vectors_[kPoint],
@@ -48,13 +48,13 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
                .active = active_on_device_.data(),
                .pass = {},
                .rough = 0,
-               .is_rough_cheap = is_rough_cheap,
+               .is_float32_cheap = is_float32_cheap,
                .tolerance = tolerance,
                .noise = objective.precision() == Precision::float64 ? 1e-10 : kFloat32Noise};
   if (steps == Steps::quasi_newton) {
     forgotten_ = Buffer<Index>(backend_, slots);
-    corrections_ = Matrices(backend_, size, kMostPairs, 3 * slots);
-    curvatures_ = Matrices(backend_, kMostPairs, slots);
+    corrections_ = Matrices(backend_, size, kMaxPairs, 3 * slots);
+    curvatures_ = Matrices(backend_, kMaxPairs, slots);
     history_ = {.steps = corrections_.all().slice(0, slots),
                 .changes = corrections_.all().slice(slots, slots),
                 .images = corrections_.all().slice(2 * slots, slots),
@@ -68,13 +68,13 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
 }
 
 Index Descent::footprint(const Objective& objective) {
-  return objective.size() * (kVectors + Index{3} * kMostPairs) + GradientPass::footprint(objective);
+  return objective.size() * (kVectors + Index{3} * kMaxPairs) + GradientPass::footprint(objective);
 }
 
 void Descent::send_active() {
-  const auto is_rough = [&](Index slot) { return reports_[slot].stays_rough != 0; };
+  const auto is_float32 = [&](Index slot) { return reports_[slot].stays_in_float32 != 0; };
   iterates_.rough =
-      std::stable_partition(active_.begin(), active_.end(), is_rough) - active_.begin();
+      std::stable_partition(active_.begin(), active_.end(), is_float32) - active_.begin();
   std::vector<Index> lists = active_;
   for (const Index slot : active_) lists.push_back(split_of_[slot]);
   active_on_device_.upload(lists);
@@ -92,7 +92,7 @@ void Descent::pass(const Preconditioner* preconditioner) {
     backend_.launch(JudgeStep{iterates_, history_, step_judges}, count, size);
   }
   reports_ = reports_on_device_.download();
-  objective_.problem().tally.finish_models(0);
+  objective_.problem().tracker.finish_models(0);
 }
 
 std::vector<Index> Descent::moved() const {
@@ -135,8 +135,8 @@ void Descent::step(Preconditioner* preconditioner) {
   if (std::erase_if(active_, is_done) > 0 || iterates_.rough > 0) send_active();
 }
 
-void Descent::run(Preconditioner* preconditioner, Index most_passes) {
-  for (Index passes = 0; passes < most_passes && !is_finished(); ++passes) {
+void Descent::run(Preconditioner* preconditioner, Index max_passes) {
+  for (Index passes = 0; passes < max_passes && !is_finished(); ++passes) {
     pass(preconditioner);
     step(preconditioner);
   }
@@ -155,7 +155,7 @@ void record(const Objective& objective, ModelId id, const Measure& at, Fits& fit
         return decltype(family)::kScorePerLoss;
       });
   Fit& fit = fits.fit(objective.path(), id);
-  fit.kkt = at.is_rough ? kInfinity : at.kkt;
+  fit.kkt = at.is_float32 ? kInfinity : at.kkt;
   fit.is_settled = has_settled(at.unsettled, objective.problem().tolerance());
   fit.train_score = per_loss * at.train_loss / scaling.train_weight;
   fit.test_score = scaling.test_weight > 0 ? per_loss * at.test_loss / scaling.test_weight : 0;

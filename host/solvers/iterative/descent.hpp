@@ -14,7 +14,7 @@ struct Job {
   double lambda;
   Stencil start;
   /// Whether to start with float32 passes, if the objective has rough rows.
-  bool is_rough = false;
+  bool is_float32 = false;
 };
 
 /// Two vectors for each model; see StoreModels.
@@ -71,8 +71,8 @@ class Descent {
   /// Sets the next trials. Without a preconditioner, quasi-Newton steps use a diagonal one.
   void step(Preconditioner* preconditioner);
 
-  /// Passes and steps until all have finished or `most_passes` are spent.
-  void run(Preconditioner* preconditioner, Index most_passes);
+  /// Passes and steps until all have finished or `max_passes` are spent.
+  void run(Preconditioner* preconditioner, Index max_passes);
 
   Mat points() const { return iterates_.point; }
   Mat directions() const { return iterates_.direction; }

@@ -32,10 +32,10 @@ void remove_null_space(const Spectrum& spectrum, const Scaling& scaling, std::sp
     if (spectrum.values[k] > 0) continue;
     const double* v = &spectrum.vectors[k * terms];
     double along = 0;
-    for (Index j = 0; j < terms; ++j) along += v[j] * beta[1 + j] * scaling.unit[j];
+    for (Index j = 0; j < terms; ++j) along += v[j] * beta[1 + j] * scaling.sd[j];
     for (Index j = 0; j < terms; ++j) {
-      if (scaling.unit[j] == 0) continue;
-      const double change = -along * v[j] / scaling.unit[j];
+      if (scaling.sd[j] == 0) continue;
+      const double change = -along * v[j] / scaling.sd[j];
       beta[1 + j] += change;
       beta[0] -= change * scaling.centre(j);
     }

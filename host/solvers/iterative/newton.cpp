@@ -15,19 +15,19 @@ void renew(Objective& objective, const Descent& descent, std::span<const Job> jo
   const Problem& problem = objective.problem();
   std::vector<Index> split_of;
   for (const Index slot : slots) split_of.push_back(jobs[slot].split);
-  const PhaseScope phase(problem.tally, "hessians");
+  const PhaseScope phase(problem.tracker, "hessians");
   measure_hessians(objective, descent.points(), slots, split_of, hessians);
   problem.backend.synchronize();
 }
 
 /// The cheap steps that cost about as much as forming and factorising a model's own Hessian.
 Index patience(const Objective& objective, bool has_shared) {
-  constexpr Index kMostPatience = 500;
+  constexpr Index kMaxPatience = 500;
   const Index order = own_hessian_order(objective);
   const Index rows = objective.problem().rows();
   if (order == 0) return std::numeric_limits<Index>::max();
-  const Index passes = std::clamp<Index>(order / 4 + order * order / (12 * rows),
-                                         has_shared ? 16 : 1, kMostPatience);
+  const Index passes =
+      std::clamp<Index>(order / 4 + order * order / (12 * rows), has_shared ? 16 : 1, kMaxPatience);
   // Unless the data is tall, a proximal step costs far more than its pass.
   return has_shared && objective.path().has_lasso() ? std::min(passes, 8 + rows / order) : passes;
 }
@@ -52,13 +52,13 @@ void measure_own_hessians(Objective& objective, const Descent& descent, std::spa
 }
 
 void run_newton(Objective& objective, Descent& descent, std::span<const Job> jobs, Mats hessians,
-                Index most_passes) {
+                Index max_passes) {
   // A Hessian costs order / 4 passes, so small ones are renewed at every step.
   const Index order = hessians.first.rows;
   const Index interval = std::clamp<Index>((order - 1) / 12, 1, 6);
   Preconditioner preconditioner = own_preconditioner(objective, jobs, hessians);
   std::vector<Index> due(jobs.size(), 1 + interval);
-  for (Index pass = 1; pass <= most_passes && !descent.is_finished(); ++pass) {
+  for (Index pass = 1; pass <= max_passes && !descent.is_finished(); ++pass) {
     descent.pass(&preconditioner);
     std::vector<Index> slots = descent.moved();
     std::erase_if(slots, [&](Index slot) { return pass < due[slot]; });
@@ -76,24 +76,24 @@ void run_newton(Objective& objective, Descent& descent, std::span<const Job> job
 
 std::vector<ModelState> solve_by_newton(Objective& objective, const Store& store,
                                         std::span<const Job> jobs, double tolerance,
-                                        Index most_passes) {
+                                        Index max_passes) {
   const Index size = own_hessian_order(objective);
   const Matrices hessians(objective.problem().backend, size, size, std::ssize(jobs));
   Descent descent(objective, store, jobs, Descent::Steps::quasi_newton, tolerance);
   measure_own_hessians(objective, descent, jobs, hessians.all());
-  run_newton(objective, descent, jobs, hessians.all(), most_passes);
+  run_newton(objective, descent, jobs, hessians.all(), max_passes);
   return descent.finish();
 }
 
 std::vector<ModelState> solve_patiently(Objective& objective, const Store& store,
                                         std::span<const Job> jobs, Preconditioner* shared,
-                                        double tolerance, Index most_passes) {
+                                        double tolerance, Index max_passes) {
   // A model that stalls this far from its optimum had a wild start, where its Hessian vanished.
-  constexpr double kLeastLost = 1e-4;
+  constexpr double kMinLost = 1e-4;
   const Descent::Steps steps = Descent::steps_of(objective.problem().options);
   const Index first_passes = steps == Descent::Steps::quasi_newton
-                                 ? std::min(patience(objective, shared != nullptr), most_passes)
-                                 : most_passes;
+                                 ? std::min(patience(objective, shared != nullptr), max_passes)
+                                 : max_passes;
   std::vector<ModelState> finished;
   std::vector<Job> left;
   {
@@ -102,7 +102,7 @@ std::vector<ModelState> solve_patiently(Objective& objective, const Store& store
     const std::vector<ModelState> states = descent.finish();
     for (Index slot = 0; slot < std::ssize(states); ++slot) {
       const ModelState& state = states[slot];
-      if (descent.has_converged(slot) || first_passes == most_passes) {
+      if (descent.has_converged(slot) || first_passes == max_passes) {
         finished.push_back(state);
       } else {
         left.push_back(
@@ -110,17 +110,17 @@ std::vector<ModelState> solve_patiently(Objective& objective, const Store& store
       }
     }
   }
-  const Index passes_left = most_passes - first_passes;
+  const Index passes_left = max_passes - first_passes;
   for (const bool is_last_try : {false, true}) {
     const std::vector<Job> all = std::exchange(left, {});
     const Index most = newton_batch_size(objective, std::ssize(all));
     for (Index first = 0; first < std::ssize(all); first += most) {
-      objective.problem().tally.use_method("newton");
+      objective.problem().tracker.use_method("newton");
       const auto some = std::span(all).subspan(first, std::min(most, std::ssize(all) - first));
       for (const ModelState& state :
            solve_by_newton(objective, store, some, tolerance, passes_left)) {
         const bool is_lost =
-            state.at.kkt > std::max(kLeastLost, tolerance) && state.passes < passes_left;
+            state.at.kkt > std::max(kMinLost, tolerance) && state.passes < passes_left;
         if (is_lost && !is_last_try) {
           left.push_back({state.column, state.split, state.lambda, {}});
         } else {

@@ -12,12 +12,12 @@ void measure_own_hessians(Objective& objective, const Descent& descent, std::spa
 
 /// Runs `descent`, a quasi-Newton descent of `jobs`, starting with hessians[k] for job k.
 void run_newton(Objective& objective, Descent& descent, std::span<const Job> jobs, Mats hessians,
-                Index most_passes);
+                Index max_passes);
 
 /// Solves `jobs` with Hessians of their own from the start, and writes them to the store.
 std::vector<ModelState> solve_by_newton(Objective& objective, const Store& store,
                                         std::span<const Job> jobs, double tolerance,
-                                        Index most_passes);
+                                        Index max_passes);
 
 /// Solves `jobs` by the steps that the options ask for, with `shared` or else a diagonal
 /// preconditioner. A model that this does not suit gets Hessians of its own, if they are
@@ -25,7 +25,7 @@ std::vector<ModelState> solve_by_newton(Objective& objective, const Store& store
 /// no order.
 std::vector<ModelState> solve_patiently(Objective& objective, const Store& store,
                                         std::span<const Job> jobs, Preconditioner* shared,
-                                        double tolerance, Index most_passes);
+                                        double tolerance, Index max_passes);
 
 /// A preconditioner with each job's own Hessian, split and lambda.
 Preconditioner own_preconditioner(const Objective& objective, std::span<const Job> jobs,

@@ -9,7 +9,7 @@
 namespace glmsweep::detail {
 namespace {
 
-constexpr Index kMostNullPasses = 500;
+constexpr Index kMaxNullPasses = 500;
 
 }  // namespace
 
@@ -22,7 +22,7 @@ Fits fit_unpenalised(const Design& design, const GridPath& path) {
   const Store store(objective, problem.splits());
   std::vector<Job> jobs;
   for (Index split = 0; split < problem.splits(); ++split) jobs.push_back({split, split, 0, {}});
-  solve_patiently(objective, store, jobs, nullptr, kNullTolerance, kMostNullPasses);
+  solve_patiently(objective, store, jobs, nullptr, kNullTolerance, kMaxNullPasses);
 
   Fits small(problem.splits(), 1, problem.outputs(), alone.terms);
   const std::vector<double> vectors = store.download_certified();
@@ -41,13 +41,13 @@ Fits fit_unpenalised(const Design& design, const GridPath& path) {
   return fits;
 }
 
-double least_lambda_to_select_nothing(const Design& design, const GridPath& path) {
+double lambda_max(const Design& design, const GridPath& path) {
   Fits fits = fit_unpenalised(design, path);
   const GridPath at_one{path.degree, path.terms, path.l1_ratio, {1}, 0, 1, path.factors};
   Objective objective(design, at_one, TileExtra::none);
   const ModelId full_fit{design.problem().partition.full_fit(), 0};
-  const std::vector<double> pulls = measure_on_rows(objective, {&full_fit, 1}, fits).back();
-  return pulls.empty() ? 0 : std::ranges::max(pulls) * (1 + kNullTolerance);
+  const std::vector<double> kkt_ratios = measure_on_rows(objective, {&full_fit, 1}, fits).back();
+  return kkt_ratios.empty() ? 0 : std::ranges::max(kkt_ratios) * (1 + kNullTolerance);
 }
 
 void copy_point(const Fits& from, Index from_point, Fits& to, Index to_point) {

@@ -14,7 +14,7 @@ Fits fit_unpenalised(const Design& design, const GridPath& path);
 
 /// The smallest lambda at which the L1 penalty keeps every penalised term out of the fit to all
 /// rows, or 0 if none would enter at any lambda.
-double least_lambda_to_select_nothing(const Design& design, const GridPath& path);
+double lambda_max(const Design& design, const GridPath& path);
 
 /// Copies the coefficients of every split from one point to another.
 void copy_point(const Fits& from, Index from_point, Fits& to, Index to_point);

@@ -11,46 +11,46 @@ namespace {
 /// The centre of the split in which entry j varies least. Every other split shares rows with that
 /// one, so this lies within its spread too, even if one fold holds a huge outlier.
 double common_centre(std::span<const Scaling> scalings, Index j) {
-  return std::ranges::min_element(scalings, {},
-                                  [j](const Scaling& scaling) {
-                                    return std::pair(scaling.unit[j] == 0, scaling.unit[j]);
-                                  })
+  return std::ranges::min_element(
+             scalings, {},
+             [j](const Scaling& scaling) { return std::pair(scaling.sd[j] == 0, scaling.sd[j]); })
       ->centre(j);
 }
 
-Frame common_frame(const Design& design, Index terms) {
+ColumnScaling common_scaling(const Design& design, Index terms) {
   const std::span<const Scaling> scalings = design.scalings();
   const Scaling& full_fit = scalings.back();
-  Frame frame(terms);
+  ColumnScaling coordinates(terms);
   for (Index j = 0; j < terms; ++j) {
-    frame.centre[j] = common_centre(scalings, j);
-    frame.scale[j] = full_fit.unit[j] > 0 ? 1 / full_fit.unit[j] : 0;
+    coordinates.centre[j] = common_centre(scalings, j);
+    coordinates.scale[j] = full_fit.sd[j] > 0 ? 1 / full_fit.sd[j] : 0;
   }
   for (const OutlyingTerm& term : design.outlying()) {
-    if (term.term < terms) frame.centre[term.term] = term.centre;
+    if (term.term < terms) coordinates.centre[term.term] = term.centre;
   }
   if (design.problem().family == Family::gaussian) {
-    frame.centre.back() = common_centre(scalings, full_fit.target());
+    coordinates.centre.back() = common_centre(scalings, full_fit.target());
   }
-  return frame;
+  return coordinates;
 }
 
 /// For ridge on wide data, each term's spread for steps that have no Hessian.
 ///
 /// The optimum lies in the span of the rows, and so do steps that are scaled by the penalty. Steps
-/// that are scaled by each term's own spread leave that span, and only a tiny lambda pulls them
-/// back. So all terms are scaled by the penalty, except for any that are far heavier than the rest.
-void scale_by_penalty(std::span<double> unit, std::span<const double> ridge, Index rows) {
+/// that are scaled by each term's own spread leave that span, and only a tiny lambda kkt_ratios
+/// them back. So all terms are scaled by the penalty, except for any that are far heavier than the
+/// rest.
+void scale_by_penalty(std::span<double> sd, std::span<const double> ridge, Index rows) {
   constexpr double kFarHeavier = 10;
   std::vector<double> weights;
-  for (size_t j = 0; j < unit.size(); ++j) {
-    if (ridge[j] > 0) weights.push_back(square(unit[j]) / ridge[j]);
+  for (size_t j = 0; j < sd.size(); ++j) {
+    if (ridge[j] > 0) weights.push_back(square(sd[j]) / ridge[j]);
   }
   if (std::ssize(weights) <= rows) return;
   std::ranges::nth_element(weights, weights.begin() + rows, std::greater{});
   const double common = std::min(kFarHeavier * weights[rows], std::ranges::max(weights));
-  for (size_t j = 0; j < unit.size(); ++j) {
-    unit[j] = std::max(unit[j], std::sqrt(std::min(common * ridge[j], 1e200)));
+  for (size_t j = 0; j < sd.size(); ++j) {
+    sd[j] = std::max(sd[j], std::sqrt(std::min(common * ridge[j], 1e200)));
   }
 }
 
@@ -61,14 +61,15 @@ Objective::Objective(const Design& design, const GridPath& path, TileExtra extra
     : design_(design),
       path_(path),
       precision_(precision),
-      frame_(common_frame(design, path.terms)),
-      stream_(problem().source, frame_, precision == Precision::float64 ? extra : TileExtra::none) {
+      common_(common_scaling(design, path.terms)),
+      stream_(problem().source, common_,
+              precision == Precision::float64 ? extra : TileExtra::none) {
   const Problem& all = problem();
-  if (precision == Precision::float32) narrow_stream_.emplace(all.source, frame_, extra);
+  if (precision == Precision::float32) narrow_stream_.emplace(all.source, common_, extra);
   std::vector<Split> row_splits;
   std::vector<SplitScalars> scalars;
   std::vector<double> mean;
-  std::vector<double> unit;
+  std::vector<double> sd;
   std::vector<double> ridge;
   std::vector<double> lasso;
   std::vector<double> null_intercepts;
@@ -80,46 +81,46 @@ Objective::Objective(const Design& design, const GridPath& path, TileExtra extra
     // With an intercept, a constant target or a lone class leaves nothing to fit.
     const bool is_fixed = own.is_target_constant() && (all.options.intercept || is_gaussian);
     row_splits.push_back(all.partition.in_rows(all.partition.splits[k]));
-    scalars.push_back({own.train_weight, is_gaussian ? own.target_unit() : 1, null.curvature,
+    scalars.push_back({own.train_weight, is_gaussian ? own.target_sd() : 1, null.curvature,
                        is_gaussian ? null.score / Gaussian::kScorePerLoss : null.score,
                        !is_gaussian});
-    for (const double z : null.z) null_intercepts.push_back(z - frame_.centre.back());
+    for (const double z : null.z) null_intercepts.push_back(z - common_.centre.back());
     shares.insert(shares.end(), null.shares.begin(), null.shares.end());
     for (Index j = 0; j < terms(); ++j) {
-      mean.push_back((own.base[j] - frame_.centre[j] + own.offset[j]) * frame_.scale[j]);
-      unit.push_back(is_fixed ? 0 : own.unit[j] * frame_.scale[j]);
-      ridge.push_back(own.ridge_weight(path, j) * square(unit.back()));
-      lasso.push_back(own.lasso_weight(path, j) * unit.back());
+      mean.push_back((own.base[j] - common_.centre[j] + own.offset[j]) * common_.scale[j]);
+      sd.push_back(is_fixed ? 0 : own.sd[j] * common_.scale[j]);
+      ridge.push_back(own.ridge_weight(path, j) * square(sd.back()));
+      lasso.push_back(own.lasso_weight(path, j) * sd.back());
     }
     mean.push_back(0);
-    unit.push_back(all.options.intercept && !is_fixed ? 1 : 0);
+    sd.push_back(all.options.intercept && !is_fixed ? 1 : 0);
     ridge.push_back(0);
     lasso.push_back(0);
   }
-  std::vector<double> step_unit = unit;
+  std::vector<double> step_sd = sd;
   for (Index k = 0; k < all.splits() && !path.has_lasso(); ++k) {
-    scale_by_penalty(std::span(step_unit).subspan(k * width(), width()),
+    scale_by_penalty(std::span(step_sd).subspan(k * width(), width()),
                      std::span(ridge).subspan(k * width(), width()), all.rows());
   }
   std::vector<double> typical(width(), kInfinity);
   for (const OutlyingTerm& term : design.outlying()) {
-    if (term.term < terms()) typical[term.term] = term.spread * frame_.scale[term.term];
+    if (term.term < terms()) typical[term.term] = term.spread * common_.scale[term.term];
   }
   Backend& backend = all.backend;
   typical_ = Buffer<double>(backend, typical);
   row_splits_ = Buffer<Split>(backend, row_splits);
   scalars_ = Buffer<SplitScalars>(backend, scalars);
   mean_ = Matrices(backend, width(), all.splits(), mean);
-  unit_ = Matrices(backend, width(), all.splits(), unit);
-  step_unit_ = Matrices(backend, width(), all.splits(), step_unit);
+  sd_ = Matrices(backend, width(), all.splits(), sd);
+  step_sd_ = Matrices(backend, width(), all.splits(), step_sd);
   ridge_ = Matrices(backend, width(), all.splits(), ridge);
   lasso_ = Matrices(backend, width(), all.splits(), lasso);
   null_intercepts_ = Matrices(backend, outputs(), all.splits(), null_intercepts);
   shares_ = Matrices(backend, outputs(), all.splits(), shares);
 }
 
-SplitFrames Objective::frames() const {
-  return {mean_.view(),   unit_.view(),    step_unit_.view(),
+SplitScalings Objective::scalings() const {
+  return {mean_.view(),   sd_.view(),      step_sd_.view(),
           ridge_.view(),  lasso_.view(),   null_intercepts_.view(),
           shares_.view(), scalars_.data(), typical_.data()};
 }
@@ -127,10 +128,10 @@ SplitFrames Objective::frames() const {
 void Objective::write(const double* model, ModelId id, Fits& fits) const {
   for (Index k = 0; k < outputs(); ++k, model += width()) {
     const std::span<double> beta = fits.beta(path_, id, k);
-    long double intercept = static_cast<long double>(model[terms()]) + frame_.centre.back();
+    long double intercept = static_cast<long double>(model[terms()]) + common_.centre.back();
     for (Index j = 0; j < terms(); ++j) {
-      beta[1 + j] = model[j] == 0 ? 0 : model[j] * frame_.scale[j];
-      intercept -= static_cast<long double>(frame_.centre[j]) * beta[1 + j];
+      beta[1 + j] = model[j] == 0 ? 0 : model[j] * common_.scale[j];
+      intercept -= static_cast<long double>(common_.centre[j]) * beta[1 + j];
     }
     beta[0] = static_cast<double>(intercept);
   }
@@ -175,12 +176,12 @@ void Objective::normalise_classes(ModelId id, Fits& fits) const {
 void Objective::read(const Fits& fits, ModelId id, double* model) const {
   for (Index k = 0; k < outputs(); ++k, model += width()) {
     const std::span<const double> beta = fits.beta(path_, id, k);
-    long double intercept = static_cast<long double>(beta[0]) - frame_.centre.back();
+    long double intercept = static_cast<long double>(beta[0]) - common_.centre.back();
     for (Index j = 0; j < terms(); ++j) {
       model[j] = 0;
       if (beta[1 + j] == 0) continue;
-      if (frame_.scale[j] > 0) model[j] = beta[1 + j] / frame_.scale[j];
-      intercept += static_cast<long double>(frame_.centre[j]) * beta[1 + j];
+      if (common_.scale[j] > 0) model[j] = beta[1 + j] / common_.scale[j];
+      intercept += static_cast<long double>(common_.centre[j]) * beta[1 + j];
     }
     model[terms()] = is_absent(id.split, k) ? 0 : static_cast<double>(intercept);
   }
@@ -201,12 +202,12 @@ void Objective::project_support(Mat blocks, Mats z,
   backend.launch(PickRows{blocks, support_.data(), few_blocks.view()}, blocks.cols, count);
   stream_.for_each(
       problem().all_rows(), z.first.rows,
-      [&](const Tile& tile, int lane) {
-        const Mat few = few_terms[lane].columns(0, tile.values.cols);
-        const Mat own = z[lane].block(0, 0, few.cols, blocks.cols);
+      [&](const Tile& tile, int worker) {
+        const Mat few = few_terms[worker].columns(0, tile.values.cols);
+        const Mat own = z[worker].block(0, 0, few.cols, blocks.cols);
         backend.launch(PickRows{tile.values, support_.data(), few}, few.cols, count);
         backend.multiply(Op::transposed, {few}, Op::plain, few_blocks.all(), 0, {own});
-        visit(tile, own, lane);
+        visit(tile, own, worker);
       },
       sharing());
 }
@@ -215,17 +216,17 @@ template <class Real>
 void Objective::predict(Matrix<Real> blocks, const Index* split_of, Batch<Real> z,
                         const Visitor<Real>& visit) {
   Backend& backend = problem().backend;
-  const auto hand_over = [&](const TileOf<Real>& tile, Matrix<Real> own, int lane) {
+  const auto hand_over = [&](const TileOf<Real>& tile, Matrix<Real> own, int worker) {
     visit(tile,
           {problem().family, own, blocks, split_of, row_splits_.data(), tile.first_row, tile.target,
-           tile.weight, frame_.centre.back(), backend.tuning().chunk_rows, outputs()},
-          lane);
+           tile.weight, common_.centre.back(), backend.tuning().chunk_rows, outputs()},
+          worker);
   };
-  const auto project = [&](const TileOf<Real>& tile, int lane) {
-    const Matrix<Real> own = z[lane].block(0, 0, tile.values.cols, blocks.cols);
+  const auto project = [&](const TileOf<Real>& tile, int worker) {
+    const Matrix<Real> own = z[worker].block(0, 0, tile.values.cols, blocks.cols);
     backend.multiply(Op::transposed, {tile.values.top(terms())}, Op::plain, {blocks.top(terms())},
                      0, {own});
-    hand_over(tile, own, lane);
+    hand_over(tile, own, worker);
   };
   if constexpr (std::is_same_v<Real, float>) {
     narrow_stream_->for_each(problem().all_rows(), z.first.rows, project, sharing());

@@ -18,14 +18,14 @@ class Objective {
   const Scaling& scaling(Index split) const { return design_.scalings()[split]; }
   Precision precision() const { return precision_; }
   /// Lets a float64 objective take float32 passes too, for steps that certify nothing.
-  void add_rough_rows() { narrow_stream_.emplace(problem().source, frame_, TileExtra::cache); }
-  bool has_rough_rows() const { return narrow_stream_ && precision_ == Precision::float64; }
-  Index terms() const { return frame_.terms(); }
+  void add_float32_rows() { narrow_stream_.emplace(problem().source, common_, TileExtra::cache); }
+  bool has_float32_rows() const { return narrow_stream_ && precision_ == Precision::float64; }
+  Index terms() const { return common_.terms(); }
   Index outputs() const { return problem().outputs(); }
   /// The entries of one output's block, and of a model's vector.
   Index width() const { return terms() + 1; }
   Index size() const { return outputs() * width(); }
-  SplitFrames frames() const;
+  SplitScalings scalings() const;
 
   /// Between a model's vector and its coefficients in `fits`.
   void write(const double* model, ModelId id, Fits& fits) const;
@@ -35,43 +35,43 @@ class Objective {
   void set_support(std::span<const Index> terms) { support_ = {problem().backend, terms}; }
 
   /// The tiles that are in progress at once.
-  Index lanes() const { return problem().source.lanes(sharing()); }
+  Index workers() const { return problem().source.workers(sharing()); }
   /// The rows of a tile for which the caller needs this many doubles a row.
   Index tile_rows(Index doubles_per_row) const;
 
   template <class Real>
   using Visitor = std::function<void(const TileOf<Real>&, const Predictions<Real>&, int)>;
-  /// Calls visit(tile, predictions, lane) for all rows, with z = X blocks in z[lane]. `blocks` has
-  /// a column for each output of each model, and `split_of` is on the device.
+  /// Calls visit(tile, predictions, worker) for all rows, with z = X blocks in z[worker]. `blocks`
+  /// has a column for each output of each model, and `split_of` is on the device.
   template <class Real>
   void predict(Matrix<Real> blocks, const Index* split_of, Batch<Real> z,
                const Visitor<Real>& visit);
 
  private:
-  /// With many terms, a gradient for each lane would cost more than the lane's few rows.
+  /// With many terms, a gradient for each worker would cost more than the worker's few rows.
   Sharing sharing() const {
-    constexpr Index kMostTermsInLanes = 4096;
-    return terms() > std::max(kMostTermsInLanes, problem().rows()) ? Sharing::calls
-                                                                   : Sharing::tiles;
+    constexpr Index kMaxTermsInWorkers = 4096;
+    return terms() > std::max(kMaxTermsInWorkers, problem().rows()) ? Sharing::calls
+                                                                    : Sharing::tiles;
   }
   bool is_absent(Index split, Index output) const {
     return outputs() > 1 && design_.class_shares(split)[output] == 0;
   }
-  /// Calls visit(tile, z, lane) with z = X blocks, from the terms of support_ alone.
+  /// Calls visit(tile, z, worker) with z = X blocks, from the terms of support_ alone.
   void project_support(Mat blocks, Mats z, const std::function<void(const Tile&, Mat, int)>& visit);
   void normalise_classes(ModelId id, Fits& fits) const;
 
   const Design& design_;
   const GridPath& path_;
   Precision precision_;
-  Frame frame_;
+  ColumnScaling common_;
   TileStream stream_;
   std::optional<TileStreamOf<float>> narrow_stream_;
   Buffer<Split> row_splits_;
   Buffer<SplitScalars> scalars_;
   Matrices mean_;
-  Matrices unit_;
-  Matrices step_unit_;
+  Matrices sd_;
+  Matrices step_sd_;
   Matrices ridge_;
   Matrices lasso_;
   Matrices null_intercepts_;

@@ -14,7 +14,7 @@ Index softmax_columns(const Objective& objective) {
 void measure_some_hessians(Objective& objective, Mat all_models, std::span<const Index> slots,
                            std::span<const Index> split_of, Mats hessians) {
   Backend& backend = objective.problem().backend;
-  const Index lanes = objective.lanes();
+  const Index workers = objective.workers();
   const Index width = objective.width();
   const Index count = std::ssize(slots);
   const Index columns = count * objective.outputs();
@@ -24,9 +24,9 @@ void measure_some_hessians(Objective& objective, Mat all_models, std::span<const
   const Buffer<Index> picks(backend, slots);
   const Buffer<Index> splits(backend, split_of);
   const Matrices packed(backend, aligned(width), columns);
-  const Matrices z(backend, tile_rows, columns, lanes);
-  const Matrices softmax(backend, tile_rows, count * softmax_columns(objective), lanes);
-  const Matrices expanded(backend, aligned(order), is_coupled ? tile_rows : 0, lanes);
+  const Matrices z(backend, tile_rows, columns, workers);
+  const Matrices softmax(backend, tile_rows, count * softmax_columns(objective), workers);
+  const Matrices expanded(backend, aligned(order), is_coupled ? tile_rows : 0, workers);
   const GramSums sums(objective.problem(), order, tile_rows, count, objective.precision());
 
   // H = X' diag(w * curvature) X, where X includes the constant 1.
@@ -34,18 +34,18 @@ void measure_some_hessians(Objective& objective, Mat all_models, std::span<const
   backend.launch(PickColumns<double>{all_models, picks.data(), blocks}, columns, width);
   objective.predict<double>(
       blocks, splits.data(), z.all(),
-      [&](const Tile& tile, const Predictions<double>& predictions, int lane) {
-        backend.launch(Curvatures{predictions, objective.frames(), softmax[lane], is_coupled},
+      [&](const Tile& tile, const Predictions<double>& predictions, int worker) {
+        backend.launch(Curvatures{predictions, objective.scalings(), softmax[worker], is_coupled},
                        predictions.items(), predictions.chunk_width());
         for (Index k = 0; k < count; ++k) {
           const Mat own = predictions.z.columns(k * objective.outputs(), objective.outputs());
           if (!is_coupled) {
-            sums.add(k, tile.values.top(width), own.data, lane);
+            sums.add(k, tile.values.top(width), own.data, worker);
             continue;
           }
-          const Mat rows = expanded[lane].block(0, 0, order, tile.values.cols);
+          const Mat rows = expanded[worker].block(0, 0, order, tile.values.cols);
           backend.launch(ExpandRows{tile.values.top(width), own, rows}, rows.cols, width);
-          sums.add(k, rows, nullptr, lane);
+          sums.add(k, rows, nullptr, worker);
         }
       });
   for (Index k = 0; k < count; ++k) {
@@ -56,36 +56,37 @@ void measure_some_hessians(Objective& objective, Mat all_models, std::span<const
 
 }  // namespace
 
-GradientPass::GradientPass(Objective& objective, Index most_models) : objective_(objective) {
+GradientPass::GradientPass(Objective& objective, Index max_models) : objective_(objective) {
   Backend& backend = objective.problem().backend;
   const Index outputs = objective.outputs();
-  const Index tile_rows = objective.tile_rows(most_models * (outputs + softmax_columns(objective)));
+  const Index tile_rows = objective.tile_rows(max_models * (outputs + softmax_columns(objective)));
   chunks_ = ceil_div(tile_rows, backend.tuning().chunk_rows);
   const bool is_exact = objective.precision() == Precision::float64;
-  if (is_exact) exact_ = make_scratch<double>(tile_rows, most_models);
-  if (!is_exact || objective.has_rough_rows())
-    narrow_ = make_scratch<float>(tile_rows, most_models);
+  if (is_exact) exact_ = make_scratch<double>(tile_rows, max_models);
+  if (!is_exact || objective.has_float32_rows())
+    narrow_ = make_scratch<float>(tile_rows, max_models);
   const Index each = outputs * aligned(objective.terms()) + chunks_ * (kLossEntries + outputs);
-  partials_ = Buffer<double>(backend, objective.lanes() * most_models * each);
-  out_ = Matrices(backend, objective.size() + kLossEntries, most_models);
+  partials_ = Buffer<double>(backend, objective.workers() * max_models * each);
+  out_ = Matrices(backend, objective.size() + kLossEntries, max_models);
 }
 
 Index GradientPass::footprint(const Objective& objective) {
   const Tuning& tuning = objective.problem().backend.tuning();
-  return objective.size() * (2 + objective.lanes()) +
-         objective.lanes() * tuning.min_tile_rows *
+  return objective.size() * (2 + objective.workers()) +
+         objective.workers() * tuning.min_tile_rows *
              (objective.outputs() + softmax_columns(objective));
 }
 
 template <class Real>
-GradientPass::Scratch<Real> GradientPass::make_scratch(Index tile_rows, Index most_models) const {
+GradientPass::Scratch<Real> GradientPass::make_scratch(Index tile_rows, Index max_models) const {
   Backend& backend = objective_.problem().backend;
-  const Index lanes = objective_.lanes();
-  const Index columns = most_models * objective_.outputs();
-  return {{backend, aligned(objective_.width()), columns},
-          {backend, tile_rows, columns, lanes},
-          {backend, tile_rows, most_models * softmax_columns(objective_), lanes},
-          {backend, aligned(objective_.terms()), std::is_same_v<Real, float> ? columns : 0, lanes}};
+  const Index workers = objective_.workers();
+  const Index columns = max_models * objective_.outputs();
+  return {
+      {backend, aligned(objective_.width()), columns},
+      {backend, tile_rows, columns, workers},
+      {backend, tile_rows, max_models * softmax_columns(objective_), workers},
+      {backend, aligned(objective_.terms()), std::is_same_v<Real, float> ? columns : 0, workers}};
 }
 
 template <class Real>
@@ -98,20 +99,20 @@ void GradientPass::add_tiles(const Scratch<Real>& scratch, Mat vectors, const In
   backend.launch(PickColumns<Real>{vectors, picks, blocks}, columns, blocks.rows);
   objective_.predict<Real>(
       blocks, split_of, scratch.z.all(),
-      [&](const TileOf<Real>& tile, const Predictions<Real>& all, int lane) {
-        const Mats own = sums.slice(lane * chunks_, chunks_);
+      [&](const TileOf<Real>& tile, const Predictions<Real>& all, int worker) {
+        const Mats own = sums.slice(worker * chunks_, chunks_);
         backend.launch(all.outputs == 1
                            ? Kernel{Residuals<Real>{all, own}}
-                           : Kernel{SoftmaxResiduals<Real>{all, objective_.frames().shares,
-                                                           scratch.softmax[lane], own}},
+                           : Kernel{SoftmaxResiduals<Real>{all, objective_.scalings().shares,
+                                                           scratch.softmax[worker], own}},
                        all.items(), all.chunk_width());
         const Batch<Real> x{tile.values.top(terms)};
         if constexpr (std::is_same_v<Real, float>) {
-          const Mat32 part = scratch.products[lane].block(0, 0, terms, columns);
+          const Mat32 part = scratch.products[worker].block(0, 0, terms, columns);
           backend.multiply(Op::plain, x, Op::plain, {all.z}, 0, {part});
-          backend.launch(MoveIntoSum{part, gradients[lane]}, columns, terms);
+          backend.launch(MoveIntoSum{part, gradients[worker]}, columns, terms);
         } else {
-          backend.multiply(Op::plain, x, Op::plain, {all.z}, 1, {gradients[lane]});
+          backend.multiply(Op::plain, x, Op::plain, {all.z}, 1, {gradients[worker]});
         }
       });
 }
@@ -120,14 +121,14 @@ Mat GradientPass::run(Mat vectors, const Index* picks, const Index* split_of, In
                       Index rough) {
   const Problem& problem = objective_.problem();
   Backend& backend = problem.backend;
-  const Index lanes = objective_.lanes();
+  const Index workers = objective_.workers();
   const Index terms = objective_.terms();
   const Index columns = models * objective_.outputs();
   const Index entries = kLossEntries + objective_.outputs();
   const Mats gradients{
-      {partials_.data(), terms, columns, aligned(terms)}, lanes, aligned(terms) * columns};
+      {partials_.data(), terms, columns, aligned(terms)}, workers, aligned(terms) * columns};
   const Mats sums{
-      {gradients[lanes].data, entries, models, entries}, lanes * chunks_, entries * models};
+      {gradients[workers].data, entries, models, entries}, workers * chunks_, entries * models};
   backend.zero(partials_.data(),
                (sums[sums.count].data - partials_.data()) * Index{sizeof(double)});
   const auto add = [&](const auto& scratch, Index first, Index count) {
@@ -144,7 +145,7 @@ Mat GradientPass::run(Mat vectors, const Index* picks, const Index* split_of, In
   const Mat out = out_.view().columns(0, models);
   backend.launch(CollectPass{gradients, sums, out}, columns, objective_.width());
   problem.sum_over_ranks(out.data, out.rows * models);
-  problem.tally.count_batch(models);
+  problem.tracker.count_batch(models);
   return out;
 }
 
@@ -152,14 +153,14 @@ void measure_hessians(Objective& objective, Mat models, std::span<const Index> s
                       std::span<const Index> split_of, Mats hessians) {
   const Tuning& tuning = objective.problem().backend.tuning();
   const Index count = std::ssize(slots);
-  const Index each = tuning.lanes * hessians.stride + GradientPass::footprint(objective);
+  const Index each = tuning.workers * hessians.stride + GradientPass::footprint(objective);
   const Index most = batch_size(tuning.batch_bytes, each, count);
   for (Index first = 0; first < count; first += most) {
     const Index some = std::min(most, count - first);
     measure_some_hessians(objective, models, slots.subspan(first, some),
                           split_of.subspan(first, some), hessians);
   }
-  objective.problem().tally.count_hessians(count);
+  objective.problem().tracker.count_hessians(count);
 }
 
 }  // namespace glmsweep::detail

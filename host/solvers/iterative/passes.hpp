@@ -9,7 +9,7 @@ namespace glmsweep::detail {
 /// It holds its scratch, so a pass allocates nothing.
 class GradientPass {
  public:
-  GradientPass(Objective& objective, Index most_models);
+  GradientPass(Objective& objective, Index max_models);
 
   /// The doubles that it holds for each model.
   static Index footprint(const Objective& objective);
@@ -23,7 +23,7 @@ class GradientPass {
   template <class Real>
   struct Scratch {
     MatricesOf<Real> blocks;
-    /// The rest are for each lane.
+    /// The rest are for each worker.
     MatricesOf<Real> z;
     MatricesOf<Real> softmax;
     /// In float32: one tile's part of the gradients.
@@ -31,7 +31,7 @@ class GradientPass {
   };
 
   template <class Real>
-  Scratch<Real> make_scratch(Index tile_rows, Index most_models) const;
+  Scratch<Real> make_scratch(Index tile_rows, Index max_models) const;
   template <class Real>
   void add_tiles(const Scratch<Real>& scratch, Mat vectors, const Index* picks,
                  const Index* split_of, Mats gradients, Mats sums);

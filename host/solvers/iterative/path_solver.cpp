@@ -26,18 +26,18 @@ class PathSolver {
         path_(objective.path()),
         tolerance_(tolerance),
         fits_(fits),
-        ladder_(plan_ladder(path_.lambdas, Stencil::kMostNodes)),
+        schedule_(plan_schedule(path_.lambdas, Stencil::kMaxNodes)),
         store_(objective, (1 + path_.points) * problem_.splits()),
         steps_(Descent::steps_of(options_)),
         passes_(store_.guesses().cols),
         is_resumed_(store_.guesses().cols),
         is_unwritten_(store_.guesses().cols) {
-    const Index anchors = std::ssize(ladder_[0]);
+    const Index coarse_points = std::ssize(schedule_[0]);
     const Index order = shared_hessian_order(objective);
     if (steps_ == Descent::Steps::quasi_newton && order > 0 &&
-        batch_size(batch_bytes() + problem_.backend.tuning().batch_bytes, order * order, anchors) ==
-            anchors) {
-      hessians_ = Matrices(problem_.backend, order, order, anchors);
+        batch_size(batch_bytes() + problem_.backend.tuning().batch_bytes, order * order,
+                   coarse_points) == coarse_points) {
+      hessians_ = Matrices(problem_.backend, order, order, coarse_points);
     }
   }
 
@@ -53,19 +53,20 @@ class PathSolver {
   }
 
   void solve() {
-    problem_.tally.use_method(steps_ == Descent::Steps::accelerated ? "gd"
-                              : !has_hessians()                     ? "lbfgs"
-                              : path_.has_lasso()                   ? "proximal-quasi-newton"
-                                                                    : "quasi-newton");
+    problem_.tracker.use_method(steps_ == Descent::Steps::accelerated ? "gd"
+                                : !has_hessians()                     ? "lbfgs"
+                                : path_.has_lasso()                   ? "proximal-quasi-newton"
+                                                                      : "quasi-newton");
     if (are_finished(problem_, {&fits_, 1}, path_, 0, problem_.splits())) {
-      return problem_.tally.finish_models(path_.points * problem_.splits());
+      return problem_.tracker.finish_models(path_.points * problem_.splits());
     }
     read_resumed();
     {
       const Checkpoint::Saver saver(problem_.checkpoint, [this] { write_finished(); });
-      solve_anchors();
-      solve_folds_at_anchors();
-      for (const auto& level : std::span(ladder_).subspan(1)) solve_level(level, problem_.splits());
+      solve_coarse_full_fits();
+      solve_coarse_folds();
+      for (const auto& level : std::span(schedule_).subspan(1))
+        solve_level(level, problem_.splits());
     }
     write_finished();
     measure_on_rows(objective_, unmeasured_, fits_);
@@ -107,10 +108,10 @@ class PathSolver {
   /// Adds what rounding could hide to the certificate.
   void allow_for_float32(ModelId id) {
     const Scaling& scaling = objective_.scaling(id.split);
-    const double unit = problem_.family == Family::gaussian ? scaling.target_unit() : 1;
+    const double sd = problem_.family == Family::gaussian ? scaling.target_sd() : 1;
     double allowance = 0;
     for (Index k = 0; k < fits_.outputs; ++k) {
-      allowance = std::max(allowance, float32_allowance(scaling, unit, fits_.beta(path_, id, k)));
+      allowance = std::max(allowance, float32_allowance(scaling, sd, fits_.beta(path_, id, k)));
     }
     fits_.fit(path_, id).kkt += allowance;
   }
@@ -119,7 +120,7 @@ class PathSolver {
   Index batch_bytes() const {
     const Tuning& tuning = problem_.backend.tuning();
     const bool may_cache =
-        problem_.most_rows() * path_.terms * Index{sizeof(float)} <= tuning.cache_bytes;
+        problem_.max_rows() * path_.terms * Index{sizeof(float)} <= tuning.cache_bytes;
     return tuning.batch_bytes * (may_cache ? 1 : 4);
   }
   bool has_hessians() const { return hessians_.size() > 0; }
@@ -135,21 +136,21 @@ class PathSolver {
   /// if the penalty bounds that part (by terms * tolerance / lambda in a prediction), or if there
   /// are many rows a term and they are far from being fitted exactly.
   bool may_seed_folds(Index point) const {
-    constexpr double kMostLeak = 0.01;
+    constexpr double kMaxLeak = 0.01;
     constexpr Index kRowsPerTerm = 20;
-    constexpr double kLeastScoreLeft = 0.2;
+    constexpr double kMinScoreLeft = 0.2;
     const Index full_fit = problem_.partition.full_fit();
     const Scaling& scaling = objective_.scaling(full_fit);
     double leak = 0;
     for (Index j = 0; j < path_.terms; ++j) {
-      if (scaling.unit[j] == 0) continue;
+      if (scaling.sd[j] == 0) continue;
       const double weight = scaling.ridge_weight(path_, j) + scaling.lasso_weight(path_, j);
       leak += tolerance_ / (path_.lambdas[point] * weight);
     }
-    return leak <= kMostLeak ||
+    return leak <= kMaxLeak ||
            (problem_.rows() >= kRowsPerTerm * objective_.outputs() * path_.terms &&
             fits_.fit(path_, {full_fit, point}).train_score >=
-                kLeastScoreLeft * null_model(objective_.design(), full_fit).score);
+                kMinScoreLeft * null_model(objective_.design(), full_fit).score);
   }
 
   bool has_every_class(Index split) const {
@@ -157,29 +158,29 @@ class PathSolver {
            std::ranges::count(objective_.design().class_shares(split), 0.0) == 0;
   }
 
-  Job job(const Rung& rung, Index split) const {
+  Job job(const ScheduledPoint& entry, Index split) const {
     const Index full_fit = problem_.partition.full_fit();
-    if (const Index column = column_of(rung.point, split); is_resumed_[column]) {
-      return {column, split, path_.lambdas[rung.point], store_.from_guess(column)};
+    if (const Index column = column_of(entry.point, split); is_resumed_[column]) {
+      return {column, split, path_.lambdas[entry.point], store_.from_guess(column)};
     }
-    Stencil start = has_start_ && rung.start.empty() ? store_.from_guess(split) : Stencil{};
-    for (const Node& node : rung.start) {
+    Stencil start = has_start_ && entry.start.empty() ? store_.from_guess(split) : Stencil{};
+    for (const Node& node : entry.start) {
       start.column[start.nodes] = column_of(node.point, split);
       start.weight[start.nodes++] = node.weight;
     }
-    if (rung.start.empty() && split != full_fit && has_every_class(split) &&
-        may_seed_folds(rung.point)) {
-      start = store_.from_guess(column_of(rung.point, full_fit));
+    if (entry.start.empty() && split != full_fit && has_every_class(split) &&
+        may_seed_folds(entry.point)) {
+      start = store_.from_guess(column_of(entry.point, full_fit));
     }
-    return {column_of(rung.point, split), split, path_.lambdas[rung.point], start,
-            !may_start_converged(rung, split)};
+    return {column_of(entry.point, split), split, path_.lambdas[entry.point], start,
+            !may_start_converged(entry, split)};
   }
 
   /// A level's starts are far better than those of the level before.
-  bool may_start_converged(const Rung& rung, Index split) const {
+  bool may_start_converged(const ScheduledPoint& entry, Index split) const {
     constexpr Index kFewPasses = 2;
-    return std::ranges::any_of(rung.start, [&](const Node& node) {
-      return node.weight > StartModels::kLeastNearWeight &&
+    return std::ranges::any_of(entry.start, [&](const Node& node) {
+      return node.weight > StartModels::kMinNearWeight &&
              passes_[column_of(node.point, split)] <= kFewPasses;
     });
   }
@@ -190,15 +191,16 @@ class PathSolver {
       fits_.fit(path_, id_of(state.column)).stage = Stage::open;
       is_unwritten_[state.column] = true;
       passes_[state.column] = state.passes;
-      if (state.at.is_rough) unmeasured_.push_back(id_of(state.column));
+      if (state.at.is_float32) unmeasured_.push_back(id_of(state.column));
     }
-    problem_.tally.finish_models(std::ssize(states));
+    problem_.tracker.finish_models(std::ssize(states));
   }
 
   /// The fits to all rows at the anchors, from the null model. It leaves their Hessians behind.
-  void solve_anchors() {
+  void solve_coarse_full_fits() {
     std::vector<Job> jobs;
-    for (const Rung& rung : ladder_[0]) jobs.push_back(job(rung, problem_.partition.full_fit()));
+    for (const ScheduledPoint& entry : schedule_[0])
+      jobs.push_back(job(entry, problem_.partition.full_fit()));
     if (!has_hessians()) {
       return finish(
           solve_patiently(objective_, store_, jobs, nullptr, tolerance_, options_.max_iterations));
@@ -214,16 +216,16 @@ class PathSolver {
   }
 
   /// Those that may start from the fit to all rows go together; the others follow their own path.
-  void solve_folds_at_anchors() {
+  void solve_coarse_folds() {
     const Index folds = problem_.partition.full_fit();
-    const std::span<const Rung> anchors = ladder_[0];
+    const std::span<const ScheduledPoint> coarse_points = schedule_[0];
     const auto rest = std::ranges::find_if_not(
-        anchors, [&](const Rung& rung) { return may_seed_folds(rung.point); });
-    solve_level({anchors.begin(), rest}, folds);
-    for (auto anchor = rest; anchor != anchors.end(); ++anchor) {
-      Rung rung = *anchor;
-      if (anchor != anchors.begin()) rung.start = {{std::prev(anchor)->point, 1}};
-      solve_level({&rung, 1}, folds);
+        coarse_points, [&](const ScheduledPoint& entry) { return may_seed_folds(entry.point); });
+    solve_level({coarse_points.begin(), rest}, folds);
+    for (auto coarse = rest; coarse != coarse_points.end(); ++coarse) {
+      ScheduledPoint entry = *coarse;
+      if (coarse != coarse_points.begin()) entry.start = {{std::prev(coarse)->point, 1}};
+      solve_level({&entry, 1}, folds);
     }
   }
 
@@ -239,29 +241,29 @@ class PathSolver {
   }
 
   /// Solves the first `splits` splits at each rung.
-  void solve_level(std::span<const Rung> level, Index splits) {
+  void solve_level(std::span<const ScheduledPoint> level, Index splits) {
     if (splits == 0) return;
     const Index factor =
         has_hessians() ? Preconditioner::footprint(objective_, hessians_.view().rows) : 0;
     const Index most = batch_size(batch_bytes(), splits * Descent::footprint(objective_) + factor,
                                   std::ssize(level));
     for (Index first = 0; first < std::ssize(level); first += most) {
-      solve_rungs(level.subspan(first, std::min(most, std::ssize(level) - first)), splits);
+      solve_points(level.subspan(first, std::min(most, std::ssize(level) - first)), splits);
     }
   }
 
-  void solve_rungs(std::span<const Rung> rungs, Index splits) {
+  void solve_points(std::span<const ScheduledPoint> entries, Index splits) {
     std::vector<Job> jobs;
     std::vector<FactorRecipe> recipes;
-    for (const Rung& rung : rungs) {
-      const auto resumed = is_resumed_.begin() + column_of(rung.point, 0);
+    for (const ScheduledPoint& entry : entries) {
+      const auto resumed = is_resumed_.begin() + column_of(entry.point, 0);
       if (std::count(resumed, resumed + splits, true) == splits) {
-        problem_.tally.finish_models(splits);
+        problem_.tracker.finish_models(splits);
         continue;
       }
-      for (Index split = 0; split < splits; ++split) jobs.push_back(job(rung, split));
-      recipes.push_back({rung.anchor, rung.next_anchor, rung.next_share,
-                         problem_.partition.full_fit(), path_.lambdas[rung.point]});
+      for (Index split = 0; split < splits; ++split) jobs.push_back(job(entry, split));
+      recipes.push_back({entry.coarse_above, entry.coarse_below, entry.below_share,
+                         problem_.partition.full_fit(), path_.lambdas[entry.point]});
     }
     if (jobs.empty()) return;
     std::optional<Preconditioner> shared;
@@ -276,7 +278,7 @@ class PathSolver {
   const GridPath& path_;
   double tolerance_;
   Fits& fits_;
-  Ladder ladder_;
+  Schedule schedule_;
   Store store_;
   Descent::Steps steps_;
   /// What each column of the store took.
@@ -293,15 +295,15 @@ class PathSolver {
 /// Far rows and far-off scales leave float32 no digits for the rest.
 bool suits_float32(const Design& design) {
   constexpr double kRange = 1e15;
-  const double unit = design.scalings().back().target_unit();
-  return design.outlying().empty() && unit < kRange && unit > 1 / kRange;
+  const double sd = design.scalings().back().target_sd();
+  return design.outlying().empty() && sd < kRange && sd > 1 / kRange;
 }
 
 /// With few rows, a step's time is not in its pass.
-bool gains_by_rough_passes(const Design& design) {
-  constexpr Index kLeastRows = 1000;
+bool gains_by_float32_passes(const Design& design) {
+  constexpr Index kMinRows = 1000;
   const Problem& problem = design.problem();
-  return problem.options.solver == Solver::automatic && problem.rows() >= kLeastRows &&
+  return problem.options.solver == Solver::automatic && problem.rows() >= kMinRows &&
          suits_float32(design);
 }
 
@@ -319,15 +321,15 @@ void settle_float32(const Design& design, const GridPath& path, Fits& fits) {
 
 void solve_iteratively(const Design& design, const GridPath& path, const Fits* start, Fits& fits) {
   // Below this, float32 gradients are mostly rounding.
-  constexpr double kLeastFloat32Tolerance = 5e-6;
+  constexpr double kMinFloat32Tolerance = 5e-6;
   const Problem& problem = design.problem();
   const bool is_float32 = problem.options.precision == Precision::float32 && suits_float32(design);
   {
     Objective objective(design, path, TileExtra::cache,
                         is_float32 ? Precision::float32 : Precision::float64);
-    const double tolerance = is_float32 ? std::max(problem.tolerance() / 2, kLeastFloat32Tolerance)
-                                        : problem.tolerance();
-    if (!is_float32 && gains_by_rough_passes(design)) objective.add_rough_rows();
+    const double tolerance =
+        is_float32 ? std::max(problem.tolerance() / 2, kMinFloat32Tolerance) : problem.tolerance();
+    if (!is_float32 && gains_by_float32_passes(design)) objective.add_float32_rows();
     PathSolver solver(objective, tolerance, fits);
     if (start != nullptr) solver.start_from(*start);
     solver.solve();
@@ -335,7 +337,7 @@ void solve_iteratively(const Design& design, const GridPath& path, const Fits* s
   if (is_float32) settle_float32(design, path, fits);
   if (!path.has_unpenalised_point()) return;
 
-  const PhaseScope phase(problem.tally, "unpenalised");
+  const PhaseScope phase(problem.tracker, "unpenalised");
   Objective objective(design, path, TileExtra::cache);
   if (own_hessian_order(objective) > 0 && affords_grams(problem, path.terms)) {
     minimise_norms(objective, fits);

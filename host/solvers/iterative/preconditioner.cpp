@@ -10,26 +10,26 @@ namespace {
 
 /// Classes are coupled in one matrix only up to a fixed order, so that no cost grows with the
 /// square of terms x classes.
-Index useful_order(const Objective& objective, Index most_whole) {
+Index useful_order(const Objective& objective, Index max_whole) {
   constexpr Index kAlwaysCheap = 512;
-  constexpr Index kMostTerms = 4096;
+  constexpr Index kMaxTerms = 4096;
   // With L1 a matrix is worked on by one team, at a fraction of the speed of a pass.
   constexpr Index kLassoEntriesPerRow = 128;
   const Index terms = objective.terms();
   const Index rows = objective.problem().rows();
-  const bool pays = terms <= std::min(kMostTerms, rows);
-  if (objective.size() <= most_whole) return objective.size();
+  const bool pays = terms <= std::min(kMaxTerms, rows);
+  if (objective.size() <= max_whole) return objective.size();
   if (!objective.path().has_lasso()) return terms <= kAlwaysCheap || pays ? objective.width() : 0;
   return objective.outputs() == 1 && pays && terms * terms <= kLassoEntriesPerRow * rows
              ? objective.width()
              : 0;
 }
 
-/// Forming and factorising one takes a few matrices, and up to two more in each lane.
-Index hessian_order(const Objective& objective, Index most_whole) {
+/// Forming and factorising one takes a few matrices, and up to two more in each worker.
+Index hessian_order(const Objective& objective, Index max_whole) {
   const Tuning& tuning = objective.problem().backend.tuning();
-  for (const Index order : {useful_order(objective, most_whole), useful_order(objective, 0)}) {
-    const Index doubles = (4 + 2 * tuning.lanes) * order * order;
+  for (const Index order : {useful_order(objective, max_whole), useful_order(objective, 0)}) {
+    const Index doubles = (4 + 2 * tuning.workers) * order * order;
     if (doubles * Index{sizeof(double)} <= tuning.memory_bytes / 4) return order;
   }
   return 0;
@@ -63,21 +63,21 @@ void Preconditioner::build() {
   const Index order = hessians_.first.rows;
   recipes_on_device_.upload(recipes_);
   backend_.launch(
-      BuildFactors{hessians_, objective_.frames(), recipes_on_device_.data(), matrices_.all()},
+      BuildFactors{hessians_, objective_.scalings(), recipes_on_device_.data(), matrices_.all()},
       std::ssize(recipes_) * order, order);
 }
 
 void Preconditioner::factorise() {
   // Collinear terms make a Hessian singular, and rounding may then make it indefinite.
   constexpr double kDampingGrowth = 1e3;
-  constexpr int kMostTries = 12;
-  const double least_damping = objective_.precision() == Precision::float64 ? 1e-12 : 1e-5;
-  for (FactorRecipe& recipe : recipes_) recipe.damping = least_damping;
+  constexpr int kMaxTries = 12;
+  const double min_damping = objective_.precision() == Precision::float64 ? 1e-12 : 1e-5;
+  for (FactorRecipe& recipe : recipes_) recipe.damping = min_damping;
   if (objective_.path().has_lasso()) {
     bases_.clear();
     return build();
   }
-  for (int tries = 0; tries < kMostTries; ++tries) {
+  for (int tries = 0; tries < kMaxTries; ++tries) {
     build();
     backend_.cholesky(matrices_.all(), failed_.data());
     const std::vector<int> failed = failed_.download();

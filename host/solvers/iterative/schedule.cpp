@@ -7,17 +7,18 @@ namespace glmsweep::detail {
 namespace {
 
 /// The widest gap in log lambda between anchors that have other points between them.
-constexpr double kAnchorGap = 1.75;
+constexpr double kCoarseGap = 1.75;
 /// Interpolation may magnify the errors of its nodes by this much.
-constexpr double kMostMagnification = 4;
+constexpr double kMaxMagnification = 4;
 
-std::vector<Index> choose_anchors(std::span<const double> position) {
-  std::vector<Index> anchors{0};
+std::vector<Index> choose_coarse_points(std::span<const double> position) {
+  std::vector<Index> coarse_points{0};
   const Index last = std::ssize(position) - 1;
   for (Index l = 1; l <= last; ++l) {
-    if (l == last || position[anchors.back()] - position[l + 1] > kAnchorGap) anchors.push_back(l);
+    if (l == last || position[coarse_points.back()] - position[l + 1] > kCoarseGap)
+      coarse_points.push_back(l);
   }
-  return anchors;
+  return coarse_points;
 }
 
 std::vector<Node> lagrange(std::span<const double> position, std::span<const Index> nodes,
@@ -37,13 +38,13 @@ std::vector<Node> lagrange(std::span<const double> position, std::span<const Ind
 bool is_stable(std::span<const Node> start) {
   double magnification = 0;
   for (const Node& node : start) magnification += std::abs(node.weight);
-  return magnification <= kMostMagnification;  // False for the NaN that lambda = 0 gives.
+  return magnification <= kMaxMagnification;  // False for the NaN that lambda = 0 gives.
 }
 
 /// The highest stable order on the solved points around the gap after solved[gap].
 std::vector<Node> interpolate(std::span<const double> position, std::span<const Index> solved,
-                              Index gap, Index point, int most_nodes) {
-  for (Index count = std::min<Index>(most_nodes, std::ssize(solved)); count >= 2; --count) {
+                              Index gap, Index point, int max_nodes) {
+  for (Index count = std::min<Index>(max_nodes, std::ssize(solved)); count >= 2; --count) {
     const Index first = std::clamp<Index>(gap + 1 - count / 2, 0, std::ssize(solved) - count);
     std::vector<Node> start = lagrange(position, solved.subspan(first, count), point);
     if (is_stable(start)) return start;
@@ -53,29 +54,30 @@ std::vector<Node> interpolate(std::span<const double> position, std::span<const 
 
 }  // namespace
 
-Ladder plan_ladder(std::span<const double> lambdas, int most_nodes) {
+Schedule plan_schedule(std::span<const double> lambdas, int max_nodes) {
   std::vector<double> position;
   for (const double lambda : lambdas) position.push_back(std::log(lambda));
-  const std::vector<Index> anchors = choose_anchors(position);
+  const std::vector<Index> coarse_points = choose_coarse_points(position);
 
-  Ladder ladder(1);
-  for (Index a = 0; a < std::ssize(anchors); ++a) ladder[0].push_back({anchors[a], {}, a, a, 0});
+  Schedule schedule(1);
+  for (Index a = 0; a < std::ssize(coarse_points); ++a)
+    schedule[0].push_back({coarse_points[a], {}, a, a, 0});
 
-  for (std::vector<Index> solved = anchors; solved.size() < lambdas.size();) {
-    std::vector<Rung>& level = ladder.emplace_back();
+  for (std::vector<Index> solved = coarse_points; solved.size() < lambdas.size();) {
+    std::vector<ScheduledPoint>& level = schedule.emplace_back();
     for (Index gap = 0; gap + 1 < std::ssize(solved); ++gap) {
       const Index point = (solved[gap] + solved[gap + 1]) / 2;
       if (point == solved[gap]) continue;
-      const Index next = std::ranges::upper_bound(anchors, point) - anchors.begin();
-      const double above = position[anchors[next - 1]];
-      const double width = above - position[anchors[next]];
-      level.push_back({point, interpolate(position, solved, gap, point, most_nodes), next - 1, next,
+      const Index next = std::ranges::upper_bound(coarse_points, point) - coarse_points.begin();
+      const double above = position[coarse_points[next - 1]];
+      const double width = above - position[coarse_points[next]];
+      level.push_back({point, interpolate(position, solved, gap, point, max_nodes), next - 1, next,
                        width > 0 ? (above - position[point]) / width : 0});
     }
-    for (const Rung& rung : level) solved.push_back(rung.point);
+    for (const ScheduledPoint& entry : level) solved.push_back(entry.point);
     std::ranges::sort(solved);
   }
-  return ladder;
+  return schedule;
 }
 
 }  // namespace glmsweep::detail

@@ -14,20 +14,20 @@ struct Node {
   double weight;
 };
 
-struct Rung {
+struct ScheduledPoint {
   Index point = 0;
   /// Interpolates points of earlier levels in log lambda. Empty for an anchor.
   std::vector<Node> start;
   /// The anchors on either side, as indices into the first level, and the second one's share.
-  Index anchor = 0;
-  Index next_anchor = 0;
-  double next_share = 0;
+  Index coarse_above = 0;
+  Index coarse_below = 0;
+  double below_share = 0;
 };
 
 /// The first level holds the anchors.
-using Ladder = std::vector<std::vector<Rung>>;
+using Schedule = std::vector<std::vector<ScheduledPoint>>;
 
-/// `lambdas` descend, and the last may be 0. A start has at most `most_nodes` nodes.
-Ladder plan_ladder(std::span<const double> lambdas, int most_nodes);
+/// `lambdas` descend, and the last may be 0. A start has at most `max_nodes` nodes.
+Schedule plan_schedule(std::span<const double> lambdas, int max_nodes);
 
 }  // namespace glmsweep::detail

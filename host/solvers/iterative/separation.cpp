@@ -7,7 +7,7 @@
 namespace glmsweep::detail {
 namespace {
 
-constexpr Index kMostExaminingPasses = 300;
+constexpr Index kMaxExaminingPasses = 300;
 
 /// The maxima of SeparationEvidence for each job, given a column for each of `points` and `steps`.
 std::vector<double> gather_evidence(Objective& objective, Mat points, Mat steps,
@@ -15,15 +15,15 @@ std::vector<double> gather_evidence(Objective& objective, Mat points, Mat steps,
   Backend& backend = objective.problem().backend;
   const Index count = std::ssize(jobs);
   const Index columns = count * objective.outputs();
-  const Index lanes = objective.lanes();
+  const Index workers = objective.workers();
   const Index tile_rows = objective.tile_rows(2 * columns);
   const Index chunks = ceil_div(tile_rows, backend.tuning().chunk_rows);
   std::vector<Index> split_of;
   for (const Job& job : jobs) split_of.push_back(job.split);
   const Buffer<Index> splits(backend, split_of);
-  const Matrices z(backend, tile_rows, columns, lanes);
-  const Matrices moves(backend, tile_rows, columns, lanes);
-  Matrices parts(backend, kEvidenceEntries, count, lanes * chunks);
+  const Matrices z(backend, tile_rows, columns, workers);
+  const Matrices moves(backend, tile_rows, columns, workers);
+  Matrices parts(backend, kEvidenceEntries, count, workers * chunks);
   parts.zero();
 
   const auto blocks_of = [&](Mat vectors) {
@@ -31,16 +31,16 @@ std::vector<double> gather_evidence(Objective& objective, Mat points, Mat steps,
   };
   objective.predict<double>(
       blocks_of(points), splits.data(), z.all(),
-      [&](const Tile& tile, const Predictions<double>& predictions, int lane) {
-        const Mat own = moves[lane].top(tile.values.cols);
+      [&](const Tile& tile, const Predictions<double>& predictions, int worker) {
+        const Mat own = moves[worker].top(tile.values.cols);
         backend.multiply(Op::transposed, {tile.values.top(objective.terms())}, Op::plain,
                          {blocks_of(steps).top(objective.terms())}, 0, {own});
         backend.launch(
-            SeparationEvidence{predictions, objective.frames().shares, own, blocks_of(steps),
-                               parts.all().slice(lane * chunks, chunks)},
+            SeparationEvidence{predictions, objective.scalings().shares, own, blocks_of(steps),
+                               parts.all().slice(worker * chunks, chunks)},
             predictions.items(), predictions.chunk_width());
       });
-  objective.problem().tally.count_passes(count);
+  objective.problem().tracker.count_passes(count);
 
   std::vector<double> evidence(kEvidenceEntries * count);
   const std::vector<double> all = parts.download();
@@ -63,7 +63,7 @@ std::vector<double> examine_binomial(Objective& objective, const Store& store,
   // Close enough that a regular model's step is tiny, yet far above the damping of the Hessian,
   // which would hide the steps along a separating direction.
   constexpr double kNearOptimum = 1e-8;
-  solve_by_newton(objective, store, jobs, kNearOptimum, kMostExaminingPasses);
+  solve_by_newton(objective, store, jobs, kNearOptimum, kMaxExaminingPasses);
   const std::vector<Job> there = continued(store, jobs);
   Descent descent(objective, store, there, Descent::Steps::quasi_newton, 0);
   const Matrices hessians(objective.problem().backend, objective.width(), objective.width(),
@@ -83,11 +83,11 @@ std::vector<double> examine_multinomial(Objective& objective, const Store& store
   const Index size = objective.size();
   std::vector<Job> afresh(jobs.begin(), jobs.end());
   for (Job& job : afresh) job.start = {};
-  solve_by_newton(objective, store, afresh, kLoose, kMostExaminingPasses);
+  solve_by_newton(objective, store, afresh, kLoose, kMaxExaminingPasses);
   const std::vector<ModelState> loose =
       solve_by_newton(objective, store, continued(store, jobs), kLoose, 1);
   const std::vector<double> before = store.download_certified();
-  solve_by_newton(objective, store, continued(store, jobs), kTight, kMostExaminingPasses);
+  solve_by_newton(objective, store, continued(store, jobs), kTight, kMaxExaminingPasses);
   const std::vector<double> after = store.download_certified();
 
   std::vector<double> points;
@@ -118,7 +118,7 @@ std::vector<double> examine(Objective& objective, const Store& store, std::span<
 
 void find_separation(Objective& objective, Fits& fits) {
   // A separated model's escape is at least 1, and a regular one's is near 0.
-  constexpr double kLeastEscape = 0.5;
+  constexpr double kMinEscape = 0.5;
   const Problem& problem = objective.problem();
   const Index point = objective.path().points - 1;
   Store store(objective, problem.splits());
@@ -139,7 +139,7 @@ void find_separation(Objective& objective, Fits& fits) {
     for (Index k = 0; k < std::ssize(jobs); ++k) {
       const double* own = &evidence[k * kEvidenceEntries];
       fits.fit(objective.path(), {jobs[k].split, point}).is_separated =
-          own[kMisclassified] == 0 || own[kEscape] >= kLeastEscape;
+          own[kMisclassified] == 0 || own[kEscape] >= kMinEscape;
     }
   }
 }

@@ -19,7 +19,7 @@ std::vector<double> read_vectors(const Objective& objective, std::span<const Mod
 }
 
 void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& fits,
-                   Pulls& largest) {
+                   KktRatios& largest) {
   Backend& backend = objective.problem().backend;
   const Index count = std::ssize(models);
   std::vector<Index> lists(count);
@@ -33,14 +33,14 @@ void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& 
   const Buffer<double> lambda_of(backend, lambdas);
   const Matrices points(backend, objective.size(), count, read_vectors(objective, models, fits));
   const Index terms = objective.path().has_lasso() ? objective.terms() : 0;
-  const Matrices pulls(backend, terms, count);
+  const Matrices kkt_ratios(backend, terms, count);
   const Buffer<Measure> measures(backend, count);
 
   const Index* split_of = picks_and_splits.data() + count;
   GradientPass pass(objective, count);
   const Mat sums = pass.run(points.view(), picks_and_splits.data(), split_of, count);
-  backend.launch(MeasureModels{objective.frames(), split_of, lambda_of.data(), points.view(), sums,
-                               measures.data(), terms == 0 ? Mat{} : pulls.view()},
+  backend.launch(MeasureModels{objective.scalings(), split_of, lambda_of.data(), points.view(),
+                               sums, measures.data(), terms == 0 ? Mat{} : kkt_ratios.view()},
                  count, objective.size());
   const std::vector<Measure> found = measures.download();
   for (Index k = 0; k < count; ++k) {
@@ -49,7 +49,7 @@ void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& 
     record(objective, models[k], found[k], fits);
     fit.is_settled |= was_settled;
   }
-  const std::vector<double> all = pulls.download();
+  const std::vector<double> all = kkt_ratios.download();
   run_jobs(backend, std::ssize(largest), [&](Index split) {
     for (Index k = 0; k < count; ++k) {
       if (models[k].split != split) continue;
@@ -58,11 +58,11 @@ void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& 
       for (Index j = 0; j < terms; ++j) own[j] = std::max(own[j], all[k * terms + j]);
     }
   });
-  objective.problem().tally.finish_models(0);
+  objective.problem().tracker.finish_models(0);
 }
 
-void resume_batch(Objective& objective, std::span<const ModelId> models, double tolerance,
-                  Fits& fits) {
+void solve_batch(Objective& objective, std::span<const ModelId> models, double tolerance,
+                 Fits& fits) {
   Store store(objective, std::ssize(models));
   store.upload_guesses(read_vectors(objective, models, fits));
   std::vector<Job> jobs;
@@ -101,17 +101,18 @@ std::vector<ModelId> all_models(const Problem& problem, Index first_point, Index
   return models;
 }
 
-Pulls measure_on_rows(Objective& objective, std::span<const ModelId> models, Fits& fits) {
-  Pulls pulls(objective.problem().splits());
-  in_batches(objective, models, GradientPass::footprint(objective) + 2 * objective.size(),
-             [&](std::span<const ModelId> some) { measure_batch(objective, some, fits, pulls); });
-  return pulls;
+KktRatios measure_on_rows(Objective& objective, std::span<const ModelId> models, Fits& fits) {
+  KktRatios kkt_ratios(objective.problem().splits());
+  in_batches(
+      objective, models, GradientPass::footprint(objective) + 2 * objective.size(),
+      [&](std::span<const ModelId> some) { measure_batch(objective, some, fits, kkt_ratios); });
+  return kkt_ratios;
 }
 
-void resume(Objective& objective, std::span<const ModelId> models, double tolerance, Fits& fits) {
-  in_batches(
-      objective, models, Descent::footprint(objective) + 2 * objective.size(),
-      [&](std::span<const ModelId> some) { resume_batch(objective, some, tolerance, fits); });
+void solve_from_warm_starts(Objective& objective, std::span<const ModelId> models, double tolerance,
+                            Fits& fits) {
+  in_batches(objective, models, Descent::footprint(objective) + 2 * objective.size(),
+             [&](std::span<const ModelId> some) { solve_batch(objective, some, tolerance, fits); });
 }
 
 void certify_on_rows(const Design& design, const GridPath& path, std::span<const ModelId> models,
@@ -123,16 +124,16 @@ void certify_on_rows(const Design& design, const GridPath& path, std::span<const
   measure_on_rows(objective, models, fits);
   std::vector<ModelId> unfinished(models.begin(), models.end());
   std::erase_if(unfinished, [&](ModelId id) { return fits.fit(path, id).is_solved(tolerance); });
-  if (!unfinished.empty()) design.problem().tally.use_method("lbfgs");
-  resume(objective, unfinished, tolerance, fits);
+  if (!unfinished.empty()) design.problem().tracker.use_method("lbfgs");
+  solve_from_warm_starts(objective, unfinished, tolerance, fits);
 }
 
-double float32_allowance(const Scaling& scaling, double target_unit, std::span<const double> beta) {
+double float32_allowance(const Scaling& scaling, double target_sd, std::span<const double> beta) {
   // For the intercept, the target and the loss's own arithmetic.
   constexpr double kOtherRoundings = 8;
   double norm = 0;
-  for (Index j = 0; j + 1 < std::ssize(beta); ++j) norm += std::abs(beta[1 + j]) * scaling.unit[j];
-  return std::numeric_limits<float>::epsilon() * (kOtherRoundings + norm / target_unit);
+  for (Index j = 0; j + 1 < std::ssize(beta); ++j) norm += std::abs(beta[1 + j]) * scaling.sd[j];
+  return std::numeric_limits<float>::epsilon() * (kOtherRoundings + norm / target_sd);
 }
 
 }  // namespace glmsweep::detail

@@ -9,14 +9,15 @@ namespace glmsweep::detail {
 std::vector<ModelId> all_models(const Problem& problem, Index first_point, Index points);
 
 /// For each split, each term's largest pull over some models, or nothing; see MeasureModels.
-using Pulls = std::vector<std::vector<double>>;
+using KktRatios = std::vector<std::vector<double>>;
 
 /// Sets the certificates and scores of these models from their coefficients, in one pass. With L1,
-/// returns their pulls.
-Pulls measure_on_rows(Objective& objective, std::span<const ModelId> models, Fits& fits);
+/// returns their kkt_ratios.
+KktRatios measure_on_rows(Objective& objective, std::span<const ModelId> models, Fits& fits);
 
 /// Solves these models iteratively, from their coefficients.
-void resume(Objective& objective, std::span<const ModelId> models, double tolerance, Fits& fits);
+void solve_from_warm_starts(Objective& objective, std::span<const ModelId> models, double tolerance,
+                            Fits& fits);
 
 /// Measures these models in float64, and resumes those that do not meet the tolerance.
 void certify_on_rows(const Design& design, const GridPath& path, std::span<const ModelId> models,
@@ -24,6 +25,6 @@ void certify_on_rows(const Design& design, const GridPath& path, std::span<const
 
 /// A bound on what float32 products can hide of a model's certificate. Rounding a coefficient moves
 /// each entry of the gradient by at most as much, in standardised units.
-double float32_allowance(const Scaling& scaling, double target_unit, std::span<const double> beta);
+double float32_allowance(const Scaling& scaling, double target_sd, std::span<const double> beta);
 
 }  // namespace glmsweep::detail

@@ -14,8 +14,8 @@ class ShiftedInverse {
   ShiftedInverse(Backend& backend, Mat moments)
       : backend_(backend), moments_(moments), matrix_(backend, moments.rows, moments.rows) {
     // A has a unit diagonal, and may be singular.
-    constexpr double kLeastShift = 1e-3;
-    if (!factorise(kLeastShift)) return;
+    constexpr double kMinShift = 1e-3;
+    if (!factorise(kMinShift)) return;
     rho_ = mean_squared_pivot();
     exists_ = factorise(rho_);
     if (exists_) invert();
@@ -46,7 +46,7 @@ class ShiftedInverse {
   /// From L to W' W, with W = L^-1 solved in panels that skip its zeros.
   void invert() {
     const Index n = view().rows;
-    const Index width = ceil_div(n, Index{4} * backend_.tuning().lanes);
+    const Index width = ceil_div(n, Index{4} * backend_.tuning().workers);
     const Matrices root(backend_, n, n);
     backend_.launch(ShiftDiagonal{{}, 1, root.view()}, n, n);
     run_jobs(backend_, ceil_div(n, width), [&](Index panel) {
@@ -69,9 +69,9 @@ class ShiftedInverse {
 
 /// Whether a model is near enough to the tolerance to go on. The last ones stop at 400 steps.
 bool keeps_pace(double excess, int steps) {
-  constexpr int kMostSteps = 400;
+  constexpr int kMaxSteps = 400;
   constexpr double kStepsADigit = 40;
-  return excess <= std::pow(10, (kMostSteps - steps) / kStepsADigit);
+  return excess <= std::pow(10, (kMaxSteps - steps) / kStepsADigit);
 }
 
 void solve_together(const Problem& problem, Mat moments, const ShiftedInverse& inverse,
@@ -82,7 +82,7 @@ void solve_together(const Problem& problem, Mat moments, const ShiftedInverse& i
   const Index terms = moments.rows;
   const Index all = std::ssize(models);
   Matrices states(backend, terms, all);
-  const Matrices sides(backend, terms, all);
+  const Matrices rhs(backend, terms, all);
   const Matrices products(backend, terms, all);
   const Buffer<double> excess(backend, all);
   Buffer<AdmmModel> on_device(backend, all);
@@ -92,15 +92,15 @@ void solve_together(const Problem& problem, Mat moments, const ShiftedInverse& i
 
   for (int steps = kStepsARound; !active.empty(); steps += kStepsARound) {
     const Index count = std::ssize(active);
-    const Mat side = sides.view().columns(0, count);
+    const Mat own_rhs = rhs.view().columns(0, count);
     const Mat product = products.view().columns(0, count);
     on_device.upload(active);
     for (int step = 0; step <= kStepsARound; ++step) {
       const bool continues = step < kStepsARound;
       backend.launch(AdmmStep{batches, on_device.data(), states.view(), inverse.rho(),
-                              step > 0 ? product : Mat{}, side, continues},
+                              step > 0 ? product : Mat{}, own_rhs, continues},
                      count, terms);
-      backend.multiply(Op::plain, {continues ? inverse.view() : moments}, Op::plain, {side}, 0,
+      backend.multiply(Op::plain, {continues ? inverse.view() : moments}, Op::plain, {own_rhs}, 0,
                        {product});
     }
     backend.launch(MeasureAdmm{batches, on_device.data(), product, tolerance, excess.data()}, count,
@@ -116,7 +116,7 @@ void solve_together(const Problem& problem, Mat moments, const ShiftedInverse& i
       }
     }
     active = std::move(left);
-    problem.tally.finish_models(0);
+    problem.tracker.finish_models(0);
   }
 }
 
@@ -125,7 +125,7 @@ void solve_together(const Problem& problem, Mat moments, const ShiftedInverse& i
 std::vector<PathPoint> solve_by_admm(const Problem& problem, Mat moments,
                                      const GaussianBatch* batches,
                                      std::span<const PathPoint> models, double tolerance) {
-  problem.tally.use_method("admm");
+  problem.tracker.use_method("admm");
   const ShiftedInverse inverse(problem.backend, moments);
   if (!inverse.exists()) return {models.begin(), models.end()};
   const Index all = std::ssize(models);

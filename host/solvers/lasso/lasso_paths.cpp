@@ -15,10 +15,10 @@ double path_tolerance(const Problem& problem) { return 0.1 * problem.tolerance()
 
 void launch_paths(const Problem& problem, FollowPaths kernel, Index paths) {
   kernel.tolerance = path_tolerance(problem);
-  problem.tally.use_method("active-set");
+  problem.tracker.use_method("active-set");
   problem.backend.launch(kernel, paths,
                          kernel.bases.numbers.first.rows * kernel.bases.numbers.first.rows);
-  problem.tally.finish_models(0);
+  problem.tracker.finish_models(0);
 }
 
 /// Paths are counted as in FollowPaths, and each has a range of points that are still to solve.
@@ -38,7 +38,7 @@ class OpenPaths {
     return std::ranges::all_of(ranges_, [](PointRange range) { return range.begin == range.end; });
   }
 
-  void follow(Index most_members) {
+  void follow(Index max_members) {
     const Index paths = std::ssize(ranges_);
     const Index most = batch_size(2 * problem_.backend.tuning().batch_bytes,
                                   BasisMemory::footprint(shape_.terms()), paths);
@@ -47,7 +47,7 @@ class OpenPaths {
     for (Index first = 0; first < paths; first += most) {
       if (first > 0) bases.clear();
       launch_paths(problem_,
-                   {on_device_.data(), first, bases.view(), ranges.data() + first, most_members},
+                   {on_device_.data(), first, bases.view(), ranges.data() + first, max_members},
                    std::min(most, paths - first));
     }
     ranges_ = ranges.download();
@@ -93,16 +93,16 @@ void follow_paths(const Problem& problem, std::span<const GaussianBatch> batches
   const Tuning& tuning = problem.backend.tuning();
   const Index terms = batches[0].terms();
   OpenPaths paths(problem, batches);
-  if (std::ssize(batches) * batches[0].targets() >= tuning.least_dense_paths) {
-    const auto share = static_cast<Index>(tuning.least_dense_share * static_cast<double>(terms));
-    paths.follow(std::max(tuning.least_dense_terms, share));
+  if (std::ssize(batches) * batches[0].targets() >= tuning.min_dense_paths) {
+    const auto share = static_cast<Index>(tuning.min_dense_share * static_cast<double>(terms));
+    paths.follow(std::max(tuning.min_dense_terms, share));
     for (Index split = 0; split < batches[0].splits(); ++split) paths.solve_densely(split);
   }
   if (!paths.is_finished()) paths.follow(terms);
 }
 
-void resume_paths(const Problem& problem, const GaussianBatch& batch, const Bases& bases,
-                  std::span<const PointRange> ranges) {
+void continue_paths(const Problem& problem, const GaussianBatch& batch, const Bases& bases,
+                    std::span<const PointRange> ranges) {
   const Buffer<GaussianBatch> on_device(problem.backend, std::span(&batch, 1));
   const Buffer<PointRange> points(problem.backend, ranges);
   launch_paths(problem, {on_device.data(), 0, bases, points.data(), batch.terms()}, points.size());

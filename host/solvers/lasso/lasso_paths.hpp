@@ -11,7 +11,7 @@ namespace glmsweep::detail {
 void follow_paths(const Problem& problem, std::span<const GaussianBatch> batches);
 
 /// The same for a range of each path's points, with the bases that an earlier call left.
-void resume_paths(const Problem& problem, const GaussianBatch& batch, const Bases& bases,
-                  std::span<const PointRange> ranges);
+void continue_paths(const Problem& problem, const GaussianBatch& batch, const Bases& bases,
+                    std::span<const PointRange> ranges);
 
 }  // namespace glmsweep::detail

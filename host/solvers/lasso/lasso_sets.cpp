@@ -15,7 +15,7 @@ LassoOnSets::LassoOnSets(const Design& design, const GridPath& path, Index first
       terms_(count),
       columns_(backend_, design.problem().source.rows(), capacity, count),
       grams_(backend_, capacity, capacity, count),
-      sides_(backend_, capacity, 1, count),
+      rhs_(backend_, capacity, 1, count),
       bases_(backend_, capacity, count) {}
 
 Index LassoOnSets::footprint(const Problem& problem, Index capacity) {
@@ -49,26 +49,26 @@ void LassoOnSets::measure(Index k, std::span<const Index> joining) {
   const Index count = std::ssize(joining);
   const Index used = std::ssize(terms_[k]);
   const double per_row = 1 / std::sqrt(scaling.train_weight);
-  Frame frame(count);
+  ColumnScaling coordinates(count);
   std::vector<Index> terms;
   std::vector<Index> lists(joining.begin(), joining.end());
   lists.resize(count + used, -1);
   for (Index j = 0; j < count; ++j) {
     const Index term = terms_[k][joining[j]];
     terms.push_back(std::max<Index>(term, 0));
-    frame.centre[j] = scaling.centre(terms[j]);
-    frame.scale[j] = term != kVacant && scaling.unit[term] > 0 ? per_row / scaling.unit[term] : 0;
+    coordinates.centre[j] = scaling.centre(terms[j]);
+    coordinates.scale[j] = term != kVacant && scaling.sd[term] > 0 ? per_row / scaling.sd[term] : 0;
     lists[count + joining[j]] = j;
   }
-  frame.centre.back() = scaling.centre(scaling.target());
-  frame.scale.back() = per_row / scaling.target_unit();
+  coordinates.centre.back() = scaling.centre(scaling.target());
+  coordinates.scale.back() = per_row / scaling.target_sd();
 
   const Buffer<Index> slots(backend_, lists);
-  const Matrices tile(backend_, frame.size(), n);
+  const Matrices tile(backend_, coordinates.size(), n);
   const Matrices fresh(backend_, n, count + 1);
   const Matrices products(backend_, used, count + 1);
-  const TileSource source = problem.source.with_terms(terms);
-  TileStream(source, frame).gather(0, tile.view());
+  const DesignMatrix source = problem.source.with_terms(terms);
+  TileStream(source, coordinates).gather(0, tile.view());
   backend_.launch(
       PlaceColumns{tile.view(), problem.partition.in_rows(problem.partition.splits[first_ + k]),
                    source.weights(), slots.data(), fresh.view(), columns_[k]},
@@ -76,14 +76,14 @@ void LassoOnSets::measure(Index k, std::span<const Index> joining) {
   backend_.multiply(Op::transposed, {columns_[k].columns(0, used)}, Op::plain, fresh.all(), 0,
                     products.all());
   backend_.launch(PlaceProducts{products.view(), slots.data(), slots.data() + count,
-                                grams_[k].block(0, 0, used, used), sides_[k].data},
+                                grams_[k].block(0, 0, used, used), rhs_[k].data},
                   used, used);
 }
 
 void LassoOnSets::solve(const TermSets& sets, std::span<const ModelId> models, Fits& fits) {
   const Problem& problem = design_.problem();
   const Index count = std::ssize(terms_);
-  const PhaseScope phase(problem.tally, "solve");
+  const PhaseScope phase(problem.tracker, "solve");
   const Index top = models.front().point;
   const Index points = models.back().point + 1 - top;
   std::vector<PointRange> ranges(count, {points, 0});
@@ -97,7 +97,7 @@ void LassoOnSets::solve(const TermSets& sets, std::span<const ModelId> models, F
   }
 
   {
-    const PhaseScope inner(problem.tally, "moments");
+    const PhaseScope inner(problem.tracker, "moments");
     run_jobs(backend_, count, [&](Index k) {
       if (ranges[k].end > 0) assign(k, sets[first_ + k], used);
     });
@@ -109,16 +109,16 @@ void LassoOnSets::solve(const TermSets& sets, std::span<const ModelId> models, F
   std::vector<TargetScalars> scalars;
   for (Index k = 0; k < count; ++k) {
     const Scaling& scaling = design_.scalings()[first_ + k];
-    scalars.push_back({scaling.target_unit(), scaling.is_target_constant() ? 0.0 : 1.0, 0});
+    scalars.push_back({scaling.target_sd(), scaling.is_target_constant() ? 0.0 : 1.0, 0});
     if (ranges[k].end == 0) continue;
     const std::span<const double> beta = fits.beta(path_, {first_ + k, top + ranges[k].begin});
     for (Index slot = 0; slot < used; ++slot) {
       const Index j = terms_[k][slot];
-      if (j == kVacant || scaling.unit[j] == 0) continue;
+      if (j == kVacant || scaling.sd[j] == 0) continue;
       ridge[k * used + slot] = scaling.ridge_weight(path_, j);
       lasso[k * used + slot] = scaling.lasso_weight(path_, j);
       standardised[(k * points + ranges[k].begin) * used + slot] =
-          beta[1 + j] * scaling.unit[j] / scaling.target_unit();
+          beta[1 + j] * scaling.sd[j] / scaling.target_sd();
     }
   }
 
@@ -130,11 +130,11 @@ void LassoOnSets::solve(const TermSets& sets, std::span<const ModelId> models, F
   coefficients.upload(standardised);
   Bases bases = bases_.view();
   bases.numbers = bases.numbers.block(0, 0, used, used + kBasisVectors);
-  resume_paths(problem,
-               {grams_.all().block(0, 0, used, used), sides_.all().block(0, 0, used, 1),
-                ridge_weights.view(), lasso_weights.view(), lambdas.data(), of_target.data(),
-                coefficients.all()},
-               bases, ranges);
+  continue_paths(
+      problem,
+      {grams_.all().block(0, 0, used, used), rhs_.all().block(0, 0, used, 1), ridge_weights.view(),
+       lasso_weights.view(), lambdas.data(), of_target.data(), coefficients.all()},
+      bases, ranges);
   standardised = coefficients.download();
 
   run_jobs(backend_, std::ssize(models), [&](Index m) {

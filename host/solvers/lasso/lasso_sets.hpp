@@ -39,7 +39,7 @@ class LassoOnSets {
   /// For each split: the standardised terms on its weighted training rows, and their moments.
   Matrices columns_;
   Matrices grams_;
-  Matrices sides_;
+  Matrices rhs_;
   BasisMemory bases_;
 };
 

@@ -16,36 +16,36 @@ constexpr double kChunkRatio = 0.7;
 /// Gaussian sets are cheap to change, and fewer points are solved twice.
 constexpr double kGaussianChunkRatio = 0.85;
 /// A set may grow by this many terms at once, or by this share of itself.
-constexpr Index kLeastGrowth = 32;
+constexpr Index kMinGrowth = 32;
 constexpr double kGrowth = 0.75;
 /// Terms this close to being selected join along with those that should have been.
 constexpr double kNearlySelected = 0.9;
 
 /// Adds to `set` the strongest of the other terms whose pull is above `least`.
-void grow(std::vector<Index>& set, std::span<const double> pulls, double least) {
+void grow(std::vector<Index>& set, std::span<const double> kkt_ratios, double least) {
   std::vector<Index> outside;
-  for (Index j = 0; j < std::ssize(pulls); ++j) {
-    if (pulls[j] > least && !std::ranges::binary_search(set, j)) outside.push_back(j);
+  for (Index j = 0; j < std::ssize(kkt_ratios); ++j) {
+    if (kkt_ratios[j] > least && !std::ranges::binary_search(set, j)) outside.push_back(j);
   }
-  std::ranges::stable_sort(outside, std::greater{}, [&](Index j) { return pulls[j]; });
+  std::ranges::stable_sort(outside, std::greater{}, [&](Index j) { return kkt_ratios[j]; });
   const auto share = static_cast<Index>(kGrowth * static_cast<double>(set.size()));
-  outside.resize(std::min(std::max(kLeastGrowth, share), std::ssize(outside)));
+  outside.resize(std::min(std::max(kMinGrowth, share), std::ssize(outside)));
   set.insert(set.end(), outside.begin(), outside.end());
   std::ranges::sort(set);
 }
 
 /// Whether a term outside the set should have been selected.
-bool lacks_terms(std::span<const Index> set, std::span<const double> pulls) {
-  for (Index j = 0; j < std::ssize(pulls); ++j) {
-    if (pulls[j] > 1 && !std::ranges::binary_search(set, j)) return true;
+bool lacks_terms(std::span<const Index> set, std::span<const double> kkt_ratios) {
+  for (Index j = 0; j < std::ssize(kkt_ratios); ++j) {
+    if (kkt_ratios[j] > 1 && !std::ranges::binary_search(set, j)) return true;
   }
   return false;
 }
 
 /// The lasso selects no more terms than there are rows.
 Index first_capacity(const Problem& problem, const GridPath& path) {
-  constexpr Index kMostAtFirst = 2048;
-  return std::min({path.terms, 3 * problem.rows() / 2 + 2 * kLeastGrowth, kMostAtFirst});
+  constexpr Index kMaxAtFirst = 2048;
+  return std::min({path.terms, 3 * problem.rows() / 2 + 2 * kMinGrowth, kMaxAtFirst});
 }
 
 class WorkingSets {
@@ -57,7 +57,7 @@ class WorkingSets {
         fits_(fits),
         whole_(design, path, TileExtra::cache),
         sets_(problem_.splits()),
-        pulls_(problem_.splits()),
+        kkt_ratios_(problem_.splits()),
         settled_on_sets_(problem_.splits() * path.points) {}
 
   /// Solves `count` splits from `first_split`, whose first point holds their start.
@@ -83,7 +83,7 @@ class WorkingSets {
           models.push_back({first_split + k, point});
         }
       }
-      problem_.tally.finish_models(done - std::exchange(finished, done));
+      problem_.tracker.finish_models(done - std::exchange(finished, done));
       if (models.empty()) return;
       std::ranges::stable_sort(models, {}, &ModelId::point);
       for (const ModelId id : models) fits_.fit(path_, id).is_settled = false;
@@ -113,7 +113,7 @@ class WorkingSets {
     Index next = chunk.begin;
     while (next < chunk.end && is_certified({split, next})) ++next;
     // With no term lacking, what was found on the set holds for all terms.
-    for (const bool is_whole = !lacks_terms(set, pulls_[split]); is_whole && next < chunk.end;
+    for (const bool is_whole = !lacks_terms(set, kkt_ratios_[split]); is_whole && next < chunk.end;
          ++next) {
       fits_.fit(path_, {split, next}).is_settled |= settled_on_sets_[place_of({split, next})];
     }
@@ -136,7 +136,7 @@ class WorkingSets {
     // A set only grows until the split moves on, so it does move on.
     if (!is_stuck) set = selected(split, std::min(next, last), last);
     const double fall = path_.lambdas[chunk.end - 1] / path_.lambdas[last];
-    grow(set, pulls_[split], repeats ? std::min(fall, kNearlySelected) : fall);
+    grow(set, kkt_ratios_[split], repeats ? std::min(fall, kNearlySelected) : fall);
   }
 
   void mark_selected(ModelId id, std::span<char> marks) const {
@@ -166,9 +166,9 @@ class WorkingSets {
     std::vector<char> is_used(path_.terms);
     for (const ModelId id : models) mark_selected(id, is_used);
     whole_.set_support(marked(is_used));
-    Pulls pulls = measure_on_rows(whole_, models, fits_);
-    for (size_t split = 0; split < pulls.size(); ++split) {
-      if (!pulls[split].empty()) pulls_[split] = std::move(pulls[split]);
+    KktRatios kkt_ratios = measure_on_rows(whole_, models, fits_);
+    for (size_t split = 0; split < kkt_ratios.size(); ++split) {
+      if (!kkt_ratios[split].empty()) kkt_ratios_[split] = std::move(kkt_ratios[split]);
     }
   }
 
@@ -189,31 +189,31 @@ class WorkingSets {
       return on_sets_->solve(sets, models, fits_);
     }
     const Index first = models.front().point;
-    resume_on_union(models, path_.part(first, models.back().point + 1 - first), first, sets);
+    solve_on_union(models, path_.part(first, models.back().point + 1 - first), first, sets);
   }
 
   /// Whether on_sets_ now takes sets of this size.
   bool make_room(Index terms) {
-    constexpr Index kMostTerms = 8192;
-    constexpr Index kMostTermsPerRow = 4;
+    constexpr Index kMaxTerms = 8192;
+    constexpr Index kMaxTermsPerRow = 4;
     constexpr Index kFewTermsOnSet = 256;
     if (problem_.collective.ranks() > 1) return false;
     // An elastic net may select far more terms than there are rows. Passes are then much cheaper.
-    if (terms > kMostTermsPerRow * problem_.rows() + kFewTermsOnSet) return false;
+    if (terms > kMaxTermsPerRow * problem_.rows() + kFewTermsOnSet) return false;
     if (on_sets_ && terms <= on_sets_->capacity()) return true;
     on_sets_.reset();
     const Index capacity =
         std::max(first_capacity(problem_, path_), std::min(3 * terms / 2, path_.terms));
     const Index bytes =
         splits_ * LassoOnSets::footprint(problem_, capacity) * Index{sizeof(double)};
-    if (terms > kMostTerms || bytes > problem_.backend.tuning().memory_bytes / 3) return false;
+    if (terms > kMaxTerms || bytes > problem_.backend.tuning().memory_bytes / 3) return false;
     on_sets_.emplace(design_, path_, first_split_, splits_, capacity);
     return true;
   }
 
   /// Passes share their rows among the splits, and so their terms too.
-  void resume_on_union(std::span<const ModelId> models, const GridPath& part, Index first,
-                       const TermSets& sets) {
+  void solve_on_union(std::span<const ModelId> models, const GridPath& part, Index first,
+                      const TermSets& sets) {
     std::vector<Index> kept;
     for (const std::vector<Index>& set : sets) kept.insert(kept.end(), set.begin(), set.end());
     std::ranges::sort(kept);
@@ -229,7 +229,7 @@ class WorkingSets {
     const Design design = design_.with_terms(kept);
     Objective objective(design, small_path, TileExtra::cache);
     // With some room, since the same certificate is then measured with other rounding.
-    resume(objective, own, 0.9 * problem_.tolerance(), small);
+    solve_from_warm_starts(objective, own, 0.9 * problem_.tolerance(), small);
     for (const ModelId id : own) {
       scatter_terms(small, small_path, id, kept, fits_, part);
       settled_on_sets_[place_of({id.split, first + id.point})] =
@@ -254,7 +254,7 @@ class WorkingSets {
   std::optional<LassoOnSets> on_sets_;
   TermSets sets_;
   /// From each split's last pass.
-  Pulls pulls_;
+  KktRatios kkt_ratios_;
   /// For each model. A Hessian on its set can show what a pass over all terms cannot.
   std::vector<bool> settled_on_sets_;
 };
@@ -264,7 +264,7 @@ class WorkingSets {
 void solve_on_working_sets(const Design& design, const GridPath& path, const Fits& start,
                            Fits& fits) {
   const Problem& problem = design.problem();
-  problem.tally.use_method("working-set");
+  problem.tracker.use_method("working-set");
   copy_point(start, 0, fits, path.first_point);
   const Index each = problem.family == Family::gaussian
                          ? LassoOnSets::footprint(problem, first_capacity(problem, path))

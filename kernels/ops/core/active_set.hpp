@@ -34,8 +34,8 @@ class ActiveSet {
 
   /// The largest entry of the subgradient.
   template <class Team>
-  GLMSWEEP_DEVICE double largest_slack(Team& team) const {
-    return team.max(basis_.entries(), [&](Index j) { return slack(j); });
+  GLMSWEEP_DEVICE double largest_violation(Team& team) const {
+    return team.max(basis_.entries(), [&](Index j) { return violation(j); });
   }
 
   /// Makes the basis that of the entries that are not 0 or have no L1 penalty. Returns whether any
@@ -65,53 +65,53 @@ class ActiveSet {
     return image;
   }
 
-  /// Follows match_support(), and stops short once the basis has over `most_members`. Returns the
+  /// Follows match_support(), and stops short once the basis has over `max_members`. Returns the
   /// steps that an exact basis would have spared.
   template <class Team>
-  GLMSWEEP_DEVICE Index solve(Team& team, double tolerance, Index most_members) {
+  GLMSWEEP_DEVICE Index solve(Team& team, double tolerance, Index max_members) {
     team.for_each(basis_.entries(), [&](Index j) { signs_[j] = smooth(j) ? 0 : sign_of(x_[j]); });
     Index repeats = 0;
     Index repeats_on_this_set = 0;
-    Index most_admitted = 8 + basis_.size() / 8;
-    double lead = kLeastLead;
+    Index max_admitted = 8 + basis_.size() / 8;
+    double lead = kMinLead;
     // Whether the last step ended at the lowest point of its line.
     bool is_settled = false;
-    for (Index steps = 0; steps < kMostStepsAnEntry * (basis_.entries() + 10); ++steps) {
-      const double inside = largest_slack_of(team, true);
-      const double outside = largest_slack_of(team, false);
-      if (!(greater(inside, outside) > tolerance) || basis_.size() > most_members) break;
+    for (Index steps = 0; steps < kMaxStepsAnEntry * (basis_.entries() + 10); ++steps) {
+      const double inside = largest_violation_of(team, true);
+      const double outside = largest_violation_of(team, false);
+      if (!(greater(inside, outside) > tolerance) || basis_.size() > max_members) break;
       const Index before = basis_.size();
       const bool admits = inside <= tolerance || (is_settled && outside > lead * inside);
       if (admits) {
-        admit(team, outside, tolerance, most_admitted);
+        admit(team, outside, tolerance, max_admitted);
         is_settled = false;
       }
       repeats += is_settled;
       repeats_on_this_set = is_settled ? repeats_on_this_set + 1 : 0;
-      if (repeats_on_this_set > kMostRepeats) return basis_.entries();
+      if (repeats_on_this_set > kMaxRepeats) return basis_.entries();
       if (!set_search(team, is_settled)) break;
       if (admits) {
         // Entries that leave at once were a waste, and broke off the conjugate steps.
         const Index stayed = basis_.size() - before;
-        most_admitted = 2 * greater<Index>(stayed, 1);
-        lead = stayed > 0 ? kLeastLead : 10 * lead;
+        max_admitted = 2 * greater<Index>(stayed, 1);
+        lead = stayed > 0 ? kMinLead : 10 * lead;
       }
-      const bool slides = Quadratic::kIsUnderBasis && !is_settled && steps < kMostSlides;
+      const bool slides = Quadratic::kIsUnderBasis && !is_settled && steps < kMaxSlides;
       is_settled = !(slides && slide(team)) && step(team);
     }
     return repeats;
   }
 
  private:
-  static constexpr Index kMostStepsAnEntry = 20;
-  static constexpr Index kMostRepeats = 40;
+  static constexpr Index kMaxStepsAnEntry = 20;
+  static constexpr Index kMaxRepeats = 40;
   /// Slides trust the basis, which rounding can spoil. Later steps are measured, and always
   /// descend.
-  static constexpr Index kMostSlides = 50;
+  static constexpr Index kMaxSlides = 50;
   /// Entries join once their slack leads the members' by this factor, and together if it is this
   /// share of the largest.
-  static constexpr double kLeastLead = 3;
-  static constexpr double kLeastAdmitted = 0.3;
+  static constexpr double kMinLead = 3;
+  static constexpr double kMinAdmitted = 0.3;
   /// The diagonal is raised by this share, so that collinear entries give a long step along their
   /// null direction, which ends where one of them leaves.
   static constexpr double kDamping = 1e-10;
@@ -123,15 +123,15 @@ class ActiveSet {
   GLMSWEEP_DEVICE double diagonal(Index j) const {
     return quadratic_.hessian(j, j) + quadratic_.ridge(j);
   }
-  GLMSWEEP_DEVICE double slack(Index j) const {
+  GLMSWEEP_DEVICE double violation(Index j) const {
     const double slope = least_subgradient(gradient_[j], x_[j], quadratic_.lasso(j));
-    return quadratic_.is_free(j) ? fabs(slope) / quadratic_.unit(j) : 0;
+    return quadratic_.is_free(j) ? fabs(slope) / quadratic_.sd(j) : 0;
   }
 
   template <class Team>
-  GLMSWEEP_DEVICE double largest_slack_of(Team& team, bool members) const {
+  GLMSWEEP_DEVICE double largest_violation_of(Team& team, bool members) const {
     return team.max(basis_.entries(),
-                    [&](Index j) { return basis_.has(j) == members ? slack(j) : 0; });
+                    [&](Index j) { return basis_.has(j) == members ? violation(j) : 0; });
   }
 
   template <class Team, class Joins>
@@ -151,17 +151,17 @@ class ActiveSet {
 
   template <class Team>
   GLMSWEEP_DEVICE void admit(Team& team, double largest, double tolerance, Index most) {
-    constexpr int kMostHalvings = 10;
-    double least = greater(kLeastAdmitted * largest, tolerance);
+    constexpr int kMaxHalvings = 10;
+    double least = greater(kMinAdmitted * largest, tolerance);
     const auto would_join = [&](Index j) {
-      return !basis_.has(j) && slack(j) >= least ? 1.0 : 0.0;
+      return !basis_.has(j) && violation(j) >= least ? 1.0 : 0.0;
     };
-    for (int k = 0; k < kMostHalvings; ++k) {
+    for (int k = 0; k < kMaxHalvings; ++k) {
       if (team.sum(basis_.entries(), would_join) <= static_cast<double>(most)) break;
       least = (least + largest) / 2;
     }
     team.for_each(basis_.entries(), [&](Index j) {
-      if (!basis_.has(j)) signs_[j] = slack(j) >= least ? -sign_of(gradient_[j]) : 0;
+      if (!basis_.has(j)) signs_[j] = violation(j) >= least ? -sign_of(gradient_[j]) : 0;
     });
     append(team, [&](Index j) { return signs_[j] != 0; });
   }

@@ -14,7 +14,7 @@ struct BasisShape {
 };
 
 /// Entries that join together read Q once.
-inline constexpr Index kMostJoining = 8;
+inline constexpr Index kMaxJoining = 8;
 
 enum BasisVector : Index {
   kBasisRow,
@@ -30,9 +30,9 @@ enum BasisVector : Index {
   kCallersVector,
   // These have a vector for each joining entry.
   kCouplings,
-  kCouplingWeights = kCouplings + kMostJoining,
-  kCouplingImages = kCouplingWeights + kMostJoining,
-  kBasisVectors = kCouplingImages + kMostJoining
+  kCouplingWeights = kCouplings + kMaxJoining,
+  kCouplingImages = kCouplingWeights + kMaxJoining,
+  kBasisVectors = kCouplingImages + kMaxJoining
 };
 
 /// The memory of one basis for each team, for matrices of n x n. A leading block of `numbers`
@@ -93,7 +93,7 @@ class ConjugateBasis {
     for (Index next = 0; next < entries();) {
       const Index known = size();
       Index count = 0;
-      for (; next < entries() && count < kMostJoining; ++next) {
+      for (; next < entries() && count < kMaxJoining; ++next) {
         if (has(next) || !joins(next)) continue;
         const Mat couplings = vectors(kCouplings, count + 1);
         team.once([&] { members_[known + count] = next; });
@@ -176,8 +176,8 @@ class ConjugateBasis {
   template <class Team, class Multiply>
   GLMSWEEP_DEVICE void add_column(Team& team, Index known, const double* column, Pivot bounds,
                                   Multiply multiply) {
-    constexpr double kMostCancellation = 1e4;
-    constexpr int kMostRounds = 3;
+    constexpr double kMaxCancellation = 1e4;
+    constexpr int kMaxRounds = 3;
     const Index last = size();
     const double* weights = vector(kCouplingWeights) + (last - known) * q_.ld;
     const double* image = vector(kCouplingImages) + (last - known) * q_.ld;
@@ -198,7 +198,7 @@ class ConjugateBasis {
     for (int round = 1;; ++round) {
       pivot -= solve_from(team, round == 1 ? known : 0, kBasisRow, kBasisImage);
       team.for_each(last, [&](Index k) { fresh[k] -= along[k]; });
-      if (kMostCancellation * pivot > energy || round == kMostRounds) break;
+      if (kMaxCancellation * pivot > energy || round == kMaxRounds) break;
       multiply(fresh, last + 1, coupling);
       pivot = energy = team.sum(last + 1, [&](Index k) { return fresh[k] * coupling[k]; });
     }

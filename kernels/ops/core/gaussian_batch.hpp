@@ -13,7 +13,7 @@ inline constexpr double kLeftOut = -1;
 /// Of one target in one split.
 struct TargetScalars {
   /// What the target was divided by.
-  double unit;
+  double sd;
   /// The mean square of the standardised target on the training and the held-out rows.
   double train_square;
   double test_square;
@@ -24,7 +24,7 @@ struct TargetScalars {
 struct GaussianBatch {
   /// For each split: A, and a column c for each target.
   Mats moments;
-  Mats sides;
+  Mats rhs;
   /// The penalty's weights, a column for each split.
   Mat ridge;
   Mat lasso;
@@ -36,7 +36,7 @@ struct GaussianBatch {
 
   GLMSWEEP_ANYWHERE Index terms() const { return moments.first.rows; }
   GLMSWEEP_ANYWHERE Index splits() const { return moments.count; }
-  GLMSWEEP_ANYWHERE Index targets() const { return sides.first.cols; }
+  GLMSWEEP_ANYWHERE Index targets() const { return rhs.first.cols; }
   GLMSWEEP_ANYWHERE Index points() const { return coefficients.first.cols / targets(); }
   GLMSWEEP_DEVICE double* beta(Index system, Index target) const {
     return coefficients[system / points()].column(system % points() * targets() + target);
@@ -58,10 +58,10 @@ struct GaussianModel {
   GLMSWEEP_DEVICE GaussianModel(const GaussianBatch& batch, Index system, Index target)
       : split(system / batch.points()),
         hessian(batch.moments[split]),
-        side(batch.sides[split].column(target)),
+        rhs(batch.rhs[split].column(target)),
         scalars(batch.scalars[split * batch.targets() + target]),
         lambda(batch.lambdas[system % batch.points()]),
-        lasso_lambda(lesser(lambda / scalars.unit, 1e308)),
+        lasso_lambda(lesser(lambda / scalars.sd, 1e308)),
         ridge_weights(batch.ridge.column(split)),
         lasso_weights(batch.lasso.column(split)) {}
 
@@ -70,7 +70,7 @@ struct GaussianModel {
   }
   GLMSWEEP_DEVICE double lasso(Index j) const { return penalty_at(lasso_lambda, lasso_weights[j]); }
   GLMSWEEP_DEVICE bool is_free(Index j) const { return ridge_weights[j] != kLeftOut; }
-  GLMSWEEP_DEVICE static double unit(Index /*j*/) { return 1; }
+  GLMSWEEP_DEVICE static double sd(Index /*j*/) { return 1; }
   template <class Team>
   GLMSWEEP_DEVICE static void correct(Team& /*team*/, const double* /*d*/, double* /*out*/) {}
 
@@ -86,7 +86,7 @@ struct GaussianModel {
       return decrease_bound(subgradient(j, beta, image), ridge(j), lasso(j), 1);
     });
     const double explained =
-        team.sum(hessian.rows, [&](Index j) { return beta[j] * (2 * side[j] - image[j]); });
+        team.sum(hessian.rows, [&](Index j) { return beta[j] * (2 * rhs[j] - image[j]); });
     const double penalty = team.sum(hessian.rows, [&](Index j) {
       return ridge(j) * beta[j] * beta[j] / 2 + lasso(j) * fabs(beta[j]);
     });
@@ -94,12 +94,12 @@ struct GaussianModel {
     return decrease / settling_scale(loss, penalty, 0.5);
   }
   GLMSWEEP_DEVICE double subgradient(Index j, const double* beta, const double* image) const {
-    return least_subgradient(image[j] - side[j] + ridge(j) * beta[j], beta[j], lasso(j));
+    return least_subgradient(image[j] - rhs[j] + ridge(j) * beta[j], beta[j], lasso(j));
   }
 
   Index split;
   Mat hessian;
-  const double* side;
+  const double* rhs;
   TargetScalars scalars;
   double lambda;
   double lasso_lambda;
@@ -127,7 +127,7 @@ struct MeasureGaussian {
   GaussianBatch batch;
   Mats train_products;
   Mats test_moments;
-  Mats test_sides;
+  Mats test_rhs;
   Mats test_products;
   bool has_lasso;
   GaussianMeasure* out;
@@ -140,17 +140,17 @@ struct MeasureGaussian {
     const double* beta = batch.beta(item / batch.targets(), target);
     const double* product = train_products[model.split].column(column);
     // The mean of (x . beta - y)^2 is beta' A beta - 2 c . beta + the mean of y^2.
-    const auto mean_square = [&](Mat moments, const double* side, const double* image, double y) {
+    const auto mean_square = [&](Mat moments, const double* rhs, const double* image, double y) {
       const Triple sums = team.sum3(batch.terms(), [&](Index j) {
-        return Triple{beta[j] * (image[j] - 2 * side[j]), square(beta[j]) * moments(j, j), 0};
+        return Triple{beta[j] * (image[j] - 2 * rhs[j]), square(beta[j]) * moments(j, j), 0};
       });
       return MeanSquare{sums.first + y, sums.second + y};
     };
     const double kkt = model.certificate(team, beta, product);
     const MeanSquare train =
-        mean_square(model.hessian, model.side, product, model.scalars.train_square);
+        mean_square(model.hessian, model.rhs, product, model.scalars.train_square);
     const MeanSquare test =
-        mean_square(test_moments[model.split], test_sides[model.split].column(target),
+        mean_square(test_moments[model.split], test_rhs[model.split].column(target),
                     test_products[model.split].column(column), model.scalars.test_square);
     const double unsettled = has_lasso ? model.unsettled(team, beta, product) : 0;
     team.once([&] { out[item] = {kkt, train, test, unsettled}; });

@@ -72,7 +72,7 @@ struct CollectSummaries {
 /// Relates segment s's coordinates u = (t - pivot) * scale to split k's standardised ones,
 /// (u + shift) * stretch. The split's centre is base + offset, kept apart so that the distance
 /// between it and a pivot is accurate even when both are far from 0.
-struct FrameChange {
+struct Rescaling {
   const double* scale;
   Mat pivot;
   Mat base;
@@ -90,8 +90,8 @@ struct FrameChange {
 struct MergeMoments {
   /// The weighted sum of a b' for each segment, in that segment's coordinates.
   Mats grams;
-  FrameChange rows;
-  FrameChange columns;
+  Rescaling rows;
+  Rescaling columns;
   /// In units of segments.
   const Split* splits;
   Index first_split;
@@ -127,7 +127,7 @@ struct MergeMoments {
 /// split's, and multiplies them by `factor`. An item is a row.
 struct ShiftRows {
   Mat rows;
-  FrameChange change;
+  Rescaling change;
   Index segment;
   Index split;
   double factor;

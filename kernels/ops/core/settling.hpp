@@ -27,10 +27,10 @@ GLMSWEEP_ANYWHERE inline bool has_settled(double share, double tolerance) {
 /// `null_loss` is that of the intercept alone.
 GLMSWEEP_ANYWHERE inline double settling_scale(double loss, double penalty, double null_loss) {
   constexpr double kPerExplained = 100;
-  constexpr double kLeastShare = 1e-14;
+  constexpr double kMinShare = 1e-14;
   const double objective = loss + penalty;
   const double explained = penalty > 0 ? greater(null_loss - objective, penalty) : kInfinity;
-  return greater(lesser(objective, kPerExplained * explained), kLeastShare * null_loss);
+  return greater(lesser(objective, kPerExplained * explained), kMinShare * null_loss);
 }
 
 /// How far a gradient exceeds its own rounding. `of_loss` is the loss's usual curvature.
@@ -62,7 +62,7 @@ GLMSWEEP_ANYWHERE inline double decrease_bound(double gradient, double ridge, do
 /// Only the penalty holds the coefficient, so the prediction for a held-out row with that term is
 /// off by `largest_ratio`, the gradient over the penalty's slope. About one row a term can be
 /// affected. Its error counts against the loss of all rows, and never less than its own.
-GLMSWEEP_ANYWHERE inline double least_share(double largest_ratio, double terms, double total_loss) {
+GLMSWEEP_ANYWHERE inline double min_share(double largest_ratio, double terms, double total_loss) {
   constexpr double kLossOfWrongRow = 3;
   constexpr double kErrorPerRootOfShare = 5;
   const double score_error = largest_ratio / greater(total_loss / terms, kLossOfWrongRow);

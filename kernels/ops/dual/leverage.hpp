@@ -25,7 +25,7 @@ struct LeaveRowsOut {
   const double* shares;
 
   /// A row that is closer than this to leverage 1 alone determines its own prediction.
-  static constexpr double kLeastRest = 1e-11;
+  static constexpr double kMinRest = 1e-11;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index j) const {
@@ -33,7 +33,7 @@ struct LeaveRowsOut {
     team.for_each(residuals.rows, [&](Index i) {
       const double rest =
           is_dual ? sqrt(weight[i]) * diagonals(i, j) : 1 - weight[i] * diagonals(i, j);
-      const bool is_predicted = rest > 0 && (is_dual ? shares[i] : rest) > kLeastRest;
+      const bool is_predicted = rest > 0 && (is_dual ? shares[i] : rest) > kMinRest;
       residuals(i, j) = is_predicted ? residuals(i, j) / rest : kInfinity;
     });
   }

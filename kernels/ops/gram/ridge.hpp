@@ -88,7 +88,7 @@ struct BuildSystems {
   GaussianBatch batch;
   Index first;
   Mats systems;
-  Mats sides;
+  Mats rhs;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
@@ -102,9 +102,9 @@ struct BuildSystems {
       return square(entry);
     });
     team.for_each(kSystemColumns + batch.targets(), [&](Index c) {
-      sides[slot](j, c) = c == kSquaredNorms ? squares
-                          : c == kProbe      ? probe(j)
-                                        : batch.sides[model.split](j, c - kSystemColumns) * scale;
+      rhs[slot](j, c) = c == kSquaredNorms ? squares
+                        : c == kProbe      ? probe(j)
+                                           : batch.rhs[model.split](j, c - kSystemColumns) * scale;
     });
   }
 };
@@ -115,7 +115,7 @@ struct ReadSystems {
   GaussianBatch batch;
   Index first;
   Mats factors;
-  Mats sides;
+  Mats rhs;
   const int* failed;
   double* condition;
 
@@ -128,13 +128,13 @@ struct ReadSystems {
       return;
     }
     const GaussianModel model(batch, system, 0);
-    const Mat side = sides[slot];
+    const Mat own_rhs = rhs[slot];
     team.for_each_entry(n, batch.targets(), [&](Index j, Index target) {
-      batch.beta(system, target)[j] = side(j, kSystemColumns + target) * equilibrate(model, j);
+      batch.beta(system, target)[j] = own_rhs(j, kSystemColumns + target) * equilibrate(model, j);
     });
-    const double norm = sqrt(team.sum(n, [&](Index j) { return side(j, kSquaredNorms); }));
-    const double by_probe = team.sum(n, [&](Index j) { return square(side(j, kProbe)); }) /
-                            team.sum(n, [&](Index j) { return side(j, kProbe) * probe(j); });
+    const double norm = sqrt(team.sum(n, [&](Index j) { return own_rhs(j, kSquaredNorms); }));
+    const double by_probe = team.sum(n, [&](Index j) { return square(own_rhs(j, kProbe)); }) /
+                            team.sum(n, [&](Index j) { return own_rhs(j, kProbe) * probe(j); });
     const double by_pivot = team.max(n, [&](Index j) { return 1 / square(factors[slot](j, j)); });
     team.once([&] { condition[system] = norm * greater(by_probe, by_pivot); });
   }

@@ -15,7 +15,7 @@ namespace glmsweep::detail {
 struct SortByGaps {
   Mats moments;
   const double* values;
-  double least_lambda;
+  double min_lambda;
   Mats out;
 
   /// The relative gap whose square is lost in rounding.
@@ -32,7 +32,7 @@ struct SortByGaps {
       // A small gap would magnify any asymmetry.
       const double entry = m(greater(j, k), lesser(j, k));
       const double gap = d[k] - d[j];
-      const bool is_near = fabs(gap) <= kNearGap * (greater(d[j], d[k]) + least_lambda);
+      const bool is_near = fabs(gap) <= kNearGap * (greater(d[j], d[k]) + min_lambda);
       column[j] = is_near ? 0 : entry / gap;
       column[n + j] = is_near ? entry : 0;
     });
@@ -66,7 +66,7 @@ struct MeasureSpectra {
 struct ScoreSpectra {
   /// These have a column for each target: c, z and W z; then, for the splits that hold rows out,
   /// W' (the held-out c) and [Far; Near] z.
-  Mats sides;
+  Mats rhs;
   Mats projections;
   Mats rebuilt;
   Mats test_projections;
@@ -84,7 +84,7 @@ struct ScoreSpectra {
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     const Index n = ridge.rows;
-    const Index targets = sides.first.cols;
+    const Index targets = rhs.first.cols;
     const Index split = item / targets;
     const Index target = item % targets;
     const bool is_tested = split < coupled.count;
@@ -97,7 +97,7 @@ struct ScoreSpectra {
     const double longest = team.max(n, [&](Index j) { return lengths[split * n + j]; });
     const double missed = team.max(n, [&](Index j) {
       return fabs(greater(ridge(j, split), 0.0) * rebuilt[split](j, target) -
-                  sides[split](j, target));
+                  rhs[split](j, target));
     });
     // The two traces, and the most that the partial fractions cancel.
     const Triple sizes = team.sum3(n, [&](Index j) {

@@ -15,7 +15,7 @@ inline constexpr double kFloat32Noise = 1e-5;
 struct Report {
   Status status;
   /// Whether the next pass will do in float32.
-  int stays_rough;
+  int stays_in_float32;
 };
 
 struct ModelState {
@@ -49,7 +49,7 @@ struct ModelState {
 
 /// A column of each matrix, and an entry of `state` and `report`, for each slot of the batch.
 struct Iterates {
-  SplitFrames frames;
+  SplitScalings scalings;
   ModelState* state;
   Report* report;
   /// The last point accepted, the smooth part's gradient there, and the point of the next pass.
@@ -63,24 +63,24 @@ struct Iterates {
   /// The pass was rough for this many leading items.
   Index rough;
   /// Whether a rough pass costs next to nothing beside a float64 one.
-  bool is_rough_cheap;
+  bool is_float32_cheap;
   double tolerance;
   /// The relative change of an objective that rounding could hide.
   double noise;
 
   GLMSWEEP_ANYWHERE Index size() const { return point.rows; }
   GLMSWEEP_DEVICE ModelObjective objective(const ModelState& model) const {
-    return {frames, model.split, model.lambda};
+    return {scalings, model.split, model.lambda};
   }
 };
 
 /// A starting point: a weighted sum of stored columns, or the null model if there are none.
 struct Stencil {
-  static constexpr int kMostNodes = 6;
+  static constexpr int kMaxNodes = 6;
 
   int nodes = 0;
-  Index column[kMostNodes] = {};
-  double weight[kMostNodes] = {};
+  Index column[kMaxNodes] = {};
+  double weight[kMaxNodes] = {};
 };
 
 /// Sets each slot's first trial. An item is a slot.
@@ -103,18 +103,18 @@ struct StartModels {
         for (int k = 0; k < stencil.nodes; ++k) {
           const double part = stencil.weight[k] * store(e, stencil.column[k]);
           value += part;
-          near += stencil.weight[k] > kLeastNearWeight ? part : 0;
+          near += stencil.weight[k] > kMinNearWeight ? part : 0;
         }
         if (objective.lasso_of(j) > 0 && sign_of(near) != sign_of(value)) value = 0;
       } else if (j + 1 == objective.width()) {
-        value = iterates.frames.null_intercepts(e / objective.width(), model.split);
+        value = iterates.scalings.null_intercepts(e / objective.width(), model.split);
       }
       iterates.trial(e, slot) = value;
       iterates.point(e, slot) = value;
     });
   }
 
-  static constexpr double kLeastNearWeight = 0.15;
+  static constexpr double kMinNearWeight = 0.15;
 };
 
 /// Keeps each slot's certified point, and beside it the best guess at its optimum: a converged
@@ -139,7 +139,7 @@ struct StoreModels {
 
 /// Takes in a pass at `points`, and moves nothing. An item is a model.
 struct MeasureModels {
-  SplitFrames frames;
+  SplitScalings scalings;
   const Index* split_of;
   const double* lambdas;
   Mat points;
@@ -147,18 +147,19 @@ struct MeasureModels {
   Measure* out;
   /// If it has data, gets each term's largest pull over the outputs: the size of the smooth part's
   /// gradient over the L1 penalty's, or 0 if there is no such penalty.
-  Mat pulls;
+  Mat kkt_ratios;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index m) const {
-    const ModelObjective objective(frames, split_of[m], lambdas[m]);
+    const ModelObjective objective(scalings, split_of[m], lambdas[m]);
     const Measure at = objective.measure(team, points.column(m), pass.column(m));
     team.once([&] { out[m] = at; });
-    for (Index k = 0; pulls.data != nullptr && k < objective.outputs(); ++k) {
-      team.for_each(pulls.rows, [&](Index j) {
+    for (Index k = 0; kkt_ratios.data != nullptr && k < objective.outputs(); ++k) {
+      team.for_each(kkt_ratios.rows, [&](Index j) {
         const double lasso = objective.lasso_of(j);
         const double slope = objective.centred(pass.column(m) + k * objective.width(), j);
-        pulls(j, m) = greater(k == 0 ? 0 : pulls(j, m), lasso > 0 ? fabs(slope) / lasso : 0);
+        kkt_ratios(j, m) =
+            greater(k == 0 ? 0 : kkt_ratios(j, m), lasso > 0 ? fabs(slope) / lasso : 0);
       });
     }
   }

@@ -11,7 +11,7 @@ namespace glmsweep::detail {
 /// that change the loss, so that one matrix of terms x terms serves all classes.
 struct Curvatures {
   Predictions<double> all;
-  SplitFrames frames;
+  SplitScalings scalings;
   /// For multinomial only. If classes are coupled, z becomes p times the root of the row's share.
   Mat scratch;
   bool is_coupled;
@@ -24,7 +24,7 @@ struct Curvatures {
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     const Chunk chunk(all, item);
     const Index split = all.split_of[chunk.model];
-    const double share = 1 / frames.scalars[split].weight;
+    const double share = 1 / scalings.scalars[split].weight;
     const double intercept = chunk.intercept();
     double* z = chunk.z.data;
     const auto write = [&](auto curvature) {
@@ -41,7 +41,7 @@ struct Curvatures {
       });
     }
 
-    const double* shares = frames.shares.column(split);
+    const double* shares = scalings.shares.column(split);
     const Mat own = chunk.part_of(scratch, kSoftmaxColumns);
     exponentiate(team, chunk, shares, own);
     if (is_coupled) {
@@ -112,19 +112,19 @@ struct FactorRecipe {
 /// Writes the matrices to factorise. An item is a column of one of them.
 struct BuildFactors {
   Mats hessians;
-  SplitFrames frames;
+  SplitScalings scalings;
   const FactorRecipe* recipes;
   Mats out;
 
   /// For a term whose weighted squares underflow.
-  static constexpr double kLeastDiagonal = 1e-100;
+  static constexpr double kMinDiagonal = 1e-100;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     const Index n = out.first.rows;
     const Index j = item % n;
     const FactorRecipe recipe = recipes[item / n];
-    const ModelObjective objective(frames, recipe.split, recipe.lambda);
+    const ModelObjective objective(scalings, recipe.split, recipe.lambda);
     const Index width = objective.width();
     const auto blend = [&](Index row, Index column) {
       return (1 - recipe.other_share) * hessians[recipe.hessian](row, column) +
@@ -132,7 +132,7 @@ struct BuildFactors {
     };
     const bool is_free = objective.is_free(j % width);
     const double added = is_free ? objective.ridge_of(j % width) +
-                                       recipe.damping * greater(blend(j, j), kLeastDiagonal)
+                                       recipe.damping * greater(blend(j, j), kMinDiagonal)
                                  : 1;
     double* column = out[item / n].column(j);
     for (Index first = 0; first < n; first += width) {

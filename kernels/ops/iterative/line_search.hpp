@@ -6,7 +6,7 @@
 
 namespace glmsweep::detail {
 
-inline constexpr int kMostPairs = 8;
+inline constexpr int kMaxPairs = 8;
 
 /// For each slot, the last steps s and their changes of gradient y.
 struct History {
@@ -24,14 +24,14 @@ struct History {
 
 /// Where the pair is that came `age` before the newest.
 GLMSWEEP_DEVICE inline int pair_of_age(const ModelState& model, int age) {
-  return (model.next_pair + kMostPairs - 1 - age) % kMostPairs;
+  return (model.next_pair + kMaxPairs - 1 - age) % kMaxPairs;
 }
 
 /// Keeps the pair that JudgeStep has just written.
 template <class Team>
 GLMSWEEP_DEVICE void keep_pair(Team& team, const History& history, Index slot, ModelState& model) {
   team.once([&] { history.curvatures(model.next_pair, slot) = model.new_curvature; });
-  model.next_pair = (model.next_pair + 1) % kMostPairs;
+  model.next_pair = (model.next_pair + 1) % kMaxPairs;
   ++model.pairs;
 }
 
@@ -43,8 +43,8 @@ GLMSWEEP_DEVICE inline bool needs_direction(Status status) {
 /// that promises far more than that comes from a Hessian that has vanished, as on separated
 /// classes.
 GLMSWEEP_DEVICE inline double first_step(const ModelState& model, double slope) {
-  const double most_fall = 4 * model.at.objective;
-  return most_fall > 0 && -slope > most_fall && slope > -kInfinity ? most_fall / -slope : 1;
+  const double max_fall = 4 * model.at.objective;
+  return max_fall > 0 && -slope > max_fall && slope > -kInfinity ? max_fall / -slope : 1;
 }
 
 /// How many times its predicted decrease a model may have left, given a Hessian. As classes come to
@@ -52,7 +52,7 @@ GLMSWEEP_DEVICE inline double first_step(const ModelState& model, double slope) 
 /// held-out rows or at another point overrates it.
 GLMSWEEP_DEVICE inline double separation_caution(const Iterates& iterates,
                                                  const ModelState& model) {
-  const SplitScalars& split = iterates.frames.scalars[model.split];
+  const SplitScalars& split = iterates.scalings.scalars[model.split];
   const double left = model.at.train_loss / split.weight / split.null_loss;
   return split.has_classes ? 1 / lesser(greater(3 * left, 0.01), 1.0) : 1;
 }
@@ -62,7 +62,7 @@ template <class Team>
 GLMSWEEP_DEVICE void judge_decrease(Team& team, const Iterates& iterates, Index slot,
                                     double decrease, ModelState& model) {
   if (iterates.report[slot].status != Status::certified) return;
-  const double predicted = greater(decrease / model.at.scale, model.at.least_unsettled);
+  const double predicted = greater(decrease / model.at.scale, model.at.min_unsettled);
   if (decrease >= 0) model.at.unsettled = lesser(model.at.unsettled, predicted);
   const bool is_settled = has_settled(model.at.unsettled, iterates.tolerance);
   team.once([&] { iterates.report[slot].status = is_settled ? Status::converged : Status::moved; });
@@ -76,11 +76,11 @@ struct JudgeStep {
   bool step_judges;
 
   /// Passes with no improvement after which rounding, not the method, is taken to be the limit.
-  static constexpr int kMostIdle = 50;
+  static constexpr int kMaxIdle = 50;
   /// The most that the last step may gain, in tolerances.
   static constexpr double kLastFall = 10;
   /// The least certificate that a float32 pass can tell from 0.
-  static constexpr double kLeastResolved = 3e-7;
+  static constexpr double kMinResolved = 3e-7;
   static constexpr double kFarOut = 1000;
   /// Times the squared noise: a relative slope that the intercept's rounding alone could give.
   static constexpr double kFaint = 1e-8;
@@ -100,19 +100,19 @@ struct JudgeStep {
     const ModelObjective objective = iterates.objective(old);
     ModelState model = old;
     model.at = objective.measure(team, trial, gradient);
-    model.at.is_rough = a < iterates.rough;
+    model.at.is_float32 = a < iterates.rough;
 
     const bool first = old.step == 0 || old.passes == 0;
     const Slopes slopes = first ? Slopes{} : measure_slopes(team, objective, slot, gradient);
     // Along a flat valley the gradient is small long before the objective stops falling.
     const double fall =
-        (old.at.objective - model.at.objective) / square(objective.scalars().target_unit);
-    const bool certified = !model.at.is_rough && model.at.kkt <= iterates.tolerance &&
+        (old.at.objective - model.at.objective) / square(objective.scalars().target_sd);
+    const bool certified = !model.at.is_float32 && model.at.kkt <= iterates.tolerance &&
                            (first || fall <= kLastFall * iterates.tolerance) &&
                            objective.fits_typical_rows(team, trial, gradient, iterates.tolerance);
     const bool converged = certified && has_settled(model.at.unsettled, iterates.tolerance);
     // A step from such a start would follow float32's rounding, and could move a term off 0.
-    const bool awaits_float64 = first && model.at.is_rough && model.at.kkt <= kLeastResolved;
+    const bool awaits_float64 = first && model.at.is_float32 && model.at.kkt <= kMinResolved;
     // Under a huge penalty a step is so short that only the certificate can see it.
     const bool is_faint = fabs(slopes.before) <= kFaint * square(iterates.noise) * old.at.objective;
     const bool accepted =
@@ -125,7 +125,7 @@ struct JudgeStep {
         iterates.gradient(e, slot) = gradient[e];
         history.work(e, slot) = awaits_float64 ? 0 : gradient[e];
       });
-    } else if (old.at.is_rough && !model.at.is_rough) {
+    } else if (old.at.is_float32 && !model.at.is_float32) {
       // The rough gradient may be to blame, so the point is measured again.
       model = old;
       model.step = 0;
@@ -149,25 +149,25 @@ struct JudgeStep {
     team.once([&] {
       iterates.state[slot] = model;
       iterates.report[slot] = {converged                     ? Status::converged
-                               : model.idle >= kMostIdle     ? Status::stalled
+                               : model.idle >= kMaxIdle      ? Status::stalled
                                : !accepted || awaits_float64 ? Status::backtracking
                                : certified && step_judges    ? Status::certified
                                                              : Status::moved,
-                               a < iterates.rough && stays_rough(old, model)};
+                               a < iterates.rough && stays_in_float32(old, model)};
     });
   }
 
   /// A model's last pass must be float64. A float32 pass usually costs half as much, so the model
   /// leaves float32 when its next pass is expected to be the last. Where float32 costs far less,
   /// the model stays until it has seen the tolerance met.
-  GLMSWEEP_DEVICE bool stays_rough(const ModelState& old, const ModelState& model) const {
+  GLMSWEEP_DEVICE bool stays_in_float32(const ModelState& old, const ModelState& model) const {
     constexpr double kFirstGain = 0.03;
-    constexpr int kMostRoughIdle = 2;
-    const double gain = iterates.is_rough_cheap ? 1
-                        : old.passes == 0       ? kFirstGain
-                                                : lesser(model.at.kkt / old.at.kkt, 1.0);
-    return model.idle <= kMostRoughIdle &&
-           gain * model.at.kkt > greater(iterates.tolerance, kLeastResolved);
+    constexpr int kMaxFloat32Idle = 2;
+    const double gain = iterates.is_float32_cheap ? 1
+                        : old.passes == 0         ? kFirstGain
+                                                  : lesser(model.at.kkt / old.at.kkt, 1.0);
+    return model.idle <= kMaxFloat32Idle &&
+           gain * model.at.kkt > greater(iterates.tolerance, kMinResolved);
   }
 
   template <class Team>
@@ -188,7 +188,7 @@ struct JudgeStep {
   /// for a quadratic, after <= -(1 - 2c) before is the same condition.
   GLMSWEEP_DEVICE bool descends(const Measure& old, double objective, Slopes slopes) const {
     constexpr double kArmijo = 1e-4;
-    const double noise = old.is_rough ? kFloat32Noise : iterates.noise;
+    const double noise = old.is_float32 ? kFloat32Noise : iterates.noise;
     return slopes.before < 0 && (objective <= old.objective + kArmijo * slopes.before ||
                                  (objective <= old.objective * (1 + noise) &&
                                   slopes.after <= -(1 - 2 * kArmijo) * slopes.before));
@@ -199,7 +199,7 @@ struct JudgeStep {
                                 ModelState& model) const {
     double* s = history.steps[slot].column(model.next_pair);
     double* y = history.changes[slot].column(model.next_pair);
-    model.pairs = lesser(model.pairs, kMostPairs - 1);
+    model.pairs = lesser(model.pairs, kMaxPairs - 1);
     model.new_curvature = team.sum(iterates.size(), [&](Index e) {
       s[e] = iterates.trial(e, slot) - iterates.point(e, slot);
       y[e] = gradient[e] - iterates.gradient(e, slot);

@@ -13,7 +13,7 @@ struct SplitScalars {
   /// Of the training rows.
   double weight;
   /// What the certificate is divided by.
-  double target_unit;
+  double target_sd;
   /// The mean curvature and the mean loss of the model with no terms.
   double null_curvature;
   double null_loss;
@@ -22,13 +22,13 @@ struct SplitScalars {
 };
 
 /// Each split's standardisation of the common coordinates, a column for each split.
-struct SplitFrames {
+struct SplitScalings {
   /// These five have a row for each entry of a block.
   Mat mean;
   /// The spread of a term in the certificate. 0 marks an entry that is held fixed.
-  Mat unit;
+  Mat sd;
   /// Its spread in the steps of a method that has no Hessian.
-  Mat step_unit;
+  Mat step_sd;
   Mat ridge;
   Mat lasso;
   /// These two have a row for each output: its intercept in the model with no terms, and its share
@@ -50,24 +50,24 @@ struct Measure {
   double unsettled = kInfinity;
   double scale = 0;
   /// No predicted decrease brings `unsettled` below this.
-  double least_unsettled = 0;
+  double min_unsettled = 0;
   /// From a float32 pass of a float64 solve, so it certifies nothing.
-  bool is_rough = false;
+  bool is_float32 = false;
 };
 
 class ModelObjective {
  public:
-  GLMSWEEP_DEVICE ModelObjective(const SplitFrames& frames, Index split, double lambda)
-      : terms_(frames.mean.rows - 1),
-        outputs_(frames.shares.rows),
-        mean_(frames.mean.column(split)),
-        unit_(frames.unit.column(split)),
-        step_unit_(frames.step_unit.column(split)),
-        ridge_(frames.ridge.column(split)),
-        lasso_(frames.lasso.column(split)),
-        shares_(frames.shares.column(split)),
-        typical_(frames.typical),
-        scalars_(frames.scalars[split]),
+  GLMSWEEP_DEVICE ModelObjective(const SplitScalings& scalings, Index split, double lambda)
+      : terms_(scalings.mean.rows - 1),
+        outputs_(scalings.shares.rows),
+        mean_(scalings.mean.column(split)),
+        sd_(scalings.sd.column(split)),
+        step_sd_(scalings.step_sd.column(split)),
+        ridge_(scalings.ridge.column(split)),
+        lasso_(scalings.lasso.column(split)),
+        shares_(scalings.shares.column(split)),
+        typical_(scalings.typical),
+        scalars_(scalings.scalars[split]),
         lambda_(lambda) {}
 
   GLMSWEEP_DEVICE const SplitScalars& scalars() const { return scalars_; }
@@ -76,12 +76,12 @@ class ModelObjective {
   GLMSWEEP_DEVICE double share(Index output) const { return shares_[output]; }
 
   // These take an entry j of a block.
-  GLMSWEEP_DEVICE bool is_free(Index j) const { return unit_[j] > 0; }
+  GLMSWEEP_DEVICE bool is_free(Index j) const { return sd_[j] > 0; }
   GLMSWEEP_DEVICE double ridge_of(Index j) const { return penalty_at(lambda_, ridge_[j]); }
   GLMSWEEP_DEVICE double lasso_of(Index j) const { return penalty_at(lambda_, lasso_[j]); }
   /// The objective's second derivative, if the loss has this curvature in standardised terms.
   GLMSWEEP_DEVICE double diagonal(Index j, double curvature) const {
-    return curvature * square(step_unit_[j]) + ridge_of(j);
+    return curvature * square(step_sd_[j]) + ridge_of(j);
   }
   /// The derivative in term j once it is centred on this split's mean.
   GLMSWEEP_DEVICE double centred(const double* block, Index j) const {
@@ -118,21 +118,21 @@ class ModelObjective {
     double largest = 0;
     double largest_ratio = 0;
     double decrease = 0;
-    const double y_unit = scalars_.target_unit;
+    const double y_sd = scalars_.target_sd;
     for (Index first = 0; first < outputs_ * width(); first += width()) {
-      const auto slack = [&](Index j) {
+      const auto violation = [&](Index j) {
         const double slope =
             least_subgradient(centred(pass + first, j), beta[first + j], lasso_of(j));
-        return is_free(j) ? fabs(slope) / unit_[j] : 0;
+        return is_free(j) ? fabs(slope) / sd_[j] : 0;
       };
-      largest = greater(largest, team.max(width(), slack));
+      largest = greater(largest, team.max(width(), violation));
       largest_ratio = greater(largest_ratio, team.max(width(), [&](Index j) {
-        const double slope = lasso_of(j) / unit_[j] + ridge_of(j) * y_unit / square(unit_[j]);
-        return is_free(j) && slope > 0 ? beyond_rounding(slack(j), y_unit * of_loss) / slope : 0;
+        const double slope = lasso_of(j) / sd_[j] + ridge_of(j) * y_sd / square(sd_[j]);
+        return is_free(j) && slope > 0 ? beyond_rounding(violation(j), y_sd * of_loss) / slope : 0;
       }));
       decrease += team.sum(width(), [&](Index j) {
-        return square(y_unit) * decrease_bound(slack(j) / y_unit, ridge_of(j) / square(unit_[j]),
-                                               lasso_of(j) / (unit_[j] * y_unit), of_loss);
+        return square(y_sd) * decrease_bound(violation(j) / y_sd, ridge_of(j) / square(sd_[j]),
+                                             lasso_of(j) / (sd_[j] * y_sd), of_loss);
       });
     }
     // max() drops NaN, but whatever makes the gradient NaN spoils the objective too.
@@ -143,13 +143,13 @@ class ModelObjective {
                               losses[kTrainLoss] < log(2.0) &&
                               loss < kSeparatedShare * scalars_.null_loss;
     return {.objective = loss + penalty,
-            .kkt = largest / scalars_.target_unit,
+            .kkt = largest / scalars_.target_sd,
             .train_loss = losses[kTrainLoss],
             .test_loss = losses[kTestLoss],
             .unsettled = is_separated || decrease == 0 ? 0 : decrease / scale,
             .scale = scale,
-            .least_unsettled = least_share(largest_ratio, static_cast<double>(width()),
-                                           losses[kTrainLoss] / square(y_unit))};
+            .min_unsettled = min_share(largest_ratio, static_cast<double>(width()),
+                                       losses[kTrainLoss] / square(y_sd))};
   }
 
   /// Whether the gradient of each outlying term is also small against the curvature that is left
@@ -162,7 +162,7 @@ class ModelObjective {
     return 0 == sum(team, [&](Index e, Index j) {
              const double allowed = kSlack * tolerance * sqrt(square(typical_[j]) + ridge_of(j));
              const double slope = least_subgradient(gradient[e], beta[e], lasso_of(j));
-             return fabs(slope) > greater(allowed, kRounding * unit_[j]) ? 1.0 : 0.0;
+             return fabs(slope) > greater(allowed, kRounding * sd_[j]) ? 1.0 : 0.0;
            });
   }
 
@@ -188,7 +188,7 @@ class ModelObjective {
     double total = 0;
     for (Index first = 0; first < outputs_ * width(); first += width()) {
       const Triple sums = team.sum3(terms_, [&](Index j) {
-        return Triple{square(step_unit_[j] * step(first + j)), mean_[j] * step(first + j), 0};
+        return Triple{square(step_sd_[j] * step(first + j)), mean_[j] * step(first + j), 0};
       });
       total += sums.first + square(step(first + terms_) + sums.second);
     }
@@ -201,8 +201,8 @@ class ModelObjective {
   Index terms_;
   Index outputs_;
   const double* mean_;
-  const double* unit_;
-  const double* step_unit_;
+  const double* sd_;
+  const double* step_sd_;
   const double* ridge_;
   const double* lasso_;
   const double* shares_;

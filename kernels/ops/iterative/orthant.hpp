@@ -85,15 +85,15 @@ struct OrthantStep {
   template <class Team>
   GLMSWEEP_DEVICE void correct(Team& team, Index slot, ModelState& model) const {
     // A pair that is left with less than this share of its curvature says little about them.
-    constexpr double kLeastKept = 0.1;
+    constexpr double kMinKept = 0.1;
     const Index n = iterates.size();
     const Mat s = history.steps[slot];
     const Mat y = history.changes[slot];
     const double* inverse = history.work.column(slot);
     double* q = iterates.direction.column(slot);
 
-    double alpha[kMostPairs];
-    double curvature[kMostPairs];
+    double alpha[kMaxPairs];
+    double curvature[kMaxPairs];
     bool has_gain = false;
     for (int age = 0; age < model.pairs; ++age) {
       const int k = pair_of_age(model, age);
@@ -101,7 +101,7 @@ struct OrthantStep {
         const double kept = inverse[e] > 0 ? s(e, k) : 0;
         return Triple{kept * q[e], kept * y(e, k), inverse[e] * square(y(e, k))};
       });
-      curvature[age] = sums.second > kLeastKept * history.curvatures(k, slot) ? sums.second : 0;
+      curvature[age] = sums.second > kMinKept * history.curvatures(k, slot) ? sums.second : 0;
       if (curvature[age] == 0) continue;
       if (!has_gain) model.gain = sums.second / sums.third;
       has_gain = true;

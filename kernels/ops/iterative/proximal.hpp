@@ -33,7 +33,7 @@ struct CorrectedHessian {
     return objective.outputs() == 1 ? 0 : static_cast<int>(e) / static_cast<int>(objective.width());
   }
   GLMSWEEP_DEVICE Index in_block(Index e) const { return e - block_of(e) * objective.width(); }
-  GLMSWEEP_DEVICE double unit(Index j) const { return sqrt(hessian(j, j)); }
+  GLMSWEEP_DEVICE double sd(Index j) const { return sqrt(hessian(j, j)); }
 
   template <class Team>
   GLMSWEEP_DEVICE void correct(Team& team, const double* d, double* out) const {
@@ -94,7 +94,7 @@ struct ProximalStep {
                                model.pairs};
     if (model.new_curvature > 0) complete_pair(team, slot, quadratic, model);
     // After a step that had to be cut short, the corrections are not to be trusted.
-    if (model.step < kLeastTrustedStep || model.pairs == kMostPairs) model.pairs = 0;
+    if (model.step < kMinTrustedStep || model.pairs == kMaxPairs) model.pairs = 0;
     model.new_curvature = 0;
 
     const double* point = iterates.point.column(slot);
@@ -111,7 +111,7 @@ struct ProximalStep {
       });
       solver.match_support(team);
       const Index repeats =
-          solver.solve(team, kReduction * solver.largest_slack(team), basis.entries());
+          solver.solve(team, kReduction * solver.largest_violation(team), basis.entries());
       const double slope = team.sum(n, [&](Index j) {
         const double lasso = quadratic.lasso(j) * (fabs(landing[j]) - fabs(point[j]));
         landing[j] -= point[j];
@@ -127,7 +127,7 @@ struct ProximalStep {
     }
   }
 
-  static constexpr double kLeastTrustedStep = 0.05;
+  static constexpr double kMinTrustedStep = 0.05;
 
   template <class Team>
   GLMSWEEP_DEVICE void complete_pair(Team& team, Index slot, const CorrectedHessian& quadratic,

@@ -115,11 +115,11 @@ struct ProposeStep {
   /// With a diagonal M, only the corrections know of flat directions, and they may have missed
   /// some. So there must be a few, and they may undercut the bound of the pass only so far.
   GLMSWEEP_DEVICE double estimate_decrease(const ModelState& model, double slope) const {
-    constexpr int kLeastPairs = 4;
-    constexpr double kMostUndercut = 1000;
+    constexpr int kMinPairs = 4;
+    constexpr double kMaxUndercut = 1000;
     if (!diagonal) return -slope * caution * separation_caution(iterates, model);
-    if (model.pairs < kLeastPairs) return kInfinity;
-    return greater(-slope * caution, model.at.unsettled * model.at.scale / kMostUndercut);
+    if (model.pairs < kMinPairs) return kInfinity;
+    return greater(-slope * caution, model.at.unsettled * model.at.scale / kMaxUndercut);
   }
 
   template <class Team>
@@ -147,7 +147,7 @@ struct ProposeStep {
     double* q = iterates.direction.column(slot);
     double* r = history.work.column(slot);
 
-    double alpha[kMostPairs];
+    double alpha[kMaxPairs];
     for (int age = 0; age < model.pairs; ++age) {
       const int k = pair_of_age(model, age);
       const double a =

@@ -41,7 +41,7 @@ struct AdmmStep {
     team.for_each(out.rows, [&](Index j) {
       const double shrunk = shrink(rho * v[j], model.lasso(j)) / (rho + model.ridge(j));
       beta[j] = model.is_free(j) ? shrunk : 0;
-      out(j, item) = continues ? model.side[j] + rho * (2 * beta[j] - v[j]) : beta[j];
+      out(j, item) = continues ? model.rhs[j] + rho * (2 * beta[j] - v[j]) : beta[j];
     });
   }
 };

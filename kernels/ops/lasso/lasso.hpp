@@ -21,13 +21,13 @@ struct FollowPaths {
   const GaussianBatch* batches;
   Index first;
   Bases bases;
-  /// Each item's points. It leaves the rest of them here if it comes to select over `most_members`.
+  /// Each item's points. It leaves the rest of them here if it comes to select over `max_members`.
   PointRange* ranges;
-  Index most_members;
+  Index max_members;
   double tolerance = 0;
 
   /// The solver's gradient drifts by rounding, so it is formed afresh and checked.
-  static constexpr int kMostRounds = 6;
+  static constexpr int kMaxRounds = 6;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index k) const {
@@ -47,7 +47,7 @@ struct FollowPaths {
       double* beta = batch.beta(system, target);
       double* gradient = basis.vector(kCallersVector);
       ActiveSet solver(model, basis, beta, gradient);
-      for (int round = 0; round < kMostRounds; ++round) {
+      for (int round = 0; round < kMaxRounds; ++round) {
         // The basis ages as the ridge shrinks. It is rebuilt once that has cost as much.
         if (repeats > basis.size() / 4) {
           basis.clear(team);
@@ -61,18 +61,18 @@ struct FollowPaths {
         }
         const double* image = basis.vector(kSearchImage);
         team.for_each(batch.terms(), [&](Index j) {
-          gradient[j] = image[j] + model.ridge(j) * beta[j] - model.side[j];
+          gradient[j] = image[j] + model.ridge(j) * beta[j] - model.rhs[j];
         });
-        const double slack = solver.largest_slack(team);
-        const double goal = slack > tolerance
-                                ? tolerance
-                                : goal_to_settle(team, {batch, system, target}, beta, image, slack);
-        if (slack <= goal) break;
-        repeats += static_cast<int>(solver.solve(team, goal / 2, most_members));
+        const double violation = solver.largest_violation(team);
+        const double goal = violation > tolerance ? tolerance
+                                                  : goal_to_settle(team, {batch, system, target},
+                                                                   beta, image, violation);
+        if (violation <= goal) break;
+        repeats += static_cast<int>(solver.solve(team, goal / 2, max_members));
         has_image = false;
-        if (basis.size() > most_members) break;
+        if (basis.size() > max_members) break;
       }
-      if (basis.size() > most_members) break;
+      if (basis.size() > max_members) break;
       if (system + 1 < end) {
         double* next = batch.beta(system + 1, target);
         team.for_each(batch.terms(), [&](Index j) { next[j] = beta[j]; });
@@ -85,11 +85,11 @@ struct FollowPaths {
   /// The largest subgradient at which a model that has this one would settle.
   template <class Team>
   GLMSWEEP_DEVICE double goal_to_settle(Team& team, const GaussianModel& model, const double* beta,
-                                        const double* image, double slack) const {
+                                        const double* image, double violation) const {
     constexpr double kRounding = 1e-14;
     constexpr double kMargin = 5;
     const double excess = excess_of(model.unsettled(team, beta, image), tolerance);
-    return excess <= 1 ? slack : greater(slack / (kMargin * excess), kRounding);
+    return excess <= 1 ? violation : greater(violation / (kMargin * excess), kRounding);
   }
 };
 

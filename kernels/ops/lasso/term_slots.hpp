@@ -40,12 +40,12 @@ struct PlaceProducts {
   /// For each slot, its place in `slots` or -1.
   const Index* places;
   Mat gram;
-  double* side;
+  double* rhs;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index slot) const {
     const Index joining = products.cols - 1;
-    team.once([&] { side[slot] = products(slot, joining); });
+    team.once([&] { rhs[slot] = products(slot, joining); });
     if (const Index place = places[slot]; place >= 0) {
       return team.for_each(gram.rows, [&](Index i) { gram(i, slot) = products(i, place); });
     }

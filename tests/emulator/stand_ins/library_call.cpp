@@ -126,8 +126,8 @@ void LibraryCall::require_disjoint(const Operand& input, const Operand& output) 
 }
 
 void LibraryCall::require_within_grid(const char* name, std::int64_t size) const {
-  constexpr std::int64_t kMost = 65'535;
-  if (size > kMost) fail("{}: {} is beyond a grid's second dimension", describe(name), size);
+  constexpr std::int64_t kMax = 65'535;
+  if (size > kMax) fail("{}: {} is beyond a grid's second dimension", describe(name), size);
 }
 
 std::string LibraryCall::require_allocated(const Operand& operand) const {

@@ -10,7 +10,7 @@
 namespace glmsweep::detail {
 namespace {
 
-TEST(Ladder, EveryPointOfAnyListIsSolvedOnceFromEarlierLevels) {
+TEST(Schedule, EveryPointOfAnyListIsSolvedOnceFromEarlierLevels) {
   std::mt19937_64 random(3);
   for (int trial = 0; trial < 200; ++trial) {
     std::vector<double> lambdas{1e3};
@@ -21,37 +21,37 @@ TEST(Ladder, EveryPointOfAnyListIsSolvedOnceFromEarlierLevels) {
     }
     if (trial % 2 == 0) lambdas.push_back(0);
 
-    const Ladder ladder = plan_ladder(lambdas, 6);
+    const Schedule schedule = plan_schedule(lambdas, 6);
     std::set<Index> solved;
-    for (const auto& level : ladder) {
-      for (const Rung& rung : level) {
+    for (const auto& level : schedule) {
+      for (const ScheduledPoint& entry : level) {
         double total = 0;
-        for (const Node& node : rung.start) {
+        for (const Node& node : entry.start) {
           EXPECT_TRUE(solved.contains(node.point));
           total += node.weight;
         }
         EXPECT_NEAR(total, solved.empty() ? 0 : 1, 1e-9);
-        EXPECT_LE(ladder[0].at(rung.anchor).point, rung.point);
-        EXPECT_GE(ladder[0].at(rung.next_anchor).point, rung.point);
-        EXPECT_TRUE(rung.next_share >= 0 && rung.next_share <= 1);
+        EXPECT_LE(schedule[0].at(entry.coarse_above).point, entry.point);
+        EXPECT_GE(schedule[0].at(entry.coarse_below).point, entry.point);
+        EXPECT_TRUE(entry.below_share >= 0 && entry.below_share <= 1);
       }
-      for (const Rung& rung : level) EXPECT_TRUE(solved.insert(rung.point).second);
+      for (const ScheduledPoint& entry : level) EXPECT_TRUE(solved.insert(entry.point).second);
     }
     EXPECT_EQ(solved.size(), lambdas.size());
   }
 }
 
-TEST(Ladder, StartsReproduceACubicInLogLambda) {
+TEST(Schedule, StartsReproduceACubicInLogLambda) {
   std::vector<double> lambdas(100);
   for (size_t l = 0; l < lambdas.size(); ++l) lambdas[l] = std::exp(-0.16 * static_cast<double>(l));
   const auto cubic = [&](Index point) { return std::pow(std::log(lambdas[point]) + 5, 3); };
-  const Ladder ladder = plan_ladder(lambdas, 6);
-  EXPECT_LE(ladder[0].size(), 14U);
-  for (const auto& level : std::span(ladder).subspan(1)) {
-    for (const Rung& rung : level) {
+  const Schedule schedule = plan_schedule(lambdas, 6);
+  EXPECT_LE(schedule[0].size(), 14U);
+  for (const auto& level : std::span(schedule).subspan(1)) {
+    for (const ScheduledPoint& entry : level) {
       double value = 0;
-      for (const Node& node : rung.start) value += node.weight * cubic(node.point);
-      EXPECT_NEAR(value, cubic(rung.point), 1e-9);
+      for (const Node& node : entry.start) value += node.weight * cubic(node.point);
+      EXPECT_NEAR(value, cubic(entry.point), 1e-9);
     }
   }
 }
