@@ -7,7 +7,7 @@
 
 #include "glmsweep/options.hpp"
 
-namespace glmsweep::io {
+namespace glmsweep {
 
 /// In the order of the enumerations.
 inline constexpr std::array kFamilyNames = {"gaussian", "binomial", "multinomial"};
@@ -53,4 +53,4 @@ constexpr std::optional<Metric> metric_named(std::string_view name) {
   return value_named<Metric>(kMetricNames, name);
 }
 
-}  // namespace glmsweep::io
+}  // namespace glmsweep

@@ -28,7 +28,7 @@ class Given {
   /// `names` are in the order of the enumeration.
   template <class Enum, size_t Count>
   Enum word(const std::array<const char*, Count>& names) const {
-    if (const auto value = io::value_named<Enum>(names, text_.value_or(""))) return *value;
+    if (const auto value = value_named<Enum>(names, text_.value_or(""))) return *value;
     refuse(fmt::format("the text {}", fmt::join(names, " or ")));
   }
 
@@ -82,7 +82,7 @@ class Given {
 void set_given(Options& options, std::string_view name, const Given& given) {
   using Setter = void (*)(Options&, const Given&);
   static const std::map<std::string_view, Setter> setters = {
-      {"family", [](Options& o, const Given& v) { o.family = v.word<Family>(io::kFamilyNames); }},
+      {"family", [](Options& o, const Given& v) { o.family = v.word<Family>(kFamilyNames); }},
       {"intercept", [](Options& o, const Given& v) { o.intercept = v.flag(); }},
       {"standardize", [](Options& o, const Given& v) { o.standardize = v.flag(); }},
       {"penalty_factors", [](Options& o, const Given& v) { o.penalty_factors = v.list(); }},
@@ -108,15 +108,15 @@ void set_given(Options& options, std::string_view name, const Given& given) {
       {"groups", [](Options& o, const Given& v) { o.groups = v.whole_list<Index>(); }},
       {"repeats", [](Options& o, const Given& v) { o.repeats = v.whole(); }},
       {"seed", [](Options& o, const Given& v) { o.seed = v.whole<std::uint64_t>(); }},
-      {"metric", [](Options& o, const Given& v) { o.metric = v.word<Metric>(io::kMetricNames); }},
+      {"metric", [](Options& o, const Given& v) { o.metric = v.word<Metric>(kMetricNames); }},
       {"select",
-       [](Options& o, const Given& v) { o.selection = v.word<Selection>(io::kSelectionNames); }},
+       [](Options& o, const Given& v) { o.selection = v.word<Selection>(kSelectionNames); }},
       {"select_shared", [](Options& o, const Given& v) { o.select_shared = v.flag(); }},
       {"tol", [](Options& o, const Given& v) { o.tolerance = v.number(); }},
       {"max_iter", [](Options& o, const Given& v) { o.max_iterations = v.whole<Index>(); }},
-      {"solver", [](Options& o, const Given& v) { o.solver = v.word<Solver>(io::kSolverNames); }},
+      {"solver", [](Options& o, const Given& v) { o.solver = v.word<Solver>(kSolverNames); }},
       {"precision",
-       [](Options& o, const Given& v) { o.precision = v.word<Precision>(io::kPrecisionNames); }},
+       [](Options& o, const Given& v) { o.precision = v.word<Precision>(kPrecisionNames); }},
       {"verify", [](Options& o, const Given& v) { o.verify = v.flag(); }},
       {"device", [](Options& o, const Given& v) { o.device = v.text(); }},
       {"threads", [](Options& o, const Given& v) { o.threads = v.whole(); }},

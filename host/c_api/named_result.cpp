@@ -68,8 +68,8 @@ NamedResult::NamedResult(Result result) : model(std::move(result.model)) {
       {"resumed_models", result.plan.resumed_models},
       {"seconds", result.seconds.sweep}};
 
-  texts = {{"family", io::name_of(model.family)},
-           {"metric", io::name_of(result.metric)},
+  texts = {{"family", name_of(model.family)},
+           {"metric", name_of(result.metric)},
            {"device", result.plan.device},
            {"device_reason", result.plan.device_reason},
            {"warnings", ""}};

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "glmsweep/glmsweep.hpp"
-#include "host/base/names.hpp"
 #include "host/cli/option_group.hpp"
+#include "host/families/traits.hpp"
 
 namespace glmsweep::cli {
 namespace {
@@ -68,11 +68,11 @@ void add_data_options(CLI::App& app, io::InputRequest& input) {
 void add_model_options(CLI::App& app, FitCommand& fit) {
   Group group(app, "Model");
   Options& options = fit.options;
-  const auto set_family = [&](const std::string& name) { options.family = io::family_named(name); };
+  const auto set_family = [&](const std::string& name) { options.family = family_named(name); };
   group
       .action<std::string>("--family", "gaussian|binomial|multinomial", set_family,
                            "Two values are binomial, other text multinomial, the rest gaussian")
-      ->check(one_of(Words(io::kFamilyNames.begin(), io::kFamilyNames.end())));
+      ->check(one_of(Words(kFamilyNames.begin(), kFamilyNames.end())));
   group.flag("--no-intercept", options.intercept, false, "Fit through the origin");
   group.flag("--no-standardize", options.standardize, false,
              "Penalise coefficients in the data's own units");
@@ -132,11 +132,11 @@ void add_validation_options(CLI::App& app, FitCommand& fit, ValidationFlags& fla
       ->transform(whole_from(1));
   group.value("--seed", "N", options.seed, "Seeds the shuffle (0)")
       ->check(number_check("a number from 0 up", [](double x) { return x >= 0; }));
-  const auto set_metric = [&](const std::string& name) { options.metric = io::metric_named(name); };
+  const auto set_metric = [&](const std::string& name) { options.metric = metric_named(name); };
   group
       .action<std::string>("--metric", "mse|mae|r2|logloss|error|auc", set_metric,
                            "The score (mse for gaussian, else logloss)")
-      ->check(one_of(Words(io::kMetricNames.begin(), io::kMetricNames.end())));
+      ->check(one_of(Words(kMetricNames.begin(), kMetricNames.end())));
   const auto set_selection = [&](const std::string& word) {
     options.selection = word == "min" ? Selection::min : Selection::one_se;
   };
@@ -257,10 +257,11 @@ void check_targets(const FitCommand& fit) {
   const io::InputRequest& input = fit.input;
   refuse_if(!input.y.empty() && !input.test.empty() && input.test_y.empty(), "--test",
             "with --y, it needs --test-y for its targets");
-  const Family family = fit.options.family.value_or(Family::gaussian);
-  refuse_if(input.targets.size() > 1 && family != Family::gaussian, "--target",
+  const Family family = fit.options.family.value_or(detail::kFamilyOfAmounts);
+  refuse_if(input.targets.size() > 1 && !detail::traits_of(family).takes_several_targets,
+            "--target",
             fmt::format("--family {} takes one column of labels; several targets are for gaussian",
-                        io::name_of(family)));
+                        name_of(family)));
 }
 
 }  // namespace

@@ -10,11 +10,11 @@
 
 #include "glmsweep/glmsweep.hpp"
 #include "host/base/memory_meter.hpp"
-#include "host/base/names.hpp"
 #include "host/base/views.hpp"
 #include "host/cli/interruption.hpp"
 #include "host/cli/progress.hpp"
 #include "host/cli/terminal.hpp"
+#include "host/families/traits.hpp"
 #include "host/io/input/grid.hpp"
 #include "host/io/input/test_set.hpp"
 #include "host/io/run_folder.hpp"
@@ -44,15 +44,17 @@ Names names_for_warnings(const io::Schema& schema) {
 /// To the library, text labels are the numbers 0, 1, 2, ..., which it could take for amounts.
 Family family_of_labels(const io::Input& input, std::optional<Family> family) {
   const std::vector<double> classes = io::training_classes(input, family);
-  if (classes.size() == 1 || (family == Family::binomial && classes.size() > 2)) {
+  if (classes.size() == 1 ||
+      (family && detail::traits_of(*family).max_classes == 2 && classes.size() > 2)) {
     std::vector<std::string> labels;
     for (const double label : classes) labels.push_back(input.schema.class_name(label));
-    throw InputError(fmt::format(
-        "the target has {}, {}, but {}", io::counted(std::ssize(labels), "label"),
-        io::quote_some(labels),
-        labels.size() == 1 ? "a model needs two or more" : "--family binomial needs two"));
+    throw InputError(fmt::format("the target has {}, {}, but {}",
+                                 io::counted(std::ssize(labels), "label"), io::quote_some(labels),
+                                 labels.size() == 1
+                                     ? "a model needs two or more"
+                                     : fmt::format("--family {} needs two", name_of(*family))));
   }
-  return family.value_or(classes.size() == 2 ? Family::binomial : Family::multinomial);
+  return family.value_or(detail::family_of_classes(classes.size()));
 }
 
 void warn_of_a_copy(io::Input& input, Index budget) {
@@ -140,7 +142,7 @@ io::TestScore score_test_set(const io::NewRows& test, Result& result) {
   if (undefined > 0) {
     result.warnings.push_back(fmt::format(
         "{} is undefined on the test rows{}; r2 and auc need a target that varies",
-        io::name_of(result.metric),
+        name_of(result.metric),
         scores.size() > 1 ? fmt::format(" for {} of {} targets, which the mean leaves out",
                                         undefined, scores.size())
                           : ""));

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "glmsweep/glmsweep.hpp"
-#include "host/base/names.hpp"
 #include "host/cli/terminal.hpp"
+#include "host/families/traits.hpp"
 #include "host/io/run/predictions.hpp"
 #include "host/io/run/run_destination.hpp"
 #include "host/io/text/cell.hpp"
@@ -14,14 +14,11 @@ namespace {
 
 std::string describe_scores(const Model& model, const io::NewRows& rows) {
   const Dataset data(rows.x.view, rows.y.view, rows.weights.view);
-  const std::array metrics = model.family == Family::gaussian
-                                 ? std::array{Metric::mse, Metric::mae, Metric::r2}
-                                 : std::array{Metric::logloss, Metric::error, Metric::auc};
   std::string text;
-  for (const Metric metric : metrics) {
+  for (const Metric metric : detail::traits_of(model.family).metrics) {
     const double score = io::mean_of_defined(model.score(data, metric));
     if (std::isnan(score)) continue;
-    text += fmt::format("{}{} {:.6g}", text.empty() ? "" : ", ", io::name_of(metric), score);
+    text += fmt::format("{}{} {:.6g}", text.empty() ? "" : ", ", name_of(metric), score);
   }
   return fmt::format("{} on {}{}", text,
                      io::counted(rows.scored_rows, rows.is_weighted ? "weighted row" : "row"),

@@ -19,7 +19,7 @@ Result& with_arrays(Result& result, const Target& target) {
   result.chosen.resize(target.targets());
   result.model.coefficients.resize(target.targets() * target.outputs() *
                                    (1 + result.model.terms.size()));
-  if (target.family() == Family::gaussian) result.sigma2.resize(target.targets());
+  if (target.traits().is_least_squares) result.sigma2.resize(target.targets());
   return result;
 }
 
@@ -161,7 +161,7 @@ class Search {
     const bool needs_losses = std::ranges::any_of(
         scores, [](const SplitScores& own) { return own.splits == 0 && own.undefined > 0; });
     const std::vector<SplitScores> losses =
-        needs_losses ? repeat_->validate(batch, default_metric(result_.model.family))
+        needs_losses ? repeat_->validate(batch, input_.target.traits().default_metric())
                      : std::vector<SplitScores>(batch.size());
     const std::vector<double> training =
         repeat_->is_last() ? repeat_->train_scores(batch, result_.metric) : std::vector<double>();
@@ -221,7 +221,7 @@ class Search {
       const Fit& fit = fits.fits[std::ssize(fits.fits) - fits.points + chosen[first + k]];
       status_[first + k].kkt = fit.kkt;
       status_[first + k].converged = has_converged(fit, options_.tolerance_in_use());
-      if (model.family == Family::gaussian) result_.sigma2[first + k] = fit.train_score;
+      if (!result_.sigma2.empty()) result_.sigma2[first + k] = fit.train_score;
     }
   }
 

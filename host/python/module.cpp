@@ -13,8 +13,8 @@
 #include <chrono>
 
 #include "glmsweep/glmsweep.hpp"
-#include "host/base/names.hpp"
 #include "host/c_api/named_options.hpp"
+#include "host/families/traits.hpp"
 #include "host/io/run/run_destination.hpp"
 #include "host/io/run/saved_model.hpp"
 #include "host/io/run_folder.hpp"
@@ -120,12 +120,9 @@ nb::dict run_sweep(const Array& x, bool is_mapped, const Array& y,
 nb::object predict(const Array& x, const std::string& family, Index features,
                    std::vector<Term> terms, const Packed<double>& coefficients) {
   const std::span<const double> values = values_of(coefficients);
-  Model model{io::family_named(family).value(),
-              features,
-              std::move(terms),
-              {},
-              {values.begin(), values.end()}};
-  model.classes.resize(model.family == Family::multinomial ? model.outputs() : 0);
+  Model model{
+      family_named(family).value(), features, std::move(terms), {}, {values.begin(), values.end()}};
+  model.classes.resize(detail::traits_of(model.family).is_softmax ? model.outputs() : 0);
   const MatrixView rows = view_of(x, "X");
   const auto found = std::make_shared<std::vector<double>>();
   {

@@ -1,7 +1,6 @@
 #include "host/reference/objective.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -10,25 +9,6 @@
 
 namespace glmsweep::reference {
 namespace {
-
-/// log(sum exp(z)) - z[label], in a form that cannot overflow and keeps the digits of a small loss.
-double softmax_loss(std::span<const double> z, size_t label) {
-  const auto top = std::ranges::max_element(z);
-  double rest = 0;
-  for (auto other = z.begin(); other != z.end(); ++other) {
-    rest += other == top ? 0 : std::exp(*other - *top);
-  }
-  return (*top - z[label]) + std::log1p(rest);
-}
-
-double loss(Family family, double y, std::span<const double> z) {
-  if (family == Family::gaussian) {
-    return (z[0] - y) * (z[0] - y) / 2;
-  }
-  const auto label = static_cast<size_t>(y);
-  return family == Family::binomial ? softmax_loss(std::array{0.0, z[0]}, label)
-                                    : softmax_loss(z, label);
-}
 
 /// Calls use(start, block) on consecutive blocks of the design that fit in a cache.
 template <class Use>
@@ -62,9 +42,9 @@ RowSums sum_rows(const Problem& problem, const Vector& u, Index first, Index las
       const std::span<double> row = values.row(i);
       const double weight = problem.weight(start + i);
       const double y = problem.target(start + i);
-      sums.loss += weight * loss(problem.family(), y, row);
-      to_means(problem.family(), row);
-      if (problem.family() == Family::multinomial) {
+      sums.loss += weight * problem.loss().value(y, row);
+      problem.loss().to_means(row);
+      if (problem.traits().is_softmax) {
         // Minus the other classes' sum keeps the digits that p - 1 would lose.
         row[static_cast<size_t>(y)] = 0;
         row[static_cast<size_t>(y)] = -std::accumulate(row.begin(), row.end(), 0.0);
@@ -85,22 +65,6 @@ RowSums sum_rows(const Problem& problem, const Vector& u, Index first, Index las
 
 double least_subgradient(double slope, double l1, double x) {
   return x == 0 ? slope - std::clamp(slope, -l1, l1) : slope + std::copysign(l1, x);
-}
-
-void to_means(Family family, std::span<double> z) {
-  if (family == Family::binomial) {
-    z[0] = 1 / (1 + std::exp(-z[0]));
-  } else if (family == Family::multinomial) {
-    const double top = std::ranges::max(z);
-    double total = 0;
-    for (double& value : z) {
-      value = std::exp(value - top);
-      total += value;
-    }
-    for (double& value : z) {
-      value /= total;
-    }
-  }
 }
 
 Evaluation evaluate(const Problem& problem, const Penalty& penalty, const Vector& u) {
@@ -138,8 +102,8 @@ double prediction_distance(const Problem& problem, const Vector& u, const Vector
       Matrix of_u = times_transposed(block, u, problem.outputs());
       Matrix of_v = times_transposed(block, v, problem.outputs());
       for (Index i = 0; i < block.rows(); ++i) {
-        to_means(problem.family(), of_u.row(i));
-        to_means(problem.family(), of_v.row(i));
+        problem.loss().to_means(of_u.row(i));
+        problem.loss().to_means(of_v.row(i));
         add_multiple(-1, of_v.row(i), of_u.row(i));
         sum += problem.weight(start + i) * dot(of_u.row(i), of_u.row(i));
       }

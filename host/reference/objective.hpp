@@ -22,9 +22,6 @@ struct Evaluation {
 /// The smallest in size of slope + l1 * (a subgradient of |.| at x).
 double least_subgradient(double slope, double l1, double x);
 
-/// Turns one row's linear predictors into the means of its outputs.
-void to_means(Family family, std::span<double> z);
-
 Evaluation evaluate(const Problem& problem, const Penalty& penalty, const Vector& u);
 
 /// The root mean square distance between two models' predictions.

@@ -132,7 +132,7 @@ Problem::Problem(const Dataset& data, const Options& options, const Model& model
       coefficients_(1 + std::ssize(model.terms)),
       rows_(std::move(rows)) {
   read_weights(data.weights());
-  if (family_ == Family::gaussian) {
+  if (!traits().has_classes()) {
     read_targets(data.y(), target);
   } else {
     read_classes(data.y(), model.classes);
@@ -151,15 +151,15 @@ Problem Problem::on_rows(const Dataset& data, const Model& model, std::span<cons
   other.weights_.clear();
   for (const Index row : rows) {
     double y = data.y()(row, target);
-    if (family_ == Family::gaussian) {
+    if (!traits().has_classes()) {
       y = (y - target_scale_.centre) / target_scale_.sd;
     } else {
       const Index label = std::ranges::lower_bound(model.classes, y) - model.classes.begin();
       const auto output = std::ranges::find(outputs_, label);
-      if (family_ == Family::multinomial && output == outputs_.end()) {
+      if (traits().is_softmax && output == outputs_.end()) {
         continue;
       }
-      y = static_cast<double>(family_ == Family::binomial ? label : output - outputs_.begin());
+      y = static_cast<double>(traits().is_softmax ? output - outputs_.begin() : label);
     }
     other.rows_.push_back(row);
     other.targets_.push_back(y);
@@ -193,7 +193,7 @@ void Problem::read_classes(const MatrixView& y, const std::vector<double>& class
     has_rows.at(labels.back()) = true;
   }
   target_scale_.root_mean_square = 1;
-  if (family_ == Family::binomial) {
+  if (!traits().is_softmax) {
     lacks_a_class_ = intercept_ && !(has_rows.front() && has_rows.back());
     targets_.assign(labels.begin(), labels.end());
     return;
@@ -299,7 +299,7 @@ void Problem::read_row(Index row, std::span<double> columns) const {
 }
 
 double Problem::null_loss() const {
-  if (family_ == Family::gaussian) {
+  if (!traits().has_classes()) {
     return 0.5;
   }
   Vector shares(std::max<Index>(outputs(), 2));
@@ -325,7 +325,7 @@ long double Problem::at_mean_row(std::span<const double> coefficients, Index out
 
 Vector Problem::to_standard_units(std::span<const double> coefficients) const {
   long double common = 0;
-  if (family_ == Family::multinomial) {
+  if (traits().is_softmax) {
     for (const Index output : outputs_) {
       common += at_mean_row(coefficients, output) / static_cast<long double>(outputs());
     }
@@ -357,9 +357,8 @@ Vector Problem::to_data_units(const Vector& u) const {
     intercepts[outputs_[k]] = own[0] + shift;
   }
   const long double total = std::accumulate(intercepts.begin(), intercepts.end(), 0.0L);
-  const long double common = family_ == Family::multinomial && intercept_
-                                 ? total / static_cast<long double>(all_outputs_)
-                                 : 0;
+  const long double common =
+      traits().is_softmax && intercept_ ? total / static_cast<long double>(all_outputs_) : 0;
   for (Index k = 0; k < all_outputs_; ++k) {
     coefficients[k * coefficients_] = static_cast<double>(intercepts[k] - common);
   }

@@ -15,6 +15,7 @@
 #include "glmsweep/dataset.hpp"
 #include "glmsweep/options.hpp"
 #include "glmsweep/result.hpp"
+#include "host/reference/families.hpp"
 #include "host/reference/linear_algebra.hpp"
 
 namespace glmsweep::reference {
@@ -54,7 +55,8 @@ class Problem {
   /// The same rows and targets with other columns, for solving only: it has no data units.
   Problem with_design(Matrix design) const;
 
-  Family family() const { return family_; }
+  const detail::FamilyTraits& traits() const { return detail::traits_of(family_); }
+  const Loss& loss() const { return kLosses.at(static_cast<size_t>(family_)); }
   bool has_intercept() const { return intercept_; }
   int threads() const { return threads_; }
   Index rows() const { return std::ssize(rows_); }

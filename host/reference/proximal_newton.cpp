@@ -66,7 +66,7 @@ Matrix scaled_gram(const Problem& problem, const Vector& u, const WorkingSet& se
     for (const Index entry : set) {
       means[entry / columns] += u[entry] * design[entry % columns];
     }
-    to_means(problem.family(), means);
+    problem.loss().to_means(means);
     for (double& mean : means) {
       mean = std::sqrt(problem.weight(row)) * scale(mean);
     }
@@ -80,9 +80,8 @@ Matrix scaled_gram(const Problem& problem, const Vector& u, const WorkingSet& se
 Matrix working_hessian(const Problem& problem, const Penalty& penalty, const Vector& u,
                        const WorkingSet& set) {
   const Index columns = problem.columns();
-  Matrix hessian = scaled_gram(problem, u, set, [&](double p) {
-    return problem.family() == Family::gaussian ? 1 : std::sqrt(p * (1 - p));
-  });
+  Matrix hessian = scaled_gram(problem, u, set,
+                               [&](double p) { return std::sqrt(problem.loss().curvature(p)); });
   if (problem.outputs() > 1) {
     const Matrix between = scaled_gram(problem, u, set, [](double p) { return p; });
     for (Index i = 0; i < hessian.rows(); ++i) {
@@ -131,7 +130,7 @@ bool proximal_newton(const Problem& problem, const Penalty& penalty, double tole
       return false;
     }
     // A gaussian Hessian is the same everywhere.
-    const bool constant = problem.family() == Family::gaussian;
+    const bool constant = problem.traits().is_least_squares;
     const bool rebuild = (refresh && !constant) || !std::ranges::includes(set, wanted);
     if (rebuild) {
       set = std::move(wanted);

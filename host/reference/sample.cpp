@@ -16,8 +16,8 @@ constexpr double kLargeCost = 1e10;
 double estimated_cost(const Model& model, Index rows) {
   constexpr Index kPasses = 500;
   const Index terms = std::ssize(model.terms);
-  const Index each_entry =
-      model.family == Family::multinomial ? kPasses * model.outputs() : std::min(rows, terms);
+  const Index each_entry = detail::traits_of(model.family).is_softmax ? kPasses * model.outputs()
+                                                                      : std::min(rows, terms);
   return static_cast<double>(rows * terms) * static_cast<double>(each_entry);
 }
 

@@ -86,7 +86,7 @@ Vector ProblemSolver::solve(double lambda, double l1_ratio) {
   } else {
     u = solve_smooth(problem_, penalty, tolerance_);
   }
-  if (problem_.family() == Family::multinomial) {
+  if (problem_.traits().is_softmax) {
     centre_free_columns(problem_, penalty, u);
   }
   return u;
@@ -105,10 +105,10 @@ Vector ProblemSolver::solve_wide(const Vector& ridge, bool penalised) {
 
 Vector ProblemSolver::solve_smooth(const Problem& problem, const Penalty& penalty,
                                    double tolerance) {
-  if (problem.family() == Family::multinomial) {
+  if (problem.traits().is_softmax) {
     return descend(problem, penalty, tolerance, Vector(problem.outputs() * problem.columns()));
   }
-  if (problem.family() == Family::binomial) {
+  if (!problem.traits().is_least_squares) {
     return solve_logistic(problem, penalty, tolerance);
   }
   if (!factor_) {

@@ -64,14 +64,6 @@ Claim find_claim(const Options& options, const Result& result, const reference::
           model.converged};
 }
 
-/// The largest eigenvalue that the loss's second derivative can have.
-double max_curvature(Family family) {
-  if (family == Family::gaussian) {
-    return 1;
-  }
-  return family == Family::binomial ? 0.25 : 0.5;
-}
-
 /// The larger in size. NaN counts as infinite, so that it cannot hide.
 double worse(double a, double b) {
   if (std::isnan(b)) {
@@ -129,7 +121,7 @@ Verification compare(const Problem& problem, const Problem& scored, const Penalt
   // The loss has curvature at most c, so:   mean (prediction difference)^2 <= c (g - h).(u - v).
   const double max_g = claim.kkt + gradient_noise;
   const double max_h = at_v.kkt + gradient_noise;
-  const double curvature = max_curvature(problem.family());
+  const double curvature = problem.loss().max_curvature;
   const double max_excess = max_g * std::min(distance, kMaxDistance) + objective_noise;
   const double max_prediction = std::sqrt(curvature * (max_g + max_h) * distance) + noise;
 

@@ -44,13 +44,13 @@ void add_split(std::span<const double> scores, double weight, Metric metric, Spl
 
 HeldOutScorer::HeldOutScorer(const Problem& problem, Index terms, bool is_pooled)
     : problem_(problem),
-      target_(problem.source.target()),
+      target_(problem.target()),
       terms_(terms),
       is_pooled_(is_pooled),
       held_out_weights_(problem.partition.full_fit()),
       unseen_(problem.splits()) {
   for (Index k = 0; k < std::ssize(held_out_weights_); ++k) {
-    if (problem.family == Family::multinomial) {
+    if (target_.traits().is_softmax) {
       unseen_[k] = problem.partition.of_all_ranks().unseen_classes(target_.of_all_ranks(), k);
     }
     const RowRange rows = scored_rows(k);
@@ -101,9 +101,9 @@ std::vector<double> HeldOutScorer::train_scores(FitsBatch batch, Metric metric) 
 void HeldOutScorer::predict(FitsBatch batch, std::span<const Index> chosen, std::span<double> out) {
   const Index outputs = problem_.outputs();
   const Index width = target_.targets() * outputs;
-  const auto mean_of = [family = problem_.family](double z) {
-    if (family == Family::gaussian) return z;
-    return family == Family::binomial ? Binomial::mean(z) : std::exp(z);
+  const auto mean_of = [&](double z) {
+    if (outputs > 1) return std::exp(z);
+    return with_family(target_.family(), [&](auto family) { return family.mean(z); });
   };
   std::vector<const double*> models(batch.size());
   for (Index k = 0; k < problem_.partition.full_fit(); ++k) {
@@ -158,13 +158,17 @@ Truth HeldOutScorer::truth(FitsBatch batch, Index first_row, Index first_model) 
     values_ = Matrices(problem_.backend, rows, batch.size(), values);
     values_first_ = batch.first;
   }
-  return {values_.data() + first_row, problem_.source.weights() + first_row, rows, batch.points(),
+  return {target_.family(),
+          values_.data() + first_row,
+          problem_.source.weights() + first_row,
+          rows,
+          batch.points(),
           first_model};
 }
 
 std::vector<double> HeldOutScorer::score_split(FitsBatch batch, Metric metric, Index split) {
   if (metric == Metric::auc) return measure_areas(batch, split, 1);
-  // A solver's log-loss takes an unseen class at its intercept, not at kUnseenProbability.
+  // A solver's log-loss takes an unseen class at its intercept, not at kAbsentProbability.
   if (metric == Metric::mae || metric == Metric::error || !unseen_[split].empty()) {
     return measure_losses(batch, metric, split);
   }

@@ -17,15 +17,15 @@ std::vector<SplitScores> LeftOutScorer::validate(FitsBatch batch, Metric metric)
     }
     const Matrices residuals = ridge_.residuals(batch.first + t, batch.fits[t]);
     all[t].splits = problem_.rows();
-    all[t].points =
-        merge_ranks(problem_.collective,
-                    average_losses(problem_.backend, is_r2 ? Metric::mse : metric, residuals.view(),
-                                   1, {nullptr, problem_.source.weights()}));
+    all[t].points = merge_ranks(
+        problem_.collective,
+        average_losses(problem_.backend, is_r2 ? Metric::mse : metric, residuals.view(), 1,
+                       {problem_.target().family(), nullptr, problem_.source.weights()}));
     for (Index p = 0; p < batch.points() && !all[t].lone_row; ++p) {
       if (std::isfinite(all[t].points[p].mean)) continue;
       const std::vector<double> own = residuals.download(p * rows, rows);
       const auto lone = std::ranges::find(own, kInfinity);
-      const Target& y = problem_.source.target();
+      const Target& y = problem_.target();
       const Index none = y.of_all_ranks().rows();
       const Index row = problem_.collective.least(
           lone == own.end() ? none : y.first_row() + problem_.partition.order[lone - own.begin()]);
@@ -42,7 +42,7 @@ std::vector<SplitScores> LeftOutScorer::validate(FitsBatch batch, Metric metric)
 
 void LeftOutScorer::predict(FitsBatch batch, std::span<const Index> chosen,
                             std::span<double> out) const {
-  const Target& y = problem_.source.target();
+  const Target& y = problem_.target();
   const std::vector<Index>& order = problem_.partition.order;
   for (Index t = 0; t < batch.size(); ++t) {
     const Index target = batch.first + t;

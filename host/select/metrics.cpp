@@ -71,7 +71,7 @@ std::vector<double> average_areas(Backend& backend, Collective& collective, Mat 
     if (j >= first && j < end) keys.upload(column, (j - first) * labels.size());
   }
   return collective.all_gather(
-      average_areas(backend, keys.view(), outputs, {labels.data(), weights.data()}));
+      average_areas(backend, keys.view(), outputs, {truth.family, labels.data(), weights.data()}));
 }
 
 std::vector<Average> merge_ranks(Collective& collective, std::span<const Average> own) {

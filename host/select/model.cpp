@@ -22,9 +22,10 @@ OnHost check_model(const Model& model, const MatrixView& x) {
   check_view(x, "x");
   const Index outputs = model.outputs();
   const Index classes = std::ssize(model.classes);
-  const Index expected = model.family == Family::gaussian   ? std::max<Index>(outputs, 1)
-                         : model.family == Family::binomial ? 1
-                                                            : std::max<Index>(classes, 2);
+  const FamilyTraits& family = traits_of(model.family);
+  const Index expected = family.takes_several_targets ? std::max<Index>(outputs, 1)
+                         : family.is_softmax          ? std::max<Index>(classes, 2)
+                                                      : 1;
   if (model.coefficients.size() != expected * (1 + model.terms.size())) {
     throw InputError(fmt::format(
         "the model has {} coefficients for {} output{} of {} terms and an intercept",
@@ -98,7 +99,7 @@ std::vector<double> read_target(const Model& model, const MatrixView& y, Index t
   std::vector<double> values;
   for (const Index row : rows) {
     values.push_back(y(row, target));
-    if (model.family == Family::gaussian) continue;
+    if (!traits_of(model.family).has_classes()) continue;
     const auto found = std::ranges::lower_bound(model.classes, values.back());
     if (found == model.classes.end() || *found != values.back()) {
       throw InputError(fmt::format("y has {} at row {}, which is not one of the model's classes",
@@ -124,14 +125,15 @@ double score_predictors(Backend& cpu, Metric metric, Mat z, Truth truth) {
 std::vector<double> Model::predict(const MatrixView& x) const {
   const detail::OnHost own = detail::check_model(*this, x);
   const Index width = outputs();
+  const bool is_softmax = detail::traits_of(family).is_softmax;
   std::vector<double> predictions(x.rows() * width);
   detail::for_each_predictor(
       *this, own.view(), x.rows(), [](Index i) { return i; },
       [&](Index i, Index output, double z) {
         predictions[i * width + output] =
-            family == Family::binomial ? detail::Binomial::mean(z) : z;
+            is_softmax ? z : detail::with_family(family, [&](auto one) { return one.mean(z); });
       });
-  for (Index i = 0; i < x.rows() && family == Family::multinomial; ++i) {
+  for (Index i = 0; i < x.rows() && is_softmax; ++i) {
     detail::softmax_in_place(std::span(predictions).subspan(i * width, width));
   }
   return predictions;
@@ -143,14 +145,14 @@ std::vector<double> Model::score(const Dataset& data, Metric metric) const {
   const detail::OnHost x = detail::check_model(*this, data.x());
   const detail::OnHost y(data.y(), "y", nullptr);
   const detail::OnHost given_weights(data.weights(), "weights", nullptr);
-  const Index targets = family == Family::gaussian ? outputs() : 1;
+  const Index targets = detail::traits_of(family).is_softmax ? 1 : outputs();
   if (data.y().columns() != targets) {
     throw InputError(fmt::format("y has {} columns, but the model has {} target{}",
                                  data.y().columns(), targets, targets > 1 ? "s" : ""));
   }
   // Read as amounts, since these rows need not have every class.
   std::vector<std::string> no_warnings;
-  const detail::Target given(y.view(), given_weights.view(), Family::gaussian, no_warnings);
+  const detail::Target given(y.view(), given_weights.view(), detail::kFamilyOfAmounts, no_warnings);
   std::vector<Index> rows;
   std::vector<double> weights;
   for (Index row = 0; row < given.rows(); ++row) {
@@ -172,7 +174,7 @@ std::vector<double> Model::score(const Dataset& data, Metric metric) const {
   for (Index target = 0; target < targets; ++target) {
     const std::vector<double> values = detail::read_target(*this, y.view(), target, rows);
     scores.push_back(detail::score_predictors(*cpu, metric, {&z[target * n], n, width, n},
-                                              {values.data(), weights.data()}));
+                                              {family, values.data(), weights.data()}));
   }
   return scores;
 }

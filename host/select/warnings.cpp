@@ -45,7 +45,7 @@ std::string name_targets(const Names& names, Index targets, Test test) {
 /// For each split, whether all of its training rows, on all ranks, have one value of this target.
 std::vector<bool> trains_on_one_value(const Problem& problem, Index target) {
   const Partition& partition = problem.partition;
-  const Target& y = problem.source.target();
+  const Target& y = problem.target();
   // Each split's value and that value negated, or infinities if it has several.
   std::vector<double> bounds(2 * partition.splits.size(), -kInfinity);
   for (Index k = 0; k < problem.splits(); ++k) {
@@ -80,8 +80,8 @@ Findings::Findings(const Options& options, const Target& target)
 
 void Findings::add_partition(const Problem& problem, bool with_full_fit) {
   // Without an intercept, a constant target or a lone binomial class is fitted like any other.
-  if (!options_.intercept && target_.family() != Family::multinomial) return;
-  if (target_.family() != Family::gaussian) {
+  if (!options_.intercept && !target_.traits().is_softmax) return;
+  if (target_.traits().has_classes()) {
     const Partition& partition = problem.partition.of_all_ranks();
     for (Index k = 0; k < partition.full_fit(); ++k) {
       for (const Index c : partition.unseen_classes(target_, k)) ++unseen_[c];
@@ -238,7 +238,7 @@ void Findings::report_scores(const ScoreTable& table, Result& result) const {
         "auc under leave-one-out is too low, down to 0 for a model with no terms, because leaving "
         "a row out moves the intercept away from its class; use folds, or logloss");
   }
-  const char* metric = metric_name(result.metric);
+  const char* metric = name_of(result.metric);
   const char* cause = result.metric == Metric::auc ? "one class" : "one value";
   if (const std::string partly = name(true); !partly.empty()) {
     result.warnings.push_back(fmt::format(
@@ -256,7 +256,7 @@ void Findings::report_scores(const ScoreTable& table, Result& result) const {
         wholly, cause,
         follows_others ? "the other targets chose the point"
                        : fmt::format("the point with the best {} was chosen",
-                                     metric_name(default_metric(target_.family())))));
+                                     name_of(target_.traits().default_metric()))));
   }
 }
 

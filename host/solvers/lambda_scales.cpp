@@ -32,7 +32,7 @@ void add_tops_from_products(const Design& design, const GridPath& path, TargetBa
 
 /// For each target, the least lambda that selects nothing.
 std::vector<double> measure_tops(const Design& design, const GridPath& path, Index batch_targets) {
-  const Index targets = design.problem().source.target().targets();
+  const Index targets = design.problem().target().targets();
   std::vector<double> tops;
   if (targets > 1 && path.unpenalised_terms().empty()) {
     for (Index first = 0; first < targets; first += batch_targets) {

@@ -193,7 +193,7 @@ void LeftOutRidge::fit_primal(const Part& part, Index target, const Fits& fits, 
   ColumnScaling coordinates(path.terms);
   for (Index j = 0; j < path.terms; ++j) coordinates.centre[j] = full_fit_.centre(j);
   if (out.rows == 0) return;
-  coordinates.centre.back() = problem_.source.target().value(problem_.partition.order[0], target);
+  coordinates.centre.back() = problem_.target().value(problem_.partition.order[0], target);
 
   // A tile's row is [terms, 1, target], so its product with these is the residual.
   std::vector<double> columns;
@@ -218,7 +218,7 @@ void LeftOutRidge::fit_primal(const Part& part, Index target, const Fits& fits, 
 
 void LeftOutRidge::fit_dual(const Part& part, Index target, Mat out) const {
   Backend& backend = problem_.backend;
-  const Target& y = problem_.source.target();
+  const Target& y = problem_.target();
   const std::vector<Index>& order = problem_.partition.order;
   const Index n = std::ssize(order);
   const double centre = problem_.options.intercept ? y.value(order[0], target) : 0;

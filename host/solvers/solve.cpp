@@ -23,7 +23,8 @@ bool is_wide(const Problem& problem, const GridPath& path) {
 }
 
 bool solves_on_grams(const Problem& problem, const GridPath& path) {
-  return solves_directly(problem.family, problem.options.solver) && !is_wide(problem, path) &&
+  return solves_directly(problem.target().family(), problem.options.solver) &&
+         !is_wide(problem, path) &&
          (path.has_lasso() || path.terms <= problem.backend.tuning().max_eigen_rows) &&
          affords_grams(problem, path.terms);
 }
@@ -43,7 +44,7 @@ std::optional<Precision> grams_for(const Problem& problem, std::span<const GridP
     return {};
   }
   // With several targets they are a small part of the work.
-  return problem.source.target().targets() > 1 ? Precision::float64 : problem.options.precision;
+  return problem.target().targets() > 1 ? Precision::float64 : problem.options.precision;
 }
 
 /// Calls use(design) with the design of a target.
@@ -78,7 +79,7 @@ class GridSolver::Methods {
       : design_(problem, grid.back().terms, grams_for(problem, grid, grid.back().terms)),
         grid_(grid),
         points_(count_points(grid)),
-        targets_(problem.source.target().targets()),
+        targets_(problem.target().targets()),
         wanted_(wanted) {
     // A batch's models are held on the host, and a few copies of a path's on the device.
     constexpr Index kMaxBatchBytes = Index{1} << 28;
@@ -132,7 +133,7 @@ class GridSolver::Methods {
  private:
   void assign_methods(std::span<const GridPath> grid) {
     const Problem& problem = design_.problem();
-    const bool is_direct = solves_directly(problem.family, problem.options.solver);
+    const bool is_direct = solves_directly(problem.target().family(), problem.options.solver);
     std::vector<GridPath> on_grams;
     std::vector<GridPath> in_dual;
     for (const GridPath& whole : grid) {

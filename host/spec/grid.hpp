@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "glmsweep/options.hpp"
+#include "host/families/traits.hpp"
 
 namespace glmsweep::detail {
 
@@ -37,7 +38,7 @@ struct GridPath {
 inline constexpr Index kManyTerms = 2048;
 
 inline bool solves_directly(Family family, Solver solver) {
-  return family == Family::gaussian && solver == Solver::automatic;
+  return traits_of(family).is_least_squares && solver == Solver::automatic;
 }
 
 /// The paths in the order of the results. Throws InputError for a bad grid.

@@ -13,19 +13,24 @@ namespace glmsweep::detail {
 
 Target::Target(const MatrixView& y, const MatrixView& weights, std::optional<Family> family,
                std::vector<std::string>& warnings)
-    : y_(y), weights_(weights) {
+    : y_(y), weights_(weights), family_(family.value_or(kFamilyOfAmounts)) {
   check_finite(y_, "y");
   if (weights_.rows() > 0) check_weights();
 
+  if (!family && targets() == 1) infer_family(warnings);
+  if (targets() > 1 && !traits().takes_several_targets) {
+    throw InputError(fmt::format("the {} family takes one column of labels, but y has {} columns",
+                                 name_of(family_), targets()));
+  }
+  if (traits().has_classes()) find_classes();
+}
+
+void Target::infer_family(std::vector<std::string>& warnings) {
   constexpr size_t kFew = 10;
   const std::vector<double> values = first_distinct_values(kFew + 1);
-  family_ =
-      family.value_or(values.size() == 2 && targets() == 1 ? Family::binomial : Family::gaussian);
-  if (family_ != Family::gaussian) {
-    find_classes();
-  } else if (!family && targets() == 1 && values.size() > 2 && values.size() <= kFew &&
-             rows() >= 3 * std::ssize(values) &&
-             std::ranges::all_of(values, [](double value) { return value == std::floor(value); })) {
+  if (values.size() == 2) family_ = family_of_classes(2);
+  if (values.size() > 2 && values.size() <= kFew && rows() >= 3 * std::ssize(values) &&
+      std::ranges::all_of(values, [](double value) { return value == std::floor(value); })) {
     warnings.push_back(
         fmt::format("the target holds only {} distinct integers and was fitted as gaussian; that "
                     "treats them as amounts, so for labels ask for the multinomial family",
@@ -43,14 +48,11 @@ Target Target::share(const Dataset& rows, Index first_row) const {
 }
 
 void Target::find_classes() {
-  constexpr size_t kMaxClasses = 100'000;
-  const bool is_binomial = family_ == Family::binomial;
-  const char* name = is_binomial ? "binomial" : "multinomial";
-  if (targets() > 1) {
-    throw InputError(fmt::format("the {} family takes one column of labels, but y has {} columns",
-                                 name, targets()));
-  }
-  classes_ = first_distinct_values(kMaxClasses + 1);
+  // Classes are counted beyond the family's own limit, for the error to tell how many there are.
+  constexpr size_t kMaxCounted = 100'000;
+  const Index max_classes = traits().max_classes;
+  const char* name = name_of(family_);
+  classes_ = first_distinct_values(kMaxCounted + 1);
   constexpr Index kFewClasses = 20;
   if (std::ssize(classes_) > std::max(kFewClasses, rows() / 2) &&
       std::ranges::any_of(classes_, [](double y) { return y != std::floor(y); })) {
@@ -59,11 +61,11 @@ void Target::find_classes() {
                     "distinct; for amounts, use the gaussian family",
                     name));
   }
-  if (classes_.size() >= 2 && classes_.size() <= (is_binomial ? 2 : kMaxClasses)) return;
+  if (classes_.size() >= 2 && std::ssize(classes_) <= max_classes) return;
   throw InputError(fmt::format(
       "the {} family needs a target with {} classes, but y takes {}{} distinct value{}{}", name,
-      is_binomial ? "two" : fmt::format("2 to {}", kMaxClasses),
-      classes_.size() > kMaxClasses ? "over " : "", std::min(classes_.size(), kMaxClasses),
+      max_classes == 2 ? "two" : fmt::format("2 to {}", max_classes),
+      classes_.size() > kMaxCounted ? "over " : "", std::min(classes_.size(), kMaxCounted),
       classes_.size() == 1 ? "" : "s",
       weights_.rows() > 0 ? " on the rows of weight above 0" : ""));
 }

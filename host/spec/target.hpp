@@ -8,6 +8,7 @@
 
 #include "glmsweep/dataset.hpp"
 #include "glmsweep/options.hpp"
+#include "host/families/traits.hpp"
 
 namespace glmsweep::detail {
 
@@ -25,21 +26,22 @@ class Target {
   Index first_row() const { return first_row_; }
 
   Family family() const { return family_; }
-  /// Sorted; empty for gaussian.
+  const FamilyTraits& traits() const { return traits_of(family_); }
+  /// Sorted. It is empty if the target holds amounts.
   const std::vector<double>& classes() const { return classes_; }
   Index rows() const { return y_.rows(); }
   Index targets() const { return y_.columns(); }
   /// The coefficient vectors of one model: the classes for multinomial, else 1.
-  Index outputs() const { return family_ == Family::multinomial ? std::ssize(classes_) : 1; }
+  Index outputs() const { return traits().is_softmax ? std::ssize(classes_) : 1; }
   /// Whether the weights that are not 0 differ.
   bool is_weighted() const { return is_weighted_; }
   bool has_unused_rows() const { return has_unused_rows_; }
 
-  /// The row's class number, or 0 for gaussian.
+  /// The row's class number, or 0 if there are no classes.
   Index stratum(Index row) const {
     return std::ranges::lower_bound(classes_, y_(row)) - classes_.begin();
   }
-  /// The value of a gaussian target, or the class number.
+  /// The amount, or the class number.
   double value(Index row, Index target) const {
     return classes_.empty() ? y_(row, target) : static_cast<double>(stratum(row));
   }
@@ -47,6 +49,7 @@ class Target {
   double weight(Index row) const { return weights_.rows() == 0 ? 1 : weights_(row) / heaviest_; }
 
  private:
+  void infer_family(std::vector<std::string>& warnings);
   void find_classes();
   void check_weights();
   std::vector<double> first_distinct_values(size_t most) const;
@@ -58,7 +61,7 @@ class Target {
   bool has_unused_rows_ = false;
   const Target* whole_ = nullptr;
   Index first_row_ = 0;
-  Family family_ = Family::gaussian;
+  Family family_;
   std::vector<double> classes_;
 };
 

@@ -3,28 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "glmsweep/errors.hpp"
 #include "host/spec/listed_splits.hpp"
 
 namespace glmsweep::detail {
 
-const char* metric_name(Metric metric) {
-  constexpr std::array kNames = {"mse", "mae", "r2", "logloss", "error", "auc"};
-  return kNames.at(static_cast<size_t>(metric));
-}
-
-Metric default_metric(Family family) {
-  return family == Family::gaussian ? Metric::mse : Metric::logloss;
-}
-
 void check_metric(Metric metric, Family family) {
-  const bool is_for_amounts =
-      metric == Metric::mse || metric == Metric::mae || metric == Metric::r2;
-  if (is_for_amounts == (family == Family::gaussian)) return;
-  throw InputError(fmt::format("the metric {} is for {}", metric_name(metric),
-                               is_for_amounts
+  if (std::ranges::count(traits_of(family).metrics, metric) > 0) return;
+  throw InputError(fmt::format("the metric {} is for {}", name_of(metric),
+                               traits_of(family).has_classes()
                                    ? "gaussian targets; for classes use logloss, error or auc"
                                    : "classes; for a gaussian target use mse, mae or r2"));
 }
@@ -33,9 +21,8 @@ ValidationPlan::ValidationPlan(const Options& options, const Target& target,
                                std::span<const GridPath> grid)
     : options_(options),
       target_(target),
-      metric_(options.metric.value_or(default_metric(target.family()))),
-      is_closed_form_(leaves_one_out() && target.family() == Family::gaussian &&
-                      options.solver == Solver::automatic &&
+      metric_(options.metric.value_or(target.traits().default_metric())),
+      is_closed_form_(leaves_one_out() && solves_directly(target.family(), options.solver) &&
                       std::ranges::all_of(grid, [](auto& path) { return path.l1_ratio == 0; })),
       repeats_(options.repeats) {
   check_metric(metric_, target.family());

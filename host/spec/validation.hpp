@@ -8,9 +8,6 @@
 
 namespace glmsweep::detail {
 
-const char* metric_name(Metric metric);
-/// The metric that the solvers report.
-Metric default_metric(Family family);
 /// Throws InputError unless the metric suits the family.
 void check_metric(Metric metric, Family family);
 

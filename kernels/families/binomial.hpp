@@ -7,26 +7,20 @@
 namespace glmsweep::detail {
 
 struct Binomial {
-  static constexpr double kScorePerLoss = 1;
-
   template <class Real>
-  GLMSWEEP_DEVICE static Real sign(Real y) {
-    return 2 * y - 1;
-  }
-
-  template <class Real>
-  GLMSWEEP_DEVICE static RowFit<Real> fit(Real y, Real z) {
-    const Real margin = sign(y) * z;
+  GLMSWEEP_ANYWHERE static RowFit<Real> fit(Real y, Real z) {
+    const Real sign = 2 * y - 1;
+    const Real margin = sign * z;
     const Real e = std::exp(-std::fabs(z));
     const Real sum = 1 + e;
     const Real inverse = 1 / sum;
     // log1p(e), from the log that every vector library has and the rounding error of 1 + e.
     const Real log1p_e = std::log(sum) + (e - (sum - 1)) * inverse;
     const Real wrong = (margin > 0 ? e : 1) * inverse;
-    return {log1p_e + greater(-margin, Real{0}), -sign(y) * wrong};
+    return {log1p_e + greater(-margin, Real{0}), -sign * wrong};
   }
 
-  GLMSWEEP_DEVICE static double curvature(double /*y*/, double z) {
+  GLMSWEEP_ANYWHERE static double curvature(double /*y*/, double z) {
     const double e = exp(-fabs(z));
     return e / square(1 + e);
   }
@@ -36,6 +30,14 @@ struct Binomial {
     return (z > 0 ? 1 : e) / (1 + e);
   }
   static double link(double mean) { return log(mean / (1 - mean)); }
+
+  static double null_mean(double mean, bool is_constant) {
+    return is_constant ? lesser(greater(mean, kAbsentProbability), 1 - kAbsentProbability)
+                       : lesser(greater(mean, 1e-300), 1 - 1e-16);
+  }
+  static double null_score(double mean, double /*sd*/, double z) {
+    return mean * fit(1.0, z).loss + (1 - mean) * fit(0.0, z).loss;
+  }
 };
 
 }  // namespace glmsweep::detail

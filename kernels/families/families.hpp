@@ -7,10 +7,18 @@
 
 namespace glmsweep::detail {
 
-/// Returns use(functor) for the family's functor.
+/// Returns use(functor) for the family's functor. The compiler warns of a family that is missing.
 template <class Use>
 GLMSWEEP_DEVICE auto with_family(Family family, Use use) {
-  return family == Family::binomial ? use(Binomial{}) : use(Gaussian{});
+  switch (family) {
+    case Family::gaussian:
+      return use(Gaussian{});
+    case Family::binomial:
+      return use(Binomial{});
+    case Family::multinomial:
+      break;  // Callers take softmax's kernels for several outputs.
+  }
+  __builtin_unreachable();
 }
 
 }  // namespace glmsweep::detail

@@ -1,14 +1,20 @@
-// What a family of one output defines, for a label y and a linear predictor z:
+// What a family of one output defines, for a target y and a linear predictor z:
 //
-//     fit(y, z)         the loss and its derivative in z
-//     curvature(y, z)   the second derivative
-//     mean(z)           the prediction, and link(mean), its inverse
-//     kScorePerLoss     the default score as a multiple of the loss
+//     fit(y, z)                     the loss and its derivative in z
+//     curvature(y, z)               the second derivative
+//     mean(z)                       the prediction, and link(mean), its inverse
+//     null_mean(mean, is_constant)  the prediction of the intercept alone, given the mean of y
+//     null_score(mean, sd, z)       the default score of the constant predictor z
+//
+// These are called on an object, so a family may carry a parameter.
 #pragma once
 
 #include "kernels/portable.hpp"
 
 namespace glmsweep::detail {
+
+/// The probability that a model gives to a class which has no training rows.
+inline constexpr double kAbsentProbability = 1e-7;
 
 template <class Real>
 struct RowFit {

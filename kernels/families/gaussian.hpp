@@ -6,15 +6,15 @@
 namespace glmsweep::detail {
 
 struct Gaussian {
-  static constexpr double kScorePerLoss = 2;
-
   template <class Real>
   GLMSWEEP_DEVICE static RowFit<Real> fit(Real y, Real z) {
     return {(z - y) * (z - y) / 2, z - y};
   }
   GLMSWEEP_DEVICE static double curvature(double /*y*/, double /*z*/) { return 1; }
-  static double mean(double z) { return z; }
+  GLMSWEEP_ANYWHERE static double mean(double z) { return z; }
   static double link(double mean) { return mean; }
+  static double null_mean(double mean, bool /*is_constant*/) { return mean; }
+  static double null_score(double /*mean*/, double sd, double /*z*/) { return square(sd); }
 };
 
 }  // namespace glmsweep::detail

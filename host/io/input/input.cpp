@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "glmsweep/errors.hpp"
+#include "host/families/traits.hpp"
 #include "host/io/formats/levels.hpp"
 #include "host/io/formats/npy.hpp"
 #include "host/io/input/penalty_factors.hpp"
@@ -117,8 +118,9 @@ class InputReader {
 
  private:
   Reading target_reading(size_t targets) const {
-    if (targets > 1 || options_.family == Family::gaussian) return Reading::number;
-    return options_.family ? Reading::label : Reading::target;
+    if (targets > 1) return Reading::number;
+    if (!options_.family) return Reading::target;
+    return detail::traits_of(*options_.family).has_classes() ? Reading::label : Reading::number;
   }
 
   Table read_data() {

@@ -2,12 +2,14 @@
 
 #include <set>
 
+#include "host/families/traits.hpp"
+
 namespace glmsweep::io {
 
 std::vector<double> training_classes(const Input& training, std::optional<Family> family) {
   const MatrixView& y = training.y.view;
   const MatrixView& weights = training.weights.view;
-  if (family == Family::gaussian || y.columns() != 1) return {};
+  if ((family && !detail::traits_of(*family).has_classes()) || y.columns() != 1) return {};
   const bool may_be_amounts = !family && !training.schema.has_text_labels();
   std::set<double> classes;
   for (Index row = 0; row < y.rows(); ++row) {

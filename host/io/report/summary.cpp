@@ -7,7 +7,7 @@
 #include <cmath>
 #include <vector>
 
-#include "host/base/names.hpp"
+#include "host/families/traits.hpp"
 #include "host/io/run/model_json.hpp"
 #include "host/io/text/cell.hpp"
 
@@ -64,10 +64,9 @@ std::string describe_family(const Run& run) {
   const Model& model = run.result.model;
   std::string text = name_of(model.family);
   if (!run.options.family) text += " (inferred)";
-  if (model.family == Family::multinomial) {
+  if (detail::traits_of(model.family).is_softmax) {
     text += fmt::format(", {} classes", model.classes.size());
-  }
-  if (model.family == Family::binomial) {
+  } else if (!model.classes.empty()) {
     text += fmt::format(", class {} against {}", shown_class(run.schema, model.classes[1]),
                         shown_class(run.schema, model.classes[0]));
   }
@@ -266,7 +265,7 @@ std::vector<NamedCoefficient> name_traces(const Run& run) {
     const double value =
         model.coefficients[trace.output * (1 + std::ssize(model.terms)) + 1 + trace.term];
     std::string name = term_name(model.terms[trace.term], features);
-    if (model.family == Family::multinomial) {
+    if (detail::traits_of(model.family).is_softmax) {
       name += " for class " + run.schema.class_name(model.classes[trace.output]);
     }
     named.push_back({std::move(name), value, value * run.result.term_scales[trace.term]});

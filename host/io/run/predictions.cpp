@@ -35,7 +35,7 @@ std::string labels_csv(const SavedModel& saved, std::span<const double> values) 
   std::vector<double> chances;
   for (; !values.empty(); values = values.subspan(outputs)) {
     chances.assign(values.begin(), values.begin() + model.outputs());
-    if (model.family == Family::binomial) chances.insert(chances.begin(), 1 - values[0]);
+    if (outputs == 1) chances.insert(chances.begin(), 1 - values[0]);
     text += '\n';
     text += std::isnan(chances[0]) ? "NaN"
                                    : labels[std::ranges::max_element(chances) - chances.begin()];

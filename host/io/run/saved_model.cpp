@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "host/base/names.hpp"
+#include "host/families/traits.hpp"
 #include "host/io/formats/npy.hpp"
 #include "host/io/run/run_format.hpp"
 
@@ -113,10 +113,10 @@ class ModelReader {
       require(level != levels.end() && *level == name, "a class is not among the levels");
       model.classes.push_back(static_cast<double>(level - levels.begin()));
     }
-    const size_t classes = model.classes.size();
-    const bool suits_family = model.family == Family::gaussian   ? classes == 0 && levels.empty()
-                              : model.family == Family::binomial ? classes == 2
-                                                                 : classes >= 2;
+    const Index classes = std::ssize(model.classes);
+    const Index max_classes = detail::traits_of(model.family).max_classes;
+    const bool suits_family =
+        classes <= max_classes && (max_classes > 0 ? classes >= 2 : levels.empty());
     require(suits_family && std::ranges::is_sorted(model.classes) &&
                 (classes == 0 || saved_.schema.targets.size() == 1),
             "the classes do not suit the family");
@@ -129,8 +129,9 @@ class ModelReader {
     const FilePath file = folder_ / "coef.npy";
     const Matrix array = read_npy(file);
     const Index width = 1 + std::ssize(model.terms);
-    const Index outputs = model.family == Family::multinomial ? std::ssize(model.classes)
-                                                              : std::ssize(saved_.schema.targets);
+    const Index outputs = detail::traits_of(model.family).is_softmax
+                              ? std::ssize(model.classes)
+                              : std::ssize(saved_.schema.targets);
     if (array.view.rows() != outputs || array.view.columns() != width) {
       refuse(file, fmt::format("the shape is ({}, {}), but model.json needs ({}, {})",
                                array.view.rows(), array.view.columns(), outputs, width));

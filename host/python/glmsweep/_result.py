@@ -226,17 +226,17 @@ class SweepResult:
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Values in that shape, or the likeliest labels. Named columns are matched by name."""
-        if self.family == "gaussian":
-            return self.decision_function(X)
+        if not len(self.classes):
+            return self._apply(X, self.family)
         labels: NDArray[Any] = self.classes[self.predict_proba(X).argmax(axis=1)]
         return labels
 
     def predict_proba(self, X: Any) -> Floats:
         """[rows, classes]"""
-        if self.family == "gaussian":
-            raise ValueError("a gaussian model has no classes")
+        if not len(self.classes):
+            raise ValueError(f"a {self.family} model has no classes")
         found = self._apply(X, self.family)
-        return np.column_stack([1 - found, found]) if self.family == "binomial" else found
+        return np.column_stack([1 - found, found]) if found.ndim == 1 else found
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a run folder, as `glmsweep fit --out` does. It replaces an earlier run there."""

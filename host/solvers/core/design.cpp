@@ -10,7 +10,7 @@ namespace {
 /// [splits, classes]
 std::vector<double> share_classes(const Problem& problem, std::span<const Scaling> scalings) {
   const Partition& partition = problem.partition;
-  const Target& target = problem.source.target();
+  const Target& target = problem.target();
   const Index classes = problem.outputs();
   std::vector<double> of_segments(partition.segments() * classes);
   for (Index s = 0; s < partition.segments(); ++s) {
@@ -41,8 +41,8 @@ Design::Design(const Problem& problem, Index terms, std::optional<Precision> gra
       moments_(measure_moments(problem_, terms, grams)),
       scalings_(scale_splits(problem_, moments_)),
       outlying_(find_outlying_terms(problem_, scalings_.back())) {
-  if (problem.family == Family::gaussian) check_target_range(scalings_.back().target_sd());
-  if (problem.family == Family::multinomial) class_shares_ = share_classes(problem_, scalings_);
+  if (problem.traits().standardises_target) check_target_range(scalings_.back().target_sd());
+  if (problem.traits().is_softmax) class_shares_ = share_classes(problem_, scalings_);
 }
 
 Design::Design(const Design& other, Index target)

@@ -32,23 +32,16 @@ NullModel null_softmax(std::span<const double> shares, bool has_intercept) {
 
 NullModel null_model(const Design& design, Index split) {
   const Problem& problem = design.problem();
-  if (problem.family == Family::multinomial) {
+  if (problem.traits().is_softmax) {
     return null_softmax(design.class_shares(split), problem.options.intercept);
   }
   const Scaling& scaling = design.scalings()[split];
-  double mean = scaling.centre(scaling.target());
-  if (problem.family == Family::binomial) {
-    mean = scaling.is_target_constant()
-               ? std::clamp(mean, kAbsentProbability, 1 - kAbsentProbability)
-               : std::clamp(mean, 1e-300, 1 - 1e-16);
-  }
-  return with_family(problem.family, [&](auto family) {
+  const Index y = scaling.target();
+  return with_family(problem.target().family(), [&](auto family) {
+    const double mean = family.null_mean(scaling.centre(y), scaling.is_target_constant());
     const double z = problem.options.intercept ? family.link(mean) : 0;
-    const double score =
-        problem.family == Family::gaussian
-            ? square(scaling.sd[scaling.target()])
-            : mean * family.fit(1.0, z).loss + (1 - mean) * family.fit(0.0, z).loss;
-    return NullModel{{z}, {1}, family.curvature(mean, z), score};
+    return NullModel{
+        {z}, {1}, family.curvature(mean, z), family.null_score(mean, scaling.sd[y], z)};
   });
 }
 

@@ -5,9 +5,6 @@
 
 namespace glmsweep::detail {
 
-/// The probability of a class that has no training rows.
-inline constexpr double kAbsentProbability = 1e-7;
-
 struct NullModel {
   /// For each output: its linear predictor, and its curvature over the mean one.
   std::vector<double> z;

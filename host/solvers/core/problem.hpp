@@ -17,7 +17,6 @@ struct Problem {
   Collective& collective;
   const DesignMatrix& source;
   const Partition& partition;
-  Family family;
   const Options& options;
   ProgressTracker& tracker;
   Checkpoint& checkpoint;
@@ -28,13 +27,15 @@ struct Problem {
   Index max_rows() const { return partition.whole ? partition.max_rows : rows(); }
   /// With the fit to all rows.
   Index splits() const { return std::ssize(partition.splits); }
-  Index outputs() const { return source.target().outputs(); }
+  const Target& target() const { return source.target(); }
+  const FamilyTraits& traits() const { return target().traits(); }
+  Index outputs() const { return target().outputs(); }
   double tolerance() const { return options.tolerance_in_use(); }
   Problem on(const DesignMatrix& other) const {
-    return {backend, collective, other, partition, family, options, tracker, checkpoint};
+    return {backend, collective, other, partition, options, tracker, checkpoint};
   }
   Problem on(const Partition& other) const {
-    return {backend, collective, source, other, family, options, tracker, checkpoint};
+    return {backend, collective, source, other, options, tracker, checkpoint};
   }
   RowRange segment(Index s) const { return {partition.bounds[s], partition.bounds[s + 1]}; }
   RowRange all_rows() const { return {0, source.rows()}; }

@@ -14,7 +14,7 @@ TargetBatch::TargetBatch(const Design& design)
 TargetBatch::TargetBatch(const Design& design, Index first, Index count)
     : design_(design), first_(first), count_(count), moments_(&own_moments_) {
   const Problem& problem = design.problem();
-  const Target& target = problem.source.target();
+  const Target& target = problem.target();
   values_.reserve(target.rows() * count);
   for (Index i = 0; i < target.rows(); ++i) {
     for (Index k = 0; k < count; ++k) values_.push_back(target.value(i, first + k));

@@ -87,7 +87,7 @@ DualModels SplitKernels::solve(Index split, const TargetBatch& targets, Index fi
   for (Index k = 0; k < targets.size(); ++k) {
     const EntryScale own = targets.scale(split, k);
     for (Index i = 0; i < n; ++i) {
-      const double y = problem.source.target().value(problem.partition.order[i], first_target + k);
+      const double y = problem.target().value(problem.partition.order[i], first_target + k);
       left[k * n + i] = (y - own.base - own.offset) / own.divisor();
     }
     models.along.push_back(part.span.remove_from(std::span(left).subspan(k * n, n)));

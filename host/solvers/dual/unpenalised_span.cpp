@@ -11,7 +11,7 @@ UnpenalisedSpan::UnpenalisedSpan(const Design& design, const GridPath& path, Ind
   const Scaling& scaling = design.scalings()[split];
   const Split own = problem.partition.in_rows(problem.partition.splits[split]);
   for (Index i = 0; i < problem.source.rows(); ++i) {
-    const double weight = problem.source.target().weight(problem.partition.order[i]);
+    const double weight = problem.target().weight(problem.partition.order[i]);
     roots_.push_back(own.trains(i) ? std::sqrt(weight / scaling.train_weight) : 0);
   }
   for (const Index j : path.unpenalised_terms()) {

@@ -22,7 +22,7 @@ class Trust {
   explicit Trust(const Design& design)
       : tolerance_(design.problem().tolerance()),
         is_float32_(design.moments().gram_precision == Precision::float32),
-        has_many_targets_(design.problem().source.target().targets() > kFewTargets) {}
+        has_many_targets_(design.problem().target().targets() > kFewTargets) {}
 
   bool is_float32() const { return is_float32_; }
   bool trusts_solve(double condition, double lambda, double kkt) const {
@@ -149,7 +149,7 @@ GroupModels GramSolver::solve_ridge(SplitGroup& group, const GridPath& path, Ind
   RidgeFactors& factors = entry->second;
   kept_bytes_ -= factors.bytes();
   std::optional<GroupModels> models;
-  if (problem.source.target().targets() > 1) {
+  if (problem.target().targets() > 1) {
     models = group.score_ridge(path, factors, batches_, wanted_);
   }
   if (!models || !Trust(design_).trusts_all(path, *models)) {

@@ -150,10 +150,7 @@ std::vector<ModelState> Descent::finish() {
 
 void record(const Objective& objective, ModelId id, const Measure& at, Fits& fits) {
   const Scaling& scaling = objective.scaling(id.split);
-  const double per_loss =
-      objective.outputs() > 1 ? 1 : with_family(objective.problem().family, [](auto family) {
-        return decltype(family)::kScorePerLoss;
-      });
+  const double per_loss = objective.problem().traits().score_per_loss;
   Fit& fit = fits.fit(objective.path(), id);
   fit.kkt = at.is_float32 ? kInfinity : at.kkt;
   fit.is_settled = has_settled(at.unsettled, objective.problem().tolerance());

@@ -29,7 +29,7 @@ Fits fit_unpenalised(const Design& design, const GridPath& path) {
   for (Index split = 0; split < problem.splits(); ++split) {
     objective.write(&vectors[split * objective.size()], {split, 0}, small);
   }
-  if (problem.family != Family::gaussian && !kept.empty()) find_separation(objective, small);
+  if (problem.traits().has_classes() && !kept.empty()) find_separation(objective, small);
 
   Fits fits(problem.splits(), 1, problem.outputs(), path.terms);
   fits.fits = small.fits;

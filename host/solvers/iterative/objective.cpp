@@ -28,7 +28,7 @@ ColumnScaling common_scaling(const Design& design, Index terms) {
   for (const OutlyingTerm& term : design.outlying()) {
     if (term.term < terms) coordinates.centre[term.term] = term.centre;
   }
-  if (design.problem().family == Family::gaussian) {
+  if (design.problem().traits().standardises_target) {
     coordinates.centre.back() = common_centre(scalings, full_fit.target());
   }
   return coordinates;
@@ -74,16 +74,16 @@ Objective::Objective(const Design& design, const GridPath& path, TileExtra extra
   std::vector<double> lasso;
   std::vector<double> null_intercepts;
   std::vector<double> shares;
-  const bool is_gaussian = all.family == Family::gaussian;
+  const FamilyTraits& family = all.traits();
   for (Index k = 0; k < all.splits(); ++k) {
     const Scaling& own = scaling(k);
     const NullModel null = null_model(design, k);
     // With an intercept, a constant target or a lone class leaves nothing to fit.
-    const bool is_fixed = own.is_target_constant() && (all.options.intercept || is_gaussian);
+    const bool is_fixed =
+        own.is_target_constant() && (all.options.intercept || family.standardises_target);
     row_splits.push_back(all.partition.in_rows(all.partition.splits[k]));
-    scalars.push_back({own.train_weight, is_gaussian ? own.target_sd() : 1, null.curvature,
-                       is_gaussian ? null.score / Gaussian::kScorePerLoss : null.score,
-                       !is_gaussian});
+    scalars.push_back({own.train_weight, family.standardises_target ? own.target_sd() : 1,
+                       null.curvature, null.score / family.score_per_loss, family.has_classes()});
     for (const double z : null.z) null_intercepts.push_back(z - common_.centre.back());
     shares.insert(shares.end(), null.shares.begin(), null.shares.end());
     for (Index j = 0; j < terms(); ++j) {
@@ -218,8 +218,8 @@ void Objective::predict(Matrix<Real> blocks, const Index* split_of, Batch<Real> 
   Backend& backend = problem().backend;
   const auto hand_over = [&](const TileOf<Real>& tile, Matrix<Real> own, int worker) {
     visit(tile,
-          {problem().family, own, blocks, split_of, row_splits_.data(), tile.first_row, tile.target,
-           tile.weight, common_.centre.back(), backend.tuning().chunk_rows, outputs()},
+          {problem().target().family(), own, blocks, split_of, row_splits_.data(), tile.first_row,
+           tile.target, tile.weight, common_.centre.back(), backend.tuning().chunk_rows, outputs()},
           worker);
   };
   const auto project = [&](const TileOf<Real>& tile, int worker) {

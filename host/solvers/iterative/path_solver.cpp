@@ -108,7 +108,7 @@ class PathSolver {
   /// Adds what rounding could hide to the certificate.
   void allow_for_float32(ModelId id) {
     const Scaling& scaling = objective_.scaling(id.split);
-    const double sd = problem_.family == Family::gaussian ? scaling.target_sd() : 1;
+    const double sd = problem_.traits().standardises_target ? scaling.target_sd() : 1;
     double allowance = 0;
     for (Index k = 0; k < fits_.outputs; ++k) {
       allowance = std::max(allowance, float32_allowance(scaling, sd, fits_.beta(path_, id, k)));
@@ -342,7 +342,7 @@ void solve_iteratively(const Design& design, const GridPath& path, const Fits* s
   if (own_hessian_order(objective) > 0 && affords_grams(problem, path.terms)) {
     minimise_norms(objective, fits);
   }
-  if (problem.family != Family::gaussian) find_separation(objective, fits);
+  if (problem.traits().has_classes()) find_separation(objective, fits);
 }
 
 }  // namespace glmsweep::detail

@@ -58,8 +58,8 @@ std::vector<Job> continued(const Store& store, std::span<const Job> jobs) {
 }
 
 /// From an exact Newton step near the optimum.
-std::vector<double> examine_binomial(Objective& objective, const Store& store,
-                                     std::span<const Job> jobs) {
+std::vector<double> examine_one_output(Objective& objective, const Store& store,
+                                       std::span<const Job> jobs) {
   // Close enough that a regular model's step is tiny, yet far above the damping of the Hessian,
   // which would hide the steps along a separating direction.
   constexpr double kNearOptimum = 1e-8;
@@ -76,8 +76,8 @@ std::vector<double> examine_binomial(Objective& objective, const Store& store,
 
 /// The exact Hessian may be too large here, so the step is that from a loose solve to a tight one.
 /// A separated margin grows by about the log of the ratio of their tolerances.
-std::vector<double> examine_multinomial(Objective& objective, const Store& store,
-                                        std::span<const Job> jobs) {
+std::vector<double> examine_softmax(Objective& objective, const Store& store,
+                                    std::span<const Job> jobs) {
   constexpr double kLoose = 1e-8;
   constexpr double kTight = 1e-12;
   const Index size = objective.size();
@@ -110,8 +110,8 @@ std::vector<double> examine(Objective& objective, const Store& store, std::span<
     const Descent still(objective, store, jobs, Descent::Steps::accelerated, 0);
     return gather_evidence(objective, still.points(), still.directions(), jobs);
   }
-  return objective.outputs() == 1 ? examine_binomial(objective, store, jobs)
-                                  : examine_multinomial(objective, store, jobs);
+  return objective.outputs() == 1 ? examine_one_output(objective, store, jobs)
+                                  : examine_softmax(objective, store, jobs);
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace {
 /// The points that are solved together go down to this share of the first one's lambda.
 constexpr double kChunkRatio = 0.7;
 /// Gaussian sets are cheap to change, and fewer points are solved twice.
-constexpr double kGaussianChunkRatio = 0.85;
+constexpr double kLeastSquaresChunkRatio = 0.85;
 /// A set may grow by this many terms at once, or by this share of itself.
 constexpr Index kMinGrowth = 32;
 constexpr double kGrowth = 0.75;
@@ -125,7 +125,7 @@ class WorkingSets {
     chunk = {next, next};
     if (next == path_.points) return;
 
-    const double ratio = problem_.family == Family::gaussian ? kGaussianChunkRatio : kChunkRatio;
+    const double ratio = problem_.traits().is_least_squares ? kLeastSquaresChunkRatio : kChunkRatio;
     while (chunk.end < path_.points && path_.lambdas[chunk.end] >= ratio * path_.lambdas[next]) {
       ++chunk.end;
     }
@@ -185,7 +185,7 @@ class WorkingSets {
       if (sets[id.split].empty()) sets[id.split] = sets_[id.split];
       largest = std::max(largest, std::ssize(sets[id.split]));
     }
-    if (problem_.family == Family::gaussian && make_room(largest)) {
+    if (problem_.traits().is_least_squares && make_room(largest)) {
       return on_sets_->solve(sets, models, fits_);
     }
     const Index first = models.front().point;
@@ -266,7 +266,7 @@ void solve_on_working_sets(const Design& design, const GridPath& path, const Fit
   const Problem& problem = design.problem();
   problem.tracker.use_method("working-set");
   copy_point(start, 0, fits, path.first_point);
-  const Index each = problem.family == Family::gaussian
+  const Index each = problem.traits().is_least_squares
                          ? LassoOnSets::footprint(problem, first_capacity(problem, path))
                          : 0;
   const Index most = batch_size(problem.backend.tuning().batch_bytes, each, problem.splits());

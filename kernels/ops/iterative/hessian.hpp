@@ -33,7 +33,7 @@ struct Curvatures {
         z[i] = chunk.trains(i) ? weighted : 0;
       });
     };
-    if (all.family != Family::multinomial) {
+    if (all.outputs == 1) {
       return with_family(all.family, [&](auto family) {
         write([&](Index i) {
           return family.curvature(chunk.target[i] - all.target_centre, z[i] + intercept) + kFloor;

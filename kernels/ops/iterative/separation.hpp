@@ -34,24 +34,26 @@ struct SeparationEvidence {
     const auto change = [&](Index i, Index k) {
       return move(i, k) + steps(steps.rows - 1, chunk.model * all.outputs + k);
     };
-    const bool is_binomial = all.family == Family::binomial;
+    const bool is_binary = all.outputs == 1;
+    const auto probability = [&](double margin) {
+      return with_family(all.family, [&](auto family) { return family.mean(margin); });
+    };
     const auto own = [&](Index i) { return static_cast<Index>(chunk.target[i]); };
     const auto over_rival = [&](Index i, Index k, auto value) {
-      return is_binomial ? Binomial::sign(chunk.target[i]) * value(i, 0)
-                         : value(i, own(i)) - value(i, k);
+      return is_binary ? (2 * chunk.target[i] - 1) * value(i, 0) : value(i, own(i)) - value(i, k);
     };
 
     double misclassified = 0;
     double escape = 0;
     for (Index k = 0; k < all.outputs; ++k) {
       if (shares(k, all.split_of[chunk.model]) == 0) continue;
-      const auto counts = [&](Index i) { return chunk.trains(i) && (is_binomial || own(i) != k); };
+      const auto counts = [&](Index i) { return chunk.trains(i) && (is_binary || own(i) != k); };
       const auto is_wrong = [&](Index i) {
         return counts(i) && over_rival(i, k, z) <= 0 ? 1.0 : 0.0;
       };
       const auto gain = [&](Index i) {
         const double margin = over_rival(i, k, z);
-        const double weight = is_binomial ? Binomial::mean(margin) : 1;
+        const double weight = is_binary ? probability(margin) : 1;
         return counts(i) && margin < kCertainMargin ? weight * over_rival(i, k, change) : 0;
       };
       misclassified = greater(misclassified, team.max(chunk.rows, is_wrong));

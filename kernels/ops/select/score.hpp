@@ -2,14 +2,12 @@
 // side by side for each model.
 #pragma once
 
-#include "glmsweep/options.hpp"
-#include "kernels/families/binomial.hpp"
+#include "kernels/families/families.hpp"
 #include "kernels/matrix.hpp"
 
 namespace glmsweep::detail {
 
-/// The probability of a class that a model has no training rows of, and the z that marks one.
-inline constexpr double kUnseenProbability = 1e-7;
+/// The value of z that marks a class which had no training rows.
 inline constexpr double kUnseenMark = -1e300;
 
 /// The item of these kernels is one model on one chunk of the rows.
@@ -49,11 +47,11 @@ struct LogProbabilities {
       double unseen = 0;
       for (Index c = 0; c < z.cols; ++c) {
         others += c == top ? 0 : exp(z(i, c) - largest);
-        unseen += z(i, c) <= kUnseenMark ? kUnseenProbability : 0;
+        unseen += z(i, c) <= kUnseenMark ? kAbsentProbability : 0;
       }
       const double shift = log1p(-unseen) - log1p(others);
       for (Index c = 0; c < z.cols; ++c) {
-        z(i, c) = z(i, c) <= kUnseenMark ? log(kUnseenProbability) : z(i, c) - largest + shift;
+        z(i, c) = z(i, c) <= kUnseenMark ? log(kAbsentProbability) : z(i, c) - largest + shift;
       }
     });
   }
@@ -78,6 +76,7 @@ struct Average {
 
 /// What predictors are scored against, with an entry for each of their rows.
 struct Truth {
+  Family family;
   /// Values or class numbers; null if the predictors are residuals already.
   const double* target;
   const double* weight;
@@ -126,7 +125,8 @@ struct AverageLosses {
     if (metric == Metric::mse) return square(z(i, 0) - y);
     const auto label = static_cast<Index>(y);
     if (metric == Metric::logloss) {
-      return z.cols > 1 ? -z(i, label) : Binomial::fit(y, z(i, 0)).loss;
+      if (z.cols > 1) return -z(i, label);
+      return with_family(truth.family, [&](auto family) { return family.fit(y, z(i, 0)).loss; });
     }
     const Index guess = z.cols > 1 ? likeliest_class(z, i) : Index{z(i, 0) > 0};
     return guess == label ? 0 : 1;

@@ -1,0 +1,51 @@
+// What kind of target each family takes. The rest of the code asks these traits, and never tests
+// for a family by name. Each family's arithmetic is in kernels/families.
+#pragma once
+
+#include "host/base/names.hpp"
+
+namespace glmsweep::detail {
+
+struct FamilyTraits {
+  /// The most classes that y may have. It is 0 if y holds amounts.
+  Index max_classes = 0;
+  /// Whether a model has a vector of coefficients for each class, coupled by softmax.
+  bool is_softmax = false;
+  /// Whether the loss is the squared error. Models can then be solved from second moments alone.
+  bool is_least_squares = false;
+  /// Whether y is centred and scaled like a term. The certificate is then relative to its spread.
+  bool standardises_target = false;
+  bool takes_several_targets = false;
+  /// The metrics that suit the family. The first is the default, which the solvers report.
+  std::array<Metric, 3> metrics;
+  /// That default score as a multiple of the mean loss.
+  double score_per_loss = 1;
+
+  constexpr bool has_classes() const { return max_classes > 0; }
+  constexpr Metric default_metric() const { return metrics[0]; }
+};
+
+inline constexpr std::array kClassMetrics = {Metric::logloss, Metric::error, Metric::auc};
+
+/// In the order of Family.
+inline constexpr std::array kFamilyTraits = {
+    FamilyTraits{.is_least_squares = true,
+                 .standardises_target = true,
+                 .takes_several_targets = true,
+                 .metrics = {Metric::mse, Metric::mae, Metric::r2},
+                 .score_per_loss = 2},
+    FamilyTraits{.max_classes = 2, .metrics = kClassMetrics},
+    FamilyTraits{.max_classes = 100'000, .is_softmax = true, .metrics = kClassMetrics}};
+static_assert(kFamilyTraits.size() == kFamilyNames.size());
+
+constexpr const FamilyTraits& traits_of(Family family) {
+  return kFamilyTraits.at(static_cast<std::size_t>(family));
+}
+
+/// The families that are inferred when none is given: for any numbers, and for so many classes.
+inline constexpr Family kFamilyOfAmounts = Family::gaussian;
+constexpr Family family_of_classes(std::size_t classes) {
+  return classes == 2 ? Family::binomial : Family::multinomial;
+}
+
+}  // namespace glmsweep::detail
