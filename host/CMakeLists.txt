@@ -22,8 +22,9 @@ add_library(glmsweep_engine OBJECT
   solvers/gram/ridge_qr.cpp solvers/gram/spectral_scorer.cpp solvers/gram/split_group.cpp
   solvers/iterative/descent.cpp solvers/iterative/minimum_norm.cpp solvers/iterative/newton.cpp
   solvers/iterative/null_fit.cpp solvers/iterative/objective.cpp solvers/iterative/passes.cpp
-  solvers/iterative/path_solver.cpp solvers/iterative/preconditioner.cpp
-  solvers/iterative/schedule.cpp solvers/iterative/separation.cpp solvers/iterative/warm_start.cpp
+  solvers/iterative/path_solver.cpp solvers/iterative/l1_steps.cpp
+  solvers/iterative/schedule.cpp solvers/iterative/separation.cpp solvers/iterative/smooth_steps.cpp solvers/iterative/step_rule.cpp
+  solvers/iterative/warm_start.cpp
   solvers/lasso/admm.cpp solvers/lasso/lasso_paths.cpp solvers/lasso/lasso_sets.cpp
   solvers/lasso/working_set.cpp
   spec/grid.cpp spec/groups.cpp spec/listed_splits.cpp spec/partition.cpp spec/target.cpp

@@ -62,7 +62,7 @@ Fingerprint fingerprint_options(const Options& options, const Target& target,
                                 std::span<const GridPath> grid, Metric metric) {
   Hasher paths;
   for (const GridPath& path : grid) {
-    paths.add(path.degree, path.l1_ratio, path.points, path.lambdas, path.factors);
+    paths.add(path.degree, path.penalty.l1_ratio, path.points, path.lambdas, path.penalty.factors);
   }
   return {0, Hasher().add(target.family(), options.intercept, options.standardize).finish(),
           paths.add(options.lambda_min_ratio.value_or(0)).finish(),

@@ -7,6 +7,7 @@
 #include "host/data/residency.hpp"
 #include "host/select/scores.hpp"
 #include "host/solvers/iterative/schedule.hpp"
+#include "host/solvers/method.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -58,12 +59,15 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
   const std::string models = fmt::format("{:.0f} models of {}", points * splits, shape);
   const std::string of_rows = fmt::format("the folds, weights and targets of {:.0f} rows", rows);
 
-  // The ladder has two vectors for each model of a path, and about 40 for each that is at work.
+  // An iterative solve has two vectors for each model of a path, and about 40 for each that is at
+  // work.
+  const Index used_rows = std::ssize(validation.partition(0)->order);
   double stored = 0;
   double at_work = 0;
   for (const GridPath& path : grid) {
+    // The smallest budget has no room for the matrices of a direct method.
     const bool is_on_sets =
-        path.has_lasso() && options.solver == Solver::automatic && path.terms > kManyTerms;
+        choose_method(target.family(), options.solver, used_rows, path, {}) == Method::working_sets;
     const double size = outputs * real(path.terms + 8);
     stored = std::max(stored, 2 * size * splits * real(1 + (is_on_sets ? 1 : path.points)));
     at_work = std::max(at_work, (40 + threads) * size * min_batch(path, splits));

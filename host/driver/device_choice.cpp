@@ -8,6 +8,7 @@
 #include "glmsweep/errors.hpp"
 #include "host/arrays/cuda_loader.hpp"
 #include "host/checkpoint/fingerprint.hpp"
+#include "host/solvers/method.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -81,8 +82,7 @@ double estimate_flops(const Target& target, Solver solver, std::span<const GridP
     // A pass is two products, and an exp and a log that cost about as much as 50 more terms.
     const double pass = 4 * rows * (terms + 50);
     const double passes = solver != Solver::automatic ? 300 : target.outputs() > 1 ? 10 : 4;
-    // A direct model costs 6 products to form and measure, or a ridge target 10 from the spectrum.
-    const double products = (path.has_lasso() || vectors == 1 ? 6 * points : 10) * vectors;
+    const double products = direct_cost(path, target.targets()) * vectors;
     flops += splits * (direct ? side * terms * (lesser(points, 16.0) * side + products)
                               : points * vectors * passes * pass);
   }

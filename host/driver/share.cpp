@@ -9,6 +9,7 @@
 #include "host/base/host_limits.hpp"
 #include "host/base/memory.hpp"
 #include "host/checkpoint/fingerprint.hpp"
+#include "host/solvers/method.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -101,8 +102,8 @@ void Share::divide(std::span<const GridPath> grid, const ValidationPlan& validat
   // it repeats the Gram matrices. These are the flops of each, over terms^2.
   double of_models = 0;
   for (const GridPath& path : grid) {
-    of_models += static_cast<double>(targets * std::ssize(partition.splits)) *
-                 (path.has_lasso() ? 6 * static_cast<double>(path.points) : 10);
+    of_models +=
+        static_cast<double>(targets * std::ssize(partition.splits)) * direct_cost(path, targets);
   }
   const Index room =
       options_.memory > 0 ? options_.memory : free_host_bytes(ranks_.place().local_ranks);

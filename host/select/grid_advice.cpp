@@ -10,7 +10,7 @@ namespace glmsweep::detail {
 GridAdvice::GridAdvice(const Design& design, std::span<const GridPath> grid, Index features) {
   for (const GridPath& path : grid) {
     const auto is_in_fit = [&](Index j) { return design.scalings().back().sd[j] > 0; };
-    unpenalised_.push_back(std::ranges::count_if(path.unpenalised_terms(), is_in_fit) *
+    unpenalised_.push_back(std::ranges::count_if(path.penalty.unpenalised_terms(), is_in_fit) *
                            design.problem().outputs());
     emptying_ridge_.push_back(emptying_ridge(ridge_curvatures(design, path)));
     look_for_uncentred(design.scalings().back(), path, features);
@@ -34,7 +34,7 @@ void GridAdvice::look_for_uncentred(const Scaling& full_fit, const GridPath& pat
     if (full_fit.sd[j] == 0) continue;
     const double distance = std::abs(full_fit.centre(j)) / full_fit.sd[j];
     const double share = std::pow(distance, -2 * (path.degree - 1));
-    const double penalty = path.lambdas.back() * path.factor(j) * full_fit.penalty[j];
+    const double penalty = path.lambdas.back() * path.penalty.factor(j) * full_fit.penalty[j];
     if (distance < kMinDistance || share > kSmallShare || penalty <= kHarmlessPenalty * share)
       continue;
     if (!uncentred_ || distance > uncentred_->distance) uncentred_ = {j, distance, path.degree};

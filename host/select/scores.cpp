@@ -14,8 +14,10 @@ ScoreTable::ScoreTable(std::span<const GridPath> grid, Index targets, Metric met
       repeats_(targets) {
   for (Index p = 0; p < std::ssize(grid); ++p) {
     for (const double lambda : grid[p].lambdas) {
-      grid_.push_back(
-          {.path = p, .degree = grid[p].degree, .l1_ratio = grid[p].l1_ratio, .lambda = lambda});
+      grid_.push_back({.path = p,
+                       .degree = grid[p].degree,
+                       .l1_ratio = grid[p].penalty.l1_ratio,
+                       .lambda = lambda});
     }
   }
 }

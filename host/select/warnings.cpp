@@ -127,6 +127,7 @@ std::string Findings::name_feature(Index feature, Index features) const {
 }
 
 void Findings::add_design(const Design& design, std::span<const GridPath> grid, Index features) {
+  grid_ = grid;
   advice_.emplace(design, grid, features);
   constexpr double kMinExcess = 1e4;
   const auto excess = [&](const OutlyingTerm& term) {
@@ -190,9 +191,7 @@ void Findings::report_classes(Result& result) const {
 }
 
 void Findings::report_models(Result& result) const {
-  const bool is_direct =
-      solves_directly(target_.family(), options_.solver) &&
-      std::ranges::all_of(result.points, [](const Point& point) { return point.l1_ratio == 0; });
+  const bool is_direct = is_ridge_regression(target_.family(), options_.solver, grid_);
   const auto total = [&](Index Counts::*count) {
     Index sum = 0;
     for (const Counts& own : targets_) sum += own.*count;
@@ -283,7 +282,8 @@ void Findings::report_choices(const ScoreTable& table, Result& result) const {
   // auc sees only the order of the predictions, which even the heaviest ridge keeps.
   const std::string empty = name_targets(options_.names, std::ssize(choices_), [&](Index t) {
     return tops_at_nothing(t) &&
-           (result.metric != Metric::auc || result.points[choices_[t].best].l1_ratio > 0);
+           (result.metric != Metric::auc ||
+            grid_[result.points[choices_[t].best].path].penalty.selects_terms());
   });
   if (!empty.empty()) {
     const bool has_unpenalised = advice_->has_unpenalised_terms(result.points[choices_[0].best]);

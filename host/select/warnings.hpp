@@ -52,6 +52,7 @@ class Findings {
   std::vector<Counts> targets_;
   /// For a class number, the splits that have no training rows of it.
   std::map<Index, Index> unseen_;
+  std::span<const GridPath> grid_;
   std::string outliers_;
   std::optional<GridAdvice> advice_;
   std::vector<Choice> choices_;

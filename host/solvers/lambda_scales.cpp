@@ -10,8 +10,8 @@ namespace glmsweep::detail {
 namespace {
 
 /// With every term penalised, a gaussian null model's gradient is the target's products with them.
-void add_tops_from_products(const Design& design, const GridPath& path, TargetBatch targets,
-                            std::vector<double>& tops) {
+void add_maxima_from_products(const Design& design, const GridPath& path, TargetBatch targets,
+                              std::vector<double>& maxima) {
   const Index split = design.problem().partition.full_fit();
   const Scaling& scaling = design.scalings()[split];
   targets.measure_products();
@@ -20,32 +20,33 @@ void add_tops_from_products(const Design& design, const GridPath& path, TargetBa
               {}, room);
   const std::vector<double> products = room.download();
   for (Index k = 0; k < targets.size(); ++k) {
-    double top = 0;
+    double largest = 0;
     for (Index j = 0; j < path.terms; ++j) {
       if (scaling.sd[j] == 0) continue;
-      top = std::max(top,
-                     std::abs(products[k * room.view().rows + j]) / scaling.lasso_weight(path, j));
+      largest = std::max(
+          largest, std::abs(products[k * room.view().rows + j]) / scaling.lasso_weight(path, j));
     }
-    tops.push_back(top * targets.scale(split, k).divisor() * (1 + kNullTolerance));
+    maxima.push_back(largest * targets.scale(split, k).divisor() * (1 + kNullTolerance));
   }
 }
 
 /// For each target, the least lambda that selects nothing.
-std::vector<double> measure_tops(const Design& design, const GridPath& path, Index batch_targets) {
+std::vector<double> measure_maxima(const Design& design, const GridPath& path,
+                                   Index batch_targets) {
   const Index targets = design.problem().target().targets();
-  std::vector<double> tops;
-  if (targets > 1 && path.unpenalised_terms().empty()) {
+  std::vector<double> maxima;
+  if (targets > 1 && path.penalty.unpenalised_terms().empty()) {
     for (Index first = 0; first < targets; first += batch_targets) {
-      add_tops_from_products(design, path,
-                             {design, first, std::min(batch_targets, targets - first)}, tops);
+      add_maxima_from_products(design, path,
+                               {design, first, std::min(batch_targets, targets - first)}, maxima);
     }
-    return tops;
+    return maxima;
   }
-  tops.push_back(lambda_max(design, path));
+  maxima.push_back(lambda_max(design, path));
   for (Index t = 1; t < targets; ++t) {
-    tops.push_back(lambda_max(design.with_target(t), path));
+    maxima.push_back(lambda_max(design.with_target(t), path));
   }
-  return tops;
+  return maxima;
 }
 
 }  // namespace
@@ -54,7 +55,7 @@ std::vector<double> ridge_curvatures(const Design& design, const GridPath& path)
   const double curvature = null_model(design, design.problem().partition.full_fit()).curvature;
   std::vector<double> curvatures;
   for (Index j = 0; j < path.terms; ++j) {
-    const double weight = design.scalings().back().penalty[j] * path.factor(j);
+    const double weight = design.scalings().back().penalty[j] * path.penalty.factor(j);
     curvatures.push_back(weight > 0 ? curvature / weight : 0);
   }
   return curvatures;
@@ -62,14 +63,13 @@ std::vector<double> ridge_curvatures(const Design& design, const GridPath& path)
 
 LambdaScales measure_scales(const Design& design, const GridPath& path, Index batch_targets) {
   const Problem& problem = design.problem();
-  LambdaScales scales{.curvatures = ridge_curvatures(design, path),
-                      .is_wide = path.has_lasso() && !problem.source.has_distinct_rows(
-                                                         path.terms + 1, problem.collective)};
-  if (!path.has_lasso()) return scales;
-  for (const double top : measure_tops(design, path, batch_targets)) {
-    scales.largest_lambda_max = std::max(scales.largest_lambda_max, top);
-    if (top > 0 && (scales.smallest_lambda_max == 0 || top < scales.smallest_lambda_max)) {
-      scales.smallest_lambda_max = top;
+  LambdaScales scales{.curvatures = ridge_curvatures(design, path)};
+  if (!path.penalty.selects_terms()) return scales;
+  scales.is_wide = !problem.source.has_distinct_rows(path.terms + 1, problem.collective);
+  for (const double largest : measure_maxima(design, path, batch_targets)) {
+    scales.largest_lambda_max = std::max(scales.largest_lambda_max, largest);
+    if (largest > 0 && (scales.smallest_lambda_max == 0 || largest < scales.smallest_lambda_max)) {
+      scales.smallest_lambda_max = largest;
     }
   }
   return scales;

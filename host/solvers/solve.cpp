@@ -4,42 +4,29 @@
 
 #include "host/base/memory.hpp"
 #include "host/solvers/core/saved_models.hpp"
-#include "host/solvers/dual/dual_ridge.hpp"
-#include "host/solvers/gram/gram_solver.hpp"
 #include "host/solvers/iterative/null_fit.hpp"
 #include "host/solvers/iterative/path_solver.hpp"
 #include "host/solvers/iterative/warm_start.hpp"
 #include "host/solvers/lambda_scales.hpp"
 #include "host/solvers/lasso/working_set.hpp"
+#include "host/solvers/method.hpp"
 
 namespace glmsweep::detail {
 namespace {
 
-/// Matrices of this many terms cost next to nothing, however few the rows.
-constexpr Index kFewTerms = 256;
-
-bool is_wide(const Problem& problem, const GridPath& path) {
-  return path.terms > std::max(problem.rows(), kFewTerms);
-}
-
-bool solves_on_grams(const Problem& problem, const GridPath& path) {
-  return solves_directly(problem.target().family(), problem.options.solver) &&
-         !is_wide(problem, path) &&
-         (path.has_lasso() || path.terms <= problem.backend.tuning().max_eigen_rows) &&
-         affords_grams(problem, path.terms);
-}
-
-/// For a path that is not solved on Gram matrices.
-bool needs_working_sets(const Problem& problem, const GridPath& path) {
-  return path.has_lasso() && problem.options.solver == Solver::automatic &&
-         (is_wide(problem, path) || path.terms > kManyTerms);
+/// Whether the dual form is affordable depends on the data's statistics, so the caller says that.
+Method method_of(const Problem& problem, const GridPath& path, bool affords_dual = false) {
+  const bool is_decomposable =
+      !path.penalty.is_quadratic() || path.terms <= problem.backend.tuning().max_eigen_rows;
+  return choose_method(problem.target().family(), problem.options.solver, problem.rows(), path,
+                       {is_decomposable && affords_grams(problem, path.terms), affords_dual});
 }
 
 /// The Gram matrices that a design of this many terms should have.
 std::optional<Precision> grams_for(const Problem& problem, std::span<const GridPath> grid,
                                    Index terms) {
   if (std::ranges::none_of(grid, [&](const GridPath& path) {
-        return path.terms == terms && solves_on_grams(problem, path);
+        return path.terms == terms && method_of(problem, path) == Method::gram;
       })) {
     return {};
   }
@@ -57,9 +44,9 @@ void with_design(const Design& first, Index target, Use use) {
 void solve_on_rows(const Design& design, const GridPath& path, Fits& fits) {
   const Problem& problem = design.problem();
   const PhaseScope phase(problem.tracker, "passes");
-  const bool on_sets = needs_working_sets(problem, path);
+  const bool on_sets = method_of(problem, path) == Method::working_sets;
   std::optional<Fits> start;
-  if (on_sets || !path.unpenalised_terms().empty()) start = fit_unpenalised(design, path);
+  if (on_sets || !path.penalty.unpenalised_terms().empty()) start = fit_unpenalised(design, path);
   if (on_sets) {
     solve_on_working_sets(design, path, *start, fits);
   } else {
@@ -73,116 +60,81 @@ void solve_on_rows(const Design& design, const GridPath& path, Fits& fits) {
 
 }  // namespace
 
-class GridSolver::Methods {
- public:
-  Methods(const Problem& problem, std::span<GridPath> grid, Wanted wanted)
-      : design_(problem, grid.back().terms, grams_for(problem, grid, grid.back().terms)),
-        grid_(grid),
-        points_(count_points(grid)),
-        targets_(problem.target().targets()),
-        wanted_(wanted) {
-    // A batch's models are held on the host, and a few copies of a path's on the device.
-    constexpr Index kMaxBatchBytes = Index{1} << 28;
-    batch_targets_ = batch_size(
-        std::min(kMaxBatchBytes, problem.backend.tuning().batch_bytes),
-        problem.splits() * points_ * (design_.terms() + 8) + problem.max_rows(), targets_);
-    for (GridPath& path : grid) {
-      if (!path.lambdas.empty()) continue;
-      fill_lambdas(path, measure_scales(design_, path, batch_targets_), problem.options);
-    }
-    assign_methods(grid);
-  }
-
-  const Design& design() const { return design_; }
-  Index batch_targets() const { return batch_targets_; }
-
-  std::shared_ptr<const SplitKernels> dual_form(Index first_point) {
-    return dual_ ? dual_->full_fit(first_point) : nullptr;
-  }
-
-  SolvedBatch solve(Index first, Index count) {
-    const Problem& problem = design_.problem();
-    SolvedBatch solved;
-    std::vector<Fits>& fits = solved.fits;
-    fits.reserve(count);
-    for (Index k = 0; k < count; ++k) {
-      fits.emplace_back(problem.splits(), points_, problem.outputs(), design_.terms(),
-                        !on_rows_.empty());
-    }
-    const SavedModels saved(problem, grid_, first, fits);
-    const auto batch_on = [&](const Design& design) {
-      return targets_ == 1 ? TargetBatch(design) : TargetBatch(design, first, count);
-    };
-    while (grams_) {
-      TargetBatch targets = batch_on(gram_design_ ? *gram_design_ : design_);
-      if (grams_->solve(targets, solved)) break;
-      std::vector<GridPath> paths = grams_->paths();
-      grams_.reset();
-      gram_design_.emplace(problem, paths.back().terms, Precision::float64);
-      grams_.emplace(*gram_design_, std::move(paths), 1, Wanted::models);
-    }
-    if (dual_) dual_->solve(batch_on(design_), first, solved);
-    for (Index k = 0; !on_rows_.empty() && k < count; ++k) {
-      with_design(design_, first + k, [&](const Design& design) {
-        for (const GridPath& path : on_rows_) solve_on_rows(design, path, fits[k]);
-      });
-    }
-    return solved;
-  }
-
- private:
-  void assign_methods(std::span<const GridPath> grid) {
-    const Problem& problem = design_.problem();
-    const bool is_direct = solves_directly(problem.target().family(), problem.options.solver);
-    std::vector<GridPath> on_grams;
-    std::vector<GridPath> in_dual;
-    for (const GridPath& whole : grid) {
-      // At lambda 0 there is no L1 penalty, and the norm that is least has no weights.
-      const bool splits = whole.has_lasso() || (is_direct && is_wide(problem, whole));
-      for (GridPath& path : splits ? whole.split_at_zero() : std::vector{whole}) {
-        const bool is_dual =
-            is_direct && !path.has_lasso() && is_wide(problem, path) && affords_dual(design_, path);
-        (solves_on_grams(problem, path) ? on_grams
-         : is_dual                      ? in_dual
-                                        : on_rows_)
-            .push_back(std::move(path));
-      }
-    }
-    const Index batches = ceil_div(targets_, batch_targets_);
-    if (!in_dual.empty()) dual_.emplace(design_, std::move(in_dual), batches, wanted_);
-    if (on_grams.empty()) return;
-    if (design_.moments().grams.size() == 0) {
-      const Index terms = on_grams.back().terms;
-      gram_design_.emplace(problem, terms, grams_for(problem, on_grams, terms));
-    }
-    // Outside the dual form, leave-one-out takes its residuals from the coefficients.
-    const bool leaves_out = std::holds_alternative<LeaveOneOut>(problem.options.validation);
-    grams_.emplace(gram_design_ ? *gram_design_ : design_, std::move(on_grams), batches,
-                   leaves_out ? Wanted::models : wanted_);
-  }
-
-  Design design_;
-  std::span<const GridPath> grid_;
-  Index points_;
-  Index targets_;
-  Wanted wanted_;
-  Index batch_targets_ = 1;
-  /// For when design_ lacks the Gram matrices that are needed.
-  std::optional<Design> gram_design_;
-  std::optional<GramSolver> grams_;
-  std::optional<DualRidge> dual_;
-  std::vector<GridPath> on_rows_;
-};
-
 GridSolver::GridSolver(const Problem& problem, std::span<GridPath> grid, Wanted wanted)
-    : methods_(std::make_unique<Methods>(problem, grid, wanted)) {}
-GridSolver::~GridSolver() = default;
-
-Index GridSolver::batch_targets() const { return methods_->batch_targets(); }
-std::shared_ptr<const SplitKernels> GridSolver::dual_form(Index first_point) {
-  return methods_->dual_form(first_point);
+    : design_(problem, grid.back().terms, grams_for(problem, grid, grid.back().terms)),
+      grid_(grid),
+      targets_(problem.target().targets()),
+      wanted_(wanted) {
+  // A batch's models are held on the host, and a few copies of a path's on the device.
+  constexpr Index kMaxBatchBytes = Index{1} << 28;
+  batch_targets_ = batch_size(
+      std::min(kMaxBatchBytes, problem.backend.tuning().batch_bytes),
+      problem.splits() * count_points(grid) * (design_.terms() + 8) + problem.max_rows(), targets_);
+  for (GridPath& path : grid) {
+    if (!path.lambdas.empty()) continue;
+    fill_lambdas(path, measure_scales(design_, path, batch_targets_), problem.options);
+  }
+  assign_methods();
 }
-SolvedBatch GridSolver::solve(Index first, Index count) { return methods_->solve(first, count); }
-const Design& GridSolver::design() const { return methods_->design(); }
+
+SolvedBatch GridSolver::solve(Index first, Index count) {
+  const Problem& problem = design_.problem();
+  SolvedBatch solved;
+  std::vector<Fits>& fits = solved.fits;
+  fits.reserve(count);
+  for (Index k = 0; k < count; ++k) {
+    fits.emplace_back(problem.splits(), count_points(grid_), problem.outputs(), design_.terms(),
+                      !on_rows_.empty());
+  }
+  const SavedModels saved(problem, grid_, first, fits);
+  const auto batch_on = [&](const Design& design) {
+    return targets_ == 1 ? TargetBatch(design) : TargetBatch(design, first, count);
+  };
+  while (grams_) {
+    TargetBatch targets = batch_on(gram_design_ ? *gram_design_ : design_);
+    if (grams_->solve(targets, solved)) break;
+    std::vector<GridPath> paths = grams_->paths();
+    grams_.reset();
+    gram_design_.emplace(problem, paths.back().terms, Precision::float64);
+    grams_.emplace(*gram_design_, std::move(paths), 1, Wanted::models);
+  }
+  if (dual_) dual_->solve(batch_on(design_), first, solved);
+  for (Index k = 0; !on_rows_.empty() && k < count; ++k) {
+    with_design(design_, first + k, [&](const Design& design) {
+      for (const GridPath& path : on_rows_) solve_on_rows(design, path, fits[k]);
+    });
+  }
+  return solved;
+}
+
+void GridSolver::assign_methods() {
+  const Problem& problem = design_.problem();
+  std::vector<GridPath> on_grams;
+  std::vector<GridPath> in_dual;
+  for (const GridPath& whole : grid_) {
+    // The point at lambda 0 has no penalty at all, so another method may suit it.
+    const bool splits =
+        !whole.penalty.is_quadratic() || method_of(problem, whole, true) == Method::dual;
+    for (GridPath& path : splits ? whole.split_at_zero() : std::vector{whole}) {
+      const bool is_dual =
+          method_of(problem, path, true) == Method::dual && affords_dual(design_, path);
+      (method_of(problem, path) == Method::gram ? on_grams
+       : is_dual                                ? in_dual
+                                                : on_rows_)
+          .push_back(std::move(path));
+    }
+  }
+  const Index batches = ceil_div(targets_, batch_targets_);
+  if (!in_dual.empty()) dual_.emplace(design_, std::move(in_dual), batches, wanted_);
+  if (on_grams.empty()) return;
+  if (design_.moments().grams.size() == 0) {
+    const Index terms = on_grams.back().terms;
+    gram_design_.emplace(problem, terms, grams_for(problem, on_grams, terms));
+  }
+  // Outside the dual form, leave-one-out takes its residuals from the coefficients.
+  const bool leaves_out = std::holds_alternative<LeaveOneOut>(problem.options.validation);
+  grams_.emplace(gram_design_ ? *gram_design_ : design_, std::move(on_grams), batches,
+                 leaves_out ? Wanted::models : wanted_);
+}
 
 }  // namespace glmsweep::detail

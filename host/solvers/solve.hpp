@@ -2,10 +2,8 @@
 // the data's shape call for.
 #pragma once
 
-#include <memory>
-
-#include "host/solvers/core/solved_batch.hpp"
-#include "host/solvers/dual/split_kernels.hpp"
+#include "host/solvers/dual/dual_ridge.hpp"
+#include "host/solvers/gram/gram_solver.hpp"
 
 namespace glmsweep::detail {
 
@@ -14,21 +12,32 @@ class GridSolver {
  public:
   /// Fills the automatic lists of `grid`. The first two must outlive the solver.
   GridSolver(const Problem& problem, std::span<GridPath> grid, Wanted wanted);
-  ~GridSolver();
 
   /// The most targets for one call of solve().
-  Index batch_targets() const;
+  Index batch_targets() const { return batch_targets_; }
   /// For `count` targets from `first`. The solver must outlive the result's deferred models.
   SolvedBatch solve(Index first, Index count);
   /// The dual form of the fit to all rows, if the path that starts at this point has one.
-  std::shared_ptr<const SplitKernels> dual_form(Index first_point);
+  std::shared_ptr<const SplitKernels> dual_form(Index first_point) {
+    return dual_ ? dual_->full_fit(first_point) : nullptr;
+  }
 
   /// Of all terms and the first target.
-  const Design& design() const;
+  const Design& design() const { return design_; }
 
  private:
-  class Methods;
-  std::unique_ptr<Methods> methods_;
+  void assign_methods();
+
+  Design design_;
+  std::span<const GridPath> grid_;
+  Index targets_;
+  Wanted wanted_;
+  Index batch_targets_ = 1;
+  /// For when design_ lacks the Gram matrices that are needed.
+  std::optional<Design> gram_design_;
+  std::optional<GramSolver> grams_;
+  std::optional<DualRidge> dual_;
+  std::vector<GridPath> on_rows_;
 };
 
 }  // namespace glmsweep::detail

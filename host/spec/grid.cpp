@@ -72,9 +72,10 @@ std::pair<double, double> useful_range(const GridPath& path, const LambdaScales&
 
   // Both parts of the penalty must fade, and only the L1 part follows the target's scale.
   const double ratio = scales.is_wide ? 1e-2 : 1e-4;
-  const double for_ridge = path.l1_ratio < 1 ? least / (1 - path.l1_ratio) : HUGE_VAL;
+  const double l1_ratio = path.penalty.l1_ratio;
+  const double for_ridge = l1_ratio < 1 ? least / (1 - l1_ratio) : HUGE_VAL;
   return {scales.largest_lambda_max,
-          ratio * std::min(scales.smallest_lambda_max * path.l1_ratio, 10 * for_ridge)};
+          ratio * std::min(scales.smallest_lambda_max * l1_ratio, 10 * for_ridge)};
 }
 
 GridPath plan_path(const Path& path, int degree, const Options& options, Index features) {
@@ -89,7 +90,9 @@ GridPath plan_path(const Path& path, int degree, const Options& options, Index f
       throw InputError(fmt::format("a lambda must be finite and not negative, not {}", lambda));
     }
   }
-  GridPath planned{degree, count_terms(features, degree), path.l1_ratio,
+  GridPath planned{degree,
+                   count_terms(features, degree),
+                   {path.l1_ratio},
                    distinct(path.lambdas, std::greater{})};
   planned.points = planned.lambdas.empty() ? options.n_lambdas : std::ssize(planned.lambdas);
   return planned;
@@ -97,31 +100,26 @@ GridPath plan_path(const Path& path, int degree, const Options& options, Index f
 
 }  // namespace
 
-std::vector<Index> GridPath::unpenalised_terms() const {
-  std::vector<Index> unpenalised;
-  for (Index j = 0; j < std::ssize(factors); ++j) {
-    if (factors[j] == 0) unpenalised.push_back(j);
-  }
-  return unpenalised;
+bool is_ridge_regression(Family family, Solver solver, std::span<const GridPath> grid) {
+  return solves_directly(family, solver) &&
+         std::ranges::all_of(grid, &Penalty::is_quadratic, &GridPath::penalty);
 }
 
 GridPath GridPath::part(Index first, Index count) const {
   const auto begin = lambdas.begin() + first;
-  return {degree, terms, l1_ratio, {begin, begin + count}, first_point + first, count, factors};
+  return {degree, terms, penalty, {begin, begin + count}, first_point + first, count};
 }
 
 std::vector<GridPath> GridPath::split_at_zero() const {
   if (!has_unpenalised_point()) return {*this};
   std::vector<GridPath> parts;
   if (points > 1) parts.push_back(part(0, points - 1));
-  parts.push_back({degree, terms, 0, {0}, first_point + points - 1, 1});
+  parts.push_back({degree, terms, Penalty(), {0}, first_point + points - 1, 1});
   return parts;
 }
 
 GridPath GridPath::with_terms(std::span<const Index> kept) const {
-  GridPath other{degree, std::ssize(kept), l1_ratio, lambdas, 0, points};
-  for (const Index term : kept) other.factors.push_back(factor(term));
-  return other;
+  return {degree, std::ssize(kept), penalty.on_terms(kept), lambdas, 0, points};
 }
 
 std::vector<GridPath> plan_grid(const Options& options, Index features) {
@@ -150,7 +148,7 @@ std::vector<GridPath> plan_grid(const Options& options, Index features) {
   const int highest = std::ranges::max_element(grid, {}, &GridPath::degree)->degree;
   for (size_t k = 0; k < grid.size(); ++k) {
     try {
-      grid[k].factors = plan_factors(*factors[k], features, grid[k].degree, highest);
+      grid[k].penalty.factors = plan_factors(*factors[k], features, grid[k].degree, highest);
     } catch (const InputError& error) {
       if (factors[k] == &options.penalty_factors) throw;
       const auto own =

@@ -6,6 +6,7 @@
 
 #include "glmsweep/options.hpp"
 #include "host/families/traits.hpp"
+#include "host/spec/penalty.hpp"
 
 namespace glmsweep::detail {
 
@@ -13,18 +14,13 @@ struct GridPath {
   int degree = 1;
   /// The path's models use this many of the leading terms.
   Index terms = 0;
-  double l1_ratio = 0;
+  Penalty penalty;
   /// Distinct and descending. Empty while an automatic list awaits the data's statistics.
   std::vector<double> lambdas;
   Index first_point = 0;
   Index points = 0;
-  /// A penalty factor for each term, or none if all are 1.
-  std::vector<double> factors = {};
 
-  double factor(Index term) const { return factors.empty() ? 1 : factors[term]; }
-  bool has_lasso() const { return l1_ratio > 0; }
   bool has_unpenalised_point() const { return !lambdas.empty() && lambdas.back() == 0; }
-  std::vector<Index> unpenalised_terms() const;
 
   /// Some consecutive points, which keep their places in the grid.
   GridPath part(Index first, Index count) const;
@@ -34,12 +30,12 @@ struct GridPath {
   GridPath with_terms(std::span<const Index> kept) const;
 };
 
-/// With more terms than this, an L1 path is solved on working sets even if the data is tall.
-inline constexpr Index kManyTerms = 2048;
-
 inline bool solves_directly(Family family, Solver solver) {
   return traits_of(family).is_least_squares && solver == Solver::automatic;
 }
+
+/// Whether every model of the grid is the solution of a linear system.
+bool is_ridge_regression(Family family, Solver solver, std::span<const GridPath> grid);
 
 /// The paths in the order of the results. Throws InputError for a bad grid.
 std::vector<GridPath> plan_grid(const Options& options, Index features);

@@ -22,8 +22,8 @@ ValidationPlan::ValidationPlan(const Options& options, const Target& target,
     : options_(options),
       target_(target),
       metric_(options.metric.value_or(target.traits().default_metric())),
-      is_closed_form_(leaves_one_out() && solves_directly(target.family(), options.solver) &&
-                      std::ranges::all_of(grid, [](auto& path) { return path.l1_ratio == 0; })),
+      is_closed_form_(leaves_one_out() &&
+                      is_ridge_regression(target.family(), options.solver, grid)),
       repeats_(options.repeats) {
   check_metric(metric_, target.family());
   check_shuffling();

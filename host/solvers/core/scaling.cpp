@@ -75,11 +75,11 @@ Index Scaling::count_free(Index terms) const {
 
 double Scaling::ridge_weight(const GridPath& path, Index j) const {
   if (sd[j] > 0 && path.lambdas[0] == 0) return 1;
-  return std::min((1 - path.l1_ratio) * path.factor(j) * penalty[j], 1e300);
+  return std::min(path.penalty.ridge_weight(j) * penalty[j], 1e300);
 }
 
 double Scaling::lasso_weight(const GridPath& path, Index j) const {
-  return std::min(path.l1_ratio * path.factor(j) * std::sqrt(penalty[j]), 1e300);
+  return std::min(path.penalty.lasso_weight(j) * std::sqrt(penalty[j]), 1e300);
 }
 
 void WeightRange::add(const Scaling& scaling, const GridPath& path) {

@@ -14,9 +14,9 @@ bool affords_dual(const Design& design, const GridPath& path) {
   const Problem& problem = design.problem();
   const auto rows = static_cast<double>(problem.rows());
   const double doubles = rows * (static_cast<double>(path.terms) + 6 * rows);
-  const std::vector<Index> unpenalised = path.unpenalised_terms();
+  const std::vector<Index> unpenalised = path.penalty.unpenalised_terms();
   GridPath penalised = path;
-  for (const Index j : unpenalised) penalised.factors[j] = 1;
+  for (const Index j : unpenalised) penalised.penalty.factors[j] = 1;
   WeightRange range;
   for (const Scaling& scaling : design.scalings()) range.add(scaling, penalised);
   return range.is_finite() && unpenalised.size() <= kMaxUnpenalised &&

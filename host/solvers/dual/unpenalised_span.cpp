@@ -14,7 +14,7 @@ UnpenalisedSpan::UnpenalisedSpan(const Design& design, const GridPath& path, Ind
     const double weight = problem.target().weight(problem.partition.order[i]);
     roots_.push_back(own.trains(i) ? std::sqrt(weight / scaling.train_weight) : 0);
   }
-  for (const Index j : path.unpenalised_terms()) {
+  for (const Index j : path.penalty.unpenalised_terms()) {
     if (scaling.sd[j] > 0 && scaling.ridge_weight(path, j) == 0) terms_.push_back(j);
   }
   const Index count = std::ssize(terms_);

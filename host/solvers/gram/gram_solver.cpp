@@ -82,7 +82,7 @@ Index take_models(const Design& design, const TargetBatch& targets, const GridPa
     fits[k].fit(path, id) = {kkt, measured.train.value * variance, measured.test.value * variance};
 
     const bool is_solved =
-        path.has_lasso()
+        models.conditions.empty()
             ? kkt <= tolerance && has_settled(measured.unsettled, tolerance)
             : trust.trusts_solve(models.conditions[system], path.lambdas[id.point], kkt);
     if (!is_solved) follow_ups[k].to_solve.push_back(id);
@@ -105,7 +105,8 @@ void follow_up(const Design& design, std::span<const GridPath> paths,
     const FollowUp& own = follow_ups[p];
     if (own.to_measure.empty()) continue;
     const PhaseScope phase(tracker, "passes");
-    if (paths[p].has_lasso() || paths[p].terms > design.problem().backend.tuning().max_svd_rows) {
+    if (!paths[p].penalty.is_quadratic() ||
+        paths[p].terms > design.problem().backend.tuning().max_svd_rows) {
       certify_on_rows(design, paths[p], own.to_measure, fits);
     } else {
       if (!own.to_solve.empty()) {
@@ -135,7 +136,8 @@ Index GramSolver::count_lassos(Index first, Index targets) const {
   const Index terms = paths_[first].terms;
   Index room = design_.problem().backend.tuning().batch_bytes / Index{sizeof(double)};
   Index end = first;
-  while (end < std::ssize(paths_) && paths_[end].has_lasso() && paths_[end].terms == terms) {
+  while (end < std::ssize(paths_) && paths_[end].penalty.selects_terms() &&
+         paths_[end].terms == terms) {
     room -= group_size_ * paths_[end].points * targets * terms;
     if (room < 0) break;
     ++end;
@@ -194,7 +196,7 @@ bool GramSolver::solve(TargetBatch& targets, SolvedBatch& solved) {
         }
         is_too_coarse |= is_float32 && !follow_ups[p + later][0].to_solve.empty();
       };
-      if (paths_[p].has_lasso()) {
+      if (paths_[p].penalty.selects_terms()) {
         count = count_lassos(p, targets.size());
         group.solve_lassos(std::span(paths_).subspan(p, count), take);
       } else {

@@ -33,8 +33,7 @@ void retry_by_cholesky(const Problem& problem, GaussianBatch batch, std::span<do
 class SplitGroup::PathBatch {
  public:
   PathBatch(SplitGroup& group, const GridPath& path, Index points)
-      : has_lasso(path.has_lasso()),
-        lambdas(group.problem_.backend, path.lambdas),
+      : lambdas(group.problem_.backend, path.lambdas),
         coefficients(group.problem_.backend, path.terms, points * group.train_rhs_.first.cols,
                      std::ssize(group.scalings_)) {
     group.merge_moments();
@@ -60,7 +59,6 @@ class SplitGroup::PathBatch {
              coefficients.all()};
   }
 
-  bool has_lasso;
   Buffer<double> lambdas;
   Matrices coefficients;
   Matrices ridge;
@@ -159,9 +157,7 @@ void SplitGroup::solve_lassos(std::span<const GridPath> paths,
     batches.push_back(owners.emplace_back(*this, path, path.points).batch);
   }
   follow_paths(problem_, batches);
-  for (Index p = 0; p < std::ssize(paths); ++p) {
-    take(p, measure(owners[p], std::vector<double>(batches[p].splits() * paths[p].points, 1)));
-  }
+  for (Index p = 0; p < std::ssize(paths); ++p) take(p, measure(owners[p], {}));
 }
 
 GroupModels SplitGroup::measure(const PathBatch& path, std::vector<double> conditions) const {
@@ -182,7 +178,7 @@ GroupModels SplitGroup::measure(const PathBatch& path, std::vector<double> condi
                  (batch.splits() - tested) * terms * columns * Index{sizeof(double)});
   }
   backend.launch(MeasureGaussian{batch, train.all(), test_moments, test_rhs_, test.all(),
-                                 path.has_lasso, measures.data()},
+                                 conditions.empty(), measures.data()},
                  measures.size(), terms);
   return {path.coefficients.download(), measures.download(), std::move(conditions)};
 }

@@ -12,7 +12,7 @@ struct GroupModels {
   /// Empty if they were not formed.
   std::vector<double> standardised;
   std::vector<GaussianMeasure> measures;
-  /// For each system; 1 with L1, whose solver does not square a condition number.
+  /// For each linear system. It is empty if the models were solved iteratively.
   std::vector<double> conditions;
   /// If they were not formed: forms the last split's.
   FormModels form_last = {};

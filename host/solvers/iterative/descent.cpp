@@ -21,15 +21,17 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
       gradient_pass_(objective, std::ssize(jobs)) {
   const Index slots = std::ssize(jobs);
   const Index size = objective.size();
-  const bool is_float32_cheap = backend_.tuning().has_slow_float64;
+  const Float32Passes float32 = objective.float32_passes();
   std::vector<ModelState> states;
   std::vector<Stencil> starts;
   for (const Job& job : jobs) {
     states.push_back({.split = job.split, .lambda = job.lambda, .column = job.column});
     starts.push_back(job.start);
     split_of_.push_back(job.split);
-    reports_.push_back(
-        {Status::moved, (job.is_float32 || is_float32_cheap) && objective.has_float32_rows()});
+    const bool starts_in_float32 = float32 == Float32Passes::until_near
+                                       ? !job.may_be_converged
+                                       : float32 != Float32Passes::none;
+    reports_.push_back({Status::moved, starts_in_float32});
   }
   std::iota(active_.begin(), active_.end(), 0);
 
@@ -47,10 +49,9 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
                .direction = vectors_[kDirection],
                .active = active_on_device_.data(),
                .pass = {},
-               .rough = 0,
-               .is_float32_cheap = is_float32_cheap,
-               .tolerance = tolerance,
-               .noise = objective.precision() == Precision::float64 ? 1e-10 : kFloat32Noise};
+               .float32_items = 0,
+               .float32_passes = float32,
+               .tolerance = tolerance};
   if (steps == Steps::quasi_newton) {
     forgotten_ = Buffer<Index>(backend_, slots);
     corrections_ = Matrices(backend_, size, kMaxPairs, 3 * slots);
@@ -73,23 +74,22 @@ Index Descent::footprint(const Objective& objective) {
 
 void Descent::send_active() {
   const auto is_float32 = [&](Index slot) { return reports_[slot].stays_in_float32 != 0; };
-  iterates_.rough =
+  iterates_.float32_items =
       std::stable_partition(active_.begin(), active_.end(), is_float32) - active_.begin();
   std::vector<Index> lists = active_;
   for (const Index slot : active_) lists.push_back(split_of_[slot]);
   active_on_device_.upload(lists);
 }
 
-void Descent::pass(const Preconditioner* preconditioner) {
+void Descent::pass(const StepRule& rule) {
   const Index count = std::ssize(active_);
   const Index size = objective_.size();
   iterates_.pass = gradient_pass_.run(iterates_.trial, iterates_.active, iterates_.active + count,
-                                      count, iterates_.rough);
+                                      count, iterates_.float32_items);
   if (steps_ == Steps::accelerated) {
     backend_.launch(AcceleratedStep{iterates_}, count, size);
   } else {
-    const bool step_judges = preconditioner != nullptr || !objective_.path().has_lasso();
-    backend_.launch(JudgeStep{iterates_, history_, step_judges}, count, size);
+    backend_.launch(JudgeStep{iterates_, history_, rule.predicts_decrease()}, count, size);
   }
   reports_ = reports_on_device_.download();
   objective_.problem().tracker.finish_models(0);
@@ -109,18 +109,8 @@ void Descent::forget(std::span<const Index> slots) {
   backend_.launch(ForgetSteps{state_.data(), forgotten_.data()}, std::ssize(slots), 1);
 }
 
-void Descent::step(Preconditioner* preconditioner) {
-  if (steps_ == Steps::quasi_newton) {
-    const Index count = std::ssize(active_);
-    if (preconditioner != nullptr) {
-      preconditioner->propose(iterates_, history_, count);
-    } else if (objective_.path().has_lasso()) {
-      backend_.launch(OrthantStep{iterates_, history_}, count, objective_.size());
-    } else {
-      backend_.launch(ProposeStep{iterates_, history_, true, kShortSightedCaution}, count,
-                      objective_.size());
-    }
-  }
+void Descent::step(StepRule& rule) {
+  if (steps_ == Steps::quasi_newton) rule.propose(iterates_, history_, std::ssize(active_));
   bool awaits_verdicts = false;
   for (const Index slot : active_) {
     if (reports_[slot].status == Status::certified) {
@@ -132,13 +122,13 @@ void Descent::step(Preconditioner* preconditioner) {
   const auto is_done = [&](Index slot) {
     return reports_[slot].status == Status::converged || reports_[slot].status == Status::stalled;
   };
-  if (std::erase_if(active_, is_done) > 0 || iterates_.rough > 0) send_active();
+  if (std::erase_if(active_, is_done) > 0 || iterates_.float32_items > 0) send_active();
 }
 
-void Descent::run(Preconditioner* preconditioner, Index max_passes) {
+void Descent::run(StepRule& rule, Index max_passes) {
   for (Index passes = 0; passes < max_passes && !is_finished(); ++passes) {
-    pass(preconditioner);
-    step(preconditioner);
+    pass(rule);
+    step(rule);
   }
 }
 
@@ -152,7 +142,7 @@ void record(const Objective& objective, ModelId id, const Measure& at, Fits& fit
   const Scaling& scaling = objective.scaling(id.split);
   const double per_loss = objective.problem().traits().score_per_loss;
   Fit& fit = fits.fit(objective.path(), id);
-  fit.kkt = at.is_float32 ? kInfinity : at.kkt;
+  fit.kkt = at.is_provisional ? kInfinity : at.kkt;
   fit.is_settled = has_settled(at.unsettled, objective.problem().tolerance());
   fit.train_score = per_loss * at.train_loss / scaling.train_weight;
   fit.test_score = scaling.test_weight > 0 ? per_loss * at.test_loss / scaling.test_weight : 0;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/solvers/iterative/passes.hpp"
-#include "host/solvers/iterative/preconditioner.hpp"
+#include "host/solvers/iterative/step_rule.hpp"
 
 namespace glmsweep::detail {
 
@@ -13,8 +13,8 @@ struct Job {
   Index split;
   double lambda;
   Stencil start;
-  /// Whether to start with float32 passes, if the objective has rough rows.
-  bool is_float32 = false;
+  /// Whether its start may already meet the tolerance. A float32 pass would then be wasted.
+  bool may_be_converged = true;
 };
 
 /// Two vectors for each model; see StoreModels.
@@ -61,18 +61,18 @@ class Descent {
 
   bool is_finished() const { return active_.empty(); }
   /// Measures every active slot's trial, and accepts it or not. The next step() must get the same
-  /// preconditioner.
-  void pass(const Preconditioner* preconditioner);
+  /// rule.
+  void pass(const StepRule& rule);
   bool has_converged(Index slot) const { return reports_[slot].status == Status::converged; }
   /// Between pass() and step(): the slots that have just accepted a point and are not finished.
   std::vector<Index> moved() const;
   /// Between pass() and step(): drops these slots' quasi-Newton corrections.
   void forget(std::span<const Index> slots);
-  /// Sets the next trials. Without a preconditioner, quasi-Newton steps use a diagonal one.
-  void step(Preconditioner* preconditioner);
+  /// Sets the next trials. Accelerated steps do not use the rule.
+  void step(StepRule& rule);
 
   /// Passes and steps until all have finished or `max_passes` are spent.
-  void run(Preconditioner* preconditioner, Index max_passes);
+  void run(StepRule& rule, Index max_passes);
 
   Mat points() const { return iterates_.point; }
   Mat directions() const { return iterates_.direction; }
@@ -87,7 +87,7 @@ class Descent {
   const Store& store_;
   Steps steps_;
   std::vector<Index> split_of_;
-  /// The rough slots come first.
+  /// The slots whose next pass is in float32 come first.
   std::vector<Index> active_;
   std::vector<Report> reports_;
   /// The slots that have met the tolerance without settling.

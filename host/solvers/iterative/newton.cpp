@@ -28,20 +28,20 @@ Index patience(const Objective& objective, bool has_shared) {
   if (order == 0) return std::numeric_limits<Index>::max();
   const Index passes =
       std::clamp<Index>(order / 4 + order * order / (12 * rows), has_shared ? 16 : 1, kMaxPatience);
-  // Unless the data is tall, a proximal step costs far more than its pass.
-  return has_shared && objective.path().has_lasso() ? std::min(passes, 8 + rows / order) : passes;
+  return has_shared ? std::min(passes, step_method(objective).max_shared_passes(rows, order))
+                    : passes;
 }
 
 }  // namespace
 
-Preconditioner own_preconditioner(const Objective& objective, std::span<const Job> jobs,
-                                  Mats hessians) {
+std::unique_ptr<StepRule> own_step_rule(const Objective& objective, std::span<const Job> jobs,
+                                        Mats hessians) {
   std::vector<FactorRecipe> recipes;
   for (Index k = 0; k < std::ssize(jobs); ++k) {
     recipes.push_back(
         {.hessian = k, .other_hessian = k, .split = jobs[k].split, .lambda = jobs[k].lambda});
   }
-  return {objective, hessians, std::move(recipes)};
+  return step_method(objective).make(objective, hessians, std::move(recipes));
 }
 
 void measure_own_hessians(Objective& objective, const Descent& descent, std::span<const Job> jobs,
@@ -56,10 +56,10 @@ void run_newton(Objective& objective, Descent& descent, std::span<const Job> job
   // A Hessian costs order / 4 passes, so small ones are renewed at every step.
   const Index order = hessians.first.rows;
   const Index interval = std::clamp<Index>((order - 1) / 12, 1, 6);
-  Preconditioner preconditioner = own_preconditioner(objective, jobs, hessians);
+  const auto rule = own_step_rule(objective, jobs, hessians);
   std::vector<Index> due(jobs.size(), 1 + interval);
   for (Index pass = 1; pass <= max_passes && !descent.is_finished(); ++pass) {
-    descent.pass(&preconditioner);
+    descent.pass(*rule);
     std::vector<Index> slots = descent.moved();
     std::erase_if(slots, [&](Index slot) { return pass < due[slot]; });
     if (!slots.empty()) {
@@ -67,10 +67,10 @@ void run_newton(Objective& objective, Descent& descent, std::span<const Job> job
       for (const Index slot : slots)
         due[slot] = order < objective.size() ? 3 * pass : pass + interval;
       renew(objective, descent, jobs, slots, hessians);
-      preconditioner.invalidate();
+      rule->invalidate();
       descent.forget(slots);
     }
-    descent.step(&preconditioner);
+    descent.step(*rule);
   }
 }
 
@@ -86,7 +86,7 @@ std::vector<ModelState> solve_by_newton(Objective& objective, const Store& store
 }
 
 std::vector<ModelState> solve_patiently(Objective& objective, const Store& store,
-                                        std::span<const Job> jobs, Preconditioner* shared,
+                                        std::span<const Job> jobs, StepRule* shared,
                                         double tolerance, Index max_passes) {
   // A model that stalls this far from its optimum had a wild start, where its Hessian vanished.
   constexpr double kMinLost = 1e-4;
@@ -98,7 +98,8 @@ std::vector<ModelState> solve_patiently(Objective& objective, const Store& store
   std::vector<Job> left;
   {
     Descent descent(objective, store, jobs, steps, tolerance);
-    descent.run(shared, first_passes);
+    descent.run(shared != nullptr ? *shared : *step_method(objective).make(objective, {}, {}),
+                first_passes);
     const std::vector<ModelState> states = descent.finish();
     for (Index slot = 0; slot < std::ssize(states); ++slot) {
       const ModelState& state = states[slot];
@@ -136,7 +137,7 @@ Index newton_batch_size(const Objective& objective, Index jobs) {
   const Index order = own_hessian_order(objective);
   return batch_size(
       objective.problem().backend.tuning().batch_bytes,
-      Descent::footprint(objective) + order * order + Preconditioner::footprint(objective, order),
+      Descent::footprint(objective) + order * order + step_method(objective).footprint(order),
       jobs);
 }
 

@@ -24,12 +24,12 @@ std::vector<ModelState> solve_by_newton(Objective& objective, const Store& store
 /// affordable, once it has spent about as much as they cost. Writes to the store; the states are in
 /// no order.
 std::vector<ModelState> solve_patiently(Objective& objective, const Store& store,
-                                        std::span<const Job> jobs, Preconditioner* shared,
+                                        std::span<const Job> jobs, StepRule* shared,
                                         double tolerance, Index max_passes);
 
-/// A preconditioner with each job's own Hessian, split and lambda.
-Preconditioner own_preconditioner(const Objective& objective, std::span<const Job> jobs,
-                                  Mats hessians);
+/// A rule with each job's own Hessian, split and lambda.
+std::unique_ptr<StepRule> own_step_rule(const Objective& objective, std::span<const Job> jobs,
+                                        Mats hessians);
 
 /// How many jobs to run at once.
 Index newton_batch_size(const Objective& objective, Index jobs);

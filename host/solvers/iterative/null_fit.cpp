@@ -15,9 +15,9 @@ constexpr Index kMaxNullPasses = 500;
 
 Fits fit_unpenalised(const Design& design, const GridPath& path) {
   const Problem& problem = design.problem();
-  const std::vector<Index> kept = path.unpenalised_terms();
+  const std::vector<Index> kept = path.penalty.unpenalised_terms();
   const Design part = design.with_terms(kept);
-  const GridPath alone{path.degree, std::ssize(kept), 0, {0}, 0, 1};
+  const GridPath alone{path.degree, std::ssize(kept), Penalty(), {0}, 0, 1};
   Objective objective(part, alone, TileExtra::cache);
   const Store store(objective, problem.splits());
   std::vector<Job> jobs;
@@ -33,7 +33,7 @@ Fits fit_unpenalised(const Design& design, const GridPath& path) {
 
   Fits fits(problem.splits(), 1, problem.outputs(), path.terms);
   fits.fits = small.fits;
-  const GridPath whole{path.degree, path.terms, 0, {0}, 0, 1};
+  const GridPath whole{path.degree, path.terms, Penalty(), {0}, 0, 1};
   for (const ModelId id : all_models(problem, 0, 1)) {
     // A separated fit has run off towards infinity, which is no place to start from.
     if (!small.fit(alone, id).is_separated) scatter_terms(small, alone, id, kept, fits, whole);
@@ -43,7 +43,7 @@ Fits fit_unpenalised(const Design& design, const GridPath& path) {
 
 double lambda_max(const Design& design, const GridPath& path) {
   Fits fits = fit_unpenalised(design, path);
-  const GridPath at_one{path.degree, path.terms, path.l1_ratio, {1}, 0, 1, path.factors};
+  const GridPath at_one{path.degree, path.terms, path.penalty, {1}, 0, 1};
   Objective objective(design, at_one, TileExtra::none);
   const ModelId full_fit{design.problem().partition.full_fit(), 0};
   const std::vector<double> kkt_ratios = measure_on_rows(objective, {&full_fit, 1}, fits).back();

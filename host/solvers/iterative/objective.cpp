@@ -57,15 +57,15 @@ void scale_by_penalty(std::span<double> sd, std::span<const double> ridge, Index
 }  // namespace
 
 Objective::Objective(const Design& design, const GridPath& path, TileExtra extra,
-                     Precision precision)
+                     Float32Passes float32)
     : design_(design),
       path_(path),
-      precision_(precision),
+      float32_(float32),
       common_(common_scaling(design, path.terms)),
       stream_(problem().source, common_,
-              precision == Precision::float64 ? extra : TileExtra::none) {
+              precision() == Precision::float64 ? extra : TileExtra::none) {
   const Problem& all = problem();
-  if (precision == Precision::float32) narrow_stream_.emplace(all.source, common_, extra);
+  if (float32 != Float32Passes::none) narrow_stream_.emplace(all.source, common_, extra);
   std::vector<Split> row_splits;
   std::vector<SplitScalars> scalars;
   std::vector<double> mean;
@@ -98,7 +98,7 @@ Objective::Objective(const Design& design, const GridPath& path, TileExtra extra
     lasso.push_back(0);
   }
   std::vector<double> step_sd = sd;
-  for (Index k = 0; k < all.splits() && !path.has_lasso(); ++k) {
+  for (Index k = 0; k < all.splits() && path.penalty.is_quadratic(); ++k) {
     scale_by_penalty(std::span(step_sd).subspan(k * width(), width()),
                      std::span(ridge).subspan(k * width(), width()), all.rows());
   }
@@ -154,7 +154,7 @@ void Objective::normalise_classes(ModelId id, Fits& fits) const {
     for (double* beta : classes) beta[entry] -= mean;
   };
   for (Index j = 0; j < terms(); ++j) {
-    if (path_.lambdas[id.point] == 0 || path_.factor(j) == 0) centre(present, 1 + j);
+    if (path_.lambdas[id.point] == 0 || path_.penalty.factor(j) == 0) centre(present, 1 + j);
   }
   if (present.size() < all.size()) {
     // An absent class has no terms, and its probability is set at the mean row.
@@ -188,8 +188,8 @@ void Objective::read(const Fits& fits, ModelId id, double* model) const {
 }
 
 Index Objective::tile_rows(Index doubles_per_row) const {
-  const Index own = precision_ == Precision::float32 ? narrow_stream_->doubles_per_row()
-                                                     : stream_.doubles_per_row();
+  const Index own = precision() == Precision::float32 ? narrow_stream_->doubles_per_row()
+                                                      : stream_.doubles_per_row();
   return problem().source.tile_rows(problem().all_rows(), doubles_per_row + own, sharing());
 }
 

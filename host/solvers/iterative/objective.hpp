@@ -8,18 +8,19 @@ namespace glmsweep::detail {
 
 class Objective {
  public:
-  /// The first two must outlive this. Gradients and Hessians are formed in `precision`.
+  /// The first two must outlive this.
   Objective(const Design& design, const GridPath& path, TileExtra extra,
-            Precision precision = Precision::float64);
+            Float32Passes float32 = Float32Passes::none);
 
   const Design& design() const { return design_; }
   const Problem& problem() const { return design_.problem(); }
   const GridPath& path() const { return path_; }
   const Scaling& scaling(Index split) const { return design_.scalings()[split]; }
-  Precision precision() const { return precision_; }
-  /// Lets a float64 objective take float32 passes too, for steps that certify nothing.
-  void add_float32_rows() { narrow_stream_.emplace(problem().source, common_, TileExtra::cache); }
-  bool has_float32_rows() const { return narrow_stream_ && precision_ == Precision::float64; }
+  Float32Passes float32_passes() const { return float32_; }
+  /// That of a model's last pass, and of the Hessians.
+  Precision precision() const {
+    return float32_ == Float32Passes::all ? Precision::float32 : Precision::float64;
+  }
   Index terms() const { return common_.terms(); }
   Index outputs() const { return problem().outputs(); }
   /// The entries of one output's block, and of a model's vector.
@@ -63,7 +64,7 @@ class Objective {
 
   const Design& design_;
   const GridPath& path_;
-  Precision precision_;
+  Float32Passes float32_;
   ColumnScaling common_;
   TileStream stream_;
   std::optional<TileStreamOf<float>> narrow_stream_;

@@ -61,10 +61,9 @@ GradientPass::GradientPass(Objective& objective, Index max_models) : objective_(
   const Index outputs = objective.outputs();
   const Index tile_rows = objective.tile_rows(max_models * (outputs + softmax_columns(objective)));
   chunks_ = ceil_div(tile_rows, backend.tuning().chunk_rows);
-  const bool is_exact = objective.precision() == Precision::float64;
-  if (is_exact) exact_ = make_scratch<double>(tile_rows, max_models);
-  if (!is_exact || objective.has_float32_rows())
-    narrow_ = make_scratch<float>(tile_rows, max_models);
+  const Float32Passes float32 = objective.float32_passes();
+  if (float32 != Float32Passes::all) exact_ = make_scratch<double>(tile_rows, max_models);
+  if (float32 != Float32Passes::none) narrow_ = make_scratch<float>(tile_rows, max_models);
   const Index each = outputs * aligned(objective.terms()) + chunks_ * (kLossEntries + outputs);
   partials_ = Buffer<double>(backend, objective.workers() * max_models * each);
   out_ = Matrices(backend, objective.size() + kLossEntries, max_models);
@@ -118,7 +117,7 @@ void GradientPass::add_tiles(const Scratch<Real>& scratch, Mat vectors, const In
 }
 
 Mat GradientPass::run(Mat vectors, const Index* picks, const Index* split_of, Index models,
-                      Index rough) {
+                      Index float32_models) {
   const Problem& problem = objective_.problem();
   Backend& backend = problem.backend;
   const Index workers = objective_.workers();
@@ -138,9 +137,8 @@ Mat GradientPass::run(Mat vectors, const Index* picks, const Index* split_of, In
               gradients.block(0, first * outputs, terms, count * outputs),
               sums.block(0, first, entries, count));
   };
-  const Index narrow = objective_.precision() == Precision::float32 ? models : rough;
-  add(narrow_, 0, narrow);
-  add(exact_, narrow, models - narrow);
+  add(narrow_, 0, float32_models);
+  add(exact_, float32_models, models - float32_models);
 
   const Mat out = out_.view().columns(0, models);
   backend.launch(CollectPass{gradients, sums, out}, columns, objective_.width());

@@ -16,8 +16,9 @@ class GradientPass {
 
   /// Model k is column picks[k] of `vectors`, in split split_of[k]; both lists are on the device.
   /// Returns a column for each: the summed loss's gradient, then the sums of LossEntry.
-  /// The first `rough` of them take the objective's rough rows.
-  Mat run(Mat vectors, const Index* picks, const Index* split_of, Index models, Index rough = 0);
+  /// The pass is in float32 for the first `float32_models` of them.
+  Mat run(Mat vectors, const Index* picks, const Index* split_of, Index models,
+          Index float32_models);
 
  private:
   template <class Real>

@@ -55,8 +55,7 @@ class PathSolver {
   void solve() {
     problem_.tracker.use_method(steps_ == Descent::Steps::accelerated ? "gd"
                                 : !has_hessians()                     ? "lbfgs"
-                                : path_.has_lasso()                   ? "proximal-quasi-newton"
-                                                                      : "quasi-newton");
+                                                  : step_method(objective_).name);
     if (are_finished(problem_, {&fits_, 1}, path_, 0, problem_.splits())) {
       return problem_.tracker.finish_models(path_.points * problem_.splits());
     }
@@ -173,7 +172,7 @@ class PathSolver {
       start = store_.from_guess(column_of(entry.point, full_fit));
     }
     return {column_of(entry.point, split), split, path_.lambdas[entry.point], start,
-            !may_start_converged(entry, split)};
+            may_start_converged(entry, split)};
   }
 
   /// A level's starts are far better than those of the level before.
@@ -191,7 +190,7 @@ class PathSolver {
       fits_.fit(path_, id_of(state.column)).stage = Stage::open;
       is_unwritten_[state.column] = true;
       passes_[state.column] = state.passes;
-      if (state.at.is_float32) unmeasured_.push_back(id_of(state.column));
+      if (state.at.is_provisional) unmeasured_.push_back(id_of(state.column));
     }
     problem_.tracker.finish_models(std::ssize(states));
   }
@@ -244,7 +243,7 @@ class PathSolver {
   void solve_level(std::span<const ScheduledPoint> level, Index splits) {
     if (splits == 0) return;
     const Index factor =
-        has_hessians() ? Preconditioner::footprint(objective_, hessians_.view().rows) : 0;
+        has_hessians() ? step_method(objective_).footprint(hessians_.view().rows) : 0;
     const Index most = batch_size(batch_bytes(), splits * Descent::footprint(objective_) + factor,
                                   std::ssize(level));
     for (Index first = 0; first < std::ssize(level); first += most) {
@@ -266,9 +265,11 @@ class PathSolver {
                          problem_.partition.full_fit(), path_.lambdas[entry.point]});
     }
     if (jobs.empty()) return;
-    std::optional<Preconditioner> shared;
-    if (has_hessians()) shared.emplace(objective_, hessians_.all(), std::move(recipes));
-    finish(solve_patiently(objective_, store_, jobs, shared ? &*shared : nullptr, tolerance_,
+    const auto shared =
+        has_hessians()
+            ? step_method(objective_).make(objective_, hessians_.all(), std::move(recipes))
+            : nullptr;
+    finish(solve_patiently(objective_, store_, jobs, shared.get(), tolerance_,
                            options_.max_iterations));
   }
 
@@ -285,26 +286,26 @@ class PathSolver {
   std::vector<Index> passes_;
   std::vector<bool> is_resumed_;
   std::vector<bool> is_unwritten_;
-  /// Models that ran out of passes while they were rough.
+  /// Models that ran out of passes while they were still in float32.
   std::vector<ModelId> unmeasured_;
   bool has_start_ = false;
   /// One for each anchor, or none.
   Matrices hessians_;
 };
 
-/// Far rows and far-off scales leave float32 no digits for the rest.
-bool suits_float32(const Design& design) {
+Float32Passes plan_float32_passes(const Design& design) {
   constexpr double kRange = 1e15;
-  const double sd = design.scalings().back().target_sd();
-  return design.outlying().empty() && sd < kRange && sd > 1 / kRange;
-}
-
-/// With few rows, a step's time is not in its pass.
-bool gains_by_float32_passes(const Design& design) {
   constexpr Index kMinRows = 1000;
   const Problem& problem = design.problem();
-  return problem.options.solver == Solver::automatic && problem.rows() >= kMinRows &&
-         suits_float32(design);
+  const double sd = design.scalings().back().target_sd();
+  // Outlying rows or an extreme scale would leave float32 no digits for the other rows.
+  if (!design.outlying().empty() || !(sd < kRange && sd > 1 / kRange)) return Float32Passes::none;
+  if (problem.options.precision == Precision::float32) return Float32Passes::all;
+  // With few rows, the passes are too small a part of the time to be worth speeding up.
+  if (problem.options.solver != Solver::automatic || problem.rows() < kMinRows)
+    return Float32Passes::none;
+  return problem.backend.tuning().has_slow_float64 ? Float32Passes::until_met
+                                                   : Float32Passes::until_near;
 }
 
 /// Finishes in float64 the models that rounding leaves short of the tolerance.
@@ -323,13 +324,12 @@ void solve_iteratively(const Design& design, const GridPath& path, const Fits* s
   // Below this, float32 gradients are mostly rounding.
   constexpr double kMinFloat32Tolerance = 5e-6;
   const Problem& problem = design.problem();
-  const bool is_float32 = problem.options.precision == Precision::float32 && suits_float32(design);
+  const Float32Passes float32 = plan_float32_passes(design);
+  const bool is_float32 = float32 == Float32Passes::all;
   {
-    Objective objective(design, path, TileExtra::cache,
-                        is_float32 ? Precision::float32 : Precision::float64);
+    Objective objective(design, path, TileExtra::cache, float32);
     const double tolerance =
         is_float32 ? std::max(problem.tolerance() / 2, kMinFloat32Tolerance) : problem.tolerance();
-    if (!is_float32 && gains_by_float32_passes(design)) objective.add_float32_rows();
     PathSolver solver(objective, tolerance, fits);
     if (start != nullptr) solver.start_from(*start);
     solver.solve();

@@ -69,8 +69,7 @@ std::vector<double> examine_one_output(Objective& objective, const Store& store,
   const Matrices hessians(objective.problem().backend, objective.width(), objective.width(),
                           std::ssize(jobs));
   measure_own_hessians(objective, descent, there, hessians.all());
-  Preconditioner exact = own_preconditioner(objective, there, hessians.all());
-  descent.run(&exact, 1);
+  descent.run(*own_step_rule(objective, there, hessians.all()), 1);
   return gather_evidence(objective, descent.points(), descent.directions(), there);
 }
 

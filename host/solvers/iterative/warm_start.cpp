@@ -32,13 +32,13 @@ void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& 
   const Buffer<Index> picks_and_splits(backend, lists);
   const Buffer<double> lambda_of(backend, lambdas);
   const Matrices points(backend, objective.size(), count, read_vectors(objective, models, fits));
-  const Index terms = objective.path().has_lasso() ? objective.terms() : 0;
+  const Index terms = objective.path().penalty.selects_terms() ? objective.terms() : 0;
   const Matrices kkt_ratios(backend, terms, count);
   const Buffer<Measure> measures(backend, count);
 
   const Index* split_of = picks_and_splits.data() + count;
   GradientPass pass(objective, count);
-  const Mat sums = pass.run(points.view(), picks_and_splits.data(), split_of, count);
+  const Mat sums = pass.run(points.view(), picks_and_splits.data(), split_of, count, 0);
   backend.launch(MeasureModels{objective.scalings(), split_of, lambda_of.data(), points.view(),
                                sums, measures.data(), terms == 0 ? Mat{} : kkt_ratios.view()},
                  count, objective.size());

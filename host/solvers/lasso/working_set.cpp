@@ -150,7 +150,7 @@ class WorkingSets {
   std::vector<Index> marked(std::span<const char> marks) const {
     std::vector<Index> terms;
     for (Index j = 0; j < path_.terms; ++j) {
-      if (marks[j] != 0 || path_.factor(j) == 0) terms.push_back(j);
+      if (marks[j] != 0 || path_.penalty.factor(j) == 0) terms.push_back(j);
     }
     return terms;
   }

@@ -7,9 +7,9 @@
 // The quadratic's matrix is B = H + diag(ridge) + corrections, and it provides
 //
 //     hessian                 H
-//     ridge(j), lasso(j)
+//     penalty(j)              a TermPenalty
 //     is_free(j)              if not, entry j stays as it is
-//     unit(j)                 what entry j of the subgradient is divided by
+//     sd(j)                 what entry j of the subgradient is divided by
 //     correct(team, d, out)   out += corrections * d
 //     kIsUnderBasis           whether there are no corrections, and B is at most the basis's matrix
 #pragma once
@@ -116,15 +116,15 @@ class ActiveSet {
   /// null direction, which ends where one of them leaves.
   static constexpr double kDamping = 1e-10;
 
-  GLMSWEEP_DEVICE bool smooth(Index j) const { return quadratic_.lasso(j) == 0; }
+  GLMSWEEP_DEVICE bool smooth(Index j) const { return quadratic_.penalty(j).is_smooth(); }
   GLMSWEEP_DEVICE bool belongs(Index j) const {
     return quadratic_.is_free(j) && (smooth(j) || x_[j] != 0);
   }
   GLMSWEEP_DEVICE double diagonal(Index j) const {
-    return quadratic_.hessian(j, j) + quadratic_.ridge(j);
+    return quadratic_.hessian(j, j) + quadratic_.penalty(j).ridge;
   }
   GLMSWEEP_DEVICE double violation(Index j) const {
-    const double slope = least_subgradient(gradient_[j], x_[j], quadratic_.lasso(j));
+    const double slope = quadratic_.penalty(j).violation(x_[j], gradient_[j]);
     return quadratic_.is_free(j) ? fabs(slope) / quadratic_.sd(j) : 0;
   }
 
@@ -143,7 +143,7 @@ class ActiveSet {
       const double* image = times_hessian(team, v, count);
       team.for_each(count, [&](Index k) {
         const Index i = basis_.member(k);
-        out[k] = image[i] + (quadratic_.ridge(i) + kDamping * diagonal(i)) * v[k];
+        out[k] = image[i] + (quadratic_.penalty(i).ridge + kDamping * diagonal(i)) * v[k];
       });
     };
     basis_.append(team, quadratic_.hessian, joins, pivots, multiply);
@@ -174,7 +174,7 @@ class ActiveSet {
     while (true) {
       team.for_each(basis_.size(), [&](Index k) {
         const Index j = basis_.member(k);
-        residual[k] = gradient_[j] + signs_[j] * quadratic_.lasso(j);
+        residual[k] = gradient_[j] + signs_[j] * quadratic_.penalty(j).lasso;
       });
       const double energy = basis_.solve(team, kResidual, kSolvedResidual);
       const double carried = conjugates ? energy / energy_ : 0;
@@ -238,8 +238,9 @@ class ActiveSet {
       search_[k] = x_[j] - start[j];
     });
     const double* image = times_hessian(team, search_, basis_.size());
-    team.for_each(
-        n, [&](Index j) { gradient_[j] += image[j] + quadratic_.ridge(j) * (x_[j] - start[j]); });
+    team.for_each(n, [&](Index j) {
+      gradient_[j] += image[j] + quadratic_.penalty(j).ridge * (x_[j] - start[j]);
+    });
     return true;
   }
 
@@ -259,7 +260,7 @@ class ActiveSet {
     double* image = times_hessian(team, search_, size);
     quadratic_.correct(team, full, image);
     const Triple bend = team.sum3(n, [&](Index j) {
-      image[j] += quadratic_.ridge(j) * full[j];
+      image[j] += quadratic_.penalty(j).ridge * full[j];
       return Triple{full[j] * image[j], full[j] * diagonal(j) * full[j], 0};
     });
     if (!(bend.second > 0)) return true;

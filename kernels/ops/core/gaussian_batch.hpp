@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/matrix.hpp"
-#include "kernels/ops/core/penalty.hpp"
 #include "kernels/ops/core/settling.hpp"
 
 namespace glmsweep::detail {
@@ -65,36 +64,35 @@ struct GaussianModel {
         ridge_weights(batch.ridge.column(split)),
         lasso_weights(batch.lasso.column(split)) {}
 
-  GLMSWEEP_DEVICE double ridge(Index j) const {
-    return penalty_at(lambda, greater(ridge_weights[j], 0.0));
+  GLMSWEEP_DEVICE TermPenalty penalty(Index j) const {
+    return {penalty_at(lambda, greater(ridge_weights[j], 0.0)),
+            penalty_at(lasso_lambda, lasso_weights[j])};
   }
-  GLMSWEEP_DEVICE double lasso(Index j) const { return penalty_at(lasso_lambda, lasso_weights[j]); }
   GLMSWEEP_DEVICE bool is_free(Index j) const { return ridge_weights[j] != kLeftOut; }
   GLMSWEEP_DEVICE static double sd(Index /*j*/) { return 1; }
   template <class Team>
   GLMSWEEP_DEVICE static void correct(Team& /*team*/, const double* /*d*/, double* /*out*/) {}
 
-  /// The largest entry of the subgradient, given image = A beta.
+  /// The largest entry of the violation, given image = A beta.
   template <class Team>
   GLMSWEEP_DEVICE double certificate(Team& team, const double* beta, const double* image) const {
-    return team.max(hessian.rows, [&](Index j) { return fabs(subgradient(j, beta, image)); });
+    return team.max(hessian.rows, [&](Index j) { return fabs(violation(j, beta, image)); });
   }
   /// The share of settling.hpp, likewise.
   template <class Team>
   GLMSWEEP_DEVICE double unsettled(Team& team, const double* beta, const double* image) const {
     const double decrease = team.sum(hessian.rows, [&](Index j) {
-      return decrease_bound(subgradient(j, beta, image), ridge(j), lasso(j), 1);
+      return decrease_bound(violation(j, beta, image), penalty(j), 1);
     });
     const double explained =
         team.sum(hessian.rows, [&](Index j) { return beta[j] * (2 * rhs[j] - image[j]); });
-    const double penalty = team.sum(hessian.rows, [&](Index j) {
-      return ridge(j) * beta[j] * beta[j] / 2 + lasso(j) * fabs(beta[j]);
-    });
+    const double penalties =
+        team.sum(hessian.rows, [&](Index j) { return penalty(j).value(beta[j]); });
     const double loss = greater(scalars.train_square - explained, 0.0) / 2;
-    return decrease / settling_scale(loss, penalty, 0.5);
+    return decrease / settling_scale(loss, penalties, 0.5);
   }
-  GLMSWEEP_DEVICE double subgradient(Index j, const double* beta, const double* image) const {
-    return least_subgradient(image[j] - rhs[j] + ridge(j) * beta[j], beta[j], lasso(j));
+  GLMSWEEP_DEVICE double violation(Index j, const double* beta, const double* image) const {
+    return penalty(j).violation(beta[j], image[j] - rhs[j] + penalty(j).ridge * beta[j]);
   }
 
   Index split;
@@ -117,7 +115,7 @@ struct GaussianMeasure {
   double kkt;
   MeanSquare train;
   MeanSquare test;
-  /// Measured with L1 only, since ridge is solved directly.
+  /// It is measured only for a model that was solved iteratively.
   double unsettled = 0;
 };
 
@@ -129,7 +127,7 @@ struct MeasureGaussian {
   Mats test_moments;
   Mats test_rhs;
   Mats test_products;
-  bool has_lasso;
+  bool is_iterative;
   GaussianMeasure* out;
 
   template <class Team>
@@ -152,7 +150,7 @@ struct MeasureGaussian {
     const MeanSquare test =
         mean_square(test_moments[model.split], test_rhs[model.split].column(target),
                     test_products[model.split].column(column), model.scalars.test_square);
-    const double unsettled = has_lasso ? model.unsettled(team, beta, product) : 0;
+    const double unsettled = is_iterative ? model.unsettled(team, beta, product) : 0;
     team.once([&] { out[item] = {kkt, train, test, unsettled}; });
   }
 };

@@ -8,7 +8,7 @@
 // Hessian.
 #pragma once
 
-#include "kernels/portable.hpp"
+#include "kernels/ops/core/penalty.hpp"
 
 namespace glmsweep::detail {
 
@@ -44,15 +44,15 @@ GLMSWEEP_ANYWHERE inline double beyond_rounding(double gradient, double of_loss)
 /// The ridge's curvature is a true bound. An L1 penalty counts as the curvature that would give its
 /// slope at a large coefficient. An unpenalised term is assumed to have a small share of the
 /// loss's.
-GLMSWEEP_ANYWHERE inline double decrease_bound(double gradient, double ridge, double lasso,
+GLMSWEEP_ANYWHERE inline double decrease_bound(double gradient, TermPenalty penalty,
                                                double of_loss) {
   constexpr double kLargeCoefficient = 10;
   constexpr double kAssumedShare = 1e-4;
   // Without standardisation, a term of huge scale has a ridge far below its gradient's rounding.
-  const double resolved = lasso > 0 ? fabs(gradient) : beyond_rounding(gradient, of_loss);
-  const double curvature =
-      ridge + lasso > 0 ? ridge + lasso / kLargeCoefficient : kAssumedShare * of_loss;
-  return resolved > 0 ? square(resolved) / curvature : 0;
+  const double resolved = penalty.is_smooth() ? beyond_rounding(gradient, of_loss) : fabs(gradient);
+  const double curvature = penalty.curvature_at(kLargeCoefficient);
+  return resolved > 0 ? square(resolved) / (curvature > 0 ? curvature : kAssumedShare * of_loss)
+                      : 0;
 }
 
 /// The least share that a predicted decrease may claim, for a model of `terms` terms.

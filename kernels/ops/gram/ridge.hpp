@@ -80,7 +80,7 @@ GLMSWEEP_DEVICE inline double probe(Index j) {
 
 /// What brings a system to a unit diagonal.
 GLMSWEEP_DEVICE inline double equilibrate(const GaussianModel& model, Index j) {
-  return 1 / sqrt(1 + model.ridge(j));
+  return 1 / sqrt(1 + model.penalty(j).ridge);
 }
 
 /// Writes the equilibrated systems from `first` on. An item is a column of a system.

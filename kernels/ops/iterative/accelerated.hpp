@@ -36,7 +36,7 @@ struct AcceleratedStep {
       const auto step = [&](Index e) { return trial[e] - point[e]; };
       const double length = objective.squared_length(team, step);
       const double bend = objective.sum(team, [&](Index e, Index j) {
-        return step(e) * (pass[e] - gradient[e] - objective.ridge_of(j) * step(e));
+        return step(e) * (pass[e] - gradient[e] - objective.penalty(j).ridge * step(e));
       });
       met = length > 0 ? bend / length : 0;
     }
@@ -54,7 +54,8 @@ struct AcceleratedStep {
     ++model.passes;
     team.once([&] {
       iterates.state[slot] = model;
-      iterates.report[slot] = {converged ? Status::converged : Status::moved, 0};
+      iterates.report[slot] = {converged ? Status::converged : Status::moved,
+                               iterates.is_all_float32()};
     });
   }
 
@@ -72,7 +73,7 @@ struct AcceleratedStep {
     restart = restart || objective.sum(team, [&](Index e, Index j) {
       const double landing = point[e] - step[e];
       return gradient[e] * (landing - last[e]) +
-             objective.lasso_of(j) * (fabs(landing) - fabs(last[e]));
+             objective.penalty(j).nonsmooth_change(last[e], landing);
     }) > 0;
     const double momentum = restart ? 1 : (1 + sqrt(1 + 4 * square(model.momentum))) / 2;
     const double carried = restart ? 0 : (model.momentum - 1) / momentum;

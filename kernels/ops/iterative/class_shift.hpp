@@ -33,8 +33,8 @@ class ClassEntries {
 
   /// Subtracts the c nearest 0 that minimises the sum of lasso |b - c| + ridge (b - c)^2 / 2.
   GLMSWEEP_DEVICE void minimise_penalty(double* beta) const {
-    const double lasso = objective_.lasso_of(j_);
-    const double ridge = objective_.ridge_of(j_);
+    const double lasso = objective_.penalty(j_).lasso;
+    const double ridge = objective_.penalty(j_).ridge;
     if (lasso == 0) return;
     // At most one side goes downhill. It is followed from one kink to the next.
     for (int turn = 0; turn < 2; ++turn) {

@@ -9,6 +9,17 @@ namespace glmsweep::detail {
 /// it has settled. That step makes it `converged` or `moved`.
 enum class Status : int { moved, backtracking, certified, converged, stalled };
 
+/// Which of a model's passes over the rows are in float32. They always come first.
+enum class Float32Passes {
+  none,
+  /// Until the next pass is expected to be the last. A float32 pass usually costs half as much.
+  until_near,
+  /// Until one of them meets the tolerance. This suits a device whose float64 is slow.
+  until_met,
+  /// All of them, for Precision::float32. The certificate then needs float32_allowance().
+  all,
+};
+
 inline constexpr double kFloat32Noise = 1e-5;
 
 /// What the host reads of a slot after a pass.
@@ -60,15 +71,15 @@ struct Iterates {
   /// The slots still at work. Item a of a kernel is slot active[a], and column a of `pass`.
   const Index* active;
   Mat pass;
-  /// The pass was rough for this many leading items.
-  Index rough;
-  /// Whether a rough pass costs next to nothing beside a float64 one.
-  bool is_float32_cheap;
+  /// The pass was in float32 for this many leading items.
+  Index float32_items;
+  Float32Passes float32_passes;
   double tolerance;
-  /// The relative change of an objective that rounding could hide.
-  double noise;
 
   GLMSWEEP_ANYWHERE Index size() const { return point.rows; }
+  GLMSWEEP_DEVICE bool is_all_float32() const { return float32_passes == Float32Passes::all; }
+  /// The relative change of a model's final objective that rounding could hide.
+  GLMSWEEP_DEVICE double noise() const { return is_all_float32() ? kFloat32Noise : 1e-10; }
   GLMSWEEP_DEVICE ModelObjective objective(const ModelState& model) const {
     return {scalings, model.split, model.lambda};
   }
@@ -105,7 +116,7 @@ struct StartModels {
           value += part;
           near += stencil.weight[k] > kMinNearWeight ? part : 0;
         }
-        if (objective.lasso_of(j) > 0 && sign_of(near) != sign_of(value)) value = 0;
+        value = objective.penalty(j).stop_at_kink(near, value);
       } else if (j + 1 == objective.width()) {
         value = iterates.scalings.null_intercepts(e / objective.width(), model.split);
       }
@@ -145,8 +156,7 @@ struct MeasureModels {
   Mat points;
   Mat pass;
   Measure* out;
-  /// If it has data, gets each term's largest pull over the outputs: the size of the smooth part's
-  /// gradient over the L1 penalty's, or 0 if there is no such penalty.
+  /// If it has data, it gets each term's largest TermPenalty::kkt_ratio over the outputs.
   Mat kkt_ratios;
 
   template <class Team>
@@ -156,10 +166,9 @@ struct MeasureModels {
     team.once([&] { out[m] = at; });
     for (Index k = 0; kkt_ratios.data != nullptr && k < objective.outputs(); ++k) {
       team.for_each(kkt_ratios.rows, [&](Index j) {
-        const double lasso = objective.lasso_of(j);
         const double slope = objective.centred(pass.column(m) + k * objective.width(), j);
         kkt_ratios(j, m) =
-            greater(k == 0 ? 0 : kkt_ratios(j, m), lasso > 0 ? fabs(slope) / lasso : 0);
+            greater(k == 0 ? 0 : kkt_ratios(j, m), objective.penalty(j).kkt_ratio(slope));
       });
     }
   }

@@ -131,7 +131,7 @@ struct BuildFactors {
              recipe.other_share * hessians[recipe.other_hessian](row, column);
     };
     const bool is_free = objective.is_free(j % width);
-    const double added = is_free ? objective.ridge_of(j % width) +
+    const double added = is_free ? objective.penalty(j % width).ridge +
                                        recipe.damping * greater(blend(j, j), kMinDiagonal)
                                  : 1;
     double* column = out[item / n].column(j);

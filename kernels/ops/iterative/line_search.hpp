@@ -100,21 +100,22 @@ struct JudgeStep {
     const ModelObjective objective = iterates.objective(old);
     ModelState model = old;
     model.at = objective.measure(team, trial, gradient);
-    model.at.is_float32 = a < iterates.rough;
+    model.at.is_provisional = a < iterates.float32_items && !iterates.is_all_float32();
 
     const bool first = old.step == 0 || old.passes == 0;
     const Slopes slopes = first ? Slopes{} : measure_slopes(team, objective, slot, gradient);
     // Along a flat valley the gradient is small long before the objective stops falling.
     const double fall =
         (old.at.objective - model.at.objective) / square(objective.scalars().target_sd);
-    const bool certified = !model.at.is_float32 && model.at.kkt <= iterates.tolerance &&
+    const bool certified = !model.at.is_provisional && model.at.kkt <= iterates.tolerance &&
                            (first || fall <= kLastFall * iterates.tolerance) &&
                            objective.fits_typical_rows(team, trial, gradient, iterates.tolerance);
     const bool converged = certified && has_settled(model.at.unsettled, iterates.tolerance);
     // A step from such a start would follow float32's rounding, and could move a term off 0.
-    const bool awaits_float64 = first && model.at.is_float32 && model.at.kkt <= kMinResolved;
+    const bool awaits_float64 = first && model.at.is_provisional && model.at.kkt <= kMinResolved;
     // Under a huge penalty a step is so short that only the certificate can see it.
-    const bool is_faint = fabs(slopes.before) <= kFaint * square(iterates.noise) * old.at.objective;
+    const bool is_faint =
+        fabs(slopes.before) <= kFaint * square(iterates.noise()) * old.at.objective;
     const bool accepted =
         first || converged ||
         (is_faint ? model.at.kkt < old.at.kkt : descends(old.at, model.at.objective, slopes));
@@ -125,8 +126,8 @@ struct JudgeStep {
         iterates.gradient(e, slot) = gradient[e];
         history.work(e, slot) = awaits_float64 ? 0 : gradient[e];
       });
-    } else if (old.at.is_float32 && !model.at.is_float32) {
-      // The rough gradient may be to blame, so the point is measured again.
+    } else if (old.at.is_provisional && !model.at.is_provisional) {
+      // The float32 gradient may be to blame, so the point is measured again.
       model = old;
       model.step = 0;
       model.pairs = 0;
@@ -142,7 +143,7 @@ struct JudgeStep {
     }
 
     const bool improved = model.at.kkt < 0.9 * old.best_kkt ||
-                          model.at.objective < old.at.objective * (1 - 1e-3 * iterates.noise);
+                          model.at.objective < old.at.objective * (1 - 1e-3 * iterates.noise());
     model.idle = improved ? 0 : old.idle + 1;
     model.best_kkt = lesser(model.best_kkt, model.at.kkt);
     ++model.passes;
@@ -153,19 +154,19 @@ struct JudgeStep {
                                : !accepted || awaits_float64 ? Status::backtracking
                                : certified && step_judges    ? Status::certified
                                                              : Status::moved,
-                               a < iterates.rough && stays_in_float32(old, model)};
+                               a < iterates.float32_items && stays_in_float32(old, model)};
     });
   }
 
-  /// A model's last pass must be float64. A float32 pass usually costs half as much, so the model
-  /// leaves float32 when its next pass is expected to be the last. Where float32 costs far less,
-  /// the model stays until it has seen the tolerance met.
+  /// Follows the rule of Float32Passes. `gain` is the factor by which the next pass is expected to
+  /// shrink the certificate.
   GLMSWEEP_DEVICE bool stays_in_float32(const ModelState& old, const ModelState& model) const {
     constexpr double kFirstGain = 0.03;
     constexpr int kMaxFloat32Idle = 2;
-    const double gain = iterates.is_float32_cheap ? 1
-                        : old.passes == 0         ? kFirstGain
-                                                  : lesser(model.at.kkt / old.at.kkt, 1.0);
+    if (iterates.is_all_float32()) return true;
+    const double gain = iterates.float32_passes == Float32Passes::until_met ? 1
+                        : old.passes == 0                                   ? kFirstGain
+                                          : lesser(model.at.kkt / old.at.kkt, 1.0);
     return model.idle <= kMaxFloat32Idle &&
            gain * model.at.kkt > greater(iterates.tolerance, kMinResolved);
   }
@@ -178,7 +179,7 @@ struct JudgeStep {
     const auto predict = [&](const double* gradient) {
       return objective.sum(team, [&](Index e, Index j) {
         return gradient[e] * (trial[e] - point[e]) +
-               objective.lasso_of(j) * (fabs(trial[e]) - fabs(point[e]));
+               objective.penalty(j).nonsmooth_change(point[e], trial[e]);
       });
     };
     return {predict(iterates.gradient.column(slot)), predict(new_gradient)};
@@ -188,7 +189,7 @@ struct JudgeStep {
   /// for a quadratic, after <= -(1 - 2c) before is the same condition.
   GLMSWEEP_DEVICE bool descends(const Measure& old, double objective, Slopes slopes) const {
     constexpr double kArmijo = 1e-4;
-    const double noise = old.is_float32 ? kFloat32Noise : iterates.noise;
+    const double noise = old.is_provisional ? kFloat32Noise : iterates.noise();
     return slopes.before < 0 && (objective <= old.objective + kArmijo * slopes.before ||
                                  (objective <= old.objective * (1 + noise) &&
                                   slopes.after <= -(1 - 2 * kArmijo) * slopes.before));

@@ -2,8 +2,6 @@
 // [terms..., intercept] for each output, in coordinates that are common to all splits.
 #pragma once
 
-#include "kernels/matrix.hpp"
-#include "kernels/ops/core/penalty.hpp"
 #include "kernels/ops/core/settling.hpp"
 #include "kernels/ops/iterative/loss.hpp"
 
@@ -51,8 +49,8 @@ struct Measure {
   double scale = 0;
   /// No predicted decrease brings `unsettled` below this.
   double min_unsettled = 0;
-  /// From a float32 pass of a float64 solve, so it certifies nothing.
-  bool is_float32 = false;
+  /// Whether it comes from a float32 pass of a float64 solve, which cannot certify a model.
+  bool is_provisional = false;
 };
 
 class ModelObjective {
@@ -77,11 +75,12 @@ class ModelObjective {
 
   // These take an entry j of a block.
   GLMSWEEP_DEVICE bool is_free(Index j) const { return sd_[j] > 0; }
-  GLMSWEEP_DEVICE double ridge_of(Index j) const { return penalty_at(lambda_, ridge_[j]); }
-  GLMSWEEP_DEVICE double lasso_of(Index j) const { return penalty_at(lambda_, lasso_[j]); }
+  GLMSWEEP_DEVICE TermPenalty penalty(Index j) const {
+    return {penalty_at(lambda_, ridge_[j]), penalty_at(lambda_, lasso_[j])};
+  }
   /// The objective's second derivative, if the loss has this curvature in standardised terms.
   GLMSWEEP_DEVICE double diagonal(Index j, double curvature) const {
-    return curvature * square(step_sd_[j]) + ridge_of(j);
+    return curvature * square(step_sd_[j]) + penalty(j).ridge;
   }
   /// The derivative in term j once it is centred on this split's mean.
   GLMSWEEP_DEVICE double centred(const double* block, Index j) const {
@@ -108,9 +107,9 @@ class ModelObjective {
   template <class Team>
   GLMSWEEP_DEVICE Measure measure(Team& team, const double* beta, double* pass) const {
     const double* losses = pass + outputs_ * width();
-    const double penalty = sum(team, [&](Index e, Index j) {
-      pass[e] = is_free(j) ? pass[e] / scalars_.weight + ridge_of(j) * beta[e] : 0;
-      return ridge_of(j) * beta[e] * beta[e] / 2 + lasso_of(j) * fabs(beta[e]);
+    const double penalties = sum(team, [&](Index e, Index j) {
+      pass[e] = is_free(j) ? pass[e] / scalars_.weight + penalty(j).ridge * beta[e] : 0;
+      return penalty(j).value(beta[e]);
     });
     const double loss = losses[kTrainLoss] / scalars_.weight;
     // A log-loss's curvature is at most the loss.
@@ -121,28 +120,27 @@ class ModelObjective {
     const double y_sd = scalars_.target_sd;
     for (Index first = 0; first < outputs_ * width(); first += width()) {
       const auto violation = [&](Index j) {
-        const double slope =
-            least_subgradient(centred(pass + first, j), beta[first + j], lasso_of(j));
+        const double slope = penalty(j).violation(beta[first + j], centred(pass + first, j));
         return is_free(j) ? fabs(slope) / sd_[j] : 0;
       };
       largest = greater(largest, team.max(width(), violation));
       largest_ratio = greater(largest_ratio, team.max(width(), [&](Index j) {
-        const double slope = lasso_of(j) / sd_[j] + ridge_of(j) * y_sd / square(sd_[j]);
+        const double slope = y_sd * penalty(j).standardised(sd_[j], y_sd).curvature_at(1);
         return is_free(j) && slope > 0 ? beyond_rounding(violation(j), y_sd * of_loss) / slope : 0;
       }));
       decrease += team.sum(width(), [&](Index j) {
-        return square(y_sd) * decrease_bound(violation(j) / y_sd, ridge_of(j) / square(sd_[j]),
-                                             lasso_of(j) / (sd_[j] * y_sd), of_loss);
+        return square(y_sd) *
+               decrease_bound(violation(j) / y_sd, penalty(j).standardised(sd_[j], y_sd), of_loss);
       });
     }
     // max() drops NaN, but whatever makes the gradient NaN spoils the objective too.
-    if (!(loss + penalty < kInfinity)) largest = kInfinity;
-    const double scale = settling_scale(loss, penalty, scalars_.null_loss);
+    if (!(loss + penalties < kInfinity)) largest = kInfinity;
+    const double scale = settling_scale(loss, penalties, scalars_.null_loss);
     // Every row is then on its own class's side, so with no penalty there is no optimum to reach.
-    const bool is_separated = scalars_.has_classes && penalty == 0 &&
+    const bool is_separated = scalars_.has_classes && penalties == 0 &&
                               losses[kTrainLoss] < log(2.0) &&
                               loss < kSeparatedShare * scalars_.null_loss;
-    return {.objective = loss + penalty,
+    return {.objective = loss + penalties,
             .kkt = largest / scalars_.target_sd,
             .train_loss = losses[kTrainLoss],
             .test_loss = losses[kTestLoss],
@@ -157,11 +155,12 @@ class ModelObjective {
   template <class Team>
   GLMSWEEP_DEVICE bool fits_typical_rows(Team& team, const double* beta, const double* gradient,
                                          double tolerance) const {
-    constexpr double kSlack = 100;
+    constexpr double kMargin = 100;
     constexpr double kRounding = 1e-14;
     return 0 == sum(team, [&](Index e, Index j) {
-             const double allowed = kSlack * tolerance * sqrt(square(typical_[j]) + ridge_of(j));
-             const double slope = least_subgradient(gradient[e], beta[e], lasso_of(j));
+             const double allowed =
+                 kMargin * tolerance * sqrt(square(typical_[j]) + penalty(j).ridge);
+             const double slope = penalty(j).violation(beta[e], gradient[e]);
              return fabs(slope) > greater(allowed, kRounding * sd_[j]) ? 1.0 : 0.0;
            });
   }
@@ -173,10 +172,7 @@ class ModelObjective {
                                      const double* gradient, double* out) const {
     const double moved_mean = team.sum(terms_, [&](Index j) {
       const double inverse = is_free(j) ? 1 / diagonal(j, curvature) : 0;
-      const double step = centred(gradient, j) * inverse;
-      const double threshold = lasso_of(j) * inverse;
-      const double landing = point[j] - step;
-      out[j] = fabs(landing) <= threshold ? point[j] : step + sign_of(landing) * threshold;
+      out[j] = penalty(j).proximal_step(point[j], centred(gradient, j), inverse);
       return mean_[j] * out[j];
     });
     team.once([&] { out[terms_] = gradient[terms_] / curvature - moved_mean; });

@@ -39,14 +39,14 @@ struct OrthantStep {
     double* inverse = history.work.column(slot);
     double* direction = iterates.direction.column(slot);
     const auto slope_at = [&](Index e, Index j) {
-      return least_subgradient(gradient[e], point[e], objective.lasso_of(j));
+      return objective.penalty(j).violation(point[e], gradient[e]);
     };
 
     for (Index k = 0; k < objective.outputs(); ++k) {
       const double curvature = objective.scalars().null_curvature * objective.share(k);
       team.for_each(objective.width(), [&](Index j) {
         const Index e = k * objective.width() + j;
-        const bool is_smooth = objective.lasso_of(j) == 0;
+        const bool is_smooth = objective.penalty(j).is_smooth();
         direction[e] = -slope_at(e, j);
         signs[e] = is_smooth ? 0 : sign_of(point[e] != 0 ? point[e] : direction[e]);
         const bool moves = objective.is_free(j) && curvature > 0 && (is_smooth || signs[e] != 0);
@@ -57,7 +57,7 @@ struct OrthantStep {
       // If every class of a term would move, the least pulled of those at 0 stays.
       team.for_each(objective.width(), [&](Index j) {
         Index weakest = -1;
-        bool all_move = objective.lasso_of(j) > 0;
+        bool all_move = !objective.penalty(j).is_smooth();
         ClassEntries(objective, j).for_each([&](Index e) {
           all_move = all_move && inverse[e] > 0;
           if (point[e] != 0) return;

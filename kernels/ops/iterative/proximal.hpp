@@ -22,8 +22,10 @@ struct CorrectedHessian {
   const double* curvatures;
   int pairs;
 
-  GLMSWEEP_DEVICE static double ridge(Index /*j*/) { return 0; }
-  GLMSWEEP_DEVICE double lasso(Index j) const { return objective.lasso_of(in_block(j)); }
+  /// The matrix already has the ridge in it.
+  GLMSWEEP_DEVICE TermPenalty penalty(Index j) const {
+    return {0, objective.penalty(in_block(j)).lasso};
+  }
   GLMSWEEP_DEVICE bool is_free(Index j) const {
     return objective.is_free(in_block(j)) &&
            (objective.outputs() == 1 || objective.share(block_of(j)) > 0);
@@ -113,7 +115,7 @@ struct ProximalStep {
       const Index repeats =
           solver.solve(team, kReduction * solver.largest_violation(team), basis.entries());
       const double slope = team.sum(n, [&](Index j) {
-        const double lasso = quadratic.lasso(j) * (fabs(landing[j]) - fabs(point[j]));
+        const double lasso = quadratic.penalty(j).nonsmooth_change(point[j], landing[j]);
         landing[j] -= point[j];
         return gradient[j] * landing[j] + lasso;
       });

@@ -39,7 +39,7 @@ struct AdmmStep {
       team.for_each(out.rows, [&](Index j) { v[j] += kRelaxation * (in(j, item) - beta[j]); });
     }
     team.for_each(out.rows, [&](Index j) {
-      const double shrunk = shrink(rho * v[j], model.lasso(j)) / (rho + model.ridge(j));
+      const double shrunk = model.penalty(j).prox(v[j], rho);
       beta[j] = model.is_free(j) ? shrunk : 0;
       out(j, item) = continues ? model.rhs[j] + rho * (2 * beta[j] - v[j]) : beta[j];
     });

@@ -61,7 +61,7 @@ struct FollowPaths {
         }
         const double* image = basis.vector(kSearchImage);
         team.for_each(batch.terms(), [&](Index j) {
-          gradient[j] = image[j] + model.ridge(j) * beta[j] - model.rhs[j];
+          gradient[j] = image[j] + model.penalty(j).ridge * beta[j] - model.rhs[j];
         });
         const double violation = solver.largest_violation(team);
         const double goal = violation > tolerance ? tolerance

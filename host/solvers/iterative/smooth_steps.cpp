@@ -1,0 +1,65 @@
+// Preconditioned L-BFGS, for a smooth objective. The direction is -H g, where H is M^-1 with the
+// BFGS corrections of the last steps. M^-1 is applied through its Cholesky factor.
+#include "host/solvers/iterative/step_rule.hpp"
+
+namespace glmsweep::detail {
+namespace {
+
+class SmoothSteps final : public StepRule {
+ public:
+  using StepRule::StepRule;
+
+  bool predicts_decrease() const override { return true; }
+
+  void propose(const Iterates& iterates, const History& history, Index active) override {
+    const Index order = matrices_.view().rows;
+    const Index sharing = has_hessians() ? objective_.size() / order : 0;
+    if (has_hessians()) {
+      if (take_change()) factorise();
+      const Mat blocks{history.work.data, order, history.work.cols * sharing, order};
+      const Mats groups = column_groups(blocks, blocks.cols / std::ssize(recipes_));
+      const BalanceClasses balance{iterates, history.work};
+      if (sharing > 1) backend_.launch(balance, active, order);
+      backend_.solve_triangular(Op::plain, matrices_.all(), groups);
+      backend_.solve_triangular(Op::transposed, matrices_.all(), groups);
+      if (sharing > 1) backend_.launch(balance, active, order);
+    }
+    // A Hessian that classes share overrates the curvature of those that are easily told apart.
+    const double caution = sharing == 1 ? 1 : kShortSightedCaution;
+    backend_.launch(ProposeStep{iterates, history, !has_hessians(), caution}, active,
+                    objective_.size());
+  }
+
+ private:
+  /// Collinear terms make a Hessian singular, and rounding may then make it indefinite.
+  void factorise() {
+    constexpr double kDampingGrowth = 1e3;
+    constexpr int kMaxTries = 12;
+    for (int tries = 0; tries < kMaxTries; ++tries) {
+      build_matrices();
+      backend_.cholesky(matrices_.all(), failed_.data());
+      const std::vector<int> failed = failed_.download();
+      if (std::ranges::count(failed, 0) == std::ssize(failed)) return;
+      for (size_t k = 0; k < failed.size(); ++k) {
+        if (failed[k] != 0) recipes_[k].damping *= kDampingGrowth;
+      }
+    }
+    throw DeviceError("a Hessian could not be factorised");
+  }
+
+  Buffer<int> failed_{backend_, std::ssize(recipes_)};
+};
+
+}  // namespace
+
+const StepMethod kSmoothSteps{
+    .name = "quasi-newton",
+    .gains_by_hessian =
+        [](const Objective& objective) {
+          return objective.terms() <= std::clamp<Index>(objective.problem().rows(), 512, 4096);
+        },
+    .footprint = [](Index order) { return order * order; },
+    .max_shared_passes = [](Index, Index) { return std::numeric_limits<Index>::max(); },
+    .make = StepRule::make<SmoothSteps>};
+
+}  // namespace glmsweep::detail
