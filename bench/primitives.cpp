@@ -18,7 +18,7 @@ Work work_of(Index flops, Index entries) {
 
 /// Z = X W, or with `kBack` G = X' R, for range(0) models.
 template <class Real, bool kBack>
-void product(benchmark::State& state, Rig& rig) {
+void time_product(benchmark::State& state, Rig& rig) {
   const Index models = state.range(0);
   const auto x = random_matrices<Real>(rig.backend(), kTerms, kRows);
   const auto w = random_matrices<Real>(rig.backend(), kTerms, models);
@@ -156,16 +156,15 @@ void residuals(benchmark::State& state, Rig& rig) {
   const auto intercepts = random_matrices<Real>(backend, 1, models * outputs);
   const MatricesOf<Real> scratch(backend, kRows, models * kSoftmaxColumns);
   const Matrices ones(backend, kRows, 1, std::vector<double>(kRows, 1));
-  const Buffer<Index> split_of(backend, std::vector<Index>(models));
-  const Buffer<Split> splits(backend, std::vector<Split>{{0, kRows / 10, kRows}});
+  const Buffer<Index> replicate_of(backend, std::vector<Index>(models));
+  const Buffer<Replicate> replicates(
+      backend, std::vector<Replicate>{{{0, kRows / 10, kRows}, ones.data(), ones.data()}});
   const Predictions<Real> all{.family = outputs > 1 ? Family::multinomial : Family::binomial,
                               .z = z.view(),
                               .coefficients = intercepts.view(),
-                              .split_of = split_of.data(),
-                              .splits = splits.data(),
+                              .replicate_of = replicate_of.data(),
+                              .replicates = replicates.data(),
                               .first_row = 0,
-                              .target = ones.data(),
-                              .weight = ones.data(),
                               .target_centre = 0,
                               .chunk_rows = backend.tuning().chunk_rows,
                               .outputs = outputs};
@@ -194,10 +193,10 @@ void add_primitives(Rig& rig) {
   const Cases models{{12}, {132}, {528}};
   const Cases outputs{{132, 1}, {24, 10}};
   const Cases bytes{{Index{1} << 28}};
-  add("predictions", product<double, false>, models);
-  add("predictions_float32", product<float, false>, models);
-  add("gradients", product<double, true>, models);
-  add("gradients_float32", product<float, true>, models);
+  add("predictions", time_product<double, false>, models);
+  add("predictions_float32", time_product<float, false>, models);
+  add("gradients", time_product<double, true>, models);
+  add("gradients_float32", time_product<float, true>, models);
   add("gram", gram<double>, {{256}, {502}});
   add("gram_float32", gram<float>, {{256}, {502}});
   add("cholesky", cholesky, {{32, 1100}, {257, 48}});

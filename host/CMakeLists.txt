@@ -6,13 +6,13 @@ find_path(GLMSWEEP_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 add_library(glmsweep_engine OBJECT
   arrays/checks.cpp arrays/cuda_loader.cpp arrays/on_host.cpp
   checkpoint/checkpoint.cpp checkpoint/fingerprint.cpp checkpoint/part_file.cpp
-  data/dataset.cpp data/design_matrix.cpp data/indicators.cpp data/placement.cpp data/residency.cpp
+  data/dataset.cpp data/dense_tiles.cpp data/design_matrix.cpp data/gram_sums.cpp data/indicators.cpp data/placement.cpp data/residency.cpp
   driver/budget.cpp driver/device_choice.cpp driver/devices.cpp driver/kept.cpp driver/repeat.cpp
   driver/search.cpp driver/share.cpp driver/sweep.cpp driver/target_states.cpp
   select/choice.cpp select/grid_advice.cpp select/held_out.cpp select/left_out.cpp
-  select/metrics.cpp select/model.cpp select/scores.cpp select/traces.cpp select/warnings.cpp
+  select/metrics.cpp select/model.cpp select/predictor.cpp select/scores.cpp select/traces.cpp select/warnings.cpp
   solvers/lambda_scales.cpp solvers/leave_one_out.cpp solvers/solve.cpp
-  solvers/core/design.cpp solvers/core/gram_sums.cpp solvers/core/moments.cpp
+  solvers/core/design.cpp  solvers/core/moments.cpp
   solvers/core/null_model.cpp solvers/core/outliers.cpp solvers/core/row_factor.cpp
   solvers/core/saved_models.cpp solvers/core/scaling.cpp solvers/core/singular_system.cpp
   solvers/core/solved_batch.cpp solvers/core/target_batch.cpp

@@ -8,7 +8,7 @@
 #include <functional>
 #include <string>
 
-#include "host/base/memory_meter.hpp"
+#include "host/base/memory.hpp"
 #include "kernels/kernel.hpp"
 #include "kernels/matrix.hpp"
 

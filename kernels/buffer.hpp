@@ -5,9 +5,17 @@
 #include <span>
 #include <vector>
 
+#include "host/base/batches.hpp"
 #include "kernels/backend.hpp"
 
 namespace glmsweep::detail {
+
+template <class T>
+std::vector<T> to_host(Backend& backend, const T* device, Index count) {
+  std::vector<T> values(count);
+  backend.download(values.data(), device, count * Index{sizeof(T)});
+  return values;
+}
 
 template <class T>
 class Buffer {
@@ -28,9 +36,7 @@ class Buffer {
     backend().upload(data() + first, values.data(), bytes(std::ssize(values)));
   }
   std::vector<T> download(Index first, Index count) const {
-    std::vector<T> values(count);
-    backend().download(values.data(), data() + first, bytes(count));
-    return values;
+    return to_host(backend(), data() + first, count);
   }
   std::vector<T> download() const { return download(0, size_); }
 
@@ -69,6 +75,19 @@ class MatricesOf : public Buffer<T> {
 };
 
 using Matrices = MatricesOf<double>;
+
+/// op(A) op(B), in new matrices.
+inline Matrices product(Backend& backend, Op op_a, Mats a, Op op_b, Mats b) {
+  Matrices out(backend, depth_of(flipped(op_a), a.first), depth_of(op_b, b.first), b.count);
+  backend.multiply(op_a, a, op_b, b, 0, out.all());
+  return out;
+}
+
+/// A B, where B and the result are on the host, one column after another.
+inline std::vector<double> product(Backend& backend, Mat a, std::span<const double> b) {
+  const Matrices right(backend, a.cols, std::ssize(b) / a.cols, b);
+  return product(backend, Op::plain, {a}, Op::plain, right.all()).download();
+}
 
 /// A leading dimension that starts every column on a 32-byte boundary, as fast products need.
 constexpr Index aligned(Index rows) { return ceil_div(greater<Index>(rows, 1), 4) * 4; }

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "glmsweep/glmsweep.hpp"
-#include "host/base/memory_meter.hpp"
+#include "host/base/memory.hpp"
 #include "host/base/views.hpp"
 #include "host/cli/interruption.hpp"
 #include "host/cli/progress.hpp"

@@ -1,25 +1,24 @@
-// The solvers' only way to the rows. It gathers them in the partition's order, expands the terms,
-// and centres and scales in float64. Where x lives, and what is cached, is hidden here.
+// The solvers' only way to the data. A design matrix X has the rows of x in the partition's order,
+// and the columns [terms..., 1, y]. How x is stored, and where, is hidden here.
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
+#include <vector>
 
 #include "glmsweep/result.hpp"
 #include "host/comm/collective.hpp"
+#include "host/data/gram_sums.hpp"
 #include "host/data/placement.hpp"
-#include "host/data/row_sample.hpp"
 #include "host/spec/partition.hpp"
-#include "host/spec/target.hpp"
-#include "kernels/buffer.hpp"
 
 namespace glmsweep::detail {
 
-/// A tile's coordinates: (entry - centre) * scale, for [the first `terms` terms, 1, target].
+/// Column j becomes (column - centre[j]) * scale[j], for [the first `terms` terms, 1, y].
 struct ColumnScaling {
   explicit ColumnScaling(Index terms)
       : centre(terms + kTileExtras, 0), scale(terms + kTileExtras, 1) {}
-
   Index size() const { return std::ssize(centre); }
   Index terms() const { return size() - kTileExtras; }
 
@@ -34,43 +33,74 @@ struct RowRange {
   Index size() const { return end - begin; }
 };
 
-template <class Real>
-struct TileOf {
-  Index first_row;
-  /// A column for each row.
-  Matrix<Real> values;
-  /// Only from a stream with Extra::remainders; see GatherRows.
-  Mat remainder;
-  /// As given, with an entry for each row.
-  const double* target;
-  const double* weight;
+/// Consecutive rows that one worker has in hand.
+struct RowBlock {
+  Index first;
+  Index rows;
+  int worker;
 };
-using Tile = TileOf<double>;
+using BlockVisitor = std::function<void(RowBlock)>;
 
-/// Whether the workers take a tile each, or all share each call that is made for a tile.
-enum class Sharing { tiles, calls };
+/// Whether the workers take a block each, or all share each call that is made for a block.
+enum class Sharing { blocks, calls };
 
+/// X in one scaling. Dense tiles are the implementation (dense_tiles.cpp).
+class ScaledMatrix {
+ public:
+  virtual ~ScaledMatrix() = default;
+
+  /// Says that the rows will be read many times in this precision, so they are kept if they fit.
+  virtual void cache(Precision precision) = 0;
+  /// The doubles of scratch that the matrix itself needs for each row of a block.
+  virtual Index doubles_per_row(Precision precision = Precision::float64) const = 0;
+  /// As DesignMatrix::for_each_block(), and prepares each block for the calls below.
+  virtual void for_each_block(RowRange range, Index block_rows, const BlockVisitor& visit,
+                              Precision precision = Precision::float64,
+                              Sharing sharing = Sharing::blocks) = 0;
+
+  /// Z = X W, for as many leading columns of X as W has rows.
+  virtual void multiply(RowBlock block, Mat w, Mat z) const = 0;
+  virtual void multiply(RowBlock block, Mat32 w, Mat32 z) const = 0;
+  /// The same for the columns in a list on the device.
+  virtual void multiply_columns(RowBlock block, const Index* columns, Mat w, Mat z) = 0;
+  /// G = X' op(R) + keep * G, for as many leading columns of X as G has rows.
+  virtual void multiply_transposed(RowBlock block, Op op, Mat r, double keep, Mat g) const = 0;
+  virtual void multiply_transposed(RowBlock block, Op op, Mat32 r, double keep, Mat32 g) const = 0;
+  /// Adds each column's weighted sums and extremes to one summary for every kSummaryRows rows.
+  virtual void summarise(RowBlock block, const double* weights, Mats summaries) const = 0;
+  /// Adds X' diag(weights) X, for as many leading columns as the sums have, to sum k.
+  virtual void add_gram(RowBlock block, const double* weights, const GramSums& sums,
+                        Index k) const = 0;
+  /// The block written out, with a column for each of its rows.
+  virtual Mat dense(RowBlock block) const = 0;
+
+  /// Writes every `step`-th row from `first_row` to a column of `out`. It needs no block.
+  /// `remainder`, if it has data, gets the rounding error of each polynomial term.
+  virtual void gather(Index first_row, Mat out, Index step = 1, Mat remainder = {}) const = 0;
+};
+
+/// The rows, terms and target of X on this rank.
 class DesignMatrix {
  public:
-  /// Of this rank's rows.
   DesignMatrix(Backend& backend, const Placement& x, std::span<const Term> terms,
                const Partition& partition, const Target& target);
-
-  /// The same rows with another column of y as their target. It must not outlive this source.
+  /// The same rows with another column of y, or with only some terms in the order given.
   DesignMatrix with_target(Index target) const;
-  /// The same rows with only these terms, in this order. Likewise.
   DesignMatrix with_terms(std::span<const Index> kept) const;
 
+  /// It must not outlive this matrix.
+  std::unique_ptr<ScaledMatrix> scaled(const ColumnScaling& scaling) const;
+  /// Z = X W on a range of rows, where `x` is from scaled().
+  void multiply(ScaledMatrix& x, RowRange range, Mat w, Mat z) const;
+
   const Target& target() const { return target_; }
-  /// The column of y in the tiles.
+  /// Which column of y is the target.
   Index column() const { return column_; }
   Backend& backend() const { return backend_; }
-  /// On the device, in the partition's order.
-  const double* weights() const { return weights_->data(); }
   Index rows() const { return std::ssize(order_); }
-  /// If not, every weight is 1.
-  bool is_weighted() const { return target_.is_weighted(); }
-
+  /// These two are on the device, with an entry for each row.
+  const double* target_values() const { return values_->data(); }
+  const double* weights() const { return weights_->data(); }
   /// Whether at least this many of all ranks' rows differ in their features.
   bool has_distinct_rows(Index least, Collective& ranks) const;
 
@@ -82,17 +112,21 @@ class DesignMatrix {
   RowRange in_window(RowRange segment, Index window, Index windows) const;
 
   Index workers(Sharing sharing) const {
-    return sharing == Sharing::tiles ? backend_.tuning().workers : 1;
+    return sharing == Sharing::blocks ? backend_.tuning().workers : 1;
   }
-  /// The rows of a tile, when each needs this many doubles.
-  Index tile_rows(RowRange range, Index doubles_per_row, Sharing sharing = Sharing::tiles) const;
+  /// The rows of a block, when each needs this many doubles.
+  Index block_rows(RowRange range, Index doubles_per_row, Sharing sharing = Sharing::blocks) const;
+  /// Visits blocks that cover `range`, from all workers at once. A worker always gets the same
+  /// blocks in the same order. When calls are shared, every block goes to worker 0.
+  void for_each_block(RowRange range, Index block_rows, const BlockVisitor& visit,
+                      Sharing sharing = Sharing::blocks, bool reads_x = true) const;
 
-  /// For all ranks to call when tiles were not finite: throws an InputError that names the cause.
+  /// For all ranks to call when X was not finite. It throws an InputError that names the cause.
   [[noreturn]] void refuse_non_finite(Collective& ranks) const;
 
  private:
-  template <class Real>
-  friend class TileStreamOf;
+  friend class DenseTiles;
+  void count_plain_terms();
 
   Backend& backend_;
   const Placement& x_;
@@ -100,57 +134,14 @@ class DesignMatrix {
   Index column_ = 0;
   std::span<const Index> order_;
   Index degree_;
-  /// degree_ for each term; see GatherRows. The first plain_terms_ are the leading features.
+  /// degree_ features for each term; see GatherRows.
   std::vector<Index> factors_;
-  Index plain_terms_;
+  /// How many leading terms are just the leading features.
+  Index plain_terms_ = 0;
   std::shared_ptr<const Buffer<Index>> factors_on_device_;
   std::shared_ptr<const Buffer<Index>> order_on_device_;
   std::shared_ptr<const Buffer<double>> values_;
   std::shared_ptr<const Buffer<double>> weights_;
 };
-
-enum class TileExtra {
-  none,
-  /// The rows will be read many times, so keep them if they fit.
-  cache,
-  remainders,
-};
-
-/// The rows in one frame, rounded to Real once they are centred and scaled.
-template <class Real>
-class TileStreamOf {
- public:
-  TileStreamOf(const DesignMatrix& source, const ColumnScaling& coordinates,
-               TileExtra extra = TileExtra::none);
-
-  /// The doubles of scratch that the stream itself needs for each row of a tile.
-  Index doubles_per_row() const {
-    return cache_.size() > 0 ? 0 : ld_ * Index{sizeof(Real)} / Index{sizeof(double)};
-  }
-
-  /// Calls visit(tile, worker) for tiles that cover `range`, from all workers at once. A worker
-  /// always gets the same tiles in the same order. When calls are shared, every tile goes to worker
-  /// 0.
-  void for_each(RowRange range, Index tile_rows,
-                const std::function<void(const TileOf<Real>&, int)>& visit,
-                Sharing sharing = Sharing::tiles);
-
-  /// Fills the columns of `values` with every `step`-th row from `first_row`.
-  void gather(Index first_row, Matrix<Real> values, Mat remainder = {}, Index step = 1) const;
-  /// At most `most` evenly spaced rows.
-  RowSample sample(RowRange range, Index most) const;
-
- private:
-  const DesignMatrix& source_;
-  Index size_;
-  Index ld_;
-  bool has_remainders_;
-  Buffer<double> centre_;
-  Buffer<double> scale_;
-  MatricesOf<Real> cache_;
-  MatricesOf<Real> scratch_;
-  Matrices remainders_;
-};
-using TileStream = TileStreamOf<double>;
 
 }  // namespace glmsweep::detail

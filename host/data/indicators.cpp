@@ -1,17 +1,16 @@
 #include "host/data/indicators.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "host/arrays/on_host.hpp"
+#include "host/base/batches.hpp"
 
 namespace glmsweep::detail {
 
 std::vector<Term> without_powers_of_indicators(std::vector<Term> terms, const MatrixView& x,
                                                const Target& target, Collective& ranks) {
   if (std::ssize(terms) == x.columns()) return terms;
-  std::vector<Index> candidates(x.columns());
-  std::iota(candidates.begin(), candidates.end(), 0);
+  std::vector<Index> candidates = sequence(x.columns());
   for_each_block(x, [&](Index first, const MatrixView& rows) {
     for (Index i = 0; i < rows.rows(); ++i) {
       if (target.weight(first + i) == 0) continue;

@@ -1,6 +1,7 @@
 #include "host/data/placement.hpp"
 
 #include <cstring>
+#include "host/base/batches.hpp"
 
 namespace glmsweep::detail {
 
@@ -52,8 +53,7 @@ void Placement::read(Rows rows, const Use& use) const {
   if (!placed_) {
     const Index row_bytes = x_.columns() * element_bytes(x_);
     const Index most = std::max<Index>(tuning.tile_bytes / row_bytes, 1);
-    for (Index first = 0; first < rows.count; first += most) {
-      const Index count = std::min(most, rows.count - first);
+    for (const auto& [first, count] : in_batches(rows.count, most)) {
       backend_.stream_in(packer(rows.on_host + first * rows.step, rows.step), count * row_bytes,
                          [&](const void* packed) {
                            use(retarget(x_, packed, count, x_.columns(), 1), true, first, count);

@@ -43,7 +43,7 @@ class Repeat {
   std::shared_ptr<const Partition> partition_;
   /// If the ranks divide the splits.
   std::optional<Partition> own_splits_;
-  DesignMatrix source_;
+  DesignMatrix matrix_;
   Problem problem_;
   Problem solving_;
   HeldOutScorer held_out_;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/base/memory.hpp"
-
 namespace glmsweep::detail {
 namespace {
 
@@ -48,7 +46,8 @@ HeldOutScorer::HeldOutScorer(const Problem& problem, Index terms, bool is_pooled
       terms_(terms),
       is_pooled_(is_pooled),
       held_out_weights_(problem.partition.full_fit()),
-      unseen_(problem.splits()) {
+      unseen_(problem.splits()),
+      predictor_(problem.matrix, terms, target_.family(), target_.outputs()) {
   for (Index k = 0; k < std::ssize(held_out_weights_); ++k) {
     if (target_.traits().is_softmax) {
       unseen_[k] = problem.partition.of_all_ranks().unseen_classes(target_.of_all_ranks(), k);
@@ -67,7 +66,7 @@ HeldOutScorer::HeldOutScorer(const Problem& problem, Index terms, bool is_pooled
 
 Index HeldOutScorer::batch_targets() const {
   constexpr Index kEnough = 1024;
-  return batch_size(block_bytes(), problem_.max_rows() + terms_, kEnough);
+  return batch_size(predictor_.block_bytes(), problem_.max_rows() + terms_, kEnough);
 }
 
 std::vector<SplitScores> HeldOutScorer::validate(FitsBatch batch, Metric metric) {
@@ -101,22 +100,11 @@ std::vector<double> HeldOutScorer::train_scores(FitsBatch batch, Metric metric) 
 void HeldOutScorer::predict(FitsBatch batch, std::span<const Index> chosen, std::span<double> out) {
   const Index outputs = problem_.outputs();
   const Index width = target_.targets() * outputs;
-  const auto mean_of = [&](double z) {
-    if (outputs > 1) return std::exp(z);
-    return with_family(target_.family(), [&](auto family) { return family.mean(z); });
-  };
   std::vector<const double*> models(batch.size());
   for (Index k = 0; k < problem_.partition.full_fit(); ++k) {
     for (Index t = 0; t < batch.size(); ++t) models[t] = model_at(batch.fits[t], k, chosen[t]);
-    const Matrices columns = upload(models, k);
-    project_in_blocks(columns.view(), scored_rows(k), [&](RowRange rows, const Matrices& z) {
-      const std::vector<double> values = z.download();
-      for (Index i = 0; i < rows.size(); ++i) {
-        double* row =
-            &out[problem_.partition.order[rows.begin + i] * width + batch.first * outputs];
-        for (Index j = 0; j < z.view().cols; ++j) row[j] = mean_of(values[i + j * rows.size()]);
-      }
-    });
+    predictor_.predict(predictor_.upload(models, unseen_[k]).view(), scored_rows(k),
+                       problem_.partition.order, out.data() + batch.first * outputs, width);
   }
 }
 
@@ -142,12 +130,12 @@ std::vector<Average> HeldOutScorer::spreads(FitsBatch batch, RowRange rows) cons
 RowRange HeldOutScorer::scored_rows(Index split) const {
   const Partition& partition = problem_.partition;
   if (split == partition.full_fit()) return problem_.all_rows();
-  const Split rows = partition.in_rows(partition.splits[split]);
+  const Split rows = partition.rows_of(split);
   return {rows.test_begin, rows.test_end};
 }
 
 Truth HeldOutScorer::truth(FitsBatch batch, Index first_row, Index first_model) {
-  const Index rows = problem_.source.rows();
+  const Index rows = problem_.matrix.rows();
   if (values_first_ != batch.first || values_.view().cols != batch.size()) {
     std::vector<double> values(rows * batch.size());
     for (Index i = 0; i < rows; ++i) {
@@ -160,7 +148,7 @@ Truth HeldOutScorer::truth(FitsBatch batch, Index first_row, Index first_model) 
   }
   return {target_.family(),
           values_.data() + first_row,
-          problem_.source.weights() + first_row,
+          problem_.matrix.weights() + first_row,
           rows,
           batch.points(),
           first_model};
@@ -189,12 +177,12 @@ std::vector<double> HeldOutScorer::measure_losses(FitsBatch batch, Metric metric
   const Index outputs = problem_.outputs();
   const Index all = batch.size() * batch.points();
   const Index step =
-      batch_size(block_bytes(), outputs * aligned(terms_ + 1), kMaxColumns / outputs);
+      batch_size(predictor_.block_bytes(), outputs * aligned(terms_ + 1), kMaxColumns / outputs);
   std::vector<Average> losses(all);
-  for (Index first = 0; first < all; first += step) {
-    const Index count = std::min(step, all - first);
-    const Matrices models = upload(models_at(batch, split, first, count), split);
-    project_in_blocks(models.view(), scored_rows(split), [&](RowRange rows, const Matrices& z) {
+  for (const auto& [first, count] : in_batches(all, step)) {
+    const Matrices models =
+        predictor_.upload(models_at(batch, split, first, count), unseen_[split]);
+    predictor_.project(models.view(), scored_rows(split), [&](RowRange rows, const Matrices& z) {
       const std::vector<Average> parts = average_losses(problem_.backend, metric, z.view(), outputs,
                                                         truth(batch, rows.begin, first));
       for (Index m = 0; m < count; ++m) losses[first + m].merge(parts[m]);
@@ -214,64 +202,19 @@ std::vector<double> HeldOutScorer::measure_areas(FitsBatch batch, Index first_sp
   const Index doubles = fits.outputs * (rows_at_most + aligned(fits.width));
   const Index step = batch_size(backend.tuning().batch_bytes / 2, doubles, fits.points);
   std::vector<double> scores;
-  for (Index first = 0; first < fits.points; first += step) {
-    const Index count = std::min(step, fits.points - first);
+  for (const auto& [first, count] : in_batches(fits.points, step)) {
     const Matrices z(backend, all.size(), count * fits.outputs);
     for (Index k = first_split; k < first_split + splits; ++k) {
       const RowRange rows = scored_rows(k);
-      project(upload(models_at(batch, k, first, count), k).view(), rows,
-              z.view().block(rows.begin - all.begin, 0, rows.size(), z.view().cols));
+      predictor_.project(predictor_.upload(models_at(batch, k, first, count), unseen_[k]).view(),
+                         rows,
+                         z.view().block(rows.begin - all.begin, 0, rows.size(), z.view().cols));
     }
     const auto areas = average_areas(backend, problem_.collective, z.view(), fits.outputs,
                                      truth(batch, all.begin, first));
     scores.insert(scores.end(), areas.begin(), areas.end());
   }
   return scores;
-}
-
-Matrices HeldOutScorer::upload(std::span<const double* const> models, Index split) const {
-  const Index outputs = problem_.outputs();
-  const Index height = aligned(terms_ + 1);
-  const Index columns = std::ssize(models) * outputs;
-  std::vector<double> values(height * columns);
-  for (Index j = 0; j < columns; ++j) {
-    const double* beta = models[j / outputs] + j % outputs * (terms_ + 1);
-    std::copy_n(beta + 1, terms_, &values[j * height]);
-    values[j * height + terms_] = beta[0];
-  }
-  for (const Index c : unseen_[split]) {
-    for (Index j = c; j < columns; j += outputs) values[j * height + terms_] = kUnseenMark;
-  }
-  return {problem_.backend, height, columns, values};
-}
-
-void HeldOutScorer::project(Mat models, RowRange rows, Mat z) {
-  Backend& backend = problem_.backend;
-  TileStream& stream = stream_ ? *stream_ : stream_.emplace(problem_.source, ColumnScaling(terms_));
-  stream.for_each(rows, problem_.source.tile_rows(rows, stream.doubles_per_row()),
-                  [&](const Tile& tile, int /*worker*/) {
-                    backend.multiply(
-                        Op::transposed, {tile.values.top(terms_ + 1)}, Op::plain,
-                        {models.top(terms_ + 1)}, 0,
-                        {z.block(tile.first_row - rows.begin, 0, tile.values.cols, z.cols)});
-                  });
-  take_log_probabilities(backend, z, problem_.outputs());
-}
-
-void HeldOutScorer::project_in_blocks(Mat models, RowRange rows, const BlockVisitor& visit) {
-  const Index height = batch_size(block_bytes(), models.cols, rows.size());
-  Matrices z;
-  for (Index first = rows.begin; first < rows.end; first += height) {
-    const RowRange block{first, std::min(first + height, rows.end)};
-    if (z.view().rows != block.size()) z = Matrices(problem_.backend, block.size(), models.cols);
-    project(models, block, z.view());
-    visit(block, z);
-  }
-}
-
-Index HeldOutScorer::block_bytes() const {
-  constexpr Index kEnough = Index{128} << 20;
-  return std::min(problem_.backend.tuning().batch_bytes / 4, kEnough);
 }
 
 }  // namespace glmsweep::detail

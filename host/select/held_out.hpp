@@ -2,8 +2,7 @@
 // report mse and logloss, and r2 follows from mse. The other metrics take a pass over those rows.
 #pragma once
 
-#include <optional>
-
+#include "host/select/predictor.hpp"
 #include "host/select/scores.hpp"
 
 namespace glmsweep::detail {
@@ -37,8 +36,6 @@ class HeldOutScorer {
   std::vector<Average> spreads(FitsBatch batch, RowRange rows) const;
 
  private:
-  using BlockVisitor = std::function<void(RowRange, const Matrices&)>;
-
   /// The held-out rows, or all of them for the fit to all rows.
   RowRange scored_rows(Index split) const;
   Truth truth(FitsBatch batch, Index first_row, Index first_model);
@@ -47,13 +44,6 @@ class HeldOutScorer {
   std::vector<double> measure_losses(FitsBatch batch, Metric metric, Index split);
   std::vector<double> measure_areas(FitsBatch batch, Index first_split, Index splits);
 
-  /// A column for each output of each model, in the order of a tile's entries.
-  Matrices upload(std::span<const double* const> models, Index split) const;
-  /// z = the models' predictors on these rows, as the metrics take them.
-  void project(Mat models, RowRange rows, Mat z);
-  void project_in_blocks(Mat models, RowRange rows, const BlockVisitor& visit);
-  Index block_bytes() const;
-
   const Problem& problem_;
   const Target& target_;
   Index terms_;
@@ -61,9 +51,8 @@ class HeldOutScorer {
   std::vector<double> held_out_weights_;
   /// For each split of a multinomial model, the classes that have no training rows.
   std::vector<std::vector<Index>> unseen_;
-  /// These are made when first needed.
-  std::optional<TileStream> stream_;
-  /// [rows, targets] for the batch that starts at values_first_.
+  Predictor predictor_;
+  /// [rows, targets] for the batch that starts at values_first_. It is made when first needed.
   Matrices values_;
   Index values_first_ = -1;
 };

@@ -5,7 +5,7 @@
 namespace glmsweep::detail {
 
 std::vector<SplitScores> LeftOutScorer::validate(FitsBatch batch, Metric metric) {
-  const Index rows = problem_.source.rows();
+  const Index rows = problem_.matrix.rows();
   const bool is_r2 = metric == Metric::r2;
   const std::vector<Average> spreads =
       is_r2 ? rows_.spreads(batch, problem_.all_rows()) : std::vector<Average>();
@@ -20,7 +20,7 @@ std::vector<SplitScores> LeftOutScorer::validate(FitsBatch batch, Metric metric)
     all[t].points = merge_ranks(
         problem_.collective,
         average_losses(problem_.backend, is_r2 ? Metric::mse : metric, residuals.view(), 1,
-                       {problem_.target().family(), nullptr, problem_.source.weights()}));
+                       {problem_.target().family(), nullptr, problem_.matrix.weights()}));
     for (Index p = 0; p < batch.points() && !all[t].lone_row; ++p) {
       if (std::isfinite(all[t].points[p].mean)) continue;
       const std::vector<double> own = residuals.download(p * rows, rows);

@@ -1,14 +1,6 @@
 #include "host/select/metrics.hpp"
 
-#include "host/base/memory.hpp"
-
 namespace glmsweep::detail {
-
-void take_log_probabilities(Backend& backend, Mat z, Index outputs) {
-  if (outputs == 1) return;
-  const ScoredRows all{z, outputs, backend.tuning().chunk_rows};
-  backend.launch(LogProbabilities{all}, all.items(), lesser(z.rows, all.chunk_rows) * outputs);
-}
 
 std::vector<Average> average_losses(Backend& backend, Metric metric, Mat z, Index outputs,
                                     Truth truth) {
@@ -57,9 +49,7 @@ std::vector<double> average_areas(Backend& backend, Collective& collective, Mat 
                                   Truth truth) {
   if (collective.ranks() == 1) return average_areas(backend, z, outputs, truth);
   const auto gather = [&](const double* column) {
-    std::vector<double> own(z.rows);
-    backend.download(own.data(), column, z.rows * Index{sizeof(double)});
-    return collective.all_gather(std::move(own));
+    return collective.all_gather(to_host(backend, column, z.rows));
   };
   const Buffer<double> labels(backend, gather(truth.target));
   const Buffer<double> weights(backend, gather(truth.weight));

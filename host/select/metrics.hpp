@@ -1,5 +1,5 @@
 // The metrics, from a matrix of linear predictors on the device. It has a row for each row of the
-// data, and `outputs` columns side by side for each model.
+// data, and `outputs` columns side by side for each model. Predictor::project() makes it.
 #pragma once
 
 #include <limits>
@@ -21,9 +21,6 @@ inline bool is_larger_better(Metric metric) {
 inline double r_squared(double mse, const Average& target) {
   return target.squares > 0 ? 1 - mse / (target.squares / target.weight) : kNoScore;
 }
-
-/// The functions below need this done to multinomial predictors. It leaves one output alone.
-void take_log_probabilities(Backend& backend, Mat z, Index outputs);
 
 /// For each model, with mse, mae, logloss or error.
 std::vector<Average> average_losses(Backend& backend, Metric metric, Mat z, Index outputs,

@@ -1,6 +1,5 @@
 // Predictions and scores of the chosen model, on the host.
 #include <fmt/format.h>
-#include <omp.h>
 
 #include <algorithm>
 
@@ -10,7 +9,9 @@
 #include "host/arrays/on_host.hpp"
 #include "host/base/host_limits.hpp"
 #include "host/select/metrics.hpp"
+#include "host/select/predictor.hpp"
 #include "host/spec/validation.hpp"
+#include "kernels/cpu/blas_threads.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 
 namespace glmsweep {
@@ -46,52 +47,61 @@ OnHost check_model(const Model& model, const MatrixView& x) {
   return own;
 }
 
-/// Calls store(i, output, z) for the data's row row_of(i), i < rows, from several threads.
-template <class RowOf, class Store>
-void for_each_predictor(const Model& model, const MatrixView& x, Index rows, RowOf row_of,
-                        Store store) {
-  // A block of rows is expanded once, and each output's coefficients are read once for the block.
-  constexpr Index kBlock = 16;
-  constexpr double kMinSharedProducts = 1e6;
-  const Index terms = std::ssize(model.terms);
-  const Index outputs = model.outputs();
-  const bool is_large = static_cast<double>(rows) * static_cast<double>(model.coefficients.size()) >
-                        kMinSharedProducts;
-  const int threads = is_large ? threads_for() : 1;
-  std::vector<double> scratch(threads * kBlock * terms);
-#pragma omp parallel for schedule(static) num_threads(threads)
-  for (Index first = 0; first < rows; first += kBlock) {
-    const Index count = std::min(kBlock, rows - first);
-    double* const values = scratch.data() + omp_get_thread_num() * kBlock * terms;
-    for (Index i = 0; i < count; ++i) {
-      const Index row = row_of(first + i);
-      for (Index j = 0; j < terms; ++j) {
-        double product = 1;
-        for (const Index feature : model.terms[j]) product *= x(row, feature);
-        values[i * terms + j] = product;
-      }
-    }
-    for (Index output = 0; output < outputs; ++output) {
-      const double* beta = &model.coefficients[output * (1 + terms)];
-      for (Index i = 0; i < count; ++i) {
-        double z = 0;
-        // A term that the model leaves out may overflow without harm.
-#pragma omp simd reduction(+ : z)
-        for (Index j = 0; j < terms; ++j) {
-          z += beta[1 + j] * (beta[1 + j] == 0 ? 0 : values[i * terms + j]);
-        }
-        store(first + i, output, beta[0] + z);
-      }
-    }
-  }
+int threads_for_size(const Model& model, const MatrixView& x) {
+  constexpr Index kMinSharedProducts = 1'000'000;
+  return x.rows() > kMinSharedProducts / std::ssize(model.coefficients) ? threads_for() : 1;
 }
 
-void softmax_in_place(std::span<double> z) {
-  const double largest = std::ranges::max(z);
-  double sum = 0;
-  for (double& value : z) sum += value = std::exp(value - largest);
-  for (double& value : z) value /= sum;
+/// A term that the model leaves out may overflow without harm, so it is not formed.
+std::vector<Index> used_terms(const Model& model) {
+  const Index width = 1 + std::ssize(model.terms);
+  std::vector<Index> used = sequence(width - 1);
+  std::erase_if(used, [&](Index j) {
+    for (Index k = 0; k < model.outputs(); ++k) {
+      if (model.coefficients[k * width + 1 + j] != 0) return false;
+    }
+    return true;
+  });
+  return used;
 }
+
+/// The model on the rows of x that `target` gives a weight, on the CPU back end.
+struct AppliedModel {
+  AppliedModel(const Model& model, const MatrixView& x, const Target& target)
+      : scope(*cpu, threads_for_size(model, x)),
+        partition(make_partition(target, NoValidation{}, 0)),
+        placement(*cpu, x, x),
+        used(used_terms(model)),
+        matrix(DesignMatrix(*cpu, placement, model.terms, partition, target).with_terms(used)),
+        outputs(traits_of(model.family).is_softmax ? model.outputs() : 1),
+        predictor(matrix, std::ssize(used), model.family, outputs) {
+    reserve_blas_buffers(cpu->tuning().workers);
+    std::vector<double> kept;
+    for (Index k = 0; k < model.outputs(); ++k) {
+      const double* beta = &model.coefficients[k * (1 + model.terms.size())];
+      kept.push_back(beta[0]);
+      // An empty product is 1.
+      for (size_t j = 0; j < model.terms.size(); ++j)
+        kept.back() += model.terms[j].empty() ? beta[1 + j] : 0;
+      for (const Index j : used) kept.push_back(beta[1 + j]);
+    }
+    std::vector<const double*> models;
+    for (Index k = 0; k < model.outputs(); k += outputs)
+      models.push_back(&kept[k * (1 + used.size())]);
+    columns = predictor.upload(models);
+  }
+
+  std::unique_ptr<Backend> cpu = make_cpu_backend();
+  BackendScope scope;
+  Partition partition;
+  Placement placement;
+  std::vector<Index> used;
+  DesignMatrix matrix;
+  /// Of one target.
+  Index outputs;
+  Predictor predictor;
+  Matrices columns;
+};
 
 /// The values of one target on some rows, or their numbers among the model's classes.
 std::vector<double> read_target(const Model& model, const MatrixView& y, Index target,
@@ -111,7 +121,6 @@ std::vector<double> read_target(const Model& model, const MatrixView& y, Index t
 }
 
 double score_predictors(Backend& cpu, Metric metric, Mat z, Truth truth) {
-  take_log_probabilities(cpu, z, z.cols);
   if (metric == Metric::auc) return average_areas(cpu, z, z.cols, truth).front();
   if (metric != Metric::r2) return average_losses(cpu, metric, z, z.cols, truth).front().mean;
   Average spread;
@@ -124,18 +133,12 @@ double score_predictors(Backend& cpu, Metric metric, Mat z, Truth truth) {
 
 std::vector<double> Model::predict(const MatrixView& x) const {
   const detail::OnHost own = detail::check_model(*this, x);
-  const Index width = outputs();
-  const bool is_softmax = detail::traits_of(family).is_softmax;
-  std::vector<double> predictions(x.rows() * width);
-  detail::for_each_predictor(
-      *this, own.view(), x.rows(), [](Index i) { return i; },
-      [&](Index i, Index output, double z) {
-        predictions[i * width + output] =
-            is_softmax ? z : detail::with_family(family, [&](auto one) { return one.mean(z); });
-      });
-  for (Index i = 0; i < x.rows() && is_softmax; ++i) {
-    detail::softmax_in_place(std::span(predictions).subspan(i * width, width));
-  }
+  std::vector<double> predictions(x.rows() * outputs());
+  const double zero = 0;
+  const detail::Target none({&zero, x.rows(), 1, 0, 0}, {});
+  detail::AppliedModel applied(*this, own.view(), none);
+  applied.predictor.predict(applied.columns.view(), {0, x.rows()}, applied.partition.order,
+                            predictions.data(), outputs());
   return predictions;
 }
 
@@ -151,30 +154,18 @@ std::vector<double> Model::score(const Dataset& data, Metric metric) const {
                                  data.y().columns(), targets, targets > 1 ? "s" : ""));
   }
   // Read as amounts, since these rows need not have every class.
-  std::vector<std::string> no_warnings;
-  const detail::Target given(y.view(), given_weights.view(), detail::kFamilyOfAmounts, no_warnings);
-  std::vector<Index> rows;
-  std::vector<double> weights;
-  for (Index row = 0; row < given.rows(); ++row) {
-    if (given.weight(row) == 0) continue;
-    rows.push_back(row);
-    weights.push_back(given.weight(row));
-  }
-
-  const Index n = std::ssize(rows);
-  std::vector<double> z(n * outputs());
-  detail::for_each_predictor(
-      *this, x.view(), n, [&](Index i) { return rows[i]; },
-      [&](Index i, Index output, double value) { z[i + output * n] = value; });
-
-  const auto cpu = detail::make_cpu_backend();
-  const detail::BackendScope scope(*cpu, detail::threads_for());
-  const Index width = outputs() / targets;
+  const detail::Target given(y.view(), given_weights.view());
+  detail::AppliedModel applied(*this, x.view(), given);
+  const Index rows = applied.matrix.rows();
+  const detail::Matrices z(*applied.cpu, rows, outputs());
+  applied.predictor.project(applied.columns.view(), {0, rows}, z.view());
   std::vector<double> scores;
   for (Index target = 0; target < targets; ++target) {
-    const std::vector<double> values = detail::read_target(*this, y.view(), target, rows);
-    scores.push_back(detail::score_predictors(*cpu, metric, {&z[target * n], n, width, n},
-                                              {family, values.data(), weights.data()}));
+    const std::vector<double> values =
+        detail::read_target(*this, y.view(), target, applied.partition.order);
+    scores.push_back(detail::score_predictors(*applied.cpu, metric,
+                                              z.view().columns(target, applied.outputs),
+                                              {family, values.data(), applied.matrix.weights()}));
   }
   return scores;
 }

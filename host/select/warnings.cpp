@@ -49,7 +49,7 @@ std::vector<bool> trains_on_one_value(const Problem& problem, Index target) {
   // Each split's value and that value negated, or infinities if it has several.
   std::vector<double> bounds(2 * partition.splits.size(), -kInfinity);
   for (Index k = 0; k < problem.splits(); ++k) {
-    const Split rows = partition.in_rows(partition.splits[k]);
+    const Split rows = partition.rows_of(k);
     if (rows.training_rows() == 0) continue;
     const double first = y.value(partition.order[rows.training_row(0)], target);
     const bool varies =

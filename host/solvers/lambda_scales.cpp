@@ -36,9 +36,8 @@ std::vector<double> measure_maxima(const Design& design, const GridPath& path,
   const Index targets = design.problem().target().targets();
   std::vector<double> maxima;
   if (targets > 1 && path.penalty.unpenalised_terms().empty()) {
-    for (Index first = 0; first < targets; first += batch_targets) {
-      add_maxima_from_products(design, path,
-                               {design, first, std::min(batch_targets, targets - first)}, maxima);
+    for (const auto& [first, count] : in_batches(targets, batch_targets)) {
+      add_maxima_from_products(design, path, {design, first, count}, maxima);
     }
     return maxima;
   }
@@ -65,7 +64,7 @@ LambdaScales measure_scales(const Design& design, const GridPath& path, Index ba
   const Problem& problem = design.problem();
   LambdaScales scales{.curvatures = ridge_curvatures(design, path)};
   if (!path.penalty.selects_terms()) return scales;
-  scales.is_wide = !problem.source.has_distinct_rows(path.terms + 1, problem.collective);
+  scales.is_wide = !problem.matrix.has_distinct_rows(path.terms + 1, problem.collective);
   for (const double largest : measure_maxima(design, path, batch_targets)) {
     scales.largest_lambda_max = std::max(scales.largest_lambda_max, largest);
     if (largest > 0 && (scales.smallest_lambda_max == 0 || largest < scales.smallest_lambda_max)) {

@@ -88,7 +88,7 @@ LeftOutRidge::LeftOutRidge(const Problem& problem, GridSolver& solver,
                            std::span<const GridPath> grid)
     : problem_(problem), full_fit_(solver.design().scalings().back()) {
   const PhaseScope phase(problem.tracker, "leverages");
-  diagonals_ = Matrices(problem.backend, problem.source.rows(), count_points(grid));
+  diagonals_ = Matrices(problem.backend, problem.matrix.rows(), count_points(grid));
   for (const GridPath& whole : grid) {
     for (GridPath& path : whole.split_at_zero()) {
       Part& part = parts_.emplace_back(Part{std::move(path)});
@@ -115,18 +115,16 @@ void LeftOutRidge::prepare_primal(Part& part) {
                          }));
 
   // h / w = the sum over directions of (x . v)^2 / (d + lambda)
-  const Index tile_rows = problem_.source.tile_rows(problem_.all_rows(), 2 * size);
-  const Matrices scratch(backend, aligned(size), tile_rows, backend.tuning().workers);
-  TileStream stream(problem_.source, stretched.coordinates);
-  stream.for_each(problem_.all_rows(), tile_rows, [&](const Tile& tile, int worker) {
-    const Index rows = tile.values.cols;
-    const Mat along = scratch[worker].block(0, 0, size, rows);
-    backend.multiply(Op::transposed, directions.vectors.all(), Op::plain, {tile.values}, 0,
-                     {along});
-    backend.launch(SquareEntries{along, along}, rows, size);
+  const Index block_rows = problem_.matrix.block_rows(problem_.all_rows(), 2 * size);
+  const Matrices scratch(backend, block_rows, size, backend.tuning().workers);
+  const auto x = problem_.matrix.scaled(stretched.coordinates);
+  x->for_each_block(problem_.all_rows(), block_rows, [&](RowBlock block) {
+    const Mat along = scratch[block.worker].top(block.rows);
+    x->multiply(block, directions.vectors.view(), along);
+    backend.launch(SquareEntries{along, along}, size, block.rows);
     backend.multiply(
-        Op::transposed, {along}, Op::plain, filters.all(), 0,
-        {columns_of(part, diagonals_).block(tile.first_row, 0, rows, part.path.points)});
+        Op::plain, {along}, Op::plain, filters.all(), 0,
+        {columns_of(part, diagonals_).block(block.first, 0, block.rows, part.path.points)});
   });
 }
 
@@ -150,12 +148,12 @@ bool LeftOutRidge::take_spectrum(Part& part,
 void LeftOutRidge::factor_rows(Part& part) const {
   Backend& backend = problem_.backend;
   const StretchedScaling stretched(full_fit_, part.path, problem_.options.intercept);
-  const Index n = problem_.source.rows();
+  const Index n = problem_.matrix.rows();
   const Matrices factor(backend, n, n);
   {
     const Matrices z(backend, stretched.coordinates.size(), n);
-    TileStream(problem_.source, stretched.coordinates).gather(0, z.view());
-    backend.launch(WeighRows<double>{z.view(), problem_.source.weights(), z.view()}, n,
+    problem_.matrix.scaled(stretched.coordinates)->gather(0, z.view());
+    backend.launch(WeighRows<double>{z.view(), problem_.matrix.weights(), z.view()}, n,
                    z.view().rows);
     factor_upright(backend, z.view(), factor.view());
   }
@@ -173,7 +171,7 @@ void LeftOutRidge::factor_rows(Part& part) const {
 void LeftOutRidge::prepare_dual(Part& part, const std::shared_ptr<const SplitKernels>& kernels) {
   if (!kernels || !take_spectrum(part, kernels)) factor_rows(part);
   Backend& backend = problem_.backend;
-  const Index n = problem_.source.rows();
+  const Index n = problem_.matrix.rows();
   const Matrices squares(backend, n, n);
   const Matrices filters(backend, n, part.path.points, part.filters);
   backend.launch(SquareEntries{part.vectors, squares.view()}, n, n);
@@ -182,9 +180,8 @@ void LeftOutRidge::prepare_dual(Part& part, const std::shared_ptr<const SplitKer
 
   std::vector<double> is_penalised(n);
   for (Index j = 0; j < n; ++j) is_penalised[j] = part.filters[j] > 0 ? 1 : 0;
-  part.shares = Matrices(backend, n, 1);
-  backend.multiply(Op::plain, squares.all(), Op::plain, Matrices(backend, n, 1, is_penalised).all(),
-                   0, part.shares.all());
+  part.shares = product(backend, Op::plain, squares.all(), Op::plain,
+                        Matrices(backend, n, 1, is_penalised).all());
 }
 
 void LeftOutRidge::fit_primal(const Part& part, Index target, const Fits& fits, Mat out) const {
@@ -207,13 +204,8 @@ void LeftOutRidge::fit_primal(const Part& part, Index target, const Fits& fits, 
     columns.insert(columns.end(), {static_cast<double>(constant), -1.0});
   }
   const Matrices models(backend, coordinates.size(), path.points, columns);
-  const DesignMatrix source = problem_.source.with_target(target);
-  TileStream(source, coordinates)
-      .for_each(problem_.all_rows(), source.tile_rows(problem_.all_rows(), coordinates.size()),
-                [&](const Tile& tile, int /*worker*/) {
-                  backend.multiply(Op::transposed, {tile.values}, Op::plain, models.all(), 0,
-                                   {out.block(tile.first_row, 0, tile.values.cols, out.cols)});
-                });
+  const DesignMatrix x = problem_.matrix.with_target(target);
+  x.multiply(*x.scaled(coordinates), problem_.all_rows(), models.view(), out);
 }
 
 void LeftOutRidge::fit_dual(const Part& part, Index target, Mat out) const {
@@ -228,9 +220,8 @@ void LeftOutRidge::fit_dual(const Part& part, Index target, Mat out) const {
     weighed.push_back(std::sqrt(y.weight(row)) * (centre - y.value(row, target)));
   }
   const Matrices rhs(backend, n, 1, weighed);
-  const Matrices along(backend, n, 1);
-  backend.multiply(Op::transposed, {part.vectors}, Op::plain, rhs.all(), 0, along.all());
-  const std::vector<double> projections = along.download();
+  const auto projections =
+      product(backend, Op::transposed, {part.vectors}, Op::plain, rhs.all()).download();
   std::vector<double> filtered = part.filters;
   for (Index k = 0; k < std::ssize(filtered); ++k) filtered[k] *= projections[k % n];
   backend.multiply(Op::plain, {part.vectors}, Op::plain,
@@ -243,7 +234,7 @@ Matrices LeftOutRidge::residuals(Index target, const Fits& fits) const {
     const Mat out = columns_of(part, all);
     is_dual(part.path) ? fit_dual(part, target, out) : fit_primal(part, target, fits, out);
     problem_.backend.launch(LeaveRowsOut{out, columns_of(part, diagonals_),
-                                         problem_.source.weights(), part.shares.data()},
+                                         problem_.matrix.weights(), part.shares.data()},
                             out.cols, out.rows);
   }
   return all;

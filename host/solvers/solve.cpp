@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "host/base/memory.hpp"
 #include "host/solvers/core/saved_models.hpp"
 #include "host/solvers/iterative/null_fit.hpp"
 #include "host/solvers/iterative/path_solver.hpp"

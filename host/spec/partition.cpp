@@ -200,7 +200,7 @@ Partition partition_by(const ListedSplits& listed, const Target& target, Shuffle
 std::vector<Index> Partition::folds(Index rows) const {
   std::vector<Index> fold(rows, kAlwaysTrains);
   for (Index k = 0; k < full_fit(); ++k) {
-    const Split split = in_rows(splits[k]);
+    const Split split = rows_of(k);
     for (Index i = split.test_begin; i < split.test_end; ++i) fold[order[i]] = k;
   }
   return fold;

@@ -9,7 +9,7 @@
 
 #include "glmsweep/options.hpp"
 #include "host/spec/target.hpp"
-#include "kernels/ops/core/split.hpp"
+#include "kernels/ops/core/replicate.hpp"
 
 namespace glmsweep::detail {
 
@@ -30,7 +30,8 @@ struct Partition {
   const Partition& of_all_ranks() const { return whole ? *whole : *this; }
   Index segments() const { return std::ssize(bounds) - 1; }
   Index full_fit() const { return std::ssize(splits) - 1; }
-  Split in_rows(Split split) const {
+  Split rows_of(Index number) const {
+    const Split split = splits[number];
     return {bounds[split.test_begin], bounds[split.test_end], bounds[split.end]};
   }
   /// For each of the data's rows, the split that holds it out, or -1.
@@ -39,7 +40,7 @@ struct Partition {
   /// Whether test(row) holds for one of the data's rows that train this split. Stops at the first.
   template <class Test>
   bool any_training_row(Index split, Test test) const {
-    const Split rows = in_rows(splits[split]);
+    const Split rows = rows_of(split);
     return std::any_of(order.begin(), order.begin() + rows.test_begin, test) ||
            std::any_of(order.begin() + rows.test_end, order.begin() + rows.end, test);
   }

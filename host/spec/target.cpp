@@ -11,11 +11,15 @@
 
 namespace glmsweep::detail {
 
-Target::Target(const MatrixView& y, const MatrixView& weights, std::optional<Family> family,
-               std::vector<std::string>& warnings)
-    : y_(y), weights_(weights), family_(family.value_or(kFamilyOfAmounts)) {
+Target::Target(const MatrixView& y, const MatrixView& weights) : y_(y), weights_(weights) {
   check_finite(y_, "y");
   if (weights_.rows() > 0) check_weights();
+}
+
+Target::Target(const MatrixView& y, const MatrixView& weights, std::optional<Family> family,
+               std::vector<std::string>& warnings)
+    : Target(y, weights) {
+  if (family) family_ = *family;
 
   if (!family && targets() == 1) infer_family(warnings);
   if (targets() > 1 && !traits().takes_several_targets) {

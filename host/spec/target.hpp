@@ -19,6 +19,8 @@ class Target {
   Target(const MatrixView& y, const MatrixView& weights, std::optional<Family> family,
          std::vector<std::string>& warnings);
 
+  /// Takes y as amounts, whatever values it has.
+  Target(const MatrixView& y, const MatrixView& weights);
   /// The same family, classes and scale of weights for one rank's rows, which start at `first_row`.
   /// It must not outlive this.
   Target share(const Dataset& rows, Index first_row) const;
@@ -61,7 +63,7 @@ class Target {
   bool has_unused_rows_ = false;
   const Target* whole_ = nullptr;
   Index first_row_ = 0;
-  Family family_;
+  Family family_ = kFamilyOfAmounts;
   std::vector<double> classes_;
 };
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "host/base/memory_meter.hpp"
+#include "host/base/memory.hpp"
 #include "kernels/cuda/check.hpp"
 
 namespace glmsweep::detail::gpu {

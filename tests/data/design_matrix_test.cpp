@@ -31,12 +31,29 @@ TEST_P(Tiles, CoverARangeInThePartitionsOrderWithOrWithoutTheCache) {
     const std::vector entries{a, b, a * a, (a * b - 0.25) * 2, b * b, 1.0, y(row, 0)};
     std::ranges::copy(entries, &expected(0, i));
   }
-  for (const auto extra : {TileExtra::none, TileExtra::cache}) {
+  for (const bool is_cached : {false, true}) {
+    const auto scaled = source.scaled(coordinates);
+    if (is_cached) scaled->cache(Precision::float64);
     HostMatrix seen{coordinates.size(), 101};
-    TileStream(source, coordinates, extra).for_each(range, 8, [&](const Tile& tile, int) {
-      std::ranges::copy(fetch(tile.values).values, &seen(0, tile.first_row));
+    scaled->for_each_block(range, 8, [&](RowBlock block) {
+      std::ranges::copy(fetch(scaled->dense(block)).values, &seen(0, block.first));
     });
     EXPECT_LT(distance(seen, expected), 1e-15);
+
+    const HostMatrix w = random(coordinates.size(), 3);
+    const Mat z = place({HostMatrix{101, 3}})[0];
+    source.multiply(*scaled, range, place({w})[0], z.block(range.begin, 0, range.size(), 3));
+    EXPECT_LT(distance(fetch(z), expected.transposed() * w), 1e-14);
+
+    const HostMatrix r = random(101, 3);
+    const Mat on_device = place({r})[0];
+    const Mat g = place({HostMatrix{coordinates.size(), 3}})[0];
+    const auto add = [&](RowBlock block) {
+      scaled->multiply_transposed(block, Op::plain, on_device.block(block.first, 0, block.rows, 3),
+                                  1, g);
+    };
+    scaled->for_each_block(range, 8, add, Precision::float64, Sharing::calls);
+    EXPECT_LT(distance(fetch(g), expected * r), 1e-13);
   }
 }
 

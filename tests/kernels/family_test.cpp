@@ -22,13 +22,17 @@ TEST_P(Pointwise, BinomialResidualsAndLossesAreAccurateFarIntoTheTails) {
     y(i, 0) = (z(i, 0) > 0) == (i < kChunkRows || i % 3 > 0) ? 1 : 0;
     weight(i, 0) = 1 + static_cast<double>(i % 4);
   }
-  const Buffer<Index> split_of(backend(), std::vector<Index>{0});
-  const Buffer<Split> splits(backend(), std::vector{split});
-  const Predictions<double> all{
-      Family::binomial,   place({z})[0],           place({HostMatrix{1, 1}})[0],
-      split_of.data(),    splits.data(),           0,
-      place({y})[0].data, place({weight})[0].data, 0,
-      kChunkRows};
+  const Buffer<Index> replicate_of(backend(), std::vector<Index>{0});
+  const Buffer<Replicate> replicates(
+      backend(), std::vector<Replicate>{{split, place({y})[0].data, place({weight})[0].data}});
+  const Predictions<double> all{Family::binomial,
+                                place({z})[0],
+                                place({HostMatrix{1, 1}})[0],
+                                replicate_of.data(),
+                                replicates.data(),
+                                0,
+                                0,
+                                kChunkRows};
   const Mats sums = place(std::vector(kChunks, HostMatrix{kLossEntries + 1, 1}));
   backend().launch(Residuals<double>{all, sums}, all.items(), all.chunk_width());
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "host/base/host_limits.hpp"
-#include "host/base/memory_meter.hpp"
+#include "host/base/memory.hpp"
 #include "host/base/views.hpp"
 
 namespace glmsweep::io {

@@ -36,8 +36,8 @@ std::vector<double> share_classes(const Problem& problem, std::span<const Scalin
 }  // namespace
 
 Design::Design(const Problem& problem, Index terms, std::optional<Precision> grams)
-    : source_(problem.source),
-      problem_(problem.on(source_)),
+    : matrix_(problem.matrix),
+      problem_(problem.on(matrix_)),
       moments_(measure_moments(problem_, terms, grams)),
       scalings_(scale_splits(problem_, moments_)),
       outlying_(find_outlying_terms(problem_, scalings_.back())) {
@@ -46,8 +46,8 @@ Design::Design(const Problem& problem, Index terms, std::optional<Precision> gra
 }
 
 Design::Design(const Design& other, Index target)
-    : source_(other.source_.with_target(target)),
-      problem_(other.problem_.on(source_)),
+    : matrix_(other.matrix_.with_target(target)),
+      problem_(other.problem_.on(matrix_)),
       moments_{other.moments_.scale, other.moments_.segments, {}},
       scalings_(other.scalings_),
       outlying_(other.outlying_) {
@@ -67,8 +67,8 @@ Design::Design(const Design& other, Index target)
 }
 
 Design Design::with_terms(std::span<const Index> kept) const {
-  const DesignMatrix source = source_.with_terms(kept);
-  return {problem_.on(source), std::ssize(kept)};
+  const DesignMatrix matrix = matrix_.with_terms(kept);
+  return {problem_.on(matrix), std::ssize(kept)};
 }
 
 void check_target_range(double sd) {

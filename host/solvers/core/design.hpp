@@ -31,7 +31,7 @@ class Design {
  private:
   Design(const Design& other, Index target);
 
-  DesignMatrix source_;
+  DesignMatrix matrix_;
   Problem problem_;
   Moments moments_;
   std::vector<Scaling> scalings_;

@@ -2,22 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-
-#include "host/base/memory.hpp"
-#include "host/solvers/core/gram_sums.hpp"
 
 namespace glmsweep::detail {
 namespace {
 
 /// The median of a few of the segment's rows.
-std::vector<double> choose_pivot(const Problem& problem, const TileStream& raw, Index s,
+std::vector<double> choose_pivot(const Problem& problem, const ScaledMatrix& raw, Index s,
                                  Index size) {
   constexpr Index kSample = 15;
   constexpr Index kEntriesPerJob = 256;
-  const RowSample sample = problem.sample(raw, s, s + 1, kSample);
+  const RowSample sample = problem.sample(raw, size, s, s + 1, kSample);
   if (!std::ranges::all_of(sample.values, [](double value) { return std::isfinite(value); })) {
-    problem.source.refuse_non_finite(problem.collective);
+    problem.matrix.refuse_non_finite(problem.collective);
   }
   std::vector<double> pivot(size);
   run_jobs(problem.backend, ceil_div(size, kEntriesPerJob), [&](Index job) {
@@ -50,48 +46,49 @@ void read_summaries(const Problem& problem, Mats parts, Segment& segment) {
     segment.mean[j] = sums[j] / segment.weight;
     segment.variance[j] = std::max(squares[j] / segment.weight - square(segment.mean[j]), 0.0);
     segment.reach[j] = std::max(highest[j], -lowest[j]);
-    if (!std::isfinite(segment.mean[j])) problem.source.refuse_non_finite(problem.collective);
+    if (!std::isfinite(segment.mean[j])) problem.matrix.refuse_non_finite(problem.collective);
   }
 }
 
 /// The segments take turns in each of `windows` parts of x.
 void measure_together(const Problem& problem, std::span<const Index> segments, Index windows,
                       Moments& moments) {
-  constexpr Index kChunkRows = 256;
   Backend& backend = problem.backend;
   const Index size = moments.size();
   const Index count = std::ssize(segments);
   const Index workers = backend.tuning().workers;
-  std::vector<TileStream> streams;
-  Index tile_rows = 1;
+  std::vector<std::unique_ptr<ScaledMatrix>> scaled;
+  Index block_rows = 1;
   for (const Index s : segments) {
-    streams.emplace_back(problem.source, moments.coordinates(s));
+    scaled.push_back(problem.matrix.scaled(moments.scaling(s)));
     const RowRange part{0, ceil_div(problem.segment(s).size(), windows)};
-    tile_rows = std::max(tile_rows, problem.source.tile_rows(part, size * count));
+    block_rows = std::max(block_rows, problem.matrix.block_rows(part, size * count));
   }
-  const Index chunks = ceil_div(tile_rows, kChunkRows);
+  const Index chunks = ceil_div(block_rows, kSummaryRows);
 
   Matrices summaries(backend, size, kSummaryColumns, count * workers * chunks);
   summaries.zero();
   std::optional<GramSums> gram;
   if (moments.grams.size() > 0)
-    gram.emplace(problem, size, tile_rows, count, moments.gram_precision);
+    gram.emplace(backend, size, block_rows, count, moments.gram_precision);
   for (Index turn = 0; turn < windows * count; ++turn) {
     const Index k = turn % count;
     const RowRange range =
-        problem.source.in_window(problem.segment(segments[k]), turn / count, windows);
-    streams[k].for_each(range, tile_rows, [&](const Tile& tile, int worker) {
-      const Index rows = tile.values.cols;
-      backend.launch(SummariseRows{tile.values, tile.weight, kChunkRows,
-                                   summaries.all().slice((k * workers + worker) * chunks, chunks)},
-                     ceil_div(rows, kChunkRows), size * kChunkRows);
+        problem.matrix.in_window(problem.segment(segments[k]), turn / count, windows);
+    scaled[k]->for_each_block(range, block_rows, [&](RowBlock block) {
+      const double* weights = problem.matrix.weights() + block.first;
+      scaled[k]->summarise(block, weights,
+                           summaries.all().slice((k * workers + block.worker) * chunks, chunks));
       if (gram)
-        gram->add(k, tile.values, problem.source.is_weighted() ? tile.weight : nullptr, worker);
+        scaled[k]->add_gram(block, problem.target().is_weighted() ? weights : nullptr, *gram, k);
     });
     if (windows > 1) problem.tracker.finish_models(0);
   }
   for (Index k = 0; k < count; ++k) {
-    if (gram) gram->finish(k, moments.grams[segments[k]]);
+    if (gram) {
+      gram->finish(k, moments.grams[segments[k]]);
+      problem.sum_over_ranks(moments.grams[segments[k]].data, size * size);
+    }
     read_summaries(problem, summaries.all().slice(k * workers * chunks, workers * chunks),
                    moments.segments[segments[k]]);
   }
@@ -104,11 +101,8 @@ void measure_segments(const Problem& problem, std::span<const Index> segments, M
   const Tuning& tuning = problem.backend.tuning();
   const Index size = moments.size();
   const Index each = tuning.workers * size * (moments.grams.size() > 0 ? size + 16 : 16);
-  const Index windows = problem.source.windows();
-  const Index most =
-      windows > 1 ? batch_size(4 * tuning.batch_bytes, each, std::ssize(segments)) : 1;
-  for (Index first = 0; first < std::ssize(segments); first += most) {
-    const auto some = segments.subspan(first, std::min(most, std::ssize(segments) - first));
+  const Index windows = problem.matrix.windows();
+  for (const auto some : in_batches(segments, windows > 1 ? 4 * tuning.batch_bytes : 0, each)) {
     measure_together(problem, some, windows, moments);
     finished.insert(finished.end(), some.begin(), some.end());
     problem.tracker.finish_models(0);
@@ -136,9 +130,9 @@ void measure_first_round(const Problem& problem, Moments& moments) {
   const auto key = [&](Index s) {
     const Index kind = 2 * moments.size() + (moments.gram_precision == Precision::float32 ? 1 : 0);
     return RecordKey{RecordKind::moments,
-                     {problem.partition.repeat, problem.source.column(), s, kind}};
+                     {problem.partition.repeat, problem.matrix.column(), s, kind}};
   };
-  const TileStream raw(problem.source, ColumnScaling(moments.size() - kTileExtras));
+  const auto raw = problem.matrix.scaled(ColumnScaling(moments.size() - kTileExtras));
   std::vector<Index> open;
   for (Index s = 0; s < std::ssize(moments.segments); ++s) {
     if (is_saved) {
@@ -146,7 +140,7 @@ void measure_first_round(const Problem& problem, Moments& moments) {
           key(s), [&](Archive& archive) { archive_segment(archive, problem.backend, moments, s); });
     }
     if (!moments.segments[s].pivot.empty()) continue;
-    moments.segments[s].pivot = choose_pivot(problem, raw, s, moments.size());
+    moments.segments[s].pivot = choose_pivot(problem, *raw, s, moments.size());
     open.push_back(s);
   }
   std::vector<Index> unsaved;
@@ -189,7 +183,7 @@ bool improve_scalings(Moments& moments) {
 
 }  // namespace
 
-ColumnScaling Moments::coordinates(Index segment) const {
+ColumnScaling Moments::scaling(Index segment) const {
   ColumnScaling coordinates(size() - kTileExtras);
   coordinates.centre = segments[segment].pivot;
   coordinates.scale = scale;
@@ -217,11 +211,9 @@ Moments measure_moments(const Problem& problem, Index terms, std::optional<Preci
   // Ordinary data takes one round. Rescaling and recentring can each add one.
   constexpr int kMaxRounds = 3;
   measure_first_round(problem, moments);
-  std::vector<Index> all(segments);
-  std::iota(all.begin(), all.end(), 0);
   for (int round = 1; round < kMaxRounds && improve_scalings(moments); ++round) {
     std::vector<Index> finished;
-    measure_segments(problem, all, moments, finished);
+    measure_segments(problem, sequence(segments), moments, finished);
   }
   return moments;
 }

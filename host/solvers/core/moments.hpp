@@ -26,7 +26,7 @@ struct Moments {
   Precision gram_precision = Precision::float64;
 
   Index size() const { return std::ssize(scale); }
-  ColumnScaling coordinates(Index segment) const;
+  ColumnScaling scaling(Index segment) const;
 };
 
 /// Whether the device can hold the Gram matrices of this many terms.

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "host/base/memory.hpp"
-
 namespace glmsweep::detail {
 
 namespace {
@@ -15,8 +13,8 @@ std::vector<OutlyingTerm> measure_typical_rows(const Problem& problem, const Sca
                                                Index rows) {
   const ColumnScaling raw(std::ssize(full_fit.sd) - kTileExtras);
   constexpr Index kMinForSpread = 3;
-  const RowSample sample =
-      problem.sample(TileStream(problem.source, raw), 0, problem.partition.segments(), rows);
+  const RowSample sample = problem.sample(*problem.matrix.scaled(raw), raw.size(), 0,
+                                          problem.partition.segments(), rows);
   std::vector<double> centre(raw.terms(), 0);
   if (problem.options.intercept) {
     for (Index j = 0; j < raw.terms(); ++j) centre[j] = median(sample.entries(j));

@@ -1,33 +1,50 @@
-// What every solver is given, and where it puts its models.
+// What every solver is given.
 #pragma once
 
-#include <span>
-#include <vector>
-
-#include "host/base/huge_pages.hpp"
 #include "host/data/design_matrix.hpp"
+#include "host/solvers/core/fits.hpp"
 #include "host/solvers/core/progress_tracker.hpp"
-#include "host/spec/grid.hpp"
 
 namespace glmsweep::detail {
+
+/// A few rows on the host, for statistics that outliers must not move.
+struct RowSample {
+  /// The entries of a row, and then the rows one after another.
+  Index size;
+  std::vector<double> values;
+
+  std::vector<double> entries(Index j) const {
+    std::vector<double> column;
+    column.reserve(values.size() / size);
+    for (Index at = j; at < std::ssize(values); at += size) column.push_back(values[at]);
+    return column;
+  }
+};
+
+/// The upper of the two middle values, if their count is even. There must be some.
+inline double median(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
 
 struct Problem {
   Backend& backend;
   /// The ranks among which the rows are divided.
   Collective& collective;
-  const DesignMatrix& source;
+  const DesignMatrix& matrix;
   const Partition& partition;
   const Options& options;
   ProgressTracker& tracker;
   Checkpoint& checkpoint;
 
   /// The rows of all ranks, and the most on one. A choice that all ranks must make alike may depend
-  /// on these, but not on source.rows().
+  /// on these, but not on matrix.rows().
   Index rows() const { return std::ssize(partition.of_all_ranks().order); }
   Index max_rows() const { return partition.whole ? partition.max_rows : rows(); }
   /// With the fit to all rows.
   Index splits() const { return std::ssize(partition.splits); }
-  const Target& target() const { return source.target(); }
+  const Target& target() const { return matrix.target(); }
   const FamilyTraits& traits() const { return target().traits(); }
   Index outputs() const { return target().outputs(); }
   double tolerance() const { return options.tolerance_in_use(); }
@@ -35,10 +52,14 @@ struct Problem {
     return {backend, collective, other, partition, options, tracker, checkpoint};
   }
   Problem on(const Partition& other) const {
-    return {backend, collective, source, other, options, tracker, checkpoint};
+    return {backend, collective, matrix, other, options, tracker, checkpoint};
+  }
+  /// Replicate k is split k, with the matrix's own target and weights.
+  Replicate replicate(Index k) const {
+    return {partition.rows_of(k), matrix.target_values(), matrix.weights()};
   }
   RowRange segment(Index s) const { return {partition.bounds[s], partition.bounds[s + 1]}; }
-  RowRange all_rows() const { return {0, source.rows()}; }
+  RowRange all_rows() const { return {0, matrix.rows()}; }
 
   /// For values in the back end's memory. A GPU's go through the host.
   void sum_over_ranks(double* values, Index count) const {
@@ -46,111 +67,22 @@ struct Problem {
     const PhaseScope phase(tracker, "ranks");
     if (backend.tuning().reads_host_memory)
       return collective.sum({values, static_cast<size_t>(count)});
-    std::vector<double> copy(count);
-    backend.download(copy.data(), values, count * Index{sizeof(double)});
+    std::vector<double> copy = to_host(backend, values, count);
     collective.sum(copy);
     backend.upload(values, copy.data(), count * Index{sizeof(double)});
   }
 
-  /// About `most` evenly spaced rows of some consecutive segments, from all ranks.
-  RowSample sample(const TileStream& stream, Index first, Index end, Index most) const {
+  /// About `wanted` evenly spaced rows of some consecutive segments, from all ranks. `x` has `size`
+  /// columns.
+  RowSample sample(const ScaledMatrix& x, Index size, Index first, Index end, Index wanted) const {
     const std::vector<Index>& whole = partition.of_all_ranks().bounds;
     const RowRange own{partition.bounds[first], partition.bounds[end]};
-    RowSample rows = stream.sample(own, ceil_div(most * own.size(), whole[end] - whole[first]));
-    rows.values = collective.all_gather(std::move(rows.values));
-    return rows;
+    const Index count =
+        std::min(own.size(), ceil_div(wanted * own.size(), whole[end] - whole[first]));
+    const Matrices rows(backend, size, count);
+    x.gather(own.begin, rows.view(), own.size() / std::max<Index>(count, 1));
+    return {size, collective.all_gather(rows.download())};
   }
 };
-
-/// One model of a path: `point` counts from the path's start.
-struct ModelId {
-  Index split;
-  Index point;
-};
-
-/// How far a model has come, for checkpoints. These numbers are in their files.
-enum class Stage : char { open = 0, scored = 1, formed = 2 };
-
-struct Fit {
-  double kkt = kInfinity;
-  /// Mean squared error or mean log-loss.
-  double train_score = 0;
-  double test_score = 0;
-  /// The second condition of convergence; see kernels/ops/core/settling.hpp. Direct solves meet it.
-  bool is_settled = true;
-  /// These three only at lambda 0.
-  bool is_separated = false;
-  bool is_rank_deficient = false;
-  /// Some direction is determined by the rows, but too weakly for an iterative solve to follow.
-  bool is_nearly_collinear = false;
-  Stage stage = Stage::open;
-  bool is_saved = false;
-  /// Its coefficients that are not 0, if they were not formed; see SolvedBatch.
-  Index unformed = 0;
-
-  bool is_solved(double tolerance) const { return kkt <= tolerance && is_settled; }
-};
-
-/// Every model of the grid, for one target on one partition.
-struct Fits {
-  Fits(Index split_count, Index point_count, Index output_count, Index terms,
-       bool has_coefficients = true)
-      : points(point_count), outputs(output_count), width(1 + terms), fits(split_count * points) {
-    if (has_coefficients) hold_coefficients();
-  }
-
-  /// Those that were not yet held are 0.
-  void hold_coefficients() {
-    if (!coefficients.empty()) return;
-    coefficients.reserve(fits.size() * size());
-    prefer_huge_pages(coefficients.data(), coefficients.capacity() * sizeof(double));
-    coefficients.resize(fits.size() * size());
-  }
-
-  Index points;
-  Index outputs;
-  Index width;
-  /// [splits, points], the fit to all rows last.
-  std::vector<Fit> fits;
-  /// [splits, points, outputs, 1 + terms] in the data's units, intercept first.
-  std::vector<double> coefficients;
-
-  /// The coefficients of one model.
-  Index size() const { return outputs * width; }
-  Fit& fit(const GridPath& path, ModelId id) { return fits[index(path, id)]; }
-  const Fit& fit(const GridPath& path, ModelId id) const { return fits[index(path, id)]; }
-  std::span<double> beta(const GridPath& path, ModelId id, Index output = 0) {
-    return {&coefficients[index(path, id) * size() + output * width], size_t(1 + path.terms)};
-  }
-  std::span<const double> beta(const GridPath& path, ModelId id, Index output = 0) const {
-    return {&coefficients[index(path, id) * size() + output * width], size_t(1 + path.terms)};
-  }
-
- private:
-  Index index(const GridPath& path, ModelId id) const {
-    return id.split * points + path.first_point + id.point;
-  }
-};
-
-/// Between a model on all of a path's terms, and the same model on the `kept` ones. Scattering
-/// leaves the other terms as they are.
-inline void gather_terms(const Fits& all, const GridPath& path, ModelId id,
-                         std::span<const Index> kept, Fits& few, const GridPath& small_path) {
-  for (Index k = 0; k < all.outputs; ++k) {
-    const std::span<const double> from = all.beta(path, id, k);
-    const std::span<double> to = few.beta(small_path, id, k);
-    to[0] = from[0];
-    for (Index j = 0; j < std::ssize(kept); ++j) to[1 + j] = from[1 + kept[j]];
-  }
-}
-inline void scatter_terms(const Fits& few, const GridPath& small_path, ModelId id,
-                          std::span<const Index> kept, Fits& all, const GridPath& path) {
-  for (Index k = 0; k < all.outputs; ++k) {
-    const std::span<const double> from = few.beta(small_path, id, k);
-    const std::span<double> to = all.beta(path, id, k);
-    to[0] = from[0];
-    for (Index j = 0; j < std::ssize(kept); ++j) to[1 + kept[j]] = from[1 + j];
-  }
-}
 
 }  // namespace glmsweep::detail

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/base/memory.hpp"
-
 namespace glmsweep::detail {
 namespace {
 
@@ -39,20 +37,20 @@ void factor_segment(const Problem& problem, const ColumnScaling& coordinates, Ro
   Backend& backend = problem.backend;
   const Index size = coordinates.size();
   const Index workers = backend.tuning().workers;
-  const Index tile_rows = problem.source.tile_rows(range, 3 * size);
+  const Index block_rows = problem.matrix.block_rows(range, 3 * size);
   // Several rows a column between reductions keep the cost of the carried factor small.
-  const Index room = std::max(tile_rows, batch_size(backend.tuning().batch_bytes / workers, size,
-                                                    std::min(4 * size, range.size())));
+  const Index room = std::max(block_rows, batch_size(backend.tuning().batch_bytes / workers, size,
+                                                     std::min(4 * size, range.size())));
   std::vector<RowStack> stacks;
   stacks.reserve(workers);
   for (Index worker = 0; worker < workers; ++worker) stacks.emplace_back(backend, size, room);
 
-  TileStream(problem.source, coordinates)
-      .for_each(range, tile_rows, [&](const Tile& tile, int worker) {
-        const Index rows = tile.values.cols;
-        backend.launch(WeighRows<double>{tile.values, tile.weight, stacks[worker].append(rows)},
-                       rows, size);
-      });
+  const auto x = problem.matrix.scaled(coordinates);
+  x->for_each_block(range, block_rows, [&](RowBlock block) {
+    backend.launch(WeighRows<double>{x->dense(block), problem.matrix.weights() + block.first,
+                                     stacks[block.worker].append(block.rows)},
+                   block.rows, size);
+  });
   const Matrices parts(backend, size, size, workers);
   backend.run_workers([&](int worker) { stacks[worker].reduce_to(parts[worker]); });
 
@@ -60,9 +58,7 @@ void factor_segment(const Problem& problem, const ColumnScaling& coordinates, Ro
   factor_rows(backend, {parts.data(), size, size * workers, size}, factor);
   if (problem.collective.ranks() == 1) return;
 
-  std::vector<double> everyone(size * size);
-  backend.download(everyone.data(), factor.data, size * size * Index{sizeof(double)});
-  everyone = problem.collective.all_gather(std::move(everyone));
+  const auto everyone = problem.collective.all_gather(to_host(backend, factor.data, size * size));
   const Matrices stacked(backend, size, std::ssize(everyone) / size, everyone);
   factor_rows(backend, stacked.view(), factor);
 }
@@ -98,7 +94,7 @@ void factor_upright(Backend& backend, Mat upright, Mat factor) {
 Matrices factor_segments(const Problem& problem, const Moments& moments) {
   Matrices factors(problem.backend, moments.size(), moments.size(), problem.partition.segments());
   for (Index s = 0; s < problem.partition.segments(); ++s) {
-    factor_segment(problem, moments.coordinates(s), problem.segment(s), factors[s]);
+    factor_segment(problem, moments.scaling(s), problem.segment(s), factors[s]);
     problem.tracker.finish_models(0);
   }
   problem.tracker.count_passes(1);

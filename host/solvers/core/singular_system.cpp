@@ -26,15 +26,13 @@ SingularSystem::SingularSystem(Backend& backend, Mat factor, Index terms, const 
   const Matrices z(backend, terms, 1);
   const Matrices u(backend, terms, terms);
   const Matrices vt(backend, terms, terms);
-  const Matrices projections(backend, terms, 1);
   const Buffer<double> values(backend, terms);
   backend.launch(Transpose{factor, r.view()}, terms, terms);
   backend.launch(Transpose{factor.block(factor.rows - 1, 0, 1, terms), z.view()}, 1, terms);
   backend.svd(r.view(), u.view(), values.data(), vt.view());
-  backend.multiply(Op::transposed, u.all(), Op::plain, z.all(), 0, projections.all());
   backend.launch(Transpose{vt.view(), vectors_.view()}, terms, terms);
 
-  projections_ = projections.download();
+  projections_ = product(backend, Op::transposed, u.all(), Op::plain, z.all()).download();
   spectrum_ = {values.download(), vectors_.download()};
   const double largest = spectrum_.values[0];
   for (Index k = 0; k < terms; ++k) {
@@ -53,10 +51,7 @@ std::vector<double> SingularSystem::solve(std::span<const double> lambdas) const
       filtered.push_back(sigma > 0 ? projections_[k] / (sigma + lambda / sigma) : 0);
     }
   }
-  const Matrices right(backend_, terms, std::ssize(lambdas), filtered);
-  const Matrices beta(backend_, terms, std::ssize(lambdas));
-  backend_.multiply(Op::plain, vectors_.all(), Op::plain, right.all(), 0, beta.all());
-  return beta.download();
+  return product(backend_, vectors_.view(), filtered);
 }
 
 }  // namespace glmsweep::detail

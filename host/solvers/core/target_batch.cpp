@@ -1,6 +1,5 @@
 #include "host/solvers/core/target_batch.hpp"
 
-#include "host/base/memory.hpp"
 #include "host/spec/terms.hpp"
 
 namespace glmsweep::detail {
@@ -22,8 +21,8 @@ TargetBatch::TargetBatch(const Design& design, Index first, Index count)
   placed_ = Buffer<double>(problem.backend, values_);
   placement_.emplace(problem.backend, MatrixView::row_major(values_.data(), target.rows(), count),
                      MatrixView::row_major(placed_.data(), target.rows(), count));
-  source_.emplace(problem.backend, *placement_, list_terms(count, 1), problem.partition, target);
-  const Problem of_targets = problem.on(*source_);
+  matrix_.emplace(problem.backend, *placement_, list_terms(count, 1), problem.partition, target);
+  const Problem of_targets = problem.on(*matrix_);
   own_moments_ = measure_moments(of_targets, count);
   own_scalings_ = scale_splits(of_targets, own_moments_);
   scalings_ = own_scalings_;
@@ -47,12 +46,12 @@ TargetScalars TargetBatch::scalars(Index split, Index k) const {
 }
 
 void TargetBatch::with_design(Index k, const std::function<void(const Design&)>& use) const {
-  if (source_) return use(design_.with_target(first_ + k));
+  if (matrix_) return use(design_.with_target(first_ + k));
   use(design_);
 }
 
 void TargetBatch::measure_products() {
-  if (!source_) return;
+  if (!matrix_) return;
   const Problem& problem = design_.problem();
   Backend& backend = problem.backend;
   const Index height = design_.moments().size();
@@ -65,28 +64,25 @@ void TargetBatch::measure_products() {
   constexpr Index kMinTileRows = 1024;
   const Index most =
       std::max(batch_size(backend.tuning().batch_bytes, height + width, kMinTileRows),
-               problem.source.tile_rows(problem.all_rows(), height + width));
-  const Index tile_rows = std::min(most, problem.source.rows());
-  const Matrices terms(backend, aligned(height), tile_rows);
-  const Matrices targets(backend, aligned(width), tile_rows);
+               problem.matrix.block_rows(problem.all_rows(), height + width));
+  const Index block_rows = std::min(most, problem.matrix.rows());
+  const Matrices targets(backend, aligned(width), block_rows);
   for (Index s = 0; s < problem.partition.segments(); ++s) {
-    const TileStream of_terms(problem.source, design_.moments().coordinates(s));
-    const TileStream of_targets(*source_, own_moments_.coordinates(s));
-    const RowRange range = problem.segment(s);
-    for (Index first = range.begin; first < range.end; first += tile_rows) {
-      const Index rows = std::min(tile_rows, range.end - first);
-      const Mat x = terms.view().block(0, 0, height, rows);
-      const Mat y = targets.view().block(0, 0, width, rows);
-      of_terms.gather(first, x);
-      of_targets.gather(first, y);
-      if (problem.source.is_weighted()) {
-        for (const Mat tile : {x, y}) {
-          backend.launch(WeighRows<double>{tile, problem.source.weights() + first, tile}, rows,
-                         tile.rows);
-        }
+    const auto x = problem.matrix.scaled(design_.moments().scaling(s));
+    const auto y = matrix_->scaled(own_moments_.scaling(s));
+    const auto add = [&](RowBlock block) {
+      const Mat own = targets.view().block(0, 0, width, block.rows);
+      y->gather(block.first, own);
+      // Each launch multiplies by the root of the weights.
+      for (int k = 0; k < 2 && problem.target().is_weighted(); ++k) {
+        backend.launch(WeighRows<double>{own, problem.matrix.weights() + block.first, own},
+                       block.rows, width);
       }
-      backend.multiply(Op::plain, {x}, Op::transposed, {y}, 1, {products_[s]});
-    }
+      x->multiply_transposed(block, Op::transposed, own, 1, products_[s]);
+    };
+    const RowRange rows = problem.segment(s);
+    x->for_each_block(rows, std::min(block_rows, rows.size()), add, Precision::float64,
+                      Sharing::calls);
   }
   problem.sum_over_ranks(products_.data(), products_.size());
   problem.tracker.count_passes(1);
@@ -94,7 +90,7 @@ void TargetBatch::measure_products() {
 
 Mats TargetBatch::rhs(const SplitMoments& merged, Index first_split, Index splits, bool held_out,
                       Mats moments, Matrices& room) const {
-  if (!source_) return moments.block(0, entry_, design_.terms(), 1);
+  if (!matrix_) return moments.block(0, entry_, design_.terms(), 1);
   room = Matrices(design_.problem().backend, products_.view().rows, products_.view().cols, splits);
   merged.merge(products_.all(), *merged_, first_split, held_out, room.all());
   return room.all().block(0, 0, design_.terms(), count_);

@@ -5,7 +5,7 @@
 
 namespace glmsweep::detail {
 
-/// Several targets are read as the terms of a second tile source, so that one pass serves them all.
+/// Several targets are read as the terms of a second tile matrix, so that one pass serves them all.
 class TargetBatch {
  public:
   /// The design's own target alone.
@@ -14,7 +14,7 @@ class TargetBatch {
   TargetBatch(const Design& design, Index first, Index count);
 
   Index size() const { return count_; }
-  bool is_own() const { return !source_; }
+  bool is_own() const { return !matrix_; }
   /// These take a target's place in the batch.
   EntryScale scale(Index split, Index k) const { return scalings_[split].entry(entry_ + k); }
   TargetScalars scalars(Index split, Index k) const;
@@ -37,7 +37,7 @@ class TargetBatch {
   std::vector<double> values_;
   Buffer<double> placed_;
   std::optional<Placement> placement_;
-  std::optional<DesignMatrix> source_;
+  std::optional<DesignMatrix> matrix_;
   Moments own_moments_;
   std::vector<Scaling> own_scalings_;
   std::optional<SplitMoments> merged_;

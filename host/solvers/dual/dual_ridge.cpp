@@ -1,9 +1,7 @@
 #include "host/solvers/dual/dual_ridge.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "host/base/memory.hpp"
 #include "host/solvers/core/saved_models.hpp"
 #include "host/solvers/iterative/warm_start.hpp"
 
@@ -74,9 +72,7 @@ void DualRidge::take_models(const GridPath& path, Index split,
     forms_all = true;
   }
   if (forms_all) {
-    std::vector<Index> all(count);
-    std::iota(all.begin(), all.end(), 0);
-    const std::vector<double> standardised = kernels->form(split, models, all);
+    const std::vector<double> standardised = kernels->form(split, models, sequence(count));
     for (Index m = 0; m < count; ++m) {
       Fits& fits = solved.fits[m % targets.size()];
       fits.hold_coefficients();

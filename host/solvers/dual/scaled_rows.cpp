@@ -41,11 +41,11 @@ bool has_one_scaling(const Design& design, const GridPath& path) {
 Mat ScaledRows::rows(const GridPath& path, Index split) {
   const Problem& problem = design_.problem();
   if (!rows_key_) {
-    rows_ = Matrices(problem.backend, aligned(max_terms_ + kTileExtras), problem.source.rows());
+    rows_ = Matrices(problem.backend, aligned(max_terms_ + kTileExtras), problem.matrix.rows());
   }
   if (const Key key{path.first_point, split}; rows_key_ != key) {
-    TileStream(problem.source, penalty_scaling(design_.scalings()[split], path))
-        .gather(0, rows_.view().top(path.terms + kTileExtras));
+    problem.matrix.scaled(penalty_scaling(design_.scalings()[split], path))
+        ->gather(0, rows_.view().top(path.terms + kTileExtras));
     rows_key_ = key;
   }
   return rows_.view().top(path.terms);
@@ -53,7 +53,7 @@ Mat ScaledRows::rows(const GridPath& path, Index split) {
 
 Mat ScaledRows::kernel(const GridPath& path, Index split) {
   const Problem& problem = design_.problem();
-  const Index n = problem.source.rows();
+  const Index n = problem.matrix.rows();
   if (!kernel_key_) kernel_ = Matrices(problem.backend, n, n);
   if (const Key key{path.first_point, split}; kernel_key_ != key) {
     kernel_.zero();

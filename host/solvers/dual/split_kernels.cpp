@@ -13,16 +13,16 @@ SplitKernels::SplitKernels(const Design& design, const GridPath& path, ScaledRow
   const bool is_shared = has_one_scaling(design, path);
   for (Index split = first; split < first + count; ++split) {
     const Scaling& scaling = design.scalings()[split];
-    const Split own = problem.partition.in_rows(problem.partition.splits[split]);
-    const Index coordinates = is_shared ? problem.partition.full_fit() : split;
+    const Replicate own = problem.replicate(split);
+    const Index scaled_like = is_shared ? problem.partition.full_fit() : split;
     parts_.push_back(
-        {{own, problem.source.weights(), scaling.train_weight},
-         coordinates,
-         mean_square_length(scaling, penalty_scaling(design.scalings()[coordinates], path)),
+        {{own, scaling.train_weight},
+         scaled_like,
+         mean_square_length(scaling, penalty_scaling(design.scalings()[scaled_like], path)),
          UnpenalisedSpan(design, path, split)});
-    size_ = std::max(size_, own.training_rows());
+    size_ = std::max(size_, own.rows.training_rows());
   }
-  hats_ = Matrices(backend_, size_, problem.source.rows(), count);
+  hats_ = Matrices(backend_, size_, problem.matrix.rows(), count);
   vectors_ = Matrices(backend_, size_, size_, count);
   values_ = Buffer<double>(backend_, size_ * count);
   {
@@ -49,7 +49,7 @@ Matrices SplitKernels::upload_basis(const Part& part, double factor) const {
 
 void SplitKernels::build(Part& part, Mat hat, Mat system) const {
   const Index rank = part.span.rank();
-  backend_.launch(KeepTraining{rows_.kernel(path_, part.coordinates), part.split, false, hat},
+  backend_.launch(KeepTraining{rows_.kernel(path_, part.scaled_like), part.split, false, hat},
                   hat.cols, size_);
   const KeepTraining to_system{hat, part.split, true, system};
   if (rank == 0) return backend_.launch(to_system, size_, size_);
@@ -61,12 +61,10 @@ void SplitKernels::build(Part& part, Mat hat, Mat system) const {
   const Matrices less_columns(backend_, hat.cols, rank, negated);
   const Matrices basis = upload_basis(part, 1);
   const Matrices less_basis = upload_basis(part, -1);
-  const Matrices along(backend_, rank, hat.cols);
-  const Matrices coupling(backend_, size_, rank);
-  backend_.multiply(Op::transposed, basis.all(), Op::plain, {hat}, 0, along.all());
+  const Matrices along = product(backend_, Op::transposed, basis.all(), Op::plain, {hat});
   backend_.multiply(Op::plain, less_basis.all(), Op::plain, along.all(), 1, {hat});
   backend_.launch(to_system, size_, size_);
-  backend_.multiply(Op::plain, {system}, Op::plain, basis.all(), 0, coupling.all());
+  const Matrices coupling = product(backend_, Op::plain, {system}, Op::plain, basis.all());
   backend_.multiply(Op::plain, coupling.all(), Op::transposed, less_basis.all(), 1, {system});
   backend_.multiply(Op::plain, coupling.all(), Op::transposed, less_columns.all(), 1, {hat});
   // This lifts Q's eigenvalues from 0 to above all others, where they can be told apart.
@@ -79,7 +77,7 @@ DualModels SplitKernels::solve(Index split, const TargetBatch& targets, Index fi
   constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
   const Problem& problem = design_.problem();
   const Part& part = parts_[split - first_];
-  const Index n = problem.source.rows();
+  const Index n = problem.matrix.rows();
   const Index count = path_.points * targets.size();
   DualModels models{{}, {backend_, size_, count}, {}};
 
@@ -95,20 +93,18 @@ DualModels SplitKernels::solve(Index split, const TargetBatch& targets, Index fi
   const Matrices y(backend_, n, targets.size(), left);
   const Buffer<double> lambdas(backend_, path_.lambdas);
   const Matrices rhs(backend_, size_, targets.size());
-  const Matrices projections(backend_, size_, targets.size());
   const Matrices filtered(backend_, size_, count);
-  const Matrices fitted(backend_, n, count);
   const Buffer<DualMeasure> measures(backend_, count);
   const Mats vectors{vectors_[split - first_]};
   backend_.launch(KeepTraining{y.view(), part.split, false, rhs.view()}, targets.size(), size_);
-  backend_.multiply(Op::transposed, vectors, Op::plain, rhs.all(), 0, projections.all());
+  const Matrices projections = product(backend_, Op::transposed, vectors, Op::plain, rhs.all());
   backend_.launch(
       FilterSpectrum{projections.all(), values_.data() + (split - first_) * size_,
                      kEpsilon * static_cast<double>(size_ + 64), lambdas.data(), filtered.all()},
       count, size_);
   backend_.multiply(Op::plain, vectors, Op::plain, filtered.all(), 0, models.alphas.all());
-  backend_.multiply(Op::transposed, {hats_[split - first_]}, Op::plain, models.alphas.all(), 0,
-                    fitted.all());
+  const Matrices fitted =
+      product(backend_, Op::transposed, {hats_[split - first_]}, Op::plain, models.alphas.all());
   backend_.launch(MeasureDual{part.split, models.alphas.view(), fitted.view(), y.view(),
                               lambdas.data(), measures.data()},
                   count, n);
@@ -144,11 +140,8 @@ std::vector<double> SplitKernels::form(Index split, const DualModels& models,
     part.span.remove_from(own);
     for (Index i = 0; i < n; ++i) own[i] *= square(part.span.root(i));
   }
-  const Matrices scaled(backend_, path_.terms, count);
-  backend_.multiply(Op::plain, {rows_.rows(path_, part.coordinates)}, Op::plain,
-                    Matrices(backend_, n, count, weights).all(), 0, scaled.all());
-
-  std::vector<double> standardised = scaled.download();
+  std::vector<double> standardised =
+      product(backend_, rows_.rows(path_, part.scaled_like), weights);
   const ColumnScaling coordinates = penalty_scaling(scaling, path_);
   for (Index m = 0; m < count; ++m) {
     double* beta = &standardised[m * path_.terms];

@@ -46,7 +46,7 @@ class SplitKernels {
   struct Part {
     WeightedSplit split;
     /// The split whose Z and K it uses, and the trace of S K S.
-    Index coordinates;
+    Index scaled_like;
     double trace;
     UnpenalisedSpan span;
     /// P S K S Q, a column for each of Q's.

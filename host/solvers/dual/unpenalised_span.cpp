@@ -9,8 +9,8 @@ namespace glmsweep::detail {
 UnpenalisedSpan::UnpenalisedSpan(const Design& design, const GridPath& path, Index split) {
   const Problem& problem = design.problem();
   const Scaling& scaling = design.scalings()[split];
-  const Split own = problem.partition.in_rows(problem.partition.splits[split]);
-  for (Index i = 0; i < problem.source.rows(); ++i) {
+  const Split own = problem.partition.rows_of(split);
+  for (Index i = 0; i < problem.matrix.rows(); ++i) {
     const double weight = problem.target().weight(problem.partition.order[i]);
     roots_.push_back(own.trains(i) ? std::sqrt(weight / scaling.train_weight) : 0);
   }
@@ -30,8 +30,9 @@ UnpenalisedSpan::UnpenalisedSpan(const Design& design, const GridPath& path, Ind
     coordinates.centre[k] = scaling.centre(terms_[k]);
     coordinates.scale[k] = 1 / scaling.sd[terms_[k]];
   }
-  const DesignMatrix source = problem.source.with_terms(terms_);
-  const RowSample all = TileStream(source, coordinates).sample(problem.all_rows(), rows());
+  const Matrices values(problem.backend, coordinates.size(), rows());
+  problem.matrix.with_terms(terms_).scaled(coordinates)->gather(0, values.view());
+  const RowSample all{coordinates.size(), values.download()};
   for (Index k = 0; k < count; ++k) {
     std::vector<double> column = all.entries(k);
     column.resize(rows() + count);

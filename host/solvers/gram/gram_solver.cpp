@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "host/base/memory.hpp"
 #include "host/solvers/core/saved_models.hpp"
 #include "host/solvers/gram/ridge_qr.hpp"
 #include "host/solvers/iterative/warm_start.hpp"
@@ -114,7 +113,7 @@ void follow_up(const Design& design, std::span<const GridPath> paths,
         tracker.use_method("qr");
         qr.solve(paths[p], own.to_solve, fits);
       }
-      Objective objective(design, paths[p], TileExtra::none);
+      Objective objective(design, paths[p], Reads::few);
       measure_on_rows(objective, own.to_measure, fits);
     }
     for (const ModelId id : own.to_measure) fits.fit(paths[p], id).stage = Stage::formed;
@@ -178,8 +177,7 @@ bool GramSolver::solve(TargetBatch& targets, SolvedBatch& solved) {
                              size * (6 * size + 4 * longest * targets.size()), problem.splits());
   }
   std::vector<std::vector<FollowUp>> follow_ups(paths_.size(), std::vector<FollowUp>(fits.size()));
-  for (Index first = 0; first < problem.splits(); first += group_size_) {
-    const Index splits = std::min(group_size_, problem.splits() - first);
+  for (const auto& [first, splits] : in_batches(problem.splits(), group_size_)) {
     SplitGroup group(design_, merged_, targets, first, splits);
     for (Index p = 0, count = 1; p < std::ssize(paths_); p += count) {
       count = 1;

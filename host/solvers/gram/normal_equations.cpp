@@ -1,7 +1,5 @@
 #include "host/solvers/gram/normal_equations.hpp"
 
-#include "host/base/memory.hpp"
-
 namespace glmsweep::detail {
 
 RidgeSpectra::RidgeSpectra(Backend& backend, const GaussianBatch& batch)
@@ -28,9 +26,7 @@ std::vector<double> RidgeSpectra::conditions(std::span<const double> lambdas) co
 }
 
 Matrices RidgeSpectra::project(Mats rhs) const {
-  Matrices projections(backend_, rhs.first.rows, rhs.first.cols, rhs.count);
-  backend_.multiply(Op::transposed, vectors(), Op::plain, rhs, 0, projections.all());
-  return projections;
+  return product(backend_, Op::transposed, vectors(), Op::plain, rhs);
 }
 
 // beta = W diag(1 / (d + lambda)) W' c
@@ -56,10 +52,7 @@ std::vector<double> RidgeSpectra::solve_last(std::span<const double> projections
                          (d[j] + lambdas[pick / targets]));
     }
   }
-  const Matrices models(backend_, terms, std::ssize(picks));
-  backend_.multiply(Op::plain, {vectors_[vectors().count - 1]}, Op::plain,
-                    Matrices(backend_, terms, std::ssize(picks), filtered).all(), 0, models.all());
-  return models.download();
+  return product(backend_, vectors_[vectors().count - 1], filtered);
 }
 
 std::vector<double> solve_by_cholesky(Backend& backend, const GaussianBatch& batch) {
@@ -74,8 +67,7 @@ std::vector<double> solve_by_cholesky(Backend& backend, const GaussianBatch& bat
   const Buffer<int> failed(backend, most);
   const Buffer<double> conditions(backend, all);
 
-  for (Index first = 0; first < all; first += most) {
-    const Index count = std::min(most, all - first);
+  for (const auto& [first, count] : in_batches(all, most)) {
     const Mats systems = all_systems.all().slice(0, count);
     const Mats rhs = all_rhs.all().slice(0, count);
     const Mats unknowns = rhs.block(0, kProbe, terms, columns - kProbe);

@@ -13,21 +13,27 @@ Vector exact_gradient(const Problem& problem, const Vector& coefficients) {
   Backend& backend = problem.backend;
   const Index size = std::ssize(coefficients);
   const Index workers = backend.tuning().workers;
-  const Index tile_rows = problem.source.tile_rows(problem.all_rows(), 2 * size);
-  const Index chunks = ceil_div(tile_rows, kExactChunk);
+  const Index block_rows = problem.matrix.block_rows(problem.all_rows(), 2 * size);
+  const Index chunks = ceil_div(block_rows, kExactChunk);
   const Buffer<DoubleDouble> on_device(backend, coefficients);
-  const Buffer<DoubleDouble> residuals(backend, workers * tile_rows);
+  const Buffer<DoubleDouble> residuals(backend, workers * block_rows);
   Buffer<DoubleDouble> sums(backend, workers * chunks * size);
   sums.zero();
 
-  TileStream stream(problem.source, ColumnScaling(size - kTileExtras), TileExtra::remainders);
-  stream.for_each(problem.all_rows(), tile_rows, [&](const Tile& tile, int worker) {
-    const ExactTile exact{tile.values, tile.remainder};
-    const Index items = ceil_div(tile.values.cols, kExactChunk);
-    DoubleDouble* residual = residuals.data() + worker * tile_rows;
+  const Matrices tiles(backend, aligned(size), block_rows, workers);
+  const Matrices remainders(backend, aligned(size), block_rows, workers);
+  const auto x = problem.matrix.scaled(ColumnScaling(size - kTileExtras));
+  problem.matrix.for_each_block(problem.all_rows(), block_rows, [&](RowBlock block) {
+    const auto [first, rows, worker] = block;
+    const ExactTile exact{tiles[worker].block(0, 0, size, rows),
+                          remainders[worker].block(0, 0, size, rows)};
+    x->gather(first, exact.values, 1, exact.remainder);
+    const Index items = ceil_div(rows, kExactChunk);
+    DoubleDouble* residual = residuals.data() + worker * block_rows;
     const Matrix<DoubleDouble> own{sums.data() + worker * chunks * size, size, chunks, size};
-    backend.launch(ExactResiduals{exact, tile.weight, on_device.data(), residual}, items,
-                   kExactChunk * size);
+    backend.launch(
+        ExactResiduals{exact, problem.matrix.weights() + first, on_device.data(), residual}, items,
+        kExactChunk * size);
     backend.launch(ExactGradient{exact, residual, own}, items, size);
   });
   problem.tracker.count_passes(1);

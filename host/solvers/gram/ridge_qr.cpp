@@ -66,7 +66,7 @@ std::optional<Spectrum> RidgeQr::solve_split(const GridPath& path, Index split,
   WeightRange weights;
   weights.add(scaling, path);
   const bool is_uniform = weights.least >= weights.most;
-  const Split rows = problem_.partition.of_all_ranks().in_rows(problem_.partition.splits[split]);
+  const Split rows = problem_.partition.of_all_ranks().rows_of(split);
   const bool is_wide = scaling.count_free(path.terms) + 1 >= rows.training_rows();
   std::vector<Index> spectral;
   std::vector<double> lambdas;

@@ -16,8 +16,7 @@ SpectralScorer::SpectralScorer(Backend& backend, std::shared_ptr<const RidgeSpec
   const Index terms = batch.terms();
   const Index tested = test_moments.count;
   const Mats vectors = spectra_->vectors();
-  const Matrices products(backend, terms, terms, batch.splits());
-  backend.multiply(Op::transposed, vectors, Op::plain, batch.moments, 0, products.all());
+  const Matrices products = product(backend, Op::transposed, vectors, Op::plain, batch.moments);
   backend.launch(
       MeasureSpectra{products.all(), vectors, spectra_->values(), ridge_.view(), lengths_.data()},
       lengths_.size(), terms);
@@ -36,15 +35,12 @@ std::vector<GaussianMeasure> SpectralScorer::score(Mats rhs, Mats projections, M
   const Index targets = rhs.first.cols;
   const Index tested = couplings_.all().count;
   const Mats vectors = spectra_->vectors();
-  const Matrices rebuilt(backend_, terms, targets, rhs.count);
-  const Matrices test_projections(backend_, terms, targets, tested);
-  const Matrices coupled(backend_, 2 * terms, targets, tested);
+  const Matrices rebuilt = product(backend_, Op::plain, vectors, Op::plain, projections);
+  const Matrices test_projections = product(backend_, Op::transposed, vectors.slice(0, tested),
+                                            Op::plain, test_rhs.slice(0, tested));
+  const Matrices coupled =
+      product(backend_, Op::plain, couplings_.all(), Op::plain, projections.slice(0, tested));
   const Buffer<GaussianMeasure> measures(backend_, rhs.count * lambdas_.size() * targets);
-  backend_.multiply(Op::plain, vectors, Op::plain, projections, 0, rebuilt.all());
-  backend_.multiply(Op::transposed, vectors.slice(0, tested), Op::plain, test_rhs.slice(0, tested),
-                    0, test_projections.all());
-  backend_.multiply(Op::plain, couplings_.all(), Op::plain, projections.slice(0, tested), 0,
-                    coupled.all());
   backend_.launch(ScoreSpectra{.rhs = rhs,
                                .projections = projections,
                                .rebuilt = rebuilt.all(),

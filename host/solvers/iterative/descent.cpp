@@ -1,7 +1,6 @@
 #include "host/solvers/iterative/descent.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace glmsweep::detail {
 namespace {
@@ -16,7 +15,7 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
       backend_(objective.problem().backend),
       store_(store),
       steps_(steps),
-      active_(jobs.size()),
+      active_(sequence(std::ssize(jobs))),
       was_unsettled_(jobs.size()),
       gradient_pass_(objective, std::ssize(jobs)) {
   const Index slots = std::ssize(jobs);
@@ -25,15 +24,14 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
   std::vector<ModelState> states;
   std::vector<Stencil> starts;
   for (const Job& job : jobs) {
-    states.push_back({.split = job.split, .lambda = job.lambda, .column = job.column});
+    states.push_back({.replicate = job.replicate, .lambda = job.lambda, .column = job.column});
     starts.push_back(job.start);
-    split_of_.push_back(job.split);
+    replicate_of_.push_back(job.replicate);
     const bool starts_in_float32 = float32 == Float32Passes::until_near
                                        ? !job.may_be_converged
                                        : float32 != Float32Passes::none;
     reports_.push_back({Status::moved, starts_in_float32});
   }
-  std::iota(active_.begin(), active_.end(), 0);
 
   state_ = Buffer<ModelState>(backend_, states);
   reports_on_device_ = Buffer<Report>(backend_, slots);
@@ -77,7 +75,7 @@ void Descent::send_active() {
   iterates_.float32_items =
       std::stable_partition(active_.begin(), active_.end(), is_float32) - active_.begin();
   std::vector<Index> lists = active_;
-  for (const Index slot : active_) lists.push_back(split_of_[slot]);
+  for (const Index slot : active_) lists.push_back(replicate_of_[slot]);
   active_on_device_.upload(lists);
 }
 

@@ -10,7 +10,7 @@ namespace glmsweep::detail {
 /// A model to solve, and its column in the store.
 struct Job {
   Index column;
-  Index split;
+  Index replicate;
   double lambda;
   Stencil start;
   /// Whether its start may already meet the tolerance. A float32 pass would then be wasted.
@@ -86,7 +86,7 @@ class Descent {
   Backend& backend_;
   const Store& store_;
   Steps steps_;
-  std::vector<Index> split_of_;
+  std::vector<Index> replicate_of_;
   /// The slots whose next pass is in float32 come first.
   std::vector<Index> active_;
   std::vector<Report> reports_;
@@ -95,7 +95,7 @@ class Descent {
   GradientPass gradient_pass_;
   Buffer<ModelState> state_;
   Buffer<Report> reports_on_device_;
-  /// The active slots, then their splits.
+  /// The active slots, then their replicates.
   Buffer<Index> active_on_device_;
   Buffer<Index> forgotten_;
   Matrices vectors_;

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 #include <utility>
-
-#include "host/base/memory.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -13,10 +10,10 @@ namespace {
 void renew(Objective& objective, const Descent& descent, std::span<const Job> jobs,
            std::span<const Index> slots, Mats hessians) {
   const Problem& problem = objective.problem();
-  std::vector<Index> split_of;
-  for (const Index slot : slots) split_of.push_back(jobs[slot].split);
+  std::vector<Index> replicate_of;
+  for (const Index slot : slots) replicate_of.push_back(jobs[slot].replicate);
   const PhaseScope phase(problem.tracker, "hessians");
-  measure_hessians(objective, descent.points(), slots, split_of, hessians);
+  measure_hessians(objective, descent.points(), slots, replicate_of, hessians);
   problem.backend.synchronize();
 }
 
@@ -38,17 +35,17 @@ std::unique_ptr<StepRule> own_step_rule(const Objective& objective, std::span<co
                                         Mats hessians) {
   std::vector<FactorRecipe> recipes;
   for (Index k = 0; k < std::ssize(jobs); ++k) {
-    recipes.push_back(
-        {.hessian = k, .other_hessian = k, .split = jobs[k].split, .lambda = jobs[k].lambda});
+    recipes.push_back({.hessian = k,
+                       .other_hessian = k,
+                       .replicate = jobs[k].replicate,
+                       .lambda = jobs[k].lambda});
   }
   return step_method(objective).make(objective, hessians, std::move(recipes));
 }
 
 void measure_own_hessians(Objective& objective, const Descent& descent, std::span<const Job> jobs,
                           Mats hessians) {
-  std::vector<Index> slots(jobs.size());
-  std::iota(slots.begin(), slots.end(), 0);
-  renew(objective, descent, jobs, slots, hessians);
+  renew(objective, descent, jobs, sequence(std::ssize(jobs)), hessians);
 }
 
 void run_newton(Objective& objective, Descent& descent, std::span<const Job> jobs, Mats hessians,
@@ -107,23 +104,21 @@ std::vector<ModelState> solve_patiently(Objective& objective, const Store& store
         finished.push_back(state);
       } else {
         left.push_back(
-            {state.column, state.split, state.lambda, store.from_certified(state.column)});
+            {state.column, state.replicate, state.lambda, store.from_certified(state.column)});
       }
     }
   }
   const Index passes_left = max_passes - first_passes;
   for (const bool is_last_try : {false, true}) {
     const std::vector<Job> all = std::exchange(left, {});
-    const Index most = newton_batch_size(objective, std::ssize(all));
-    for (Index first = 0; first < std::ssize(all); first += most) {
+    for (const auto some : newton_batches(objective, all)) {
       objective.problem().tracker.use_method("newton");
-      const auto some = std::span(all).subspan(first, std::min(most, std::ssize(all) - first));
       for (const ModelState& state :
            solve_by_newton(objective, store, some, tolerance, passes_left)) {
         const bool is_lost =
             state.at.kkt > std::max(kMinLost, tolerance) && state.passes < passes_left;
         if (is_lost && !is_last_try) {
-          left.push_back({state.column, state.split, state.lambda, {}});
+          left.push_back({state.column, state.replicate, state.lambda, {}});
         } else {
           finished.push_back(state);
         }
@@ -133,12 +128,12 @@ std::vector<ModelState> solve_patiently(Objective& objective, const Store& store
   return finished;
 }
 
-Index newton_batch_size(const Objective& objective, Index jobs) {
+std::vector<std::span<const Job>> newton_batches(const Objective& objective,
+                                                 std::span<const Job> jobs) {
   const Index order = own_hessian_order(objective);
-  return batch_size(
-      objective.problem().backend.tuning().batch_bytes,
-      Descent::footprint(objective) + order * order + step_method(objective).footprint(order),
-      jobs);
+  return in_batches(
+      jobs, objective.problem().backend.tuning().batch_bytes,
+      Descent::footprint(objective) + order * order + step_method(objective).footprint(order));
 }
 
 }  // namespace glmsweep::detail

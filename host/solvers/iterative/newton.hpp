@@ -31,7 +31,8 @@ std::vector<ModelState> solve_patiently(Objective& objective, const Store& store
 std::unique_ptr<StepRule> own_step_rule(const Objective& objective, std::span<const Job> jobs,
                                         Mats hessians);
 
-/// How many jobs to run at once.
-Index newton_batch_size(const Objective& objective, Index jobs);
+/// Cuts `jobs` into batches that have room for their own Hessians.
+std::vector<std::span<const Job>> newton_batches(const Objective& objective,
+                                                 std::span<const Job> jobs);
 
 }  // namespace glmsweep::detail

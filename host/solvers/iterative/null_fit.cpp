@@ -18,7 +18,7 @@ Fits fit_unpenalised(const Design& design, const GridPath& path) {
   const std::vector<Index> kept = path.penalty.unpenalised_terms();
   const Design part = design.with_terms(kept);
   const GridPath alone{path.degree, std::ssize(kept), Penalty(), {0}, 0, 1};
-  Objective objective(part, alone, TileExtra::cache);
+  Objective objective(part, alone, Reads::many);
   const Store store(objective, problem.splits());
   std::vector<Job> jobs;
   for (Index split = 0; split < problem.splits(); ++split) jobs.push_back({split, split, 0, {}});
@@ -44,7 +44,7 @@ Fits fit_unpenalised(const Design& design, const GridPath& path) {
 double lambda_max(const Design& design, const GridPath& path) {
   Fits fits = fit_unpenalised(design, path);
   const GridPath at_one{path.degree, path.terms, path.penalty, {1}, 0, 1};
-  Objective objective(design, at_one, TileExtra::none);
+  Objective objective(design, at_one, Reads::few);
   const ModelId full_fit{design.problem().partition.full_fit(), 0};
   const std::vector<double> kkt_ratios = measure_on_rows(objective, {&full_fit, 1}, fits).back();
   return kkt_ratios.empty() ? 0 : std::ranges::max(kkt_ratios) * (1 + kNullTolerance);

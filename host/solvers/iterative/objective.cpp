@@ -56,18 +56,18 @@ void scale_by_penalty(std::span<double> sd, std::span<const double> ridge, Index
 
 }  // namespace
 
-Objective::Objective(const Design& design, const GridPath& path, TileExtra extra,
-                     Float32Passes float32)
+Objective::Objective(const Design& design, const GridPath& path, Reads reads, Float32Passes float32)
     : design_(design),
       path_(path),
       float32_(float32),
       common_(common_scaling(design, path.terms)),
-      stream_(problem().source, common_,
-              precision() == Precision::float64 ? extra : TileExtra::none) {
+      matrix_(problem().matrix.scaled(common_)),
+      tables_(problem().backend, width(), problem().splits(), 5) {
   const Problem& all = problem();
-  if (float32 != Float32Passes::none) narrow_stream_.emplace(all.source, common_, extra);
-  std::vector<Split> row_splits;
-  std::vector<SplitScalars> scalars;
+  if (reads == Reads::many && float32 != Float32Passes::all) matrix_->cache(Precision::float64);
+  if (reads == Reads::many && float32 != Float32Passes::none) matrix_->cache(Precision::float32);
+  std::vector<Replicate> replicates;
+  std::vector<ReplicateScalars> scalars;
   std::vector<double> mean;
   std::vector<double> sd;
   std::vector<double> ridge;
@@ -81,7 +81,7 @@ Objective::Objective(const Design& design, const GridPath& path, TileExtra extra
     // With an intercept, a constant target or a lone class leaves nothing to fit.
     const bool is_fixed =
         own.is_target_constant() && (all.options.intercept || family.standardises_target);
-    row_splits.push_back(all.partition.in_rows(all.partition.splits[k]));
+    replicates.push_back(all.replicate(k));
     scalars.push_back({own.train_weight, family.standardises_target ? own.target_sd() : 1,
                        null.curvature, null.score / family.score_per_loss, family.has_classes()});
     for (const double z : null.z) null_intercepts.push_back(z - common_.centre.back());
@@ -108,20 +108,17 @@ Objective::Objective(const Design& design, const GridPath& path, TileExtra extra
   }
   Backend& backend = all.backend;
   typical_ = Buffer<double>(backend, typical);
-  row_splits_ = Buffer<Split>(backend, row_splits);
-  scalars_ = Buffer<SplitScalars>(backend, scalars);
-  mean_ = Matrices(backend, width(), all.splits(), mean);
-  sd_ = Matrices(backend, width(), all.splits(), sd);
-  step_sd_ = Matrices(backend, width(), all.splits(), step_sd);
-  ridge_ = Matrices(backend, width(), all.splits(), ridge);
-  lasso_ = Matrices(backend, width(), all.splits(), lasso);
+  replicates_ = Buffer<Replicate>(backend, replicates);
+  scalars_ = Buffer<ReplicateScalars>(backend, scalars);
+  const std::array tables = {&mean, &sd, &step_sd, &ridge, &lasso};
+  for (Index k = 0; k < 5; ++k) tables_.upload(*tables[k], k * tables_.all().stride);
   null_intercepts_ = Matrices(backend, outputs(), all.splits(), null_intercepts);
   shares_ = Matrices(backend, outputs(), all.splits(), shares);
 }
 
-SplitScalings Objective::scalings() const {
-  return {mean_.view(),   sd_.view(),      step_sd_.view(),
-          ridge_.view(),  lasso_.view(),   null_intercepts_.view(),
+ReplicateScalings Objective::scalings() const {
+  return {tables_[0],     tables_[1],      tables_[2],
+          tables_[3],     tables_[4],      null_intercepts_.view(),
           shares_.view(), scalars_.data(), typical_.data()};
 }
 
@@ -187,57 +184,40 @@ void Objective::read(const Fits& fits, ModelId id, double* model) const {
   }
 }
 
-Index Objective::tile_rows(Index doubles_per_row) const {
-  const Index own = precision() == Precision::float32 ? narrow_stream_->doubles_per_row()
-                                                      : stream_.doubles_per_row();
-  return problem().source.tile_rows(problem().all_rows(), doubles_per_row + own, sharing());
-}
-
-void Objective::project_support(Mat blocks, Mats z,
-                                const std::function<void(const Tile&, Mat, int)>& visit) {
-  Backend& backend = problem().backend;
-  const Index count = support_.size();
-  const Matrices few_blocks(backend, count, blocks.cols);
-  const Matrices few_terms(backend, count, z.first.rows, z.count);
-  backend.launch(PickRows{blocks, support_.data(), few_blocks.view()}, blocks.cols, count);
-  stream_.for_each(
-      problem().all_rows(), z.first.rows,
-      [&](const Tile& tile, int worker) {
-        const Mat few = few_terms[worker].columns(0, tile.values.cols);
-        const Mat own = z[worker].block(0, 0, few.cols, blocks.cols);
-        backend.launch(PickRows{tile.values, support_.data(), few}, few.cols, count);
-        backend.multiply(Op::transposed, {few}, Op::plain, few_blocks.all(), 0, {own});
-        visit(tile, own, worker);
-      },
-      sharing());
+Index Objective::block_rows(Index doubles_per_row) const {
+  const Index own = matrix_->doubles_per_row(precision());
+  return problem().matrix.block_rows(problem().all_rows(), doubles_per_row + own, sharing());
 }
 
 template <class Real>
-void Objective::predict(Matrix<Real> blocks, const Index* split_of, Batch<Real> z,
-                        const Visitor<Real>& visit) {
+void Objective::predict(Matrix<Real> w, const Index* replicate_of, Batch<Real> z,
+                        const std::function<void(RowBlock, const Predictions<Real>&)>& visit) {
+  constexpr bool kIsFloat32 = std::is_same_v<Real, float>;
   Backend& backend = problem().backend;
-  const auto hand_over = [&](const TileOf<Real>& tile, Matrix<Real> own, int worker) {
-    visit(tile,
-          {problem().target().family(), own, blocks, split_of, row_splits_.data(), tile.first_row,
-           tile.target, tile.weight, common_.centre.back(), backend.tuning().chunk_rows, outputs()},
-          worker);
-  };
-  const auto project = [&](const TileOf<Real>& tile, int worker) {
-    const Matrix<Real> own = z[worker].block(0, 0, tile.values.cols, blocks.cols);
-    backend.multiply(Op::transposed, {tile.values.top(terms())}, Op::plain, {blocks.top(terms())},
-                     0, {own});
-    hand_over(tile, own, worker);
-  };
-  if constexpr (std::is_same_v<Real, float>) {
-    narrow_stream_->for_each(problem().all_rows(), z.first.rows, project, sharing());
-  } else if (support_.size() > 0) {
-    project_support(blocks, z, hand_over);
-  } else {
-    stream_.for_each(problem().all_rows(), z.first.rows, project, sharing());
+  Matrices on_support;
+  if constexpr (!kIsFloat32) {
+    if (support_.size() > 0) {
+      on_support = Matrices(backend, support_.size(), w.cols);
+      backend.launch(PickRows{w, support_.data(), on_support.view()}, w.cols, support_.size());
+    }
   }
+  const auto project = [&](RowBlock block) {
+    const Matrix<Real> own = z[block.worker].block(0, 0, block.rows, w.cols);
+    if (on_support.size() == 0) {
+      matrix_->multiply(block, w.top(terms()), own);
+    } else if constexpr (!kIsFloat32) {
+      matrix_->multiply_columns(block, support_.data(), on_support.view(), own);
+    }
+    visit(block, {problem().target().family(), own, w, replicate_of, replicates_.data(),
+                  block.first, common_.centre.back(), backend.tuning().chunk_rows, outputs()});
+  };
+  matrix_->for_each_block(problem().all_rows(), z.first.rows, project,
+                          kIsFloat32 ? Precision::float32 : Precision::float64, sharing());
 }
 
-template void Objective::predict(Mat, const Index*, Mats, const Visitor<double>&);
-template void Objective::predict(Mat32, const Index*, Mats32, const Visitor<float>&);
+template void Objective::predict(Mat, const Index*, Mats,
+                                 const std::function<void(RowBlock, const Predictions<double>&)>&);
+template void Objective::predict(Mat32, const Index*, Mats32,
+                                 const std::function<void(RowBlock, const Predictions<float>&)>&);
 
 }  // namespace glmsweep::detail

@@ -6,10 +6,13 @@
 
 namespace glmsweep::detail {
 
+/// Whether the rows will be read often enough to be worth keeping in their prepared form.
+enum class Reads { few, many };
+
 class Objective {
  public:
   /// The first two must outlive this.
-  Objective(const Design& design, const GridPath& path, TileExtra extra,
+  Objective(const Design& design, const GridPath& path, Reads reads,
             Float32Passes float32 = Float32Passes::none);
 
   const Design& design() const { return design_; }
@@ -26,7 +29,7 @@ class Objective {
   /// The entries of one output's block, and of a model's vector.
   Index width() const { return terms() + 1; }
   Index size() const { return outputs() * width(); }
-  SplitScalings scalings() const;
+  ReplicateScalings scalings() const;
 
   /// Between a model's vector and its coefficients in `fits`.
   void write(const double* model, ModelId id, Fits& fits) const;
@@ -35,46 +38,39 @@ class Objective {
   /// Promises that models are 0 outside these terms, until the next call; or with none, nothing.
   void set_support(std::span<const Index> terms) { support_ = {problem().backend, terms}; }
 
-  /// The tiles that are in progress at once.
-  Index workers() const { return problem().source.workers(sharing()); }
-  /// The rows of a tile for which the caller needs this many doubles a row.
-  Index tile_rows(Index doubles_per_row) const;
+  /// The blocks that are in progress at once.
+  Index workers() const { return problem().matrix.workers(sharing()); }
+  /// The rows of a block for which the caller needs this many doubles a row.
+  Index block_rows(Index doubles_per_row) const;
 
+  const ScaledMatrix& matrix() const { return *matrix_; }
+  /// Calls visit(block, predictions) for all rows, with z = X W in z[block.worker]. W has a column
+  /// for each output of each model, and `replicate_of` is on the device.
   template <class Real>
-  using Visitor = std::function<void(const TileOf<Real>&, const Predictions<Real>&, int)>;
-  /// Calls visit(tile, predictions, worker) for all rows, with z = X blocks in z[worker]. `blocks`
-  /// has a column for each output of each model, and `split_of` is on the device.
-  template <class Real>
-  void predict(Matrix<Real> blocks, const Index* split_of, Batch<Real> z,
-               const Visitor<Real>& visit);
+  void predict(Matrix<Real> w, const Index* replicate_of, Batch<Real> z,
+               const std::function<void(RowBlock, const Predictions<Real>&)>& visit);
 
  private:
   /// With many terms, a gradient for each worker would cost more than the worker's few rows.
   Sharing sharing() const {
     constexpr Index kMaxTermsInWorkers = 4096;
     return terms() > std::max(kMaxTermsInWorkers, problem().rows()) ? Sharing::calls
-                                                                    : Sharing::tiles;
+                                                                    : Sharing::blocks;
   }
   bool is_absent(Index split, Index output) const {
     return outputs() > 1 && design_.class_shares(split)[output] == 0;
   }
-  /// Calls visit(tile, z, worker) with z = X blocks, from the terms of support_ alone.
-  void project_support(Mat blocks, Mats z, const std::function<void(const Tile&, Mat, int)>& visit);
   void normalise_classes(ModelId id, Fits& fits) const;
 
   const Design& design_;
   const GridPath& path_;
   Float32Passes float32_;
   ColumnScaling common_;
-  TileStream stream_;
-  std::optional<TileStreamOf<float>> narrow_stream_;
-  Buffer<Split> row_splits_;
-  Buffer<SplitScalars> scalars_;
-  Matrices mean_;
-  Matrices sd_;
-  Matrices step_sd_;
-  Matrices ridge_;
-  Matrices lasso_;
+  std::unique_ptr<ScaledMatrix> matrix_;
+  Buffer<Replicate> replicates_;
+  Buffer<ReplicateScalars> scalars_;
+  /// The five tables of ReplicateScalings that have a row for each entry of a block.
+  Matrices tables_;
   Matrices null_intercepts_;
   Matrices shares_;
   Buffer<double> typical_;

@@ -1,8 +1,5 @@
 #include "host/solvers/iterative/passes.hpp"
 
-#include "host/base/memory.hpp"
-#include "host/solvers/core/gram_sums.hpp"
-
 namespace glmsweep::detail {
 namespace {
 
@@ -12,7 +9,7 @@ Index softmax_columns(const Objective& objective) {
 }
 
 void measure_some_hessians(Objective& objective, Mat all_models, std::span<const Index> slots,
-                           std::span<const Index> split_of, Mats hessians) {
+                           std::span<const Index> replicate_of, Mats hessians) {
   Backend& backend = objective.problem().backend;
   const Index workers = objective.workers();
   const Index width = objective.width();
@@ -20,36 +17,39 @@ void measure_some_hessians(Objective& objective, Mat all_models, std::span<const
   const Index columns = count * objective.outputs();
   const Index order = hessians.first.rows;
   const bool is_coupled = order > width;
-  const Index tile_rows = objective.tile_rows(columns + count * softmax_columns(objective) + order);
+  const Index block_rows =
+      objective.block_rows(columns + count * softmax_columns(objective) + order);
   const Buffer<Index> picks(backend, slots);
-  const Buffer<Index> splits(backend, split_of);
+  const Buffer<Index> splits(backend, replicate_of);
   const Matrices packed(backend, aligned(width), columns);
-  const Matrices z(backend, tile_rows, columns, workers);
-  const Matrices softmax(backend, tile_rows, count * softmax_columns(objective), workers);
-  const Matrices expanded(backend, aligned(order), is_coupled ? tile_rows : 0, workers);
-  const GramSums sums(objective.problem(), order, tile_rows, count, objective.precision());
+  const Matrices z(backend, block_rows, columns, workers);
+  const Matrices softmax(backend, block_rows, count * softmax_columns(objective), workers);
+  const Matrices expanded(backend, aligned(order), is_coupled ? block_rows : 0, workers);
+  const GramSums sums(backend, order, block_rows, count, objective.precision());
 
   // H = X' diag(w * curvature) X, where X includes the constant 1.
   const Mat blocks = packed.view().top(width);
   backend.launch(PickColumns<double>{all_models, picks.data(), blocks}, columns, width);
   objective.predict<double>(
-      blocks, splits.data(), z.all(),
-      [&](const Tile& tile, const Predictions<double>& predictions, int worker) {
-        backend.launch(Curvatures{predictions, objective.scalings(), softmax[worker], is_coupled},
-                       predictions.items(), predictions.chunk_width());
+      blocks, splits.data(), z.all(), [&](RowBlock block, const Predictions<double>& predictions) {
+        backend.launch(
+            Curvatures{predictions, objective.scalings(), softmax[block.worker], is_coupled},
+            predictions.items(), predictions.chunk_width());
         for (Index k = 0; k < count; ++k) {
           const Mat own = predictions.z.columns(k * objective.outputs(), objective.outputs());
           if (!is_coupled) {
-            sums.add(k, tile.values.top(width), own.data, worker);
+            objective.matrix().add_gram(block, own.data, sums, k);
             continue;
           }
-          const Mat rows = expanded[worker].block(0, 0, order, tile.values.cols);
-          backend.launch(ExpandRows{tile.values.top(width), own, rows}, rows.cols, width);
-          sums.add(k, rows, nullptr, worker);
+          const Mat rows = expanded[block.worker].block(0, 0, order, block.rows);
+          backend.launch(ExpandRows{objective.matrix().dense(block).top(width), own, rows},
+                         rows.cols, width);
+          sums.add(k, rows, nullptr, block.worker);
         }
       });
   for (Index k = 0; k < count; ++k) {
     sums.finish(k, hessians[slots[k]]);
+    objective.problem().sum_over_ranks(hessians[slots[k]].data, order * order);
     if (is_coupled) backend.launch(CoupleClasses{hessians[slots[k]], width}, order, width);
   }
 }
@@ -59,11 +59,12 @@ void measure_some_hessians(Objective& objective, Mat all_models, std::span<const
 GradientPass::GradientPass(Objective& objective, Index max_models) : objective_(objective) {
   Backend& backend = objective.problem().backend;
   const Index outputs = objective.outputs();
-  const Index tile_rows = objective.tile_rows(max_models * (outputs + softmax_columns(objective)));
-  chunks_ = ceil_div(tile_rows, backend.tuning().chunk_rows);
+  const Index block_rows =
+      objective.block_rows(max_models * (outputs + softmax_columns(objective)));
+  chunks_ = ceil_div(block_rows, backend.tuning().chunk_rows);
   const Float32Passes float32 = objective.float32_passes();
-  if (float32 != Float32Passes::all) exact_ = make_scratch<double>(tile_rows, max_models);
-  if (float32 != Float32Passes::none) narrow_ = make_scratch<float>(tile_rows, max_models);
+  if (float32 != Float32Passes::all) exact_ = make_scratch<double>(block_rows, max_models);
+  if (float32 != Float32Passes::none) narrow_ = make_scratch<float>(block_rows, max_models);
   const Index each = outputs * aligned(objective.terms()) + chunks_ * (kLossEntries + outputs);
   partials_ = Buffer<double>(backend, objective.workers() * max_models * each);
   out_ = Matrices(backend, objective.size() + kLossEntries, max_models);
@@ -77,46 +78,45 @@ Index GradientPass::footprint(const Objective& objective) {
 }
 
 template <class Real>
-GradientPass::Scratch<Real> GradientPass::make_scratch(Index tile_rows, Index max_models) const {
+GradientPass::Scratch<Real> GradientPass::make_scratch(Index block_rows, Index max_models) const {
   Backend& backend = objective_.problem().backend;
   const Index workers = objective_.workers();
   const Index columns = max_models * objective_.outputs();
   return {
       {backend, aligned(objective_.width()), columns},
-      {backend, tile_rows, columns, workers},
-      {backend, tile_rows, max_models * softmax_columns(objective_), workers},
+      {backend, block_rows, columns, workers},
+      {backend, block_rows, max_models * softmax_columns(objective_), workers},
       {backend, aligned(objective_.terms()), std::is_same_v<Real, float> ? columns : 0, workers}};
 }
 
 template <class Real>
-void GradientPass::add_tiles(const Scratch<Real>& scratch, Mat vectors, const Index* picks,
-                             const Index* split_of, Mats gradients, Mats sums) {
+void GradientPass::add_blocks(const Scratch<Real>& scratch, Mat vectors, const Index* picks,
+                              const Index* replicate_of, Mats gradients, Mats sums) {
   Backend& backend = objective_.problem().backend;
   const Index terms = objective_.terms();
   const Index columns = gradients.first.cols;
   const Matrix<Real> blocks = scratch.blocks.view().block(0, 0, objective_.width(), columns);
   backend.launch(PickColumns<Real>{vectors, picks, blocks}, columns, blocks.rows);
   objective_.predict<Real>(
-      blocks, split_of, scratch.z.all(),
-      [&](const TileOf<Real>& tile, const Predictions<Real>& all, int worker) {
+      blocks, replicate_of, scratch.z.all(), [&](RowBlock block, const Predictions<Real>& all) {
+        const int worker = block.worker;
         const Mats own = sums.slice(worker * chunks_, chunks_);
         backend.launch(all.outputs == 1
                            ? Kernel{Residuals<Real>{all, own}}
                            : Kernel{SoftmaxResiduals<Real>{all, objective_.scalings().shares,
                                                            scratch.softmax[worker], own}},
                        all.items(), all.chunk_width());
-        const Batch<Real> x{tile.values.top(terms)};
         if constexpr (std::is_same_v<Real, float>) {
           const Mat32 part = scratch.products[worker].block(0, 0, terms, columns);
-          backend.multiply(Op::plain, x, Op::plain, {all.z}, 0, {part});
+          objective_.matrix().multiply_transposed(block, Op::plain, all.z, 0, part);
           backend.launch(MoveIntoSum{part, gradients[worker]}, columns, terms);
         } else {
-          backend.multiply(Op::plain, x, Op::plain, {all.z}, 1, {gradients[worker]});
+          objective_.matrix().multiply_transposed(block, Op::plain, all.z, 1, gradients[worker]);
         }
       });
 }
 
-Mat GradientPass::run(Mat vectors, const Index* picks, const Index* split_of, Index models,
+Mat GradientPass::run(Mat vectors, const Index* picks, const Index* replicate_of, Index models,
                       Index float32_models) {
   const Problem& problem = objective_.problem();
   Backend& backend = problem.backend;
@@ -133,9 +133,9 @@ Mat GradientPass::run(Mat vectors, const Index* picks, const Index* split_of, In
   const auto add = [&](const auto& scratch, Index first, Index count) {
     if (count == 0) return;
     const Index outputs = objective_.outputs();
-    add_tiles(scratch, vectors, picks + first, split_of + first,
-              gradients.block(0, first * outputs, terms, count * outputs),
-              sums.block(0, first, entries, count));
+    add_blocks(scratch, vectors, picks + first, replicate_of + first,
+               gradients.block(0, first * outputs, terms, count * outputs),
+               sums.block(0, first, entries, count));
   };
   add(narrow_, 0, float32_models);
   add(exact_, float32_models, models - float32_models);
@@ -148,15 +148,13 @@ Mat GradientPass::run(Mat vectors, const Index* picks, const Index* split_of, In
 }
 
 void measure_hessians(Objective& objective, Mat models, std::span<const Index> slots,
-                      std::span<const Index> split_of, Mats hessians) {
+                      std::span<const Index> replicate_of, Mats hessians) {
   const Tuning& tuning = objective.problem().backend.tuning();
   const Index count = std::ssize(slots);
   const Index each = tuning.workers * hessians.stride + GradientPass::footprint(objective);
-  const Index most = batch_size(tuning.batch_bytes, each, count);
-  for (Index first = 0; first < count; first += most) {
-    const Index some = std::min(most, count - first);
+  for (const auto& [first, some] : in_batches(count, batch_size(tuning.batch_bytes, each, count))) {
     measure_some_hessians(objective, models, slots.subspan(first, some),
-                          split_of.subspan(first, some), hessians);
+                          replicate_of.subspan(first, some), hessians);
   }
   objective.problem().tracker.count_hessians(count);
 }

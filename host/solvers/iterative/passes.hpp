@@ -14,10 +14,10 @@ class GradientPass {
   /// The doubles that it holds for each model.
   static Index footprint(const Objective& objective);
 
-  /// Model k is column picks[k] of `vectors`, in split split_of[k]; both lists are on the device.
-  /// Returns a column for each: the summed loss's gradient, then the sums of LossEntry.
-  /// The pass is in float32 for the first `float32_models` of them.
-  Mat run(Mat vectors, const Index* picks, const Index* split_of, Index models,
+  /// Model k is column picks[k] of `vectors`, in split replicate_of[k]; both lists are on the
+  /// device. Returns a column for each: the summed loss's gradient, then the sums of LossEntry. The
+  /// pass is in float32 for the first `float32_models` of them.
+  Mat run(Mat vectors, const Index* picks, const Index* replicate_of, Index models,
           Index float32_models);
 
  private:
@@ -32,10 +32,10 @@ class GradientPass {
   };
 
   template <class Real>
-  Scratch<Real> make_scratch(Index tile_rows, Index max_models) const;
+  Scratch<Real> make_scratch(Index block_rows, Index max_models) const;
   template <class Real>
-  void add_tiles(const Scratch<Real>& scratch, Mat vectors, const Index* picks,
-                 const Index* split_of, Mats gradients, Mats sums);
+  void add_blocks(const Scratch<Real>& scratch, Mat vectors, const Index* picks,
+                  const Index* replicate_of, Mats gradients, Mats sums);
 
   Objective& objective_;
   Index chunks_ = 0;
@@ -46,8 +46,8 @@ class GradientPass {
 };
 
 /// Sets hessians[slots[k]] to the Hessian of the mean training loss at column slots[k] of `models`,
-/// for split split_of[k]. If classes share a matrix, it is their mean; see Curvatures.
+/// for split replicate_of[k]. If classes share a matrix, it is their mean; see Curvatures.
 void measure_hessians(Objective& objective, Mat models, std::span<const Index> slots,
-                      std::span<const Index> split_of, Mats hessians);
+                      std::span<const Index> replicate_of, Mats hessians);
 
 }  // namespace glmsweep::detail

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/base/memory.hpp"
 #include "host/solvers/core/null_model.hpp"
 #include "host/solvers/core/saved_models.hpp"
 #include "host/solvers/iterative/minimum_norm.hpp"
@@ -244,11 +243,8 @@ class PathSolver {
     if (splits == 0) return;
     const Index factor =
         has_hessians() ? step_method(objective_).footprint(hessians_.view().rows) : 0;
-    const Index most = batch_size(batch_bytes(), splits * Descent::footprint(objective_) + factor,
-                                  std::ssize(level));
-    for (Index first = 0; first < std::ssize(level); first += most) {
-      solve_points(level.subspan(first, std::min(most, std::ssize(level) - first)), splits);
-    }
+    const Index each = splits * Descent::footprint(objective_) + factor;
+    for (const auto some : in_batches(level, batch_bytes(), each)) solve_points(some, splits);
   }
 
   void solve_points(std::span<const ScheduledPoint> entries, Index splits) {
@@ -327,7 +323,7 @@ void solve_iteratively(const Design& design, const GridPath& path, const Fits* s
   const Float32Passes float32 = plan_float32_passes(design);
   const bool is_float32 = float32 == Float32Passes::all;
   {
-    Objective objective(design, path, TileExtra::cache, float32);
+    Objective objective(design, path, Reads::many, float32);
     const double tolerance =
         is_float32 ? std::max(problem.tolerance() / 2, kMinFloat32Tolerance) : problem.tolerance();
     PathSolver solver(objective, tolerance, fits);
@@ -338,7 +334,7 @@ void solve_iteratively(const Design& design, const GridPath& path, const Fits* s
   if (!path.has_unpenalised_point()) return;
 
   const PhaseScope phase(problem.tracker, "unpenalised");
-  Objective objective(design, path, TileExtra::cache);
+  Objective objective(design, path, Reads::many);
   if (own_hessian_order(objective) > 0 && affords_grams(problem, path.terms)) {
     minimise_norms(objective, fits);
   }

@@ -16,13 +16,13 @@ std::vector<double> gather_evidence(Objective& objective, Mat points, Mat steps,
   const Index count = std::ssize(jobs);
   const Index columns = count * objective.outputs();
   const Index workers = objective.workers();
-  const Index tile_rows = objective.tile_rows(2 * columns);
-  const Index chunks = ceil_div(tile_rows, backend.tuning().chunk_rows);
-  std::vector<Index> split_of;
-  for (const Job& job : jobs) split_of.push_back(job.split);
-  const Buffer<Index> splits(backend, split_of);
-  const Matrices z(backend, tile_rows, columns, workers);
-  const Matrices moves(backend, tile_rows, columns, workers);
+  const Index block_rows = objective.block_rows(2 * columns);
+  const Index chunks = ceil_div(block_rows, backend.tuning().chunk_rows);
+  std::vector<Index> replicate_of;
+  for (const Job& job : jobs) replicate_of.push_back(job.replicate);
+  const Buffer<Index> splits(backend, replicate_of);
+  const Matrices z(backend, block_rows, columns, workers);
+  const Matrices moves(backend, block_rows, columns, workers);
   Matrices parts(backend, kEvidenceEntries, count, workers * chunks);
   parts.zero();
 
@@ -31,13 +31,12 @@ std::vector<double> gather_evidence(Objective& objective, Mat points, Mat steps,
   };
   objective.predict<double>(
       blocks_of(points), splits.data(), z.all(),
-      [&](const Tile& tile, const Predictions<double>& predictions, int worker) {
-        const Mat own = moves[worker].top(tile.values.cols);
-        backend.multiply(Op::transposed, {tile.values.top(objective.terms())}, Op::plain,
-                         {blocks_of(steps).top(objective.terms())}, 0, {own});
+      [&](RowBlock block, const Predictions<double>& predictions) {
+        const Mat own = moves[block.worker].top(block.rows);
+        objective.matrix().multiply(block, blocks_of(steps).top(objective.terms()), own);
         backend.launch(
             SeparationEvidence{predictions, objective.scalings().shares, own, blocks_of(steps),
-                               parts.all().slice(worker * chunks, chunks)},
+                               parts.all().slice(block.worker * chunks, chunks)},
             predictions.items(), predictions.chunk_width());
       });
   objective.problem().tracker.count_passes(count);
@@ -131,13 +130,11 @@ void find_separation(Objective& objective, Fits& fits) {
   }
   store.upload_guesses(vectors);
 
-  const Index most = newton_batch_size(objective, std::ssize(all));
-  for (Index first = 0; first < std::ssize(all); first += most) {
-    const auto jobs = std::span(all).subspan(first, std::min(most, std::ssize(all) - first));
+  for (const auto jobs : newton_batches(objective, all)) {
     const std::vector<double> evidence = examine(objective, store, jobs);
     for (Index k = 0; k < std::ssize(jobs); ++k) {
       const double* own = &evidence[k * kEvidenceEntries];
-      fits.fit(objective.path(), {jobs[k].split, point}).is_separated =
+      fits.fit(objective.path(), {jobs[k].replicate, point}).is_separated =
           own[kMisclassified] == 0 || own[kEscape] >= kMinEscape;
     }
   }

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
-#include "host/base/memory.hpp"
 #include "host/solvers/iterative/newton.hpp"
 
 namespace glmsweep::detail {
@@ -22,8 +20,7 @@ void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& 
                    KktRatios& largest) {
   Backend& backend = objective.problem().backend;
   const Index count = std::ssize(models);
-  std::vector<Index> lists(count);
-  std::iota(lists.begin(), lists.end(), 0);
+  std::vector<Index> lists = sequence(count);
   std::vector<double> lambdas;
   for (const ModelId& id : models) {
     lists.push_back(id.split);
@@ -36,10 +33,10 @@ void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& 
   const Matrices kkt_ratios(backend, terms, count);
   const Buffer<Measure> measures(backend, count);
 
-  const Index* split_of = picks_and_splits.data() + count;
+  const Index* replicate_of = picks_and_splits.data() + count;
   GradientPass pass(objective, count);
-  const Mat sums = pass.run(points.view(), picks_and_splits.data(), split_of, count, 0);
-  backend.launch(MeasureModels{objective.scalings(), split_of, lambda_of.data(), points.view(),
+  const Mat sums = pass.run(points.view(), picks_and_splits.data(), replicate_of, count, 0);
+  backend.launch(MeasureModels{objective.scalings(), replicate_of, lambda_of.data(), points.view(),
                                sums, measures.data(), terms == 0 ? Mat{} : kkt_ratios.view()},
                  count, objective.size());
   const std::vector<Measure> found = measures.download();
@@ -80,15 +77,10 @@ void solve_batch(Objective& objective, std::span<const ModelId> models, double t
   }
 }
 
-template <class Work>
-void in_batches(const Objective& objective, std::span<const ModelId> models, Index doubles_each,
-                Work work) {
-  const Index count = std::ssize(models);
-  const Index most =
-      batch_size(objective.problem().backend.tuning().batch_bytes, doubles_each, count);
-  for (Index first = 0; first < count; first += most) {
-    work(models.subspan(first, std::min(most, count - first)));
-  }
+auto model_batches(const Objective& objective, std::span<const ModelId> models,
+                   Index doubles_each) {
+  return in_batches(models, objective.problem().backend.tuning().batch_bytes,
+                    doubles_each + 2 * objective.size());
 }
 
 }  // namespace
@@ -103,23 +95,24 @@ std::vector<ModelId> all_models(const Problem& problem, Index first_point, Index
 
 KktRatios measure_on_rows(Objective& objective, std::span<const ModelId> models, Fits& fits) {
   KktRatios kkt_ratios(objective.problem().splits());
-  in_batches(
-      objective, models, GradientPass::footprint(objective) + 2 * objective.size(),
-      [&](std::span<const ModelId> some) { measure_batch(objective, some, fits, kkt_ratios); });
+  for (const auto some : model_batches(objective, models, GradientPass::footprint(objective))) {
+    measure_batch(objective, some, fits, kkt_ratios);
+  }
   return kkt_ratios;
 }
 
 void solve_from_warm_starts(Objective& objective, std::span<const ModelId> models, double tolerance,
                             Fits& fits) {
-  in_batches(objective, models, Descent::footprint(objective) + 2 * objective.size(),
-             [&](std::span<const ModelId> some) { solve_batch(objective, some, tolerance, fits); });
+  for (const auto some : model_batches(objective, models, Descent::footprint(objective))) {
+    solve_batch(objective, some, tolerance, fits);
+  }
 }
 
 void certify_on_rows(const Design& design, const GridPath& path, std::span<const ModelId> models,
                      Fits& fits) {
   if (models.empty()) return;
   const double tolerance = design.problem().tolerance();
-  Objective objective(design, path, TileExtra::none);
+  Objective objective(design, path, Reads::few);
   for (const ModelId id : models) fits.fit(path, id).is_settled = false;
   measure_on_rows(objective, models, fits);
   std::vector<ModelId> unfinished(models.begin(), models.end());

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/base/memory.hpp"
-
 namespace glmsweep::detail {
 namespace {
 
@@ -128,12 +126,10 @@ std::vector<PathPoint> solve_by_admm(const Problem& problem, Mat moments,
   problem.tracker.use_method("admm");
   const ShiftedInverse inverse(problem.backend, moments);
   if (!inverse.exists()) return {models.begin(), models.end()};
-  const Index all = std::ssize(models);
-  const Index most = batch_size(problem.backend.tuning().batch_bytes, 3 * moments.rows, all);
   std::vector<PathPoint> given_up;
-  for (Index first = 0; first < all; first += most) {
-    solve_together(problem, moments, inverse, batches,
-                   models.subspan(first, std::min(most, all - first)), tolerance, given_up);
+  for (const auto some :
+       in_batches(models, problem.backend.tuning().batch_bytes, 3 * moments.rows)) {
+    solve_together(problem, moments, inverse, batches, some, tolerance, given_up);
   }
   return given_up;
 }

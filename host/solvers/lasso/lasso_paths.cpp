@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/base/memory.hpp"
 #include "host/solvers/core/basis_memory.hpp"
 #include "host/solvers/lasso/admm.hpp"
 
@@ -44,11 +43,11 @@ class OpenPaths {
                                   BasisMemory::footprint(shape_.terms()), paths);
     const Buffer<PointRange> ranges(problem_.backend, ranges_);
     BasisMemory bases(problem_.backend, shape_.terms(), most);
-    for (Index first = 0; first < paths; first += most) {
+    for (const auto& [first, count] : in_batches(paths, most)) {
       if (first > 0) bases.clear();
       launch_paths(problem_,
                    {on_device_.data(), first, bases.view(), ranges.data() + first, max_members},
-                   std::min(most, paths - first));
+                   count);
     }
     ranges_ = ranges.download();
   }

@@ -13,13 +13,13 @@ LassoOnSets::LassoOnSets(const Design& design, const GridPath& path, Index first
       path_(path),
       first_(first),
       terms_(count),
-      columns_(backend_, design.problem().source.rows(), capacity, count),
+      columns_(backend_, design.problem().matrix.rows(), capacity, count),
       grams_(backend_, capacity, capacity, count),
       rhs_(backend_, capacity, 1, count),
       bases_(backend_, capacity, count) {}
 
 Index LassoOnSets::footprint(const Problem& problem, Index capacity) {
-  return capacity * (problem.source.rows() + capacity) + BasisMemory::footprint(capacity);
+  return capacity * (problem.matrix.rows() + capacity) + BasisMemory::footprint(capacity);
 }
 
 void LassoOnSets::assign(Index k, std::span<const Index> set, Index used) {
@@ -45,7 +45,7 @@ void LassoOnSets::assign(Index k, std::span<const Index> set, Index used) {
 void LassoOnSets::measure(Index k, std::span<const Index> joining) {
   const Problem& problem = design_.problem();
   const Scaling& scaling = design_.scalings()[first_ + k];
-  const Index n = problem.source.rows();
+  const Index n = problem.matrix.rows();
   const Index count = std::ssize(joining);
   const Index used = std::ssize(terms_[k]);
   const double per_row = 1 / std::sqrt(scaling.train_weight);
@@ -66,15 +66,12 @@ void LassoOnSets::measure(Index k, std::span<const Index> joining) {
   const Buffer<Index> slots(backend_, lists);
   const Matrices tile(backend_, coordinates.size(), n);
   const Matrices fresh(backend_, n, count + 1);
-  const Matrices products(backend_, used, count + 1);
-  const DesignMatrix source = problem.source.with_terms(terms);
-  TileStream(source, coordinates).gather(0, tile.view());
-  backend_.launch(
-      PlaceColumns{tile.view(), problem.partition.in_rows(problem.partition.splits[first_ + k]),
-                   source.weights(), slots.data(), fresh.view(), columns_[k]},
-      count + 1, n);
-  backend_.multiply(Op::transposed, {columns_[k].columns(0, used)}, Op::plain, fresh.all(), 0,
-                    products.all());
+  problem.matrix.with_terms(terms).scaled(coordinates)->gather(0, tile.view());
+  backend_.launch(PlaceColumns{tile.view(), problem.replicate(first_ + k), slots.data(),
+                               fresh.view(), columns_[k]},
+                  count + 1, n);
+  const Matrices products =
+      product(backend_, Op::transposed, {columns_[k].columns(0, used)}, Op::plain, fresh.all());
   backend_.launch(PlaceProducts{products.view(), slots.data(), slots.data() + count,
                                 grams_[k].block(0, 0, used, used), rhs_[k].data},
                   used, used);

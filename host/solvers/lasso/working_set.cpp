@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "host/base/memory.hpp"
 #include "host/solvers/core/saved_models.hpp"
 #include "host/solvers/iterative/null_fit.hpp"
 #include "host/solvers/iterative/warm_start.hpp"
@@ -55,7 +54,7 @@ class WorkingSets {
         problem_(design.problem()),
         path_(path),
         fits_(fits),
-        whole_(design, path, TileExtra::cache),
+        whole_(design, path, Reads::many),
         sets_(problem_.splits()),
         kkt_ratios_(problem_.splits()),
         settled_on_sets_(problem_.splits() * path.points) {}
@@ -227,7 +226,7 @@ class WorkingSets {
       gather_terms(fits_, part, own.back(), kept, small, small_path);
     }
     const Design design = design_.with_terms(kept);
-    Objective objective(design, small_path, TileExtra::cache);
+    Objective objective(design, small_path, Reads::many);
     // With some room, since the same certificate is then measured with other rounding.
     solve_from_warm_starts(objective, own, 0.9 * problem_.tolerance(), small);
     for (const ModelId id : own) {
@@ -271,9 +270,7 @@ void solve_on_working_sets(const Design& design, const GridPath& path, const Fit
                          : 0;
   const Index most = batch_size(problem.backend.tuning().batch_bytes, each, problem.splits());
   WorkingSets sets(design, path, fits);
-  for (Index first = 0; first < problem.splits(); first += most) {
-    sets.solve(first, std::min(most, problem.splits() - first));
-  }
+  for (const auto& [first, count] : in_batches(problem.splits(), most)) sets.solve(first, count);
 }
 
 }  // namespace glmsweep::detail

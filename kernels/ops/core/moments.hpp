@@ -2,26 +2,27 @@
 #pragma once
 
 #include "kernels/matrix.hpp"
+#include "kernels/ops/core/replicate.hpp"
 #include "kernels/ops/core/rows.hpp"
-#include "kernels/ops/core/split.hpp"
 
 namespace glmsweep::detail {
 
 /// The columns of a summary, which has a row for each entry u of a tile.
 enum SummaryColumn : Index { kSum, kSumOfSquares, kLowest, kHighest, kSummaryColumns };
+/// The rows that one team summarises.
+inline constexpr Index kSummaryRows = 256;
 
 /// Adds sum w u, sum w u^2, min u and max u over one chunk of a tile's rows to that chunk's
 /// summary.
 struct SummariseRows {
   Mat tile;
   const double* weight;
-  Index chunk_rows;
   Mats summaries;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index chunk) const {
-    const Index end = lesser(tile.cols, (chunk + 1) * chunk_rows);
-    Index i = chunk * chunk_rows;
+    const Index end = lesser(tile.cols, (chunk + 1) * kSummaryRows);
+    Index i = chunk * kSummaryRows;
     for (; i + 8 <= end; i += 8) add<8>(team, i, summaries[chunk]);
     for (; i < end; ++i) add<1>(team, i, summaries[chunk]);
   }

@@ -55,7 +55,7 @@ GLMSWEEP_DEVICE void exponentiate(Team& team, const Chunk<Real>& chunk, const do
 template <class Real>
 struct SoftmaxResiduals {
   Predictions<Real> all;
-  /// A column for each split.
+  /// A column for each replicate.
   Mat shares;
   Matrix<Real> scratch;
   Mats sums;
@@ -64,7 +64,7 @@ struct SoftmaxResiduals {
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     const Chunk chunk(all, item);
     const Matrix<Real> own = chunk.part_of(scratch, kSoftmaxColumns);
-    exponentiate(team, chunk, shares.column(all.split_of[chunk.model]), own);
+    exponentiate(team, chunk, shares.column(chunk.replicate), own);
 
     Real* inverse = own.column(kTotal);
     Real* weight = own.column(kTop);

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "kernels/matrix.hpp"
-#include "kernels/ops/core/split.hpp"
+#include "kernels/ops/core/replicate.hpp"
 
 namespace glmsweep::detail {
 
-/// A split's rows, with the weights of all rows.
-struct WeightedSplit {
-  Split rows;
-  const double* weight;
+/// A replicate, with the total weight of its training rows.
+struct WeightedSplit : Replicate {
   double train_weight;
 
   /// The root of its t-th training row's share.

@@ -30,7 +30,7 @@ struct Report {
 };
 
 struct ModelState {
-  Index split = 0;
+  Index replicate = 0;
   double lambda = 0;
   /// Its column in the store.
   Index column = 0;
@@ -60,7 +60,7 @@ struct ModelState {
 
 /// A column of each matrix, and an entry of `state` and `report`, for each slot of the batch.
 struct Iterates {
-  SplitScalings scalings;
+  ReplicateScalings scalings;
   ModelState* state;
   Report* report;
   /// The last point accepted, the smooth part's gradient there, and the point of the next pass.
@@ -81,7 +81,7 @@ struct Iterates {
   /// The relative change of a model's final objective that rounding could hide.
   GLMSWEEP_DEVICE double noise() const { return is_all_float32() ? kFloat32Noise : 1e-10; }
   GLMSWEEP_DEVICE ModelObjective objective(const ModelState& model) const {
-    return {scalings, model.split, model.lambda};
+    return {scalings, model.replicate, model.lambda};
   }
 };
 
@@ -118,7 +118,7 @@ struct StartModels {
         }
         value = objective.penalty(j).stop_at_kink(near, value);
       } else if (j + 1 == objective.width()) {
-        value = iterates.scalings.null_intercepts(e / objective.width(), model.split);
+        value = iterates.scalings.null_intercepts(e / objective.width(), model.replicate);
       }
       iterates.trial(e, slot) = value;
       iterates.point(e, slot) = value;
@@ -150,8 +150,8 @@ struct StoreModels {
 
 /// Takes in a pass at `points`, and moves nothing. An item is a model.
 struct MeasureModels {
-  SplitScalings scalings;
-  const Index* split_of;
+  ReplicateScalings scalings;
+  const Index* replicate_of;
   const double* lambdas;
   Mat points;
   Mat pass;
@@ -161,7 +161,7 @@ struct MeasureModels {
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index m) const {
-    const ModelObjective objective(scalings, split_of[m], lambdas[m]);
+    const ModelObjective objective(scalings, replicate_of[m], lambdas[m]);
     const Measure at = objective.measure(team, points.column(m), pass.column(m));
     team.once([&] { out[m] = at; });
     for (Index k = 0; kkt_ratios.data != nullptr && k < objective.outputs(); ++k) {

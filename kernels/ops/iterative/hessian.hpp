@@ -11,7 +11,7 @@ namespace glmsweep::detail {
 /// that change the loss, so that one matrix of terms x terms serves all classes.
 struct Curvatures {
   Predictions<double> all;
-  SplitScalings scalings;
+  ReplicateScalings scalings;
   /// For multinomial only. If classes are coupled, z becomes p times the root of the row's share.
   Mat scratch;
   bool is_coupled;
@@ -23,8 +23,7 @@ struct Curvatures {
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     const Chunk chunk(all, item);
-    const Index split = all.split_of[chunk.model];
-    const double share = 1 / scalings.scalars[split].weight;
+    const double share = 1 / scalings.scalars[chunk.replicate].weight;
     const double intercept = chunk.intercept();
     double* z = chunk.z.data;
     const auto write = [&](auto curvature) {
@@ -41,7 +40,7 @@ struct Curvatures {
       });
     }
 
-    const double* shares = scalings.shares.column(split);
+    const double* shares = scalings.shares.column(chunk.replicate);
     const Mat own = chunk.part_of(scratch, kSoftmaxColumns);
     exponentiate(team, chunk, shares, own);
     if (is_coupled) {
@@ -98,12 +97,12 @@ struct CoupleClasses {
   }
 };
 
-/// One preconditioner: a blend of two Hessians, with a split's penalty at some lambda.
+/// One preconditioner: a blend of two Hessians, with a replicate's penalty at some lambda.
 struct FactorRecipe {
   Index hessian = 0;
   Index other_hessian = 0;
   double other_share = 0;
-  Index split = 0;
+  Index replicate = 0;
   double lambda = 0;
   /// The share by which the diagonal is raised.
   double damping = 0;
@@ -112,7 +111,7 @@ struct FactorRecipe {
 /// Writes the matrices to factorise. An item is a column of one of them.
 struct BuildFactors {
   Mats hessians;
-  SplitScalings scalings;
+  ReplicateScalings scalings;
   const FactorRecipe* recipes;
   Mats out;
 
@@ -124,7 +123,7 @@ struct BuildFactors {
     const Index n = out.first.rows;
     const Index j = item % n;
     const FactorRecipe recipe = recipes[item / n];
-    const ModelObjective objective(scalings, recipe.split, recipe.lambda);
+    const ModelObjective objective(scalings, recipe.replicate, recipe.lambda);
     const Index width = objective.width();
     const auto blend = [&](Index row, Index column) {
       return (1 - recipe.other_share) * hessians[recipe.hessian](row, column) +

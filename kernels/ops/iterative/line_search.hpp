@@ -52,9 +52,9 @@ GLMSWEEP_DEVICE inline double first_step(const ModelState& model, double slope) 
 /// held-out rows or at another point overrates it.
 GLMSWEEP_DEVICE inline double separation_caution(const Iterates& iterates,
                                                  const ModelState& model) {
-  const SplitScalars& split = iterates.scalings.scalars[model.split];
-  const double left = model.at.train_loss / split.weight / split.null_loss;
-  return split.has_classes ? 1 / lesser(greater(3 * left, 0.01), 1.0) : 1;
+  const ReplicateScalars& replicate = iterates.scalings.scalars[model.replicate];
+  const double left = model.at.train_loss / replicate.weight / replicate.null_loss;
+  return replicate.has_classes ? 1 / lesser(greater(3 * left, 0.01), 1.0) : 1;
 }
 
 /// For a method whose next step would lower the objective by about `decrease`.

@@ -4,7 +4,7 @@
 
 #include "kernels/families/families.hpp"
 #include "kernels/matrix.hpp"
-#include "kernels/ops/core/split.hpp"
+#include "kernels/ops/core/replicate.hpp"
 
 namespace glmsweep::detail {
 
@@ -19,13 +19,11 @@ struct Predictions {
   Matrix<Real> z;
   /// The same columns, each ending in its intercept.
   Matrix<Real> coefficients;
-  /// Each model's split, as an index into `splits`, which count rows.
-  const Index* split_of;
-  const Split* splits;
-  /// The tile's place among all rows, and its own part of each per-row array.
+  /// Each model's index into `replicates`.
+  const Index* replicate_of;
+  const Replicate* replicates;
+  /// The place of z's first row among all rows.
   Index first_row;
-  const double* target;
-  const double* weight;
   double target_centre;
   Index chunk_rows;
   Index outputs = 1;
@@ -44,12 +42,13 @@ struct Chunk {
         begin(index * all.chunk_rows),
         rows(lesser(all.chunk_rows, all.z.rows - begin)),
         first_row(all.first_row + begin),
-        split(all.splits[all.split_of[model]]),
+        replicate(all.replicate_of[model]),
+        split(all.replicates[replicate].rows),
         z(part_of(all.z, all.outputs)),
         intercepts(
             all.coefficients.block(all.coefficients.rows - 1, model * all.outputs, 1, all.outputs)),
-        target(all.target + begin),
-        weight(all.weight + begin) {}
+        target(all.replicates[replicate].target + first_row),
+        weight(all.replicates[replicate].weight + first_row) {}
 
   GLMSWEEP_DEVICE bool trains(Index i) const { return split.trains(first_row + i); }
   GLMSWEEP_DEVICE bool tests(Index i) const { return split.tests(first_row + i); }
@@ -64,6 +63,7 @@ struct Chunk {
   Index begin;
   Index rows;
   Index first_row;
+  Index replicate;
   Split split;
   Matrix<Real> z;
   Matrix<Real> intercepts;

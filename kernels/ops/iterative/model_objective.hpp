@@ -1,5 +1,5 @@
 // One model's objective: mean training loss plus penalty. A model's vector has a block
-// [terms..., intercept] for each output, in coordinates that are common to all splits.
+// [terms..., intercept] for each output, in coordinates that are common to all replicates.
 #pragma once
 
 #include "kernels/ops/core/settling.hpp"
@@ -7,7 +7,7 @@
 
 namespace glmsweep::detail {
 
-struct SplitScalars {
+struct ReplicateScalars {
   /// Of the training rows.
   double weight;
   /// What the certificate is divided by.
@@ -19,8 +19,8 @@ struct SplitScalars {
   bool has_classes;
 };
 
-/// Each split's standardisation of the common coordinates, a column for each split.
-struct SplitScalings {
+/// Each replicate's standardisation of the common coordinates, a column for each replicate.
+struct ReplicateScalings {
   /// These five have a row for each entry of a block.
   Mat mean;
   /// The spread of a term in the certificate. 0 marks an entry that is held fixed.
@@ -33,8 +33,9 @@ struct SplitScalings {
   /// of the training weight over the mean share. That is 0 for a class that is absent.
   Mat null_intercepts;
   Mat shares;
-  const SplitScalars* scalars;
-  /// For all splits: an outlying term's spread on its typical rows, and infinity for other entries.
+  const ReplicateScalars* scalars;
+  /// For all replicates: an outlying term's spread on its typical rows, and infinity for other
+  /// entries.
   const double* typical;
 };
 
@@ -55,20 +56,20 @@ struct Measure {
 
 class ModelObjective {
  public:
-  GLMSWEEP_DEVICE ModelObjective(const SplitScalings& scalings, Index split, double lambda)
+  GLMSWEEP_DEVICE ModelObjective(const ReplicateScalings& scalings, Index replicate, double lambda)
       : terms_(scalings.mean.rows - 1),
         outputs_(scalings.shares.rows),
-        mean_(scalings.mean.column(split)),
-        sd_(scalings.sd.column(split)),
-        step_sd_(scalings.step_sd.column(split)),
-        ridge_(scalings.ridge.column(split)),
-        lasso_(scalings.lasso.column(split)),
-        shares_(scalings.shares.column(split)),
+        mean_(scalings.mean.column(replicate)),
+        sd_(scalings.sd.column(replicate)),
+        step_sd_(scalings.step_sd.column(replicate)),
+        ridge_(scalings.ridge.column(replicate)),
+        lasso_(scalings.lasso.column(replicate)),
+        shares_(scalings.shares.column(replicate)),
         typical_(scalings.typical),
-        scalars_(scalings.scalars[split]),
+        scalars_(scalings.scalars[replicate]),
         lambda_(lambda) {}
 
-  GLMSWEEP_DEVICE const SplitScalars& scalars() const { return scalars_; }
+  GLMSWEEP_DEVICE const ReplicateScalars& scalars() const { return scalars_; }
   GLMSWEEP_DEVICE Index width() const { return terms_ + 1; }
   GLMSWEEP_DEVICE Index outputs() const { return outputs_; }
   GLMSWEEP_DEVICE double share(Index output) const { return shares_[output]; }
@@ -82,7 +83,7 @@ class ModelObjective {
   GLMSWEEP_DEVICE double diagonal(Index j, double curvature) const {
     return curvature * square(step_sd_[j]) + penalty(j).ridge;
   }
-  /// The derivative in term j once it is centred on this split's mean.
+  /// The derivative in term j once it is centred on this replicate's mean.
   GLMSWEEP_DEVICE double centred(const double* block, Index j) const {
     return block[j] - mean_[j] * block[terms_];
   }
@@ -203,7 +204,7 @@ class ModelObjective {
   const double* lasso_;
   const double* shares_;
   const double* typical_;
-  SplitScalars scalars_;
+  ReplicateScalars scalars_;
   double lambda_;
 };
 

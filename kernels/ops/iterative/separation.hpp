@@ -16,7 +16,7 @@ enum EvidenceEntry : Index { kMisclassified, kEscape, kEvidenceEntries };
 /// at least 1. For multinomial, kEscape is the most that the step adds to any margin.
 struct SeparationEvidence {
   Predictions<double> all;
-  /// A column for each split.
+  /// A column for each replicate.
   Mat shares;
   /// X times the steps, and the steps themselves, laid out like z and the coefficients.
   Mat moves;
@@ -46,7 +46,7 @@ struct SeparationEvidence {
     double misclassified = 0;
     double escape = 0;
     for (Index k = 0; k < all.outputs; ++k) {
-      if (shares(k, all.split_of[chunk.model]) == 0) continue;
+      if (shares(k, chunk.replicate) == 0) continue;
       const auto counts = [&](Index i) { return chunk.trains(i) && (is_binary || own(i) != k); };
       const auto is_wrong = [&](Index i) {
         return counts(i) && over_rival(i, k, z) <= 0 ? 1.0 : 0.0;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/matrix.hpp"
-#include "kernels/ops/core/split.hpp"
+#include "kernels/ops/core/replicate.hpp"
 
 namespace glmsweep::detail {
 
@@ -12,8 +12,7 @@ namespace glmsweep::detail {
 /// last is the target.
 struct PlaceColumns {
   Mat tile;
-  Split rows;
-  const double* weight;
+  Replicate replicate;
   const Index* slots;
   Mat fresh;
   Mat columns;
@@ -23,8 +22,8 @@ struct PlaceColumns {
     const bool is_target = k + 1 == fresh.cols;
     const Index entry = is_target ? tile.rows - 1 : k;
     team.for_each(fresh.rows, [&](Index i) {
-      const double value = sqrt(weight[i]) * tile(entry, i);
-      fresh(i, k) = rows.trains(i) ? value : 0;
+      const double value = sqrt(replicate.weight[i]) * tile(entry, i);
+      fresh(i, k) = replicate.rows.trains(i) ? value : 0;
     });
     if (is_target) return;
     double* kept = columns.column(slots[k]);

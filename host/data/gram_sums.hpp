@@ -1,7 +1,8 @@
 // Sums of weighted outer products of rows, taken a tile at a time from every worker.
 #pragma once
 
-#include "host/solvers/core/problem.hpp"
+#include "glmsweep/options.hpp"
+#include "kernels/buffer.hpp"
 
 namespace glmsweep::detail {
 
@@ -9,15 +10,16 @@ namespace glmsweep::detail {
 class GramSums {
  public:
   /// `count` sums of `size` x `size`, all 0.
-  GramSums(const Problem& problem, Index size, Index tile_rows, Index count, Precision precision);
+  GramSums(Backend& backend, Index size, Index tile_rows, Index count, Precision precision);
 
+  Index size() const { return sums_.view().rows; }
   /// Adds the columns of `rows` to sum k. `weights` is on the device, or null if all are 1.
   void add(Index k, Mat rows, const double* weights, int worker) const;
-  /// Writes sum k, over all workers and ranks, to both triangles of `out`.
+  /// Writes sum k, over all workers, to both triangles of `out`.
   void finish(Index k, Mat out) const;
 
  private:
-  const Problem& problem_;
+  Backend& backend_;
   Index workers_;
   Matrices sums_;
   /// For each worker. Either the first or the other two are in use.

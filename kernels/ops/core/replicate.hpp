@@ -1,11 +1,12 @@
-// Which rows, or segments of rows, a model trains on and is scored on.
+// What a model trains on and is scored on.
 #pragma once
 
 #include "kernels/portable.hpp"
 
 namespace glmsweep::detail {
 
-/// [test_begin, test_end) is held out, the rest of [0, end) trains, and anything later is unused.
+/// Of rows, or of segments of rows. [test_begin, test_end) is held out, the rest of [0, end)
+/// trains, and anything later is unused.
 struct Split {
   Index test_begin = 0;
   Index test_end = 0;
@@ -18,6 +19,14 @@ struct Split {
   GLMSWEEP_ANYWHERE Index training_row(Index t) const {
     return t < test_begin ? t : t + (test_end - test_begin);
   }
+};
+
+/// A split of the rows, with a column of y and a column of weights. Kernels reach all three through
+/// a model's replicate, so the models of one batch may differ in any of them.
+struct Replicate {
+  Split rows;
+  const double* target;
+  const double* weight;
 };
 
 }  // namespace glmsweep::detail

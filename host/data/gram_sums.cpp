@@ -1,0 +1,36 @@
+#include "host/data/gram_sums.hpp"
+
+namespace glmsweep::detail {
+
+GramSums::GramSums(Backend& backend, Index size, Index tile_rows, Index count, Precision precision)
+    : backend_(backend),
+      workers_(backend.tuning().workers),
+      sums_(backend, size, size, count * workers_) {
+  sums_.zero();
+  if (precision == Precision::float64) {
+    weighed_ = Matrices(backend, aligned(size), tile_rows, workers_);
+    return;
+  }
+  narrow_ = MatricesOf<float>(backend, aligned(size), tile_rows, workers_);
+  products_ = MatricesOf<float>(backend, size, size, workers_);
+  products_.zero();
+}
+
+void GramSums::add(Index k, Mat rows, const double* weights, int worker) const {
+  const Mat sum = sums_[k * workers_ + worker];
+  const auto weigh = [&]<class Real>(const MatricesOf<Real>& scratch) {
+    const Matrix<Real> out = scratch[worker].block(0, 0, rows.rows, rows.cols);
+    backend_.launch(WeighRows<Real>{rows, weights, out}, rows.cols, rows.rows);
+    return out;
+  };
+  if (narrow_.size() == 0)
+    return backend_.add_gram(Op::plain, weights ? weigh(weighed_) : rows, sum);
+  backend_.add_gram(Op::plain, weigh(narrow_), products_[worker]);
+  backend_.launch(MoveIntoSum{products_[worker], sum}, sum.cols, sum.rows);
+}
+
+void GramSums::finish(Index k, Mat out) const {
+  backend_.launch(SumSymmetric{sums_.all().slice(k * workers_, workers_), out}, out.cols, out.rows);
+}
+
+}  // namespace glmsweep::detail
