@@ -104,6 +104,11 @@ class CountingDevice final : public Backend {
     cpu_->svd(a, u, values, vt);
   }
 
+  void sort(Matrix<RankedRow> rows) override {
+    add("calls", 1);
+    cpu_->sort(rows);
+  }
+
  private:
   template <class T>
   static Index entries(Matrix<T> matrix) {

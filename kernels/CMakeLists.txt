@@ -30,7 +30,7 @@ endif()
 
 # The tests build these sources a second time, for the emulator.
 set(GLMSWEEP_CUDA_SOURCES
-  cuda/algebra.cpp cuda/cuda_backend.cpp cuda/launch.cu cuda/memory.cpp cuda/pointers.cu
+  cuda/algebra.cpp cuda/algorithms.cu cuda/cuda_backend.cpp cuda/launch.cu cuda/memory.cpp
   cuda/transfers.cpp cuda/users_memory.cpp)
 list(TRANSFORM GLMSWEEP_CUDA_SOURCES PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 set(GLMSWEEP_CUDA_SOURCES ${GLMSWEEP_CUDA_SOURCES} PARENT_SCOPE)

@@ -125,6 +125,12 @@ class Backend {
   /// kernel's loops, which sizes a team.
   virtual void launch(const Kernel& kernel, Index items, Index width) = 0;
 
+  /// The same for a kernel that knows its own size.
+  template <class SizedKernel>
+  void launch(const SizedKernel& kernel) {
+    launch(kernel, kernel.items(), kernel.width());
+  }
+
   /// C = op(A) op(B) + keep * C, where keep is 0 or 1.
   virtual void multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) = 0;
   /// C += op(A) op(A)'. Only C's lower triangle is meaningful afterwards.
@@ -144,6 +150,8 @@ class Backend {
   virtual void qr(Mat a) = 0;
   /// A = U diag(values) Vt for square A, which is spoiled. The values descend.
   virtual void svd(Mat a, Mat u, double* values, Mat vt) = 0;
+  /// Sorts each column of `rows`, which has no gaps between columns.
+  virtual void sort(Matrix<RankedRow> rows) = 0;
 
  private:
   MemoryMeter meter_;

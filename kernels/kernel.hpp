@@ -52,7 +52,8 @@ using Kernel = std::variant<
     // Tiles and copies
     GatherRows<float, double>, GatherRows<double, double>, GatherRows<float, float>,
     GatherRows<double, float>, WeighRows<double>, WeighRows<float>, PickColumns<double>,
-    PickColumns<float>, PickRows, MoveIntoSum, Transpose, ShiftDiagonal, SumSymmetric,
+    PickColumns<float>, PickRows, Transpose, ShiftDiagonal, SumParts<double>, SumParts<float>,
+    SumParts<float, float>,
     // Moments, and gaussian models from them
     SummariseRows, CollectSummaries, MergeMoments, ShiftRows, BuildSpectral, RestoreScales,
     FilterSpectrum, BuildSystems, ReadSystems, StackPenalty, FollowPaths, AdmmStep, MeasureAdmm,
@@ -67,6 +68,6 @@ using Kernel = std::variant<
     StartModels, StoreModels, MeasureModels, JudgeStep, ForgetSteps, BalanceClasses, ProposeStep,
     OrthantStep, ProximalStep, AcceleratedStep,
     // Scores
-    LogProbabilities, AverageLosses, MeasureAreas>;
+    LogProbabilities, AverageLosses, ListRows, MeasureAreas>;
 
 }  // namespace glmsweep::detail

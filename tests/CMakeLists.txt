@@ -61,7 +61,7 @@ foreach(program sweep_tests engine_tests)
   if(TARGET glmsweep_cuda_emulated)
     add_dependencies(${program} glmsweep_cuda_emulated)
     foreach(shard RANGE 4)
-      set(settings GLMSWEEP_CUDA_MODULE=$<TARGET_FILE:glmsweep_cuda_emulated> GLMSWEEP_CUDA_NO_POOL=1
+      set(settings GLMSWEEP_CUDA_MODULE=$<TARGET_FILE:glmsweep_cuda_emulated>
         GLMSWEEP_REQUIRE_GPU=1 GTEST_TOTAL_SHARDS=5 GTEST_SHARD_INDEX=${shard})
       add_test(NAME emulated.${program}.${shard} COMMAND ${program} --gtest_filter=*/cuda)
       set_tests_properties(emulated.${program}.${shard} PROPERTIES

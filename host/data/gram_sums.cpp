@@ -13,7 +13,6 @@ GramSums::GramSums(Backend& backend, Index size, Index tile_rows, Index count, P
   }
   narrow_ = MatricesOf<float>(backend, aligned(size), tile_rows, workers_);
   products_ = MatricesOf<float>(backend, size, size, workers_);
-  products_.zero();
 }
 
 void GramSums::add(Index k, Mat rows, const double* weights, int worker) const {
@@ -25,12 +24,13 @@ void GramSums::add(Index k, Mat rows, const double* weights, int worker) const {
   };
   if (narrow_.size() == 0)
     return backend_.add_gram(Op::plain, weights ? weigh(weighed_) : rows, sum);
+  backend_.zero(products_[worker].data, products_.all().stride * Index{sizeof(float)});
   backend_.add_gram(Op::plain, weigh(narrow_), products_[worker]);
-  backend_.launch(MoveIntoSum{products_[worker], sum}, sum.cols, sum.rows);
+  backend_.launch(SumParts<float>{{products_[worker]}, 1, sum});
 }
 
 void GramSums::finish(Index k, Mat out) const {
-  backend_.launch(SumSymmetric{sums_.all().slice(k * workers_, workers_), out}, out.cols, out.rows);
+  backend_.launch(SumParts<double>{sums_.all().slice(k * workers_, workers_), 0, out, true});
 }
 
 }  // namespace glmsweep::detail

@@ -15,23 +15,24 @@ std::vector<Average> average_losses(Backend& backend, Metric metric, Mat z, Inde
 }
 
 std::vector<double> average_areas(Backend& backend, Mat z, Index outputs, Truth truth) {
-  constexpr Index kDoublesPerRow = 2 * sizeof(RankedRow) / sizeof(double);
+  // A ranked row, a copy for the sort, and a running sum.
+  constexpr Index kDoublesPerRow = 5;
   // More sorts at once than this would only take more memory.
   const Index most =
       backend.tuning().reads_host_memory ? Index{4} * backend.tuning().workers : 4096;
   const Index batch =
-      batch_size(backend.tuning().batch_bytes / 2, kDoublesPerRow * z.rows, std::min(z.cols, most));
-  const Buffer<RankedRow> scratch(backend, 2 * batch * z.rows);
+      batch_size(backend.tuning().batch_bytes / 2, kDoublesPerRow * z.rows + MeasureAreas::kParts,
+                 std::min(z.cols, most));
+  const MatricesOf<RankedRow> all_rows(backend, z.rows, batch);
+  const Matrices scratch(backend, z.rows + MeasureAreas::kParts, batch);
   const Buffer<double> on_device(backend, z.cols);
-  for (Index first = 0; first < z.cols; first += batch) {
-    backend.launch(MeasureAreas{z,
-                                outputs,
-                                first,
-                                truth.target,
-                                truth.weight,
-                                {scratch.data(), z.rows, 2 * batch, z.rows},
+  for (const auto& [first, count] : in_batches(z.cols, batch)) {
+    const Matrix<RankedRow> rows = all_rows.view().columns(0, count);
+    backend.launch(ListRows{z.columns(first, count), rows}, count, z.rows);
+    backend.sort(rows);
+    backend.launch(MeasureAreas{rows, outputs, first, truth.target, truth.weight, scratch.view(),
                                 on_device.data()},
-                   std::min(batch, z.cols - first), z.rows);
+                   count, z.rows);
   }
   const std::vector<double> areas = on_device.download();
   std::vector<double> means;

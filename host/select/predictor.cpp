@@ -23,8 +23,14 @@ void Predictor::project(Mat models, RowRange rows, Mat z) {
   if (!unscaled_) unscaled_ = x_.scaled(ColumnScaling(terms_));
   x_.multiply(*unscaled_, rows, models.top(terms_ + 1), z);
   if (outputs_ == 1) return;
-  const ScoredRows all{z, outputs_, backend.tuning().chunk_rows};
-  backend.launch(LogProbabilities{all}, all.items(), lesser(z.rows, all.chunk_rows) * outputs_);
+  const Index chunk = backend.tuning().chunk_rows;
+  const Index columns = z.cols / outputs_ * kSoftmaxColumns;
+  const Matrices scratch(backend, batch_size(block_bytes(), columns, z.rows), columns);
+  for (const auto& [first, count] : in_batches(z.rows, scratch.view().rows)) {
+    const ScoredRows all{z.block(first, 0, count, z.cols), outputs_, chunk};
+    backend.launch(LogProbabilities{all, {scratch.view().top(count), kSoftmaxColumns, chunk}},
+                   all.items(), lesser(count, chunk) * outputs_);
+  }
 }
 
 void Predictor::project(Mat models, RowRange rows,

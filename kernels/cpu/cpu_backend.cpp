@@ -185,6 +185,10 @@ class CpuBackend final : public Backend {
     each(1, [&](Index) { lapack::svd(a, u, values, vt); });
   }
 
+  void sort(Matrix<RankedRow> rows) override {
+    each(rows.cols, [&](Index j) { std::sort(rows.column(j), rows.column(j + 1)); });
+  }
+
  private:
   /// Every BLAS call is made from a worker, where it is serial: results then depend on the shapes
   /// and the thread count alone, and the machine is never oversubscribed.
@@ -254,11 +258,7 @@ class CpuBackend final : public Backend {
       add_gram_block(op, rows_after(flipped(op), a, first, depth * (layer + 1) / layers - first),
                      layer == 0 ? c : sums[layer - 1], job % bands, bands);
     });
-    each(c.cols, [&](Index j) {
-      for (Index layer = 1; layer < layers; ++layer) {
-        for (Index i = j; i < c.rows; ++i) c(i, j) += sums[layer - 1](i, j);
-      }
-    });
+    Backend::launch(SumParts<T, T>{sums.all(), 1, c});
   }
 
   Tuning tuning_;

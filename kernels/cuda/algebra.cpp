@@ -4,6 +4,7 @@
 #include <limits>
 #include <vector>
 
+#include "host/base/batches.hpp"
 #include "kernels/cuda/launch.hpp"
 
 namespace glmsweep::detail::gpu {
@@ -45,12 +46,6 @@ int narrow(Index size) {
 /// third dimension, which is no longer than this.
 constexpr Index kMaxInABatch = 65'535;
 
-/// Calls use(first, count) for each part of a batch.
-template <class Use>
-void in_parts(Index all, Index most, Use use) {
-  for (Index first = 0; first < all; first += most) use(first, std::min(most, all - first));
-}
-
 /// `count` slabs of `depth` along the summed dimension, which is `matrix`'s columns or rows.
 template <class T>
 Batch<T> slabs(Matrix<T> matrix, bool along_columns, Index first, Index depth, Index count) {
@@ -60,7 +55,7 @@ Batch<T> slabs(Matrix<T> matrix, bool along_columns, Index first, Index depth, I
 
 }  // namespace
 
-Algebra::Algebra(BlockPool& pool, Transfers& transfers, int multiprocessors)
+Algebra::Algebra(MemoryPool& pool, Transfers& transfers, int multiprocessors)
     : pool_(pool),
       transfers_(transfers),
       multiprocessors_(multiprocessors),
@@ -84,13 +79,13 @@ void Algebra::gemm(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Batch<
                                 b.first.data, b.first.ld, &beta, c.first.data, c.first.ld),
                  "gemm");
   }
-  in_parts(c.count, kMaxInABatch, [&](Index first, Index count) {
+  for (const auto& [first, count] : in_batches(c.count, kMaxInABatch)) {
     check(Blas<T>::kGemmBatched(blas_.get(), operation(op_a), operation(op_b), c.first.rows,
                                 c.first.cols, depth, &kOne<T>, a[first].data, a.first.ld, a.stride,
                                 b[first].data, b.first.ld, b.stride, &beta, c[first].data,
                                 c.first.ld, c.stride, count),
           "batched gemm");
-  });
+  }
 }
 
 template <class T>
@@ -106,7 +101,11 @@ void Algebra::multiply(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Ba
   const bool a_columns = op_a == Op::plain;
   const bool b_columns = op_b == Op::transposed;
   const Index depth = depth_of(op_a, a.first);
-  if (depth == 0 && c.count == 1) return sum_parts<T>({{}, 0}, keep, out, stream_);
+  const auto sum = [&](Batch<T> parts) {
+    const SumParts<T, T> kernel{parts, keep, out};
+    launch_teams(kernel, kernel.items(), kernel.width(), stream_);
+  };
+  if (depth == 0 && c.count == 1) return sum({{}, 0});
   const Index tiles = ceil_div(out.rows, kTile) * ceil_div(out.cols, kTile);
   const Index wanted =
       std::min(kTilesPerMultiprocessor * multiprocessors_ / tiles, depth / kMinDepth);
@@ -125,7 +124,7 @@ void Algebra::multiply(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Ba
     gemm(op_a, slabs(a.first, a_columns, whole * each, rest, 1), op_b,
          slabs(b.first, b_columns, whole * each, rest, 1), 0, parts.slice(whole, 1));
   }
-  sum_parts(parts, keep, out, stream_);
+  sum(parts);
 }
 
 template <class T>
@@ -166,11 +165,11 @@ void Algebra::cholesky(Mats a, int* failed) {
   }
   const Scratch<double*> pointers(pool_, a.count);
   list_pointers(a, pointers.data(), stream_);
-  in_parts(a.count, kMaxInABatch, [&](Index first, Index count) {
+  for (const auto& [first, count] : in_batches(a.count, kMaxInABatch)) {
     check(cusolverDnDpotrfBatched(solver_.get(), kLower, n, pointers.data() + first, ld,
                                   failed + first, narrow(count)),
           "potrfBatched");
-  });
+  }
 }
 
 void Algebra::solve_triangular(Op op, Mats l, Mats b) {
@@ -190,20 +189,20 @@ void Algebra::solve_triangular(Op op, Mats l, Mats b) {
   const Scratch<double*> sides(pool_, b.count);
   list_pointers(l, factors.data(), stream_);
   list_pointers(b, sides.data(), stream_);
-  in_parts(b.count, kMaxInABatch, [&](Index first, Index count) {
+  for (const auto& [first, count] : in_batches(b.count, kMaxInABatch)) {
     check(cublasDtrsmBatched_64(blas_.get(), CUBLAS_SIDE_LEFT, kLower, operation(op),
                                 CUBLAS_DIAG_NON_UNIT, shape.rows, shape.cols, &kOne<double>,
                                 factors.data() + first, l.first.ld, sides.data() + first, shape.ld,
                                 count),
           "trsmBatched");
-  });
+  }
 }
 
 void Algebra::eigen(Mats a, double* values) {
   const Index n = a.first.rows;
   // One call takes at most 2^31 - 1 entries.
   const Index most = std::clamp<Index>(kLargestInt / (n * n), 1, kMaxInABatch);
-  in_parts(a.count, most, [&](Index first, Index count) {
+  for (const auto& [first, count] : in_batches(a.count, most)) {
     double* vectors = a[first].data;
     double* spectrum = values + first * n;
     size_t device_bytes = 0;
@@ -223,7 +222,7 @@ void Algebra::eigen(Mats a, double* values) {
                                  info.data(), count),
           "syevBatched");
     check_info(info.data(), count, "syevBatched");
-  });
+  }
 }
 
 void Algebra::qr(Mat a) {

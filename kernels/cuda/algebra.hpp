@@ -8,7 +8,7 @@ namespace glmsweep::detail::gpu {
 
 class Algebra {
  public:
-  Algebra(BlockPool& pool, Transfers& transfers, int multiprocessors);
+  Algebra(MemoryPool& pool, Transfers& transfers, int multiprocessors);
 
   void set_stream(cudaStream_t stream);
 
@@ -30,7 +30,7 @@ class Algebra {
   void check_info(const int* info, Index count, const char* routine);
 
   cudaStream_t stream_ = nullptr;
-  BlockPool& pool_;
+  MemoryPool& pool_;
   Transfers& transfers_;
   int multiprocessors_;
   Owned<cublasHandle_t, cublasDestroy> blas_;

@@ -31,6 +31,12 @@ inline void check(cusolverStatus_t status, const char* doing) {
                     std::to_string(static_cast<int>(status)));
 }
 
+inline int attribute_of(int ordinal, cudaDeviceAttr attribute) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, attribute, ordinal), "cudaDeviceGetAttribute");
+  return value;
+}
+
 template <auto kDestroy>
 struct Destroy {
   template <class Handle>

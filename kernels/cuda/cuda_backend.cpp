@@ -32,12 +32,6 @@ int count_gpus() {
   return count;
 }
 
-int attribute_of(int ordinal, cudaDeviceAttr attribute) {
-  int value = 0;
-  check(cudaDeviceGetAttribute(&value, attribute, ordinal), "cudaDeviceGetAttribute");
-  return value;
-}
-
 PeakFlops peak_flops(int ordinal) {
   const cudaDeviceProp properties = properties_of(ordinal);
   // A multiprocessor has 64 float32 units up to compute capability 8.0, and 128 from there on.
@@ -55,18 +49,13 @@ class CudaBackend final : public Backend {
         name_(properties.name),
         serial_number_(properties.uuid.bytes, sizeof properties.uuid.bytes),
         tuning_(tuning_for(peak_flops(ordinal))),
-        pool_(meter()),
+        pool_(ordinal, meter()),
         transfers_(pool_),
         algebra_(pool_, transfers_, properties.multiProcessorCount) {
     use_stream(stream_);
     require_device_code(stream_);
   }
-  ~CudaBackend() override {
-    try {
-      current_.emplace(ordinal_);   // It outlives the members below it.
-    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): CUDA has shut down already
-    }
-  }
+  ~CudaBackend() override { make_current(); }  // current_ outlives the members below it.
 
   std::string name() const override { return name_; }
   std::string serial_number() const override { return serial_number_; }
@@ -106,10 +95,19 @@ class CudaBackend final : public Backend {
     check(cudaMemGetInfo(&available, &total), "cudaMemGetInfo");
     return static_cast<Index>(available - available / 10) / sharers;
   }
-  void plan_for(Index bytes) override { tuning_.fit_into(bytes, kMaxTileBytes, bytes); }
+  void plan_for(Index bytes) override {
+    tuning_.fit_into(bytes, kMaxTileBytes, bytes);
+    pool_.keep_at_most(meter().held() + meter().left());
+  }
 
   void* allocate(Index bytes) override { return pool_.allocate(bytes); }
-  void release(void* memory) noexcept override { pool_.release(memory); }
+  void release(void* memory) noexcept override {
+    // A Dataset releases its copy of x outside any sweep.
+    const bool is_entered = current_.has_value();
+    if (!is_entered) make_current();
+    pool_.release(memory);
+    if (!is_entered) current_.reset();
+  }
   void upload(void* device, const void* host, Index bytes) override {
     transfers_.upload(device, host, bytes, threads_);
   }
@@ -147,9 +145,21 @@ class CudaBackend final : public Backend {
   void qr(Mat a) override { algebra_.qr(a); }
   void svd(Mat a, Mat u, double* values, Mat vt) override { algebra_.svd(a, u, values, vt); }
 
+  void sort(Matrix<RankedRow> rows) override {
+    sort_rows(rows.data, rows.rows * rows.cols, pool_, stream_);
+  }
+
  private:
+  void make_current() noexcept {
+    try {
+      current_.emplace(ordinal_);
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): CUDA has shut down already
+    }
+  }
+
   void use_stream(cudaStream_t stream) {
     stream_ = stream;
+    pool_.set_stream(stream);
     transfers_.set_stream(stream);
     algebra_.set_stream(stream);
   }
@@ -163,7 +173,7 @@ class CudaBackend final : public Backend {
   std::optional<CurrentDevice> current_;
   OwnedStream own_stream_ = make_stream();
   cudaStream_t stream_ = own_stream_.get();
-  BlockPool pool_;
+  MemoryPool pool_;
   Transfers transfers_;
   Algebra algebra_;
 };

@@ -17,17 +17,6 @@ __global__ void __launch_bounds__(kMaxThreads, 1) run_teams(const K kernel, Inde
   kernel(team, first_item + blockIdx.x);
 }
 
-template <class T>
-__global__ void __launch_bounds__(kMaxThreads) add_up(Batch<T> parts, double keep, Matrix<T> out) {
-  const Index entry = static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x;
-  if (entry >= out.rows * out.cols) return;
-  const Index i = entry % out.rows;
-  const Index j = entry / out.rows;
-  double sum = keep == 0 ? 0 : out(i, j);
-  for (Index k = 0; k < parts.count; ++k) sum += parts[k](i, j);
-  out(i, j) = static_cast<T>(sum);
-}
-
 __global__ void do_nothing() {}
 
 cudaLaunchConfig_t configure(Index blocks, Index threads, cudaStream_t stream) {
@@ -62,14 +51,5 @@ void launch_teams(const Kernel& kernel, Index items, Index width, cudaStream_t s
       },
       kernel);
 }
-
-template <class T>
-void sum_parts(Batch<T> parts, double keep, Matrix<T> out, cudaStream_t stream) {
-  const cudaLaunchConfig_t config =
-      configure(ceil_div(out.rows * out.cols, kMaxThreads), kMaxThreads, stream);
-  check(cudaLaunchKernelEx(&config, add_up<T>, parts, keep, out), "a kernel launch");
-}
-template void sum_parts(Mats, double, Mat, cudaStream_t);
-template void sum_parts(Mats32, double, Mat32, cudaStream_t);
 
 }  // namespace glmsweep::detail::gpu

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include "kernels/cuda/memory.hpp"
 #include "kernels/kernel.hpp"
 
 namespace glmsweep::detail::gpu {
@@ -13,9 +14,8 @@ void require_device_code(cudaStream_t stream);
 /// Runs a shared kernel with a block for each item.
 void launch_teams(const Kernel& kernel, Index items, Index width, cudaStream_t stream);
 
-/// out = sum of `parts` + keep * out, added up in float64. T is double or float.
-template <class T>
-void sum_parts(Batch<T> parts, double keep, Matrix<T> out, cudaStream_t stream);
+/// Sorts `count` rows as one list, with CUB's merge sort.
+void sort_rows(RankedRow* rows, Index count, MemoryPool& pool, cudaStream_t stream);
 
 /// pointers[k] = batch[k].data, as the batched library calls want.
 void list_pointers(Mats batch, double** pointers, cudaStream_t stream);

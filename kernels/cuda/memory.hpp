@@ -1,8 +1,6 @@
 // Device memory, in the order of one stream.
 #pragma once
 
-#include <cstdlib>
-#include <map>
 #include <unordered_map>
 
 #include "host/base/memory.hpp"
@@ -10,38 +8,34 @@
 
 namespace glmsweep::detail::gpu {
 
-/// Reuses released blocks, because cudaFree waits for the device. With one stream, a block can
-/// be handed out again while work on it is still queued. Reuse hides overruns and stale data from
-/// memory checkers, so the environment variable GLMSWEEP_CUDA_NO_POOL turns it off.
-class BlockPool {
+/// A pool of CUDA's stream-ordered allocator, with its use metered. It is private, so that trimming
+/// it leaves the caller's pools alone. On a GPU without such pools it takes cudaMalloc.
+class MemoryPool {
  public:
-  explicit BlockPool(MemoryMeter& meter) : meter_(meter) {}
-  BlockPool(const BlockPool&) = delete;
-  BlockPool& operator=(const BlockPool&) = delete;
-  ~BlockPool() { trim(); }
+  MemoryPool(int ordinal, MemoryMeter& meter);
 
+  void set_stream(cudaStream_t stream) { stream_ = stream; }
+  /// The pool keeps released memory for reuse up to this size.
+  void keep_at_most(Index bytes);
   void* allocate(Index bytes);
   void release(void* memory) noexcept;
-  /// Gives the idle blocks back to the driver.
-  void trim() noexcept;
+  /// Gives back to the driver what has been released before the stream's last synchronisation.
+  void trim() noexcept {
+    if (pool_) cudaMemPoolTrimTo(pool_.get(), 0);
+  }
 
  private:
-  using Blocks = std::multimap<Index, void*>;
-
-  void* take_from_driver(Index bytes);
-
   MemoryMeter& meter_;
-  bool reuses_ = std::getenv("GLMSWEEP_CUDA_NO_POOL") == nullptr;
-  Blocks idle_;
-  /// The map's own nodes move between the two, so that release() allocates nothing.
-  std::unordered_map<void*, Blocks::node_type> in_use_;
+  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+  cudaStream_t stream_ = nullptr;
+  std::unordered_map<void*, Index> sizes_;
 };
 
 /// Scratch for one library call.
 template <class T>
 class Scratch {
  public:
-  Scratch(BlockPool& pool, Index size)
+  Scratch(MemoryPool& pool, Index size)
       : pool_(pool), data_(static_cast<T*>(pool.allocate(size * static_cast<Index>(sizeof(T))))) {}
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
@@ -50,7 +44,7 @@ class Scratch {
   T* data() const { return data_; }
 
  private:
-  BlockPool& pool_;
+  MemoryPool& pool_;
   T* data_;
 };
 

@@ -23,8 +23,8 @@ Transfers::Pinned Transfers::make_pinned() {
 
 void Transfers::finish() noexcept {
   cudaStreamSynchronize(copies_.get());
-  cudaStreamSynchronize(stream_);
   for (Slot& slot : slots_) slot.memory.reset();
+  cudaStreamSynchronize(stream_);
 }
 
 void Transfers::upload(void* device, const void* host, Index bytes, int threads) {
@@ -64,7 +64,7 @@ void Transfers::stream_in(const Filler& fill, Index bytes, int threads,
   if (!slot.memory || slot.bytes < bytes) {
     slot.memory.emplace(pool_, bytes);
     slot.bytes = bytes;
-    // Work on the block's last owner may still be queued.
+    // The copies' stream may use the new memory only once the work's stream has allocated it.
     check(cudaEventRecord(slot.read.get(), stream_), kDoing);
   }
   check(cudaStreamWaitEvent(copies_.get(), slot.read.get(), 0), kDoing);

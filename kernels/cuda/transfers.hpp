@@ -13,7 +13,7 @@ namespace glmsweep::detail::gpu {
 /// threads fill one pinned buffer while another is on the bus.
 class Transfers {
  public:
-  explicit Transfers(BlockPool& pool) : pool_(pool) {}
+  explicit Transfers(MemoryPool& pool) : pool_(pool) {}
   Transfers(const Transfers&) = delete;
   Transfers& operator=(const Transfers&) = delete;
 
@@ -52,7 +52,7 @@ class Transfers {
 
   void send(void* device, const Filler& fill, Index bytes, int threads, cudaStream_t stream);
 
-  BlockPool& pool_;
+  MemoryPool& pool_;
   cudaStream_t stream_ = nullptr;
   OwnedStream copies_ = make_stream();
   std::array<Stage, 3> stages_;

@@ -90,11 +90,14 @@ TEST_F(Machine, ThreadsWithLargeStacksAreCutToTheAddressSpace) {
   }
 }
 
-TEST_F(Machine, PredictingNeedsNoRoomForTheBlas) {
+TEST_F(Machine, PredictingNeedsRoomForOneBlasBufferAndSaysSo) {
   if (kIsSanitized) GTEST_SKIP() << "AddressSanitizer maps terabytes";
   write_data();
   ASSERT_EQ(fit("--target y --n-lambdas 3").status, 0);
-  EXPECT_EQ(run("predict run data.csv --out found.csv", "ulimit -d 30000;").status, 0);
+  const Outcome refused = run("predict run data.csv --out found.csv", "ulimit -d 30000;");
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.err, ::testing::ContainsRegex("error: .*ulimit"));
+  EXPECT_EQ(run("predict run data.csv --out found.csv", "ulimit -d 200000;").status, 0);
 }
 
 TEST_F(Machine, AMappedArrayIsNotChargedAsMemory) {

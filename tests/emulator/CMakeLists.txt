@@ -43,7 +43,7 @@ function(glmsweep_emulate target)
   set_source_files_properties(${device_sources} TARGET_DIRECTORY ${target} PROPERTIES
     LANGUAGE CXX
     COMPILE_OPTIONS "${options}"
-    INCLUDE_DIRECTORIES "${emulator_dir}/thrust_headers")
+    INCLUDE_DIRECTORIES "${emulator_dir}/cccl_headers")
   target_include_directories(${target} PRIVATE "${emulator_dir}/nvtx_headers")
   # CUDA 13 keeps Thrust in a folder of its own.
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_dirs)

@@ -69,9 +69,12 @@ void Streams::note_upload(cudaStream_t stream, AddressRange destination) {
   uploads_.push_back({stream, last_ticket_, destination});
 }
 
-void Streams::forget_uploads() {
-  for (Upload& upload : uploads_) upload.set_hidden(false);
-  uploads_.clear();
+void Streams::forget_uploads(AddressRange memory) {
+  const auto is_inside = [&](const Upload& upload) { return memory.contains(upload.destination); };
+  for (Upload& upload : uploads_) {
+    if (is_inside(upload)) upload.set_hidden(false);
+  }
+  std::erase_if(uploads_, is_inside);
 }
 
 void Streams::Upload::set_hidden(bool hidden) {

@@ -34,8 +34,8 @@ class Streams {
 
   // The later operations of `stream` follow those of `other` up to `ticket`.
   void wait(cudaStream_t stream, cudaStream_t other, Ticket ticket);
-  // cudaFree waits for the device.
-  void forget_uploads();
+  // For memory that is freed. cudaFree waits for the device, so it forgets those of all memory.
+  void forget_uploads(AddressRange memory);
 
   // These three apply to the operation submitted last.
   // Until it waits for this upload, another stream finds `destination` uninitialised.

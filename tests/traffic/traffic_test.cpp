@@ -181,6 +181,17 @@ TEST(Traffic, ACallerWithNoContextIsLeftWithNone) {
   EXPECT_EQ(context, nullptr);
 }
 
+TEST(Traffic, AGpuWithoutMemoryPoolsGivesTheSameModel) {
+  const Table table = make_table({.rows = 41, .features = 3});
+  const Options options{.lambdas = {1}, .validation = KFold{2}};
+  const Result usual = watch(table.dataset(), options).result;
+  const Index before = counters().live_allocations;
+  setenv("GLMSWEEP_EMULATE_NO_POOLS", "1", 1);
+  EXPECT_EQ(watch(table.dataset(), options).result.model.coefficients, usual.model.coefficients);
+  unsetenv("GLMSWEEP_EMULATE_NO_POOLS");
+  EXPECT_EQ(counters().live_allocations, before);
+}
+
 TEST(Traffic, NothingIsLeftOnceTheDatasetIsGoneEvenAfterAnException) {
   const Table table = make_table({.family = Family::binomial, .rows = 101, .features = 5});
   const Index before = counters().live_allocations;

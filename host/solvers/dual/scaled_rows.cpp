@@ -58,7 +58,7 @@ Mat ScaledRows::kernel(const GridPath& path, Index split) {
   if (const Key key{path.first_point, split}; kernel_key_ != key) {
     kernel_.zero();
     problem.backend.add_gram(Op::transposed, rows(path, split), kernel_.view());
-    problem.backend.launch(SumSymmetric{kernel_.all(), kernel_.view()}, n, n);
+    problem.backend.launch(SumParts<double>{kernel_.all(), 0, kernel_.view(), true});
     kernel_key_ = key;
     problem.tracker.count_passes(1);
   }

@@ -109,7 +109,7 @@ void GradientPass::add_blocks(const Scratch<Real>& scratch, Mat vectors, const I
         if constexpr (std::is_same_v<Real, float>) {
           const Mat32 part = scratch.products[worker].block(0, 0, terms, columns);
           objective_.matrix().multiply_transposed(block, Op::plain, all.z, 0, part);
-          backend.launch(MoveIntoSum{part, gradients[worker]}, columns, terms);
+          backend.launch(SumParts<float>{{part}, 1, gradients[worker]});
         } else {
           objective_.matrix().multiply_transposed(block, Op::plain, all.z, 1, gradients[worker]);
         }

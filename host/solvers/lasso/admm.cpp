@@ -55,7 +55,7 @@ class ShiftedInverse {
     });
     matrix_.zero();
     backend_.add_gram(Op::transposed, root.view(), view());
-    backend_.launch(SumSymmetric{matrix_.all(), view()}, n, n);
+    backend_.launch(SumParts<double>{matrix_.all(), 0, view(), true});
   }
 
   Backend& backend_;

@@ -32,20 +32,6 @@ struct PickRows {
   }
 };
 
-/// Adds `part` to `sum`, and leaves it 0.
-struct MoveIntoSum {
-  Mat32 part;
-  Mat sum;
-
-  template <class Team>
-  GLMSWEEP_DEVICE void operator()(Team& team, Index j) const {
-    team.for_each(sum.rows, [&](Index i) {
-      sum(i, j) += part(i, j);
-      part(i, j) = 0;
-    });
-  }
-};
-
 /// out = in'. With `upper_only`, `in` counts as 0 below its diagonal and beyond its last row.
 struct Transpose {
   Mat in;
@@ -70,23 +56,6 @@ struct ShiftDiagonal {
   GLMSWEEP_DEVICE void operator()(Team& team, Index j) const {
     team.for_each(out.rows, [&](Index i) { out(i, j) = i == j ? shift : 0; });
     if (in.data != nullptr) team.for_each(out.rows, [&](Index i) { out(i, j) += in(i, j); });
-  }
-};
-
-/// out = the symmetric matrix whose lower triangle is the sum of those of `parts`.
-struct SumSymmetric {
-  Mats parts;
-  Mat out;
-
-  template <class Team>
-  GLMSWEEP_DEVICE void operator()(Team& team, Index j) const {
-    team.for_each(out.rows - j, [&](Index below) {
-      const Index i = j + below;
-      double sum = 0;
-      for (Index k = 0; k < parts.count; ++k) sum += parts[k](i, j);
-      out(i, j) = sum;
-      out(j, i) = sum;
-    });
   }
 };
 

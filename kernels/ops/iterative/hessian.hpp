@@ -1,7 +1,6 @@
 // Second derivatives of the loss, and the preconditioners made from them.
 #pragma once
 
-#include "kernels/ops/core/softmax.hpp"
 #include "kernels/ops/iterative/model_objective.hpp"
 
 namespace glmsweep::detail {

@@ -3,8 +3,9 @@
 #pragma once
 
 #include "kernels/families/families.hpp"
-#include "kernels/matrix.hpp"
+#include "kernels/ops/core/partial_sums.hpp"
 #include "kernels/ops/core/replicate.hpp"
+#include "kernels/ops/core/softmax.hpp"
 
 namespace glmsweep::detail {
 
@@ -104,6 +105,71 @@ struct Residuals {
   }
 };
 
+/// Softmax for the loss log(sum_k exp(z_k)) - z_y, in which y is a class number. A class with no
+/// share of the training rows takes no part. kOwn becomes kTop - z_y.
+template <class Team, class Real>
+GLMSWEEP_DEVICE void exponentiate(Team& team, const Chunk<Real>& chunk, const double* shares,
+                                  Matrix<Real> scratch) {
+  team.for_each(chunk.rows, [&](Index i) {
+    const auto own = static_cast<Index>(chunk.target[i]);
+    scratch(i, kOwn) = chunk.z(i, own) + chunk.intercept(own);
+    scratch(i, kTop) = static_cast<Real>(-1e30);
+  });
+  sum_exponentials<true>(
+      team, chunk.z, chunk.target, [&](Index k) { return shares[k] != 0; },
+      [&](Index k) { return chunk.intercept(k); }, scratch);
+  team.for_each(chunk.rows,
+                [&](Index i) { scratch(i, kOwn) = scratch(i, kTop) - scratch(i, kOwn); });
+}
+
+/// As Residuals, with a residual sum for each class.
+template <class Real>
+struct SoftmaxResiduals {
+  Predictions<Real> all;
+  /// A column for each replicate.
+  Mat shares;
+  Matrix<Real> scratch;
+  Mats sums;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
+    const Chunk chunk(all, item);
+    const Matrix<Real> own = chunk.part_of(scratch, kSoftmaxColumns);
+    exponentiate(team, chunk, shares.column(chunk.replicate), own);
+
+    Real* inverse = own.column(kTotal);
+    Real* weight = own.column(kTop);
+    const Real* gap = own.column(kOwn);
+    const Real* others = own.column(kOthers);
+    double* sum = sums[chunk.index].column(chunk.model);
+    const Triple losses = team.sum3(chunk.rows, [&](Index i) {
+      const double given = chunk.weight[i];
+      const Real total = inverse[i];
+      inverse[i] = 1 / total;
+      // If class y is the likeliest, this adds back what rounding took from total = 1 + others.
+      const Real rest = gap[i] == 0 ? (others[i] - (total - 1)) * inverse[i] : gap[i];
+      const double loss = given * (std::log(total) + rest);
+      weight[i] = static_cast<Real>(chunk.trains(i) ? given : 0);
+      return Triple{chunk.trains(i) ? loss : 0, chunk.tests(i) ? loss : 0, 0};
+    });
+    team.once([&] {
+      sum[kTrainLoss] += losses.first;
+      sum[kTestLoss] += losses.second;
+    });
+    for (Index k = 0; k < all.outputs; ++k) {
+      Real* z = chunk.z.column(k);
+      const auto label = static_cast<double>(k);
+      const double total = team.sum(chunk.rows, [&](Index i) {
+        const Real of_own = -others[i];
+        const Real of_other = z[i];
+        z[i] = weight[i] * inverse[i] * (chunk.target[i] == label ? of_own : of_other);
+        return static_cast<double>(z[i]);
+      });
+      team.once([&] { sum[kLossEntries + k] += total; });
+    }
+  }
+};
+
 /// Sums the parts into out(:, model) = [each output's gradient and residual sum..., LossEntry].
 /// An item is an output of a model.
 struct CollectPass {
@@ -118,11 +184,7 @@ struct CollectPass {
     const Index model = item / outputs;
     const Index output = item % outputs;
     double* block = out.column(model) + output * (terms + 1);
-    team.for_each(terms, [&](Index j) {
-      double sum = 0;
-      for (Index k = 0; k < gradients.count; ++k) sum += gradients[k](j, item);
-      block[j] = sum;
-    });
+    team.for_each(terms, [&](Index j) { block[j] = add_parts(0, gradients, j, item); });
     const Triple total = team.sum3(sums.count, [&](Index k) {
       const double* sum = sums[k].column(model);
       return Triple{sum[kLossEntries + output], sum[kTrainLoss], sum[kTestLoss]};

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/families/families.hpp"
-#include "kernels/matrix.hpp"
+#include "kernels/ops/core/softmax.hpp"
 
 namespace glmsweep::detail {
 
@@ -36,23 +36,28 @@ GLMSWEEP_DEVICE inline Index likeliest_class(const Mat& z, Index i) {
 /// Replaces z by log softmax(z). The classes that were trained on share what the unseen ones leave.
 struct LogProbabilities {
   ScoredRows all;
+  /// With kSoftmaxColumns outputs.
+  ScoredRows scratch;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     const Mat z = all.part(item);
+    const Mat own = scratch.part(item);
+    const auto is_seen = [&](Index k) { return !(z(0, k) <= kUnseenMark); };
+    const double unseen =
+        team.sum(z.cols, [&](Index k) { return is_seen(k) ? 0 : kAbsentProbability; });
     team.for_each(z.rows, [&](Index i) {
       const Index top = likeliest_class(z, i);
-      const double largest = z(i, top);
-      double others = 0;
-      double unseen = 0;
-      for (Index c = 0; c < z.cols; ++c) {
-        others += c == top ? 0 : exp(z(i, c) - largest);
-        unseen += z(i, c) <= kUnseenMark ? kAbsentProbability : 0;
-      }
-      const double shift = log1p(-unseen) - log1p(others);
-      for (Index c = 0; c < z.cols; ++c) {
-        z(i, c) = z(i, c) <= kUnseenMark ? log(kAbsentProbability) : z(i, c) - largest + shift;
-      }
+      own(i, kOwn) = static_cast<double>(top);
+      own(i, kTop) = z(i, top);
+    });
+    sum_exponentials<false>(
+        team, z, own.column(kOwn), is_seen, [](Index) { return 0.0; }, own);
+    team.for_each(z.rows,
+                  [&](Index i) { own(i, kTotal) = log1p(-unseen) - log1p(own(i, kOthers)); });
+    team.for_each_entry(z.rows, z.cols, [&](Index i, Index k) {
+      z(i, k) = z(i, k) <= kUnseenMark ? log(kAbsentProbability)
+                                       : z(i, k) - own(i, kTop) + own(i, kTotal);
     });
   }
 };

@@ -2,80 +2,92 @@
 // weighted share in which the first has the higher key. A tie counts half.
 #pragma once
 
-#include "kernels/ops/iterative/loss.hpp"
+#include "kernels/matrix.hpp"
 
 namespace glmsweep::detail {
 
+/// Rows are ordered by column, then key, then row. So one sort of a whole matrix sorts each column,
+/// and any sort gives the same result.
 struct RankedRow {
+  static constexpr int kRowBits = 40;
   double key;
-  /// Negated for a row outside the class.
-  double weight;
+  /// The column, and in the low bits the row.
+  Index place;
+
+  GLMSWEEP_ANYWHERE Index row() const { return place & ((Index{1} << kRowBits) - 1); }
+  GLMSWEEP_ANYWHERE bool operator<(const RankedRow& other) const {
+    return (place ^ other.place) >> kRowBits == 0 && key != other.key ? key < other.key
+                                                                      : place < other.place;
+  }
 };
 
-/// Each item sorts one column of keys.
+/// Makes the rows for Backend::sort(), with NaN ranked lowest. An item is a column.
+struct ListRows {
+  Mat keys;
+  Matrix<RankedRow> out;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index j) const {
+    team.for_each(keys.rows, [&](Index i) {
+      out(i, j) = {greater(-kInfinity, keys(i, j)), j << RankedRow::kRowBits | i};
+    });
+  }
+};
+
+/// An item is a sorted column.
 struct MeasureAreas {
   static constexpr bool kIsMostlyScalar = true;
 
   /// Keys this close are tied: a matrix product can round equal rows differently.
   static constexpr double kTie = 0x1p-42;
-  /// The entries that one member merges at a time, and the parts of a running sum.
-  static constexpr Index kPiece = 32;
+  /// A running sum is taken in this many parts.
   static constexpr Index kParts = 256;
 
-  /// Column j ranks the rows for class j % outputs, or with one output for class 1.
-  Mat keys;
+  /// Column j ranks the rows for class (first_column + j) % outputs, or with one output for
+  /// class 1.
+  Matrix<RankedRow> sorted;
   Index outputs;
   Index first_column;
   const double* label;
   const double* weight;
-  /// Two columns for each item.
-  Matrix<RankedRow> scratch;
-  /// For each column of keys; -1 if no row, or every row, is in the class.
+  /// A column for each item, with kParts entries beyond the rows.
+  Mat scratch;
+  /// areas[first_column + j] is -1 if no row, or every row, is in the class.
   double* areas;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
-    const Index n = keys.rows;
+    const Index n = sorted.rows;
     const Index column = first_column + item;
     const auto own = static_cast<double>(outputs > 1 ? column % outputs : 1);
-    RankedRow* rows = scratch.column(2 * item);
-    RankedRow* spare = scratch.column(2 * item + 1);
-    team.for_each(n, [&](Index i) {
-      rows[i] = {keys(i, column), label[i] == own ? weight[i] : -weight[i]};
-    });
-    for (Index run = 1; run < n; run *= 2) {
-      const Index piece = 2 * run < kPiece ? 2 * run : kPiece;
-      team.for_each(ceil_div(n, piece), [&](Index k) {
-        merge_piece(rows, run, k * piece, lesser(n, (k + 1) * piece), spare);
-      });
-      RankedRow* const merged = spare;
-      spare = rows;
-      rows = merged;
-    }
+    const RankedRow* rows = sorted.column(item);
+    const auto is_inside = [&](Index i) { return label[rows[i].row()] == own; };
 
-    // The weight outside the class, summed up to row i within its part, goes to spare[i].weight,
-    // and that before part k to spare[k].key.
+    // within[i] is the weight outside the class up to row i of its part, and before[k] that of all
+    // parts before part k.
+    double* within = scratch.column(item);
+    double* before = within + n;
     const Index part = ceil_div(n, kParts);
     const Index parts = ceil_div(n, part);
     team.for_each(parts, [&](Index k) {
       double sum = 0;
       for (Index i = k * part; i < lesser(n, (k + 1) * part); ++i) {
-        sum += greater(-rows[i].weight, 0.0);
-        spare[i].weight = sum;
+        sum += is_inside(i) ? 0 : weight[rows[i].row()];
+        within[i] = sum;
       }
     });
     team.once([&] {
-      spare[0].key = 0;
-      for (Index k = 1; k < parts; ++k)
-        spare[k].key = spare[k - 1].key + spare[k * part - 1].weight;
+      before[0] = 0;
+      for (Index k = 1; k < parts; ++k) before[k] = before[k - 1] + within[k * part - 1];
     });
     const auto outside_before = [&](Index i) {
-      return i == 0 ? 0 : spare[(i - 1) / part].key + spare[i - 1].weight;
+      return i == 0 ? 0 : before[(i - 1) / part] + within[i - 1];
     };
 
     const Triple total = team.sum3(n, [&](Index i) {
       const RankedRow row = rows[i];
-      if (row.weight <= 0) return Triple{0, 0, -row.weight};
+      const double w = weight[row.row()];
+      if (!is_inside(i)) return Triple{0, 0, w};
       const double low = row.key - kTie * fabs(row.key);
       const double high = row.key + kTie * fabs(row.key);
       const Index first = i == 0 || rows[i - 1].key < low
@@ -84,7 +96,7 @@ struct MeasureAreas {
       const Index end = i + 1 == n || rows[i + 1].key > high
                             ? i + 1
                             : search(i + 1, n, [&](Index k) { return rows[k].key <= high; });
-      return Triple{row.weight * (outside_before(first) + outside_before(end)) / 2, row.weight, 0};
+      return Triple{w * (outside_before(first) + outside_before(end)) / 2, w, 0};
     });
     team.once([&] {
       const bool has_pairs = total.second > 0 && total.third > 0;
@@ -104,26 +116,6 @@ struct MeasureAreas {
       }
     }
     return begin;
-  }
-
-  /// Writes entries [begin, end) of the merge of two neighbouring sorted runs.
-  GLMSWEEP_DEVICE void merge_piece(const RankedRow* rows, Index run, Index begin, Index end,
-                                   RankedRow* out) const {
-    const Index start = begin & ~(2 * run - 1);
-    const Index middle = lesser(start + run, keys.rows);
-    const Index stop = lesser(middle + run, keys.rows);
-    // The entries before `begin` are [start, left) and [middle, right), so left + right = sum.
-    const Index sum = begin + middle;
-    Index left = search(greater(start, sum - stop), lesser(middle, begin),
-                        [&](Index k) { return !(rows[sum - k - 1].key < rows[k].key); });
-    Index right = sum - left;
-    for (Index i = begin; i < end; ++i) {
-      const bool takes_left =
-          right == stop || (left < middle && !(rows[right].key < rows[left].key));
-      out[i] = rows[takes_left ? left : right];
-      left += takes_left;
-      right += !takes_left;
-    }
   }
 };
 

@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "device_memory.hpp"
+#include "../device_memory.hpp"
 
 namespace glmsweep::emulator {
 

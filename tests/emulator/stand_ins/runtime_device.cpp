@@ -3,6 +3,7 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <cstdlib>
 #include <string_view>
 #include <utility>
 
@@ -81,6 +82,8 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
     *value = 2'000'000;
   } else if (attribute == cudaDevAttrSingleToDoublePrecisionPerfRatio) {
     *value = 2;
+  } else if (attribute == cudaDevAttrMemoryPoolsSupported) {
+    *value = std::getenv("GLMSWEEP_EMULATE_NO_POOLS") == nullptr ? 1 : 0;
   } else {
     return set_last_error(cudaErrorInvalidValue);
   }

@@ -20,6 +20,16 @@
 
 using namespace glmsweep::emulator;
 
+// What a cudaMemPool_t points to. It never reuses an address, so that stale pointers and data show.
+// But it counts an allocation only where a real pool would have to grow.
+struct CUmemPoolHandle_st {  // NOLINT(readability-identifier-naming)
+  std::size_t used = 0;
+  std::size_t reserved = 0;
+  std::size_t release_threshold = 0;
+
+  void trim(std::size_t kept) { reserved = std::max(used, std::min(reserved, kept)); }
+};
+
 namespace {
 
 constexpr const char* kSource = "cudaMemcpyAsync source";
@@ -27,6 +37,16 @@ constexpr const char* kDestination = "cudaMemcpyAsync destination";
 
 std::map<Address, std::size_t>& pinned_sizes() {
   static auto* sizes = new std::map<Address, std::size_t>;
+  return *sizes;
+}
+
+struct Pooled {
+  cudaMemPool_t pool;
+  std::size_t size;
+};
+
+std::map<Address, Pooled>& pooled_allocations() {
+  static auto* sizes = new std::map<Address, Pooled>;
   return *sizes;
 }
 
@@ -104,7 +124,63 @@ cudaError_t cudaMalloc(void** pointer, std::size_t size) {
 
 cudaError_t cudaFree(void* pointer) {
   if (pointer == nullptr) return cudaSuccess;
-  Streams::instance().forget_uploads();
+  Streams::instance().forget_uploads(DeviceMemory::instance().arena());
+  DeviceMemory::instance().release(pointer);
+  --counters().live_allocations;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  if (must_fail() || properties->allocType != cudaMemAllocationTypePinned ||
+      properties->location.type != cudaMemLocationTypeDevice || properties->location.id != 0) {
+    return set_last_error(cudaErrorInvalidValue);
+  }
+  *pool = new CUmemPoolHandle_st;
+  ++counters().live_handles;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
+  if (pool->used > 0) fail("cudaMemPoolDestroy: the pool still has allocations");
+  delete pool;
+  --counters().live_handles;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
+  if (pool == nullptr || attribute != cudaMemPoolAttrReleaseThreshold || must_fail())
+    return set_last_error(cudaErrorInvalidValue);
+  std::memcpy(&pool->release_threshold, value, sizeof(std::size_t));
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, std::size_t kept) {
+  if (pool == nullptr) return set_last_error(cudaErrorInvalidValue);
+  pool->trim(kept);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** pointer, std::size_t size, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+  if (pool == nullptr) return set_last_error(cudaErrorInvalidValue);
+  Streams::instance().submit("cudaMallocFromPoolAsync", stream);
+  const cudaError_t status = cudaMalloc(pointer, size);
+  if (*pointer == nullptr) return status;
+  pooled_allocations()[address_of(*pointer)] = {pool, size};
+  pool->used += size;
+  if (pool->used <= pool->reserved) --counters().allocations;
+  pool->reserved = std::max(pool->reserved, pool->used);
+  return status;
+}
+
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  const auto pooled = pooled_allocations().extract(address_of(pointer));
+  if (pooled.empty()) fail("cudaFreeAsync: not a live allocation from a pool");
+  Streams::instance().submit("cudaFreeAsync", stream);
+  const auto [pool, size] = pooled.mapped();
+  Streams::instance().forget_uploads({pooled.key(), size});
+  pool->used -= size;
+  pool->trim(pool->release_threshold);
   DeviceMemory::instance().release(pointer);
   --counters().live_allocations;
   return cudaSuccess;
