@@ -23,33 +23,36 @@ import sweeps
 import workloads
 
 HERE = Path(__file__).parent
+TIMED_OUT = 124
 
 
 class Race(NamedTuple):
     workload: str
-    peer: str
-    target: float  # glmsweep's speed over the peer's.
+    peers: tuple[str, ...]  # The one that is expected to be fastest comes first.
+    targets: dict[str, float]  # glmsweep's speed over a peer's.
     options: tuple[str, ...] = ()
     rows: float = 1
 
 
 SUITES = {
     "cpu": [
-        Race("ridge-tall", "glmnet", 80),
-        Race("ridge-targets", "himalaya", 12),
-        Race("ridge-wide", "himalaya", 4, ("--no-standardize",)),
-        Race("ridge-wide", "himalaya", 1.3),
-        Race("ridge-wide", "RidgeCV", 2, ("--loo",)),
-        Race("enet-tall", "scikit-learn", 80),
-        Race("lasso-wide", "glmnet", 3),
-        Race("logit-l2", "glmnet", 25),
-        Race("logit-l1", "glmnet", 8),
-        Race("softmax-l2", "scikit-learn", 8),
+        Race("ridge-tall", ("scikit-learn", "himalaya", "glmnet"), {"glmnet": 80}),
+        Race("ridge-tall", ("RidgeCV",), {}, ("--loo",)),
+        Race("ridge-targets", ("himalaya",), {"himalaya": 12}),
+        Race("ridge-wide", ("himalaya",), {"himalaya": 4}, ("--no-standardize",)),
+        Race("ridge-wide", ("himalaya", "glmnet"), {"himalaya": 1.3}),
+        Race("ridge-wide", ("RidgeCV",), {"RidgeCV": 2}, ("--loo",)),
+        Race("enet-tall", ("glmnet", "scikit-learn"), {"scikit-learn": 80}),
+        Race("lasso-wide", ("glmnet", "scikit-learn"), {"glmnet": 3}),
+        Race("logit-l2", ("scikit-learn", "glmnet"), {"glmnet": 25}),
+        Race("logit-l1", ("glmnet",), {"glmnet": 8}),
+        Race("logit-square", ("glmnet",), {}),
+        Race("softmax-l2", ("scikit-learn", "glmnet"), {"scikit-learn": 8}),
     ],
     "gpu": [
-        Race("ridge-tall", "PyTorch", 2, rows=10),
-        Race("ridge-targets", "himalaya-torch", 2),
-        Race("logit-l2", "PyTorch", 10, rows=20),
+        Race("ridge-tall", ("PyTorch",), {"PyTorch": 2}, rows=10),
+        Race("ridge-targets", ("himalaya-torch",), {"himalaya-torch": 2}),
+        Race("logit-l2", ("PyTorch",), {"PyTorch": 10}, rows=20),
     ],
 }
 
@@ -78,16 +81,24 @@ def is_installed(peer: str) -> bool:
 
 
 @functools.cache
-def run_peer(peer: str, workload: Path, device: str) -> dict[str, Any] | None:
+def run_peer(peer: str, workload: Path, device: str, limit: float | None) -> dict[str, Any]:
+    """Its time and certificate, or the reason why it has none."""
     if not is_installed(peer):
-        return None
+        return {"reason": "not installed"}
     with tempfile.NamedTemporaryFile() as path_file:
         command: list[str | Path] = (
             ["Rscript", HERE / "peer_glmnet.R"]
             if peer == "glmnet"
             else [sys.executable, HERE / "peers.py", "--device", device, peer]
         )
-        result = json.loads(subprocess.check_output([*command, workload, path_file.name]))
+        # timeout also stops the peer's own worker processes.
+        done = subprocess.run(
+            ["timeout", str(limit or 0), *command, workload, path_file.name], stdout=subprocess.PIPE
+        )
+        if done.returncode == TIMED_OUT:
+            return {"reason": f"stopped after {limit:.0f} s"}
+        done.check_returncode()
+        result = json.loads(done.stdout)
         return {**result, "kkt": worst_certificate(workload, np.fromfile(path_file.name))}
 
 
@@ -109,15 +120,29 @@ def run_own(args: argparse.Namespace, race: Race, workload: Path, out: Path) -> 
     }
 
 
-def table_row(race: Race, own: dict[str, Any], peer: dict[str, Any] | None) -> str:
+def run_peers(args: argparse.Namespace, race: Race, workload: Path) -> dict[str, dict[str, Any]]:
+    """Unless --finish is given, a peer is stopped once it cannot be the fastest.
+
+    The margin allows for loading the data, and for the untimed fit that gives its certificate.
+    """
+    results: dict[str, dict[str, Any]] = {}
+    for peer in race.peers:
+        times = [result["seconds"] for result in results.values() if "seconds" in result]
+        limit = 1.3 * min(times) + 10 if times and not args.finish else None
+        results[peer] = run_peer(peer, workload, args.device, limit)
+    return results
+
+
+def table_row(race: Race, own: dict[str, Any], name: str, peer: dict[str, Any]) -> str:
     cells = [" ".join([race.workload, *race.options]), f"{own['seconds']:.2f}"]
     cells.append(f"{own['kkt']:.0e}" if own["converged"] else "not converged")
-    if peer is None:
-        cells += [f"{race.peer} is not installed", "", "", "", f"{race.target:g}"]
-    else:
+    target = f"{race.targets[name]:g}" if name in race.targets else ""
+    if "seconds" in peer:
         ratio = peer["seconds"] / own["seconds"]
         cells += [peer["version"], f"{peer['seconds']:.1f}", f"{peer['kkt']:.0e}", f"{ratio:.1f}"]
-        cells.append(f"{race.target:g}" + (", missed" if ratio < race.target else ""))
+        cells.append(target + (", missed" if ratio < race.targets.get(name, 0) else ""))
+    else:
+        cells += [name, peer["reason"], "", "", target]
     return f"| {' | '.join(cells)} |"
 
 
@@ -129,6 +154,7 @@ def main() -> int:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--suite", choices=SUITES, help="by default, the device's")
     parser.add_argument("--rows", type=float, default=1, help="multiply the row counts")
+    parser.add_argument("--finish", action="store_true", help="let slower peers run to the end")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--repeats", type=int, default=3, help="of glmsweep; a peer runs once")
     parser.add_argument(
@@ -155,10 +181,11 @@ def main() -> int:
                 args.data or Path(scratch), f"{race.workload}:{rows:g}", args.seed
             )
             own = run_own(args, race, workload, Path(scratch) / "run")
-            peer = run_peer(race.peer, workload, args.device)
-            results.append({**race._asdict(), "rows": rows, "glmsweep": own, "peer_result": peer})
-            table.append(table_row(race, own, peer))
-            print(table[-1], flush=True)
+            rivals = run_peers(args, race, workload)
+            results.append({**race._asdict(), "rows": rows, "glmsweep": own, "peers": rivals})
+            for name, peer in rivals.items():
+                table.append(table_row(race, own, name, peer))
+                print(table[-1], flush=True)
             (args.out / "peers.json").write_text(json.dumps(results, indent=1) + "\n")
             (args.out / "peers.md").write_text("\n".join(table) + "\n")
     return 0 if all(result["glmsweep"]["converged"] for result in results) else 1

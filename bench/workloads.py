@@ -41,7 +41,8 @@ STANDARD = {
 WORKLOADS = STANDARD | {
     "enet-large": Workload(
         "gaussian", 45_000, 10_000, 100, 1e-3, 5, tuple(k / 8 for k in range(1, 9))
-    )
+    ),
+    "logit-square": Workload("binomial", 3_000, 1_500, 50, 5e-3, 5, (1,)),
 }
 FACTORS = 10
 BLOCK_ROWS = 10_000

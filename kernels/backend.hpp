@@ -48,8 +48,8 @@ struct Tuning {
   Index cache_bytes = 0;
   /// How many batched Cholesky factorisations take as long as one eigendecomposition.
   double choleskys_per_eigen = 0;
-  /// A gaussian L1 path leaves its team for matrix products once it selects both this many terms
-  /// and this share of them, if its split has this many paths to repay their shared inverse.
+  /// A gaussian L1 path goes on by ADMM once it selects both this many terms and this share of
+  /// them, provided that at least this many paths share its split.
   Index min_dense_terms = 0;
   double min_dense_share = 0;
   Index min_dense_paths = 1;

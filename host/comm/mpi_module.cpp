@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "glmsweep/errors.hpp"
+#include "host/base/batches.hpp"
 #include "host/comm/communicator.hpp"
 
 namespace glmsweep::detail {
@@ -25,13 +26,6 @@ void check(int status, const char* doing) {
   int length = 0;
   MPI_Error_string(status, text.data(), &length);
   throw DeviceError(std::string("MPI failed in ") + doing + ": " + text.data());
-}
-
-template <class Call>
-void in_pieces(double* values, Index count, Call call) {
-  for (Index first = 0; first < count; first += kMaxAtOnce) {
-    call(values + first, static_cast<int>(std::min(kMaxAtOnce, count - first)));
-  }
 }
 
 RankPlace find_place(MPI_Comm all) {
@@ -80,11 +74,11 @@ class MpiCommunicator final : public Communicator {
 
   void reduce(std::span<double> values, Reduction reduction) override {
     const std::array operations = {MPI_SUM, MPI_MIN, MPI_MAX};
-    in_pieces(values.data(), std::ssize(values), [&](double* piece, int count) {
-      check(MPI_Allreduce(MPI_IN_PLACE, piece, count, MPI_DOUBLE,
+    for (const auto& [first, count] : in_batches(std::ssize(values), kMaxAtOnce)) {
+      check(MPI_Allreduce(MPI_IN_PLACE, &values[first], static_cast<int>(count), MPI_DOUBLE,
                           operations[static_cast<size_t>(reduction)], own_),
             "a reduction");
-    });
+    }
   }
 
   void gather(const double* own, std::span<const Index> counts, double* all) override {
@@ -98,9 +92,10 @@ class MpiCommunicator final : public Communicator {
     }
     for (int rank = 0; rank < place_.ranks; all += counts[rank++]) {
       if (rank == place_.rank) std::copy_n(own, counts[rank], all);
-      in_pieces(all, counts[rank], [&](double* piece, int count) {
-        check(MPI_Bcast(piece, count, MPI_DOUBLE, rank, own_), "a broadcast");
-      });
+      for (const auto& [first, count] : in_batches(counts[rank], kMaxAtOnce)) {
+        check(MPI_Bcast(all + first, static_cast<int>(count), MPI_DOUBLE, rank, own_),
+              "a broadcast");
+      }
     }
   }
 

@@ -270,7 +270,7 @@ void Problem::store_rows() {
 Penalty Problem::penalty(double lambda, double l1_ratio) const {
   Penalty penalty;
   for (const Column& column : columns_) {
-    // F is in units of the target's unit squared, and u in units of the target's unit.
+    // F is in units of the target's sd squared, and u in units of the target's sd.
     penalty.l1.push_back(lambda * l1_ratio * column.factor * column.penalty_scale /
                          target_scale_.sd);
     penalty.ridge.push_back(std::sqrt(lambda * (1 - l1_ratio)) * std::sqrt(column.factor) *

@@ -1,6 +1,6 @@
 // One training set in standardised form, as the reference solver sees it.
 //
-// The design's columns are a column of ones (with an intercept), then (term - centre) / unit for
+// The design's columns are a column of ones (with an intercept), then (term - centre) / sd for
 // each term that can have a coefficient. A gaussian target is standardised likewise; a class is its
 // number, from 0. With u the coefficients of those columns, [outputs, columns], the objective is
 //
@@ -86,9 +86,9 @@ class Problem {
   bool floors_absent_classes(std::span<const double> coefficients) const;
 
   /// The root mean square size of what is added up to form a residual in the data's own units,
-  /// relative to the target's unit. Rounding errors in residuals are proportional to it.
+  /// relative to the target's sd. Rounding errors in residuals are proportional to it.
   double summand_size(const Vector& u) const;
-  /// The largest root mean square of a term over its unit: how much centring magnifies rounding.
+  /// The largest root mean square of a term over its sd: how much centring magnifies rounding.
   double cancellation() const;
 
  private:

@@ -226,7 +226,7 @@ class CpuBackend final : public Backend {
     return static_cast<Index>(std::clamp(worthwhile, 1.0, static_cast<double>(even)));
   }
 
-  /// Whole products fill the workers as often as they can, and the rest are cut.
+  /// Each worker takes whole products while there are enough for all. The rest are cut into blocks.
   template <class T>
   void multiply_in_blocks(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Batch<T> c) {
     const Index cut = c.count % tuning_.workers;

@@ -10,7 +10,7 @@ inline constexpr Tuning kTuning{
     .max_tile_rows = Index{1} << 20,
     .chunk_rows = 4096,
     .choleskys_per_eigen = 150,  // 160 to 400 on an H100, less the systems' building.
-    // A team has one multiprocessor, so it gives way as soon as ADMM converges well.
+    // The active-set method uses one multiprocessor a path, so ADMM takes over early.
     .min_dense_terms = 256,
     .min_dense_share = 0.1,
     // cuSOLVER's eigensolvers are reported to fail from about 25,000 rows.

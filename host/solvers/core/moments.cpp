@@ -50,7 +50,7 @@ void read_summaries(const Problem& problem, Mats parts, Segment& segment) {
   }
 }
 
-/// The segments take turns in each of `windows` parts of x.
+/// Reads x in `windows` parts, and takes the rows of all these segments from each part in turn.
 void measure_together(const Problem& problem, std::span<const Index> segments, Index windows,
                       Moments& moments) {
   Backend& backend = problem.backend;
@@ -94,7 +94,7 @@ void measure_together(const Problem& problem, std::span<const Index> segments, I
   }
 }
 
-/// Adds each to `finished` when it is.
+/// Appends each segment to `finished` as soon as it is measured.
 void measure_segments(const Problem& problem, std::span<const Index> segments, Moments& moments,
                       std::vector<Index>& finished) {
   // A file that is read once for each segment may have to come from the disk each time.
@@ -124,7 +124,7 @@ void archive_segment(Archive& archive, Backend& backend, Moments& moments, Index
   if (archive.is_reading()) backend.upload(moments.grams[s].data, gram.data(), bytes);
 }
 
-/// About each segment's own pivot. Gram matrices are worth a place in the checkpoint.
+/// Measures each segment about its own pivot. Segments with Gram matrices go to the checkpoint.
 void measure_first_round(const Problem& problem, Moments& moments) {
   const bool is_saved = moments.grams.size() > 0;
   const auto key = [&](Index s) {

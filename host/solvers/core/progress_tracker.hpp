@@ -1,5 +1,5 @@
-// Keeps the count of a sweep's work and time, and tells the caller, the other ranks and the
-// checkpoint of its progress.
+// Counts a sweep's work and times its phases. Each report of progress is also the moment at which
+// the sweep may save a checkpoint, learn that another rank has failed, or be cancelled.
 #pragma once
 
 #include <algorithm>

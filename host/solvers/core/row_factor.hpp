@@ -12,11 +12,11 @@ void factor_rows(Backend& backend, Mat rows, Mat factor);
 /// The same for the rows of `upright`, which is spoiled and must not overlap `factor`.
 void factor_upright(Backend& backend, Mat upright, Mat factor);
 
-/// The factor of some weighted rows in this frame. One pass over them.
+/// The factor of some weighted rows in this scaling. One pass over them.
 void factor_segment(const Problem& problem, const ColumnScaling& coordinates, RowRange range,
                     Mat factor);
 
-/// Each segment's factor, in that segment's frame. One pass over the rows.
+/// Each segment's factor, in that segment's scaling. One pass over the rows.
 Matrices factor_segments(const Problem& problem, const Moments& moments);
 
 /// The factor of a split's standardised training moments.

@@ -22,9 +22,10 @@ struct Scaling {
   /// The centre is base + offset: the mean, or 0 without an intercept.
   std::vector<double> base;
   std::vector<double> offset;
-  /// The root mean square about the centre. A term with none is left out of the model.
+  /// The standard deviation, or without an intercept the root mean square. A term for which it is 0
+  /// is left out of the model.
   std::vector<double> sd;
-  /// (s_j / unit_j)^2: the penalty's weight on the coefficient of a term of unit spread.
+  /// (s_j / sd_j)^2: the penalty's weight on the coefficient of a term of unit spread.
   std::vector<double> penalty;
 
   Index target() const { return std::ssize(sd) - 1; }

@@ -1,4 +1,5 @@
-// Ridge paths with more terms than rows, from matrices of rows x rows.
+// Kernel ridge regression, for more terms than rows: b = X' (X X' + lambda I)^-1 y. It needs
+// matrices of rows x rows only. split_kernels.hpp adds the weights and the unpenalised terms.
 #pragma once
 
 #include <map>
@@ -23,7 +24,7 @@ class DualRidge {
   std::shared_ptr<const SplitKernels> full_fit(Index first_point);
 
  private:
-  /// The models of one target and path that the dual form cannot vouch for.
+  /// The models of one target and path whose certificates must be measured on the rows.
   using Unsure = std::vector<ModelId>;
 
   std::shared_ptr<const SplitKernels> kernels_of(const GridPath& path, Index first, Index count,

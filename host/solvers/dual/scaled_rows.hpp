@@ -9,14 +9,14 @@ namespace glmsweep::detail {
 /// The coordinates of Z for one split.
 ColumnScaling penalty_scaling(const Scaling& scaling, const GridPath& path);
 
-/// The mean of a split's training rows' squared lengths in this frame.
+/// The mean of a split's training rows' squared lengths in this scaling.
 double mean_square_length(const Scaling& scaling, const ColumnScaling& coordinates);
 
-/// Whether the frame of the fit to all rows serves every split, as without standardisation. Its
+/// Whether the scaling of the fit to all rows serves every split, as without standardisation. Its
 /// centre may differ a little from a split's, since the intercept takes that up.
 bool has_one_scaling(const Design& design, const GridPath& path);
 
-/// Holds one Z and one K, and makes them anew when another path or split's frame is asked for.
+/// Holds one Z and one K, and makes them anew when another path or split's scaling is asked for.
 class ScaledRows {
  public:
   ScaledRows(const Design& design, Index max_terms) : design_(design), max_terms_(max_terms) {}

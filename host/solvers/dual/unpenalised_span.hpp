@@ -17,8 +17,8 @@ class UnpenalisedSpan {
   /// The root of a row's share of the training weight, or 0 if it does not train.
   double root(Index row) const { return roots_[row]; }
 
-  /// What nearly collinear terms can hide of a certificate, through the rounding of their large
-  /// coefficients or by being taken as collinear.
+  /// A bound on the part of a certificate that nearly collinear terms can hide. It comes from the
+  /// rounding of their large coefficients, and from those that were taken as exactly collinear.
   double hidden() const { return hidden_; }
 
   /// Subtracts from `values`, which start with one for every row, their least-squares fit. Returns

@@ -15,7 +15,7 @@ struct FollowUp {
   std::vector<ModelId> to_measure;
 };
 
-/// When the moments' word is taken for a model.
+/// Decides whether a solve or a score from the moments has kept enough digits.
 class Trust {
  public:
   explicit Trust(const Design& design)

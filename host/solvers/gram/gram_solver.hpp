@@ -1,5 +1,6 @@
-// Gaussian paths from the folds' Gram matrices. The rows are read again only for the products with
-// each batch of targets, and for models whose digits are at risk.
+// Least squares by the normal equations ("covariance updates"). With a split's standardised moments
+// A = X' W X and c = X' W y, each model minimises b' A b / 2 - c . b + penalty(b). The rows are
+// read again only for each batch of targets' c, and for models that A cannot give enough digits.
 #pragma once
 
 #include <map>
@@ -17,8 +18,8 @@ class GramSolver {
 
   const std::vector<GridPath>& paths() const { return paths_; }
 
-  /// With L1, every lambda must be above 0. Gram matrices in float32 serve
-  /// one target only; if they prove too coarse for some model, it gives up and returns false.
+  /// An L1 path must not have lambda 0. Returns false if the Gram matrices are float32, which is
+  /// only for a single target, and have proved too coarse for some model.
   bool solve(TargetBatch& targets, SolvedBatch& solved);
 
  private:

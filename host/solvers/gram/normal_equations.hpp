@@ -1,5 +1,5 @@
-// Two ways to solve a batch of ridge systems. Both estimate each system's condition number, in the
-// order of the systems.
+// Ridge systems (A + lambda diag(ridge)) b = c, by an eigendecomposition or by Cholesky. Both ways
+// estimate each system's condition number, and return them in the order of the systems.
 #pragma once
 
 #include <span>
@@ -12,7 +12,7 @@ namespace glmsweep::detail {
 /// Normal equations lose about log10(condition) of 16 digits. Beyond this the rows are used
 /// instead.
 inline constexpr double kMaxLostFactor = 1e6;
-/// That is redone for each target, so many of them settle for 6 digits in weak directions.
+/// QR of the rows is repeated for each target, so with many targets the limit is this one.
 inline constexpr double kMaxLostByTargets = 1e10;
 
 /// One eigendecomposition a split, which serves every lambda and target.

@@ -1,4 +1,5 @@
-// OLS and ridge from QR of the rows, which does not square the condition number.
+// Ridge and least squares by Householder QR of the rows, which does not square the condition
+// number. With X = Q R and R = U diag(s) V', the model is b = V diag(s / (s^2 + lambda)) U' Q' y.
 #pragma once
 
 #include <optional>

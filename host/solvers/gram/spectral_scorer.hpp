@@ -17,7 +17,7 @@ class SpectralScorer {
                  std::span<const double> lambdas);
 
   Index bytes() const { return couplings_.size() * Index{sizeof(double)}; }
-  /// In the order of GaussianBatch, given the sides and their projections.
+  /// In the order of GaussianBatch, given the right-hand sides and their projections.
   std::vector<GaussianMeasure> score(Mats rhs, Mats projections, Mats test_rhs,
                                      const TargetScalars* scalars) const;
 

@@ -97,8 +97,8 @@ std::optional<GroupModels> SplitGroup::score_ridge(const GridPath& path, RidgeFa
   const Index terms = path.terms;
   const Index targets = train_rhs_.first.cols;
   if (!factors.scorer) {
-    // In terms^2 flops, a model costs 6 to form and measure; here a target costs 10, and the
-    // factors 15 for each term.
+    // In units of terms^2 flops, forming and measuring a model costs 6. Scoring from the spectrum
+    // costs 10 for each target, and 15 for each term to set up.
     if (terms == 0 || (6 * path.points - 10) * targets * uses < 15 * terms) return {};
     PathBatch own(*this, path, 0);
     if (!own.range.is_balanced()) return {};

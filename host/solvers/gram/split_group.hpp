@@ -31,9 +31,10 @@ class SplitGroup {
   SplitGroup(const Design& design, const SplitMoments& merged, const TargetBatch& targets,
              Index first, Index count);
 
-  /// These two use what `factors` has, and add to it if `uses` batches would pay for that.
+  /// These two reuse the decompositions in `factors`. They make those that are missing if that pays
+  /// over `uses` batches of targets.
   GroupModels solve_ridge(const GridPath& path, RidgeFactors& factors, Index uses);
-  /// Nothing if there are too few models, or the systems are ill-conditioned.
+  /// Returns nothing if there are too few models, or the systems are ill-conditioned.
   std::optional<GroupModels> score_ridge(const GridPath& path, RidgeFactors& factors, Index uses,
                                          Wanted wanted);
   /// Solves paths of one degree side by side, and calls take(path's index, its models) for each.
@@ -45,7 +46,7 @@ class SplitGroup {
 
   GroupModels measure(const PathBatch& path, std::vector<double> conditions) const;
 
-  /// Waits until the terms' moments are needed, which kept factors can spare.
+  /// Does its work only once. A batch that finds its factors ready never calls it.
   void merge_moments();
   /// The fit to all rows comes last, and holds nothing out.
   Index tested_splits() const {

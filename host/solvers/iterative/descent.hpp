@@ -1,5 +1,5 @@
-// One host loop over a batch of iterative solves. The models' state stays on the device; the host
-// reads their status once an iteration, and finished models leave the passes.
+// The loop of a batch of iterative solves: quasi-Newton steps (step_rule.hpp) or FISTA. The models
+// stay on the device. The host reads their status once an iteration, and drops those that finish.
 #pragma once
 
 #include "host/solvers/iterative/passes.hpp"

@@ -1,4 +1,4 @@
-// Among the equally good fits that collinear terms allow, the one of least norm.
+// Collinear terms allow many equally good fits. This projects a fit onto the one of least norm.
 #pragma once
 
 #include "host/solvers/iterative/objective.hpp"

@@ -17,7 +17,8 @@ void renew(Objective& objective, const Descent& descent, std::span<const Job> jo
   problem.backend.synchronize();
 }
 
-/// The cheap steps that cost about as much as forming and factorising a model's own Hessian.
+/// The number of cheap steps that cost about as much as forming and factorising a model's own
+/// Hessian.
 Index patience(const Objective& objective, bool has_shared) {
   constexpr Index kMaxPatience = 500;
   const Index order = own_hessian_order(objective);
@@ -60,7 +61,8 @@ void run_newton(Objective& objective, Descent& descent, std::span<const Job> job
     std::vector<Index> slots = descent.moved();
     std::erase_if(slots, [&](Index slot) { return pass < due[slot]; });
     if (!slots.empty()) {
-      // One that classes share needs the corrections, which a renewal drops, so those grow rarer.
+      // A renewal drops the BFGS corrections. A Hessian that classes share depends on those, so it
+      // is renewed ever more rarely.
       for (const Index slot : slots)
         due[slot] = order < objective.size() ? 3 * pass : pass + interval;
       renew(objective, descent, jobs, slots, hessians);

@@ -1,5 +1,5 @@
-// Descent in which each model has its own Hessian, renewed as it moves. With the line search, this
-// converges on any data; it solves the ladder's anchors and whatever the cheaper steps leave.
+// Damped Newton's method: the step is -H^-1 g with a line search, and H is the model's own Hessian,
+// renewed every few steps. It solves the coarse points, and any model that cheaper steps do not.
 #pragma once
 
 #include "host/solvers/iterative/descent.hpp"
@@ -19,10 +19,9 @@ std::vector<ModelState> solve_by_newton(Objective& objective, const Store& store
                                         std::span<const Job> jobs, double tolerance,
                                         Index max_passes);
 
-/// Solves `jobs` by the steps that the options ask for, with `shared` or else a diagonal
-/// preconditioner. A model that this does not suit gets Hessians of its own, if they are
-/// affordable, once it has spent about as much as they cost. Writes to the store; the states are in
-/// no order.
+/// Solves `jobs` by the steps that the options ask for, with `shared` or else a diagonal M. A model
+/// that has not converged when it has spent the cost of its own Hessian goes on by Newton's method.
+/// The models go to the store, and the returned states are in no order.
 std::vector<ModelState> solve_patiently(Objective& objective, const Store& store,
                                         std::span<const Job> jobs, StepRule* shared,
                                         double tolerance, Index max_passes);

@@ -184,6 +184,13 @@ void Objective::read(const Fits& fits, ModelId id, double* model) const {
   }
 }
 
+std::vector<double> Objective::read(const Fits& fits, std::span<const ModelId> models) const {
+  std::vector<double> vectors(models.size() * size());
+  run_jobs(problem().backend, std::ssize(models),
+           [&](Index k) { read(fits, models[k], &vectors[k * size()]); });
+  return vectors;
+}
+
 Index Objective::block_rows(Index doubles_per_row) const {
   const Index own = matrix_->doubles_per_row(precision());
   return problem().matrix.block_rows(problem().all_rows(), doubles_per_row + own, sharing());

@@ -34,6 +34,8 @@ class Objective {
   /// Between a model's vector and its coefficients in `fits`.
   void write(const double* model, ModelId id, Fits& fits) const;
   void read(const Fits& fits, ModelId id, double* model) const;
+  /// The vectors of some models, one after another.
+  std::vector<double> read(const Fits& fits, std::span<const ModelId> models) const;
 
   /// Promises that models are 0 outside these terms, until the next call; or with none, nothing.
   void set_support(std::span<const Index> terms) { support_ = {problem().backend, terms}; }

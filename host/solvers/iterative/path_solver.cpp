@@ -42,12 +42,8 @@ class PathSolver {
 
   /// `start` has one point with the path's terms.
   void start_from(const Fits& start) {
-    std::vector<double> vectors(problem_.splits() * objective_.size());
     copy_point(start, 0, fits_, path_.first_point);
-    for (Index split = 0; split < problem_.splits(); ++split) {
-      objective_.read(fits_, {split, 0}, &vectors[split * objective_.size()]);
-    }
-    store_.upload_guesses(vectors);
+    store_.upload_guesses(objective_.read(fits_, all_models(problem_, 0, 1)));
     has_start_ = true;
   }
 
@@ -114,7 +110,7 @@ class PathSolver {
     fits_.fit(path_, id).kkt += allowance;
   }
 
-  /// Rows that are too many to cache are dear to read, and leave the cache's room to the models.
+  /// Uncached rows cost more to read, so the cache's memory then goes to larger batches.
   Index batch_bytes() const {
     const Tuning& tuning = problem_.backend.tuning();
     const bool may_cache =
@@ -174,7 +170,8 @@ class PathSolver {
             may_start_converged(entry, split)};
   }
 
-  /// A level's starts are far better than those of the level before.
+  /// Each level starts far closer to its optimum than the last. So if a near neighbour took few
+  /// passes, this start may already meet the tolerance.
   bool may_start_converged(const ScheduledPoint& entry, Index split) const {
     constexpr Index kFewPasses = 2;
     return std::ranges::any_of(entry.start, [&](const Node& node) {
@@ -194,7 +191,8 @@ class PathSolver {
     problem_.tracker.finish_models(std::ssize(states));
   }
 
-  /// The fits to all rows at the anchors, from the null model. It leaves their Hessians behind.
+  /// Solves the fits to all rows at the coarse points, from the null model, and keeps their
+  /// Hessians.
   void solve_coarse_full_fits() {
     std::vector<Job> jobs;
     for (const ScheduledPoint& entry : schedule_[0])
@@ -213,7 +211,9 @@ class PathSolver {
     finish(descent.finish());
   }
 
-  /// Those that may start from the fit to all rows go together; the others follow their own path.
+  /// Folds that may start from the fit to all rows go in one batch. At the other coarse points,
+  /// each
+  /// fold starts from its own model at the point before.
   void solve_coarse_folds() {
     const Index folds = problem_.partition.full_fit();
     const std::span<const ScheduledPoint> coarse_points = schedule_[0];
@@ -238,7 +238,7 @@ class PathSolver {
                    entries);
   }
 
-  /// Solves the first `splits` splits at each rung.
+  /// Solves the first `splits` splits at each point of a level.
   void solve_level(std::span<const ScheduledPoint> level, Index splits) {
     if (splits == 0) return;
     const Index factor =
@@ -278,14 +278,14 @@ class PathSolver {
   Schedule schedule_;
   Store store_;
   Descent::Steps steps_;
-  /// What each column of the store took.
+  /// These three have an entry for each column of the store.
   std::vector<Index> passes_;
   std::vector<bool> is_resumed_;
   std::vector<bool> is_unwritten_;
   /// Models that ran out of passes while they were still in float32.
   std::vector<ModelId> unmeasured_;
   bool has_start_ = false;
-  /// One for each anchor, or none.
+  /// One for each coarse point, or none.
   Matrices hessians_;
 };
 

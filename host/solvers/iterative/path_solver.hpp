@@ -1,5 +1,5 @@
-// Iterative solves of a whole path, for every split, up the ladder of
-// host/solvers/iterative/schedule.hpp.
+// Solves a whole path for every split by descent, with the warm starts of schedule.hpp. Each model
+// minimises the mean loss(y, X b) on its training rows, plus the penalty.
 #pragma once
 
 #include "host/solvers/core/design.hpp"

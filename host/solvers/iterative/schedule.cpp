@@ -6,7 +6,7 @@
 namespace glmsweep::detail {
 namespace {
 
-/// The widest gap in log lambda between anchors that have other points between them.
+/// The widest gap in log lambda between coarse points, unless they are neighbours on the path.
 constexpr double kCoarseGap = 1.75;
 /// Interpolation may magnify the errors of its nodes by this much.
 constexpr double kMaxMagnification = 4;

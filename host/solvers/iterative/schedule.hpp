@@ -1,5 +1,5 @@
-// The order in which a path's points are solved: a few anchors, then level after level of points
-// that halve the gaps, each started from its solved neighbours.
+// The warm-start schedule of a path. A few coarse points are solved first. Each later level halves
+// the gaps, and starts each point from a Lagrange interpolation of its neighbours in log lambda.
 #pragma once
 
 #include <span>
@@ -16,15 +16,15 @@ struct Node {
 
 struct ScheduledPoint {
   Index point = 0;
-  /// Interpolates points of earlier levels in log lambda. Empty for an anchor.
+  /// Weights on points of earlier levels. It is empty for a coarse point.
   std::vector<Node> start;
-  /// The anchors on either side, as indices into the first level, and the second one's share.
+  /// The coarse points on either side, as indices into the first level, and the lower one's weight.
   Index coarse_above = 0;
   Index coarse_below = 0;
   double below_share = 0;
 };
 
-/// The first level holds the anchors.
+/// The first level holds the coarse points.
 using Schedule = std::vector<std::vector<ScheduledPoint>>;
 
 /// `lambdas` descend, and the last may be 0. A start has at most `max_nodes` nodes.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/solvers/iterative/newton.hpp"
+#include "host/solvers/iterative/warm_start.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -120,15 +121,13 @@ void find_separation(Objective& objective, Fits& fits) {
   const Problem& problem = objective.problem();
   const Index point = objective.path().points - 1;
   Store store(objective, problem.splits());
-  std::vector<double> vectors(problem.splits() * objective.size());
   std::vector<Job> all;
   for (Index split = 0; split < problem.splits(); ++split) {
-    objective.read(fits, {split, point}, &vectors[split * objective.size()]);
     const bool has_one_class = objective.scaling(split).is_target_constant();
     if (has_one_class && (problem.options.intercept || objective.outputs() > 1)) continue;
     all.push_back({split, split, 0, store.from_guess(split)});
   }
-  store.upload_guesses(vectors);
+  store.upload_guesses(objective.read(fits, all_models(problem, point, 1)));
 
   for (const auto jobs : newton_batches(objective, all)) {
     const std::vector<double> evidence = examine(objective, store, jobs);

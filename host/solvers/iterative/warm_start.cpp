@@ -8,14 +8,6 @@
 namespace glmsweep::detail {
 namespace {
 
-std::vector<double> read_vectors(const Objective& objective, std::span<const ModelId> models,
-                                 const Fits& fits) {
-  std::vector<double> vectors(models.size() * objective.size());
-  run_jobs(objective.problem().backend, std::ssize(models),
-           [&](Index k) { objective.read(fits, models[k], &vectors[k * objective.size()]); });
-  return vectors;
-}
-
 void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& fits,
                    KktRatios& largest) {
   Backend& backend = objective.problem().backend;
@@ -28,7 +20,7 @@ void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& 
   }
   const Buffer<Index> picks_and_splits(backend, lists);
   const Buffer<double> lambda_of(backend, lambdas);
-  const Matrices points(backend, objective.size(), count, read_vectors(objective, models, fits));
+  const Matrices points(backend, objective.size(), count, objective.read(fits, models));
   const Index terms = objective.path().penalty.selects_terms() ? objective.terms() : 0;
   const Matrices kkt_ratios(backend, terms, count);
   const Buffer<Measure> measures(backend, count);
@@ -61,7 +53,7 @@ void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& 
 void solve_batch(Objective& objective, std::span<const ModelId> models, double tolerance,
                  Fits& fits) {
   Store store(objective, std::ssize(models));
-  store.upload_guesses(read_vectors(objective, models, fits));
+  store.upload_guesses(objective.read(fits, models));
   std::vector<Job> jobs;
   for (Index k = 0; k < std::ssize(models); ++k) {
     const ModelId id = models[k];

@@ -1,4 +1,4 @@
-// Passes over the rows for models that have coefficients already.
+// Measuring and finishing models that already have coefficients, with passes over the rows.
 #pragma once
 
 #include "host/solvers/iterative/objective.hpp"
@@ -8,11 +8,11 @@ namespace glmsweep::detail {
 /// The models of these points in every split, point after point.
 std::vector<ModelId> all_models(const Problem& problem, Index first_point, Index points);
 
-/// For each split, each term's largest pull over some models, or nothing; see MeasureModels.
+/// For each split, each term's largest KKT ratio over some models; see MeasureModels.
 using KktRatios = std::vector<std::vector<double>>;
 
-/// Sets the certificates and scores of these models from their coefficients, in one pass. With L1,
-/// returns their kkt_ratios.
+/// Sets the certificates and scores of these models from their coefficients, in one pass. If the
+/// penalty selects terms, it returns their KKT ratios.
 KktRatios measure_on_rows(Objective& objective, std::span<const ModelId> models, Fits& fits);
 
 /// Solves these models iteratively, from their coefficients.

@@ -1,5 +1,5 @@
-// Gaussian L1 models that select many terms, side by side by matrix products
-// (kernels/ops/lasso/admm.hpp).
+// ADMM, the alternating direction method of multipliers, for gaussian L1 models that select many
+// terms. A step of all models is one matrix product; kernels/ops/lasso/admm.hpp has the formulas.
 #pragma once
 
 #include "host/solvers/core/problem.hpp"

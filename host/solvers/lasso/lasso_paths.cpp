@@ -52,7 +52,9 @@ class OpenPaths {
     ranges_ = ranges.download();
   }
 
-  /// A path with models that ADMM gives up is left open from the point before the first of them.
+  /// Solves the rest of a split's paths by ADMM. If it gives up on some models, their path is
+  /// opened
+  /// again from the point before the first of them.
   void solve_densely(Index split) {
     std::vector<PathPoint> models;
     for (Index batch = 0; batch < std::ssize(batches_); ++batch) {
@@ -92,6 +94,7 @@ void follow_paths(const Problem& problem, std::span<const GaussianBatch> batches
   const Tuning& tuning = problem.backend.tuning();
   const Index terms = batches[0].terms();
   OpenPaths paths(problem, batches);
+  // ADMM inverts one matrix for each split, which pays only if enough paths share it.
   if (std::ssize(batches) * batches[0].targets() >= tuning.min_dense_paths) {
     const auto share = static_cast<Index>(tuning.min_dense_share * static_cast<double>(terms));
     paths.follow(std::max(tuning.min_dense_terms, share));

@@ -1,5 +1,5 @@
-// Gaussian L1 paths from Gram matrices, a team for each path, and ADMM where many terms are
-// selected.
+// Gaussian L1 paths: minimise b' A b / 2 - c . b + penalty(b) for descending lambda. An active-set
+// method follows each path with warm starts, and hands it to ADMM once it selects many terms.
 #pragma once
 
 #include "host/solvers/core/problem.hpp"

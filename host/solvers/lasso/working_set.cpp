@@ -12,7 +12,8 @@ namespace {
 
 /// The points that are solved together go down to this share of the first one's lambda.
 constexpr double kChunkRatio = 0.7;
-/// Gaussian sets are cheap to change, and fewer points are solved twice.
+/// Least-squares sets are cheap to change, so their chunks are shorter and fewer points are
+/// repeated.
 constexpr double kLeastSquaresChunkRatio = 0.85;
 /// A set may grow by this many terms at once, or by this share of itself.
 constexpr Index kMinGrowth = 32;
@@ -20,7 +21,7 @@ constexpr double kGrowth = 0.75;
 /// Terms this close to being selected join along with those that should have been.
 constexpr double kNearlySelected = 0.9;
 
-/// Adds to `set` the strongest of the other terms whose pull is above `least`.
+/// Adds to `set` the strongest of the other terms whose KKT ratio is above `least`.
 void grow(std::vector<Index>& set, std::span<const double> kkt_ratios, double least) {
   std::vector<Index> outside;
   for (Index j = 0; j < std::ssize(kkt_ratios); ++j) {
@@ -102,9 +103,9 @@ class WorkingSets {
     return resumed;
   }
 
-  /// Goes from the points that a split has just measured to those that it solves next, and gives it
-  /// their set. It starts again at the first model that lacked a term, and waits for no other
-  /// split.
+  /// Takes the points that a split has just measured, and sets the chunk and the terms to solve
+  /// next.
+  /// The chunk starts at the first model that lacked a term. Splits do not wait for each other.
   void advance(Index split, PointRange& chunk) {
     if (chunk.begin == path_.points) return;
     const Index last = std::max<Index>(chunk.end - 1, 0);
@@ -132,7 +133,7 @@ class WorkingSets {
       std::copy_n(fits_.beta(path_, {split, last}).data(), fits_.size(),
                   fits_.beta(path_, {split, point}).data());
     }
-    // A set only grows until the split moves on, so it does move on.
+    // The set never shrinks while a split stays at one lambda, so the rounds there come to an end.
     if (!is_stuck) set = selected(split, std::min(next, last), last);
     const double fall = path_.lambdas[chunk.end - 1] / path_.lambdas[last];
     grow(set, kkt_ratios_[split], repeats ? std::min(fall, kNearlySelected) : fall);
@@ -145,7 +146,7 @@ class WorkingSets {
     }
   }
 
-  /// With the unpenalised terms.
+  /// The marked terms and the unpenalised ones.
   std::vector<Index> marked(std::span<const char> marks) const {
     std::vector<Index> terms;
     for (Index j = 0; j < path_.terms; ++j) {
@@ -191,7 +192,7 @@ class WorkingSets {
     solve_on_union(models, path_.part(first, models.back().point + 1 - first), first, sets);
   }
 
-  /// Whether on_sets_ now takes sets of this size.
+  /// Makes on_sets_ large enough for sets of this size. Returns false if it should not be used.
   bool make_room(Index terms) {
     constexpr Index kMaxTerms = 8192;
     constexpr Index kMaxTermsPerRow = 4;
@@ -210,7 +211,7 @@ class WorkingSets {
     return true;
   }
 
-  /// Passes share their rows among the splits, and so their terms too.
+  /// A pass serves all splits at once, so they are solved on the union of their sets.
   void solve_on_union(std::span<const ModelId> models, const GridPath& part, Index first,
                       const TermSets& sets) {
     std::vector<Index> kept;
@@ -227,7 +228,7 @@ class WorkingSets {
     }
     const Design design = design_.with_terms(kept);
     Objective objective(design, small_path, Reads::many);
-    // With some room, since the same certificate is then measured with other rounding.
+    // A little below the tolerance, because the pass over all terms will round differently.
     solve_from_warm_starts(objective, own, 0.9 * problem_.tolerance(), small);
     for (const ModelId id : own) {
       scatter_terms(small, small_path, id, kept, fits_, part);

@@ -1,6 +1,7 @@
-// L1 paths with many terms, of which few are selected. Some points at a time are solved on a
-// working set of terms for each split; one pass then measures them on every term, and the terms
-// that should have been selected join the sets. No square matrix is larger than the sets.
+// Working sets with KKT checks, for L1 paths that select few of many terms. A few points at a time
+// are solved on a set of terms. One pass then gives every term's KKT ratio |g_j| / (lambda w_j),
+// with w_j its L1 weight. Terms whose ratio is above 1 join the set, and the points are solved
+// again.
 #pragma once
 
 #include "host/solvers/core/design.hpp"

@@ -1,8 +1,8 @@
-// Minimises a convex quadratic plus an L1 penalty, with exact zeros. The entries that are not 0
-// keep their signs and take conjugate-gradient steps, preconditioned by a ConjugateBasis. A step
-// stops where an entry reaches 0, and that entry leaves; entries that are pulled off 0 then join.
-// One step is exact if the basis was built for this very matrix, but a basis for a nearby one will
-// do, so it is carried from model to model.
+// An active-set method. It minimises a convex quadratic plus an L1 penalty, with exact zeros. The
+// entries that are not 0 keep their signs and take conjugate-gradient steps, preconditioned by a
+// ConjugateBasis. A step stops where an entry reaches 0, and that entry leaves; entries that
+// violate the KKT conditions then join. One step is exact if the basis was built for this very
+// matrix, but a basis for a nearby one will do, so it is carried from model to model.
 //
 // The quadratic's matrix is B = H + diag(ridge) + corrections, and it provides
 //
@@ -65,8 +65,8 @@ class ActiveSet {
     return image;
   }
 
-  /// Follows match_support(), and stops short once the basis has over `max_members`. Returns the
-  /// steps that an exact basis would have spared.
+  /// Call match_support() first. It stops early once the basis has over `max_members`. Returns the
+  /// number of steps that were needed only because the basis is not exact.
   template <class Team>
   GLMSWEEP_DEVICE Index solve(Team& team, double tolerance, Index max_members) {
     team.for_each(basis_.entries(), [&](Index j) { signs_[j] = smooth(j) ? 0 : sign_of(x_[j]); });
@@ -91,7 +91,8 @@ class ActiveSet {
       if (repeats_on_this_set > kMaxRepeats) return basis_.entries();
       if (!set_search(team, is_settled)) break;
       if (admits) {
-        // Entries that leave at once were a waste, and broke off the conjugate steps.
+        // Admitting entries restarts the conjugate steps, so fewer are admitted if few of them
+        // stay.
         const Index stayed = basis_.size() - before;
         max_admitted = 2 * greater<Index>(stayed, 1);
         lead = stayed > 0 ? kMinLead : 10 * lead;
@@ -105,11 +106,11 @@ class ActiveSet {
  private:
   static constexpr Index kMaxStepsAnEntry = 20;
   static constexpr Index kMaxRepeats = 40;
-  /// Slides trust the basis, which rounding can spoil. Later steps are measured, and always
-  /// descend.
+  /// A slide relies on the basis, which rounding can spoil. So after this many steps only measured
+  /// ones are taken, which always descend.
   static constexpr Index kMaxSlides = 50;
-  /// Entries join once their slack leads the members' by this factor, and together if it is this
-  /// share of the largest.
+  /// Outside entries join once their largest KKT violation is kMinLead times that of the members.
+  /// All with at least kMinAdmitted of that largest violation join together.
   static constexpr double kMinLead = 3;
   static constexpr double kMinAdmitted = 0.3;
   /// The diagonal is raised by this share, so that collinear entries give a long step along their

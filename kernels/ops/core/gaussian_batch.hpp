@@ -51,7 +51,7 @@ struct PathPoint {
 
 /// A system's penalty for one target. It is also the quadratic of ActiveSet.
 struct GaussianModel {
-  /// Down a path the ridge only shrinks.
+  /// The ridge only shrinks down a path, so a model's matrix never exceeds that of its basis.
   static constexpr bool kIsUnderBasis = true;
 
   GLMSWEEP_DEVICE GaussianModel(const GaussianBatch& batch, Index system, Index target)

@@ -1,9 +1,9 @@
-// Accelerated proximal gradient descent in standardised coordinates, with adaptive restart:
+// FISTA, or accelerated proximal gradient descent, with adaptive restart. In standardised terms,
 //
 //     landing = prox(point - gradient / L),   trial = landing + momentum * (landing - last landing)
 //
-// L starts at the null model's curvature and grows whenever a step meets more than L, which can
-// happen only finitely often. `direction` holds the last landing.
+// L starts at the null model's curvature. It grows whenever a step meets more curvature than L,
+// which can happen only finitely often. `direction` holds the last landing.
 #pragma once
 
 #include "kernels/ops/iterative/descent.hpp"

@@ -1,5 +1,5 @@
-// Moving a term's coefficient alike in all classes leaves the multinomial loss as it is. Along that
-// flat direction a quasi-Newton step is no guide, so the penalty is minimised there exactly.
+// Adding one number to a term's coefficient in every class does not change the multinomial loss.
+// Quasi-Newton steps cannot see along that direction, so the penalty is minimised there exactly.
 #pragma once
 
 #include "kernels/ops/iterative/model_objective.hpp"

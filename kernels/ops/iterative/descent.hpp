@@ -108,8 +108,9 @@ struct StartModels {
     objective.for_each(team, [&](Index e, Index j) {
       double value = 0;
       if (stencil.nodes > 0 && objective.is_free(j)) {
-        // The nodes of positive weight are mostly the nearest. With L1 the path has kinks, and the
-        // others must not move a coefficient off 0 or across it.
+        // With L1 the path has kinks. The nodes of large weight are the nearest, and the others
+        // must
+        // not move a coefficient off 0 or across it.
         double near = 0;
         for (int k = 0; k < stencil.nodes; ++k) {
           const double part = stencil.weight[k] * store(e, stencil.column[k]);
@@ -128,8 +129,8 @@ struct StartModels {
   static constexpr double kMinNearWeight = 0.15;
 };
 
-/// Keeps each slot's certified point, and beside it the best guess at its optimum: a converged
-/// model's next trial is closer still, which makes it the better node to interpolate from.
+/// Stores each slot's certified point, and the best guess at its optimum. A converged model's next
+/// trial is closer to the optimum than its point, so later warm starts use that.
 /// An item is a slot.
 struct StoreModels {
   Iterates iterates;

@@ -47,9 +47,9 @@ GLMSWEEP_DEVICE inline double first_step(const ModelState& model, double slope) 
   return max_fall > 0 && -slope > max_fall && slope > -kInfinity ? max_fall / -slope : 1;
 }
 
-/// How many times its predicted decrease a model may have left, given a Hessian. As classes come to
-/// be separated, a few rows carry all of the curvature, and a Hessian that was formed with the
-/// held-out rows or at another point overrates it.
+/// The factor by which the true remaining decrease may exceed the one that a Hessian predicts. As
+/// classes come to be separated, a few rows carry all of the curvature, and a Hessian that was
+/// formed with the held-out rows or at another point overrates it.
 GLMSWEEP_DEVICE inline double separation_caution(const Iterates& iterates,
                                                  const ModelState& model) {
   const ReplicateScalars& replicate = iterates.scalings.scalars[model.replicate];
@@ -75,14 +75,14 @@ struct JudgeStep {
   /// Whether the step that follows will call judge_decrease().
   bool step_judges;
 
-  /// Passes with no improvement after which rounding, not the method, is taken to be the limit.
+  /// After this many passes with no improvement, rounding is taken to prevent any more.
   static constexpr int kMaxIdle = 50;
-  /// The most that the last step may gain, in tolerances.
+  /// A model is not certified if its last step lowered the objective by more tolerances than this.
   static constexpr double kLastFall = 10;
   /// The least certificate that a float32 pass can tell from 0.
   static constexpr double kMinResolved = 3e-7;
   static constexpr double kFarOut = 1000;
-  /// Times the squared noise: a relative slope that the intercept's rounding alone could give.
+  /// A slope below kFaint * noise^2 * objective could come from the intercept's rounding alone.
   static constexpr double kFaint = 1e-8;
 
   /// The change of the objective over the step that the gradient at either end predicts.

@@ -12,7 +12,7 @@ namespace glmsweep::detail {
 /// The weighted sums that a pass gives for a model, after its gradient.
 enum LossEntry : Index { kTrainLoss, kTestLoss, kLossEntries };
 
-/// What the pointwise kernels know of a tile and a batch of models.
+/// What the pointwise kernels know of a block of rows and a batch of models.
 template <class Real>
 struct Predictions {
   Family family;
@@ -34,7 +34,7 @@ struct Predictions {
   GLMSWEEP_ANYWHERE Index chunk_width() const { return lesser(z.rows, chunk_rows); }
 };
 
-/// One model on one chunk of a tile's rows: the item of the pointwise kernels.
+/// One model on one chunk of a block's rows: the item of the pointwise kernels.
 template <class Real>
 struct Chunk {
   GLMSWEEP_DEVICE Chunk(const Predictions<Real>& all, Index item)

@@ -1,6 +1,7 @@
-// Steps for an L1 penalty with no Hessian: limited-memory BFGS on the entries that are not 0 or
-// are pulled off it, with each trial cut back to their orthant. `spare` holds that orthant's signs,
-// and `work` the inverse of the diagonal preconditioner, which is 0 for the entries that stay.
+// OWL-QN, the orthant-wise limited-memory quasi-Newton method, for an L1 penalty with no Hessian.
+// L-BFGS moves the entries that are not 0 or that violate the KKT conditions, and an entry that
+// would change its sign stops at 0. History::spare holds the signs. History::work holds the inverse
+// of the diagonal preconditioner, which is 0 for the entries that do not move.
 #pragma once
 
 #include "kernels/ops/iterative/class_shift.hpp"
@@ -54,7 +55,7 @@ struct OrthantStep {
       });
     }
     if (objective.outputs() > 1) {
-      // If every class of a term would move, the least pulled of those at 0 stays.
+      // If every class of a term would move, the entry at 0 with the least violation stays there.
       team.for_each(objective.width(), [&](Index j) {
         Index weakest = -1;
         bool all_move = !objective.penalty(j).is_smooth();

@@ -1,9 +1,9 @@
-// Steps for an L1 penalty with a Hessian: to the minimum of the penalty plus a quadratic model. The
-// model's matrix is the preconditioner M with BFGS corrections,
+// Proximal quasi-Newton steps, for an L1 penalty with a Hessian. A step minimises the penalty plus
+// a quadratic, whose matrix is the preconditioner M with BFGS corrections:
 //
-//     B = M + sum over pairs of (y y' / s.y - b b'),    b = B s / sqrt(s' B s) before that pair,
+//     B = M + sum over pairs of (y y' / s.y - b b'),    b = B s / sqrt(s' B s) before that pair.
 //
-// and a pair's image is its b. Each b depends on the older pairs, so a full memory starts afresh.
+// A pair's image is its b. Each b depends on the older pairs, so a full history is emptied.
 #pragma once
 
 #include "kernels/ops/core/active_set.hpp"

@@ -1,7 +1,6 @@
-// Steps for a smooth objective: the gradient, preconditioned by M, with limited-memory BFGS
-// corrections. A pair's image is M^-1 y, and `spare` is M^-1 gradient at the current point. Keeping
-// them lets one solve an iteration, in place on `work`, serve the two-loop recursion and its
-// scaling.
+// L-BFGS with a preconditioner M, for a smooth objective. Each pair of corrections also stores
+// M^-1 y as its image, and History::spare holds M^-1 gradient. With those, the two-loop recursion
+// needs only one solve with M an iteration, which is done in place on History::work.
 #pragma once
 
 #include "kernels/ops/iterative/class_shift.hpp"
@@ -9,9 +8,9 @@
 
 namespace glmsweep::detail {
 
-/// Classes share one factor, whose curvature is their mean. Scaling a class's block before and
-/// after the solve gives it a curvature in proportion to its share of the rows. An item is an
-/// active slot.
+/// All classes share one Cholesky factor, which has their mean curvature. Scaling a class's block
+/// before and after the solve gives it a curvature in proportion to its share of the rows. An item
+/// is an active slot.
 struct BalanceClasses {
   Iterates iterates;
   Mat work;

@@ -1,4 +1,4 @@
-// The gaussian lasso and elastic net, down a path: each model starts from the one before.
+// The gaussian lasso and elastic net by an active-set method. Each lambda starts from the last.
 #pragma once
 
 #include "kernels/ops/core/active_set.hpp"
@@ -21,7 +21,8 @@ struct FollowPaths {
   const GaussianBatch* batches;
   Index first;
   Bases bases;
-  /// Each item's points. It leaves the rest of them here if it comes to select over `max_members`.
+  /// Each item's points. If a path comes to select over `max_members` terms, it stops, and its
+  /// range becomes the points that are left.
   PointRange* ranges;
   Index max_members;
   double tolerance = 0;
@@ -48,7 +49,8 @@ struct FollowPaths {
       double* gradient = basis.vector(kCallersVector);
       ActiveSet solver(model, basis, beta, gradient);
       for (int round = 0; round < kMaxRounds; ++round) {
-        // The basis ages as the ridge shrinks. It is rebuilt once that has cost as much.
+        // The basis grows less exact as the ridge shrinks. It is rebuilt once the extra steps have
+        // cost as much as rebuilding does.
         if (repeats > basis.size() / 4) {
           basis.clear(team);
           repeats = 0;

@@ -32,7 +32,7 @@ struct PlaceColumns {
 };
 
 /// Writes products = columns' fresh to the joining slots' rows and columns of `gram`, and its last
-/// column to `side`. An item is a slot.
+/// column to `rhs`. An item is a slot.
 struct PlaceProducts {
   Mat products;
   const Index* slots;
