@@ -91,7 +91,7 @@ struct AppliedModel {
     columns = predictor.upload(models);
   }
 
-  std::unique_ptr<Backend> cpu = make_cpu_backend();
+  std::unique_ptr<Backend> cpu = make_cpu_backend(Index{1} << 29);
   BackendScope scope;
   Partition partition;
   Placement placement;

@@ -79,7 +79,7 @@ void add_gram_block(Op op, Matrix<T> a, Matrix<T> c, Index block, Index blocks) 
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend() {
+  explicit CpuBackend(Index memory) : memory_(memory) {
     tuning_.min_tile_rows = 256;
     tuning_.max_tile_rows = 1024;
     tuning_.chunk_rows = tuning_.max_tile_rows;
@@ -103,7 +103,7 @@ class CpuBackend final : public Backend {
     tuning_.workers = threads;
     // OpenMP ends the process if it cannot start a thread, so they start while there is room.
     run_on_workers(threads, [](int /*worker*/) {});
-    plan_for(free_bytes(1));
+    plan_for(memory_ > 0 ? memory_ : free_bytes(1));
     hold_blas_serial();
   }
   void leave() noexcept override { release_blas_serial(); }
@@ -261,12 +261,15 @@ class CpuBackend final : public Backend {
     Backend::launch(SumParts<T, T>{sums.all(), 1, c});
   }
 
+  Index memory_;
   Tuning tuning_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<CpuBackend>(); }
+std::unique_ptr<Backend> make_cpu_backend(Index memory) {
+  return std::make_unique<CpuBackend>(memory);
+}
 
 CpuInfo describe_cpu() {
   CpuInfo info;

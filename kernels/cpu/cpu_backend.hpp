@@ -8,7 +8,8 @@
 
 namespace glmsweep::detail {
 
-std::unique_ptr<Backend> make_cpu_backend();
+/// With `memory`, it plans for so many bytes. That saves asking the system, which takes 0.3 ms.
+std::unique_ptr<Backend> make_cpu_backend(Index memory = 0);
 
 CpuInfo describe_cpu();
 

@@ -34,9 +34,13 @@ struct SumParts {
     const Index first = is_symmetric ? greater(top, j) : top;
     const Index count = lesser(top + kPiece, out.rows) - first;
     Total* sums = out.column(j) + first;
-    team.for_each(count, [&](Index i) {
-      sums[i] = static_cast<Total>(add_parts(keep == 0 ? 0 : sums[i], parts, first + i, j));
-    });
+    const auto add = [&](const Batch<Real> some) {
+      team.for_each(count, [&](Index i) {
+        sums[i] = static_cast<Total>(add_parts(keep == 0 ? 0 : sums[i], some, first + i, j));
+      });
+    };
+    // A single part is the common case, and its loop vectorises once the count is a constant.
+    parts.count == 1 ? add({parts.first}) : add(parts);
     if (is_symmetric) team.for_each(count, [&](Index i) { out(j, first + i) = sums[i]; });
   }
 };
