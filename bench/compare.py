@@ -97,7 +97,8 @@ def run_peer(peer: str, workload: Path, device: str, limit: float | None) -> dic
         )
         if done.returncode == TIMED_OUT:
             return {"reason": f"stopped after {limit:.0f} s"}
-        done.check_returncode()
+        if done.returncode != 0:
+            return {"reason": "failed"}
         result = json.loads(done.stdout)
         return {**result, "kkt": worst_certificate(workload, np.fromfile(path_file.name))}
 

@@ -102,7 +102,11 @@ def himalaya_search(job: Job, name: str = "numpy") -> tuple[float, Array]:
     backend = set_backend(name)
     is_tall = len(job.x) > job.x.shape[1]
     kind = ridge.RidgeCV if is_tall else kernel_ridge.KernelRidgeCV
-    search = kind(alphas=job.summed_lambdas(), cv=job.splits(), fit_intercept=True)
+    # On tall data it holds a copy of x for each lambda of a batch.
+    batches = {"n_alphas_batch": max(1, 2**31 // job.x.nbytes)} if is_tall else {}
+    search = kind(
+        alphas=job.summed_lambdas(), cv=job.splits(), fit_intercept=True, solver_params=batches
+    )
     if name != "numpy":
         kind(alphas=[1.0], cv=2).fit(job.x[:200, :50], job.y[:200])  # Starts the device.
     seconds = timed(lambda: backend.to_numpy(search.fit(job.x, job.y).intercept_))
