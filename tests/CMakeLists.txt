@@ -34,6 +34,10 @@ add_executable(engine_tests
   data/design_matrix_test.cpp data/gpu_arrays_test.cpp
   kernels/algebra_test.cpp kernels/backend_test.cpp kernels/blas_threads_test.cpp
   kernels/family_test.cpp kernels/team_test.cpp
+  kernels/ops/core_test.cpp kernels/ops/dual_test.cpp kernels/ops/gaussian_test.cpp
+  kernels/ops/gram_test.cpp kernels/ops/iterative_descent_test.cpp
+  kernels/ops/iterative_pass_test.cpp kernels/ops/kernel_test.cpp kernels/ops/lasso_test.cpp
+  kernels/ops/select_test.cpp
   solvers/device_limits_test.cpp
   solvers/iterative/schedule_test.cpp solvers/iterative/settling_test.cpp)
 target_link_libraries(engine_tests PRIVATE
