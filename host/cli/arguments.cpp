@@ -46,9 +46,7 @@ void add_text_options(CLI::App& app, io::TextOptions& text, bool& drop_na, const
                   "Between cells");
   group.character("--decimal", "point|comma", ".,", text.decimal,
                   "The other mark may then separate thousands");
-  const auto set_skip = [&](const Index& lines) { text.skip = lines; };
-  group.action<Index>("--skip", "N", set_skip, "The lines above the table")
-      ->transform(whole_from(0));
+  group.value("--skip", "N", text.skip, "The lines above the table")->transform(whole_from(0));
 }
 
 void add_data_options(CLI::App& app, io::InputRequest& input) {
@@ -68,11 +66,8 @@ void add_data_options(CLI::App& app, io::InputRequest& input) {
 void add_model_options(CLI::App& app, FitCommand& fit) {
   Group group(app, "Model");
   Options& options = fit.options;
-  const auto set_family = [&](const std::string& name) { options.family = family_named(name); };
-  group
-      .action<std::string>("--family", "gaussian|binomial|multinomial", set_family,
-                           "Two values are binomial, other text multinomial, the rest gaussian")
-      ->check(one_of(Words(kFamilyNames.begin(), kFamilyNames.end())));
+  group.choice<Family>("--family", kFamilyNames, options.family,
+                       "Two values are binomial, other text multinomial, the rest gaussian");
   group.flag("--no-intercept", options.intercept, false, "Fit through the origin");
   group.flag("--no-standardize", options.standardize, false,
              "Penalise coefficients in the data's own units");
@@ -90,13 +85,12 @@ void add_grid_options(CLI::App& app, FitCommand& fit) {
       ->transform(whole_from(1));
   auto* lambdas =
       group.list("--lambdas", "LIST", options.lambdas, "Penalties; 0 is none (automatic)");
-  lambdas->check(number_check("a number from 0 up", [](double x) { return x >= 0; }));
+  lambdas->check(from_zero());
   auto* count =
       group.value("--n-lambdas", "N", options.n_lambdas, "Length of the automatic list (100)");
   count->transform(whole_from(1))->excludes(lambdas);
-  const auto set_ratio = [&](const double& value) { options.lambda_min_ratio = value; };
-  auto* ratio = group.action<double>("--lambda-min-ratio", "R", set_ratio,
-                                     "Its smallest value over its largest");
+  auto* ratio = group.value("--lambda-min-ratio", "R", options.lambda_min_ratio,
+                            "Its smallest value over its largest");
   ratio->check(fraction())->excludes(lambdas);
   group.file("--grid", fit.grid, "A JSON list of paths")->excludes(l1_ratio, lambdas, count, ratio);
 }
@@ -130,73 +124,54 @@ void add_validation_options(CLI::App& app, FitCommand& fit, ValidationFlags& fla
       ->excludes(fold_ids, time_series, loo);
   group.value("--repeats", "R", options.repeats, "Average over this many shuffles (1)")
       ->transform(whole_from(1));
-  group.value("--seed", "N", options.seed, "Seeds the shuffle (0)")
-      ->check(number_check("a number from 0 up", [](double x) { return x >= 0; }));
-  const auto set_metric = [&](const std::string& name) { options.metric = metric_named(name); };
-  group
-      .action<std::string>("--metric", "mse|mae|r2|logloss|error|auc", set_metric,
-                           "The score (mse for gaussian, else logloss)")
-      ->check(one_of(Words(kMetricNames.begin(), kMetricNames.end())));
-  const auto set_selection = [&](const std::string& word) {
-    options.selection = word == "min" ? Selection::min : Selection::one_se;
-  };
-  group
-      .action<std::string>("--select", "min|1se", set_selection,
-                           "The best score, or the largest lambda within one se (min)")
-      ->check(one_of({"min", "1se"}));
+  group.value("--seed", "N", options.seed, "Seeds the shuffle (0)")->check(from_zero());
+  group.choice<Metric>("--metric", kMetricNames, options.metric,
+                       "The score (mse for gaussian, else logloss)");
+  group.choice<Selection>("--select", kSelectionNames, options.selection,
+                          "The best score, or the largest lambda within one se (min)");
   group.flag("--select-shared", options.select_shared, true, "Choose one point for all targets");
 }
 
 void add_solver_options(CLI::App& app, Options& options) {
   Group group(app, "Solver");
-  const auto set_tolerance = [&](const double& value) { options.tolerance = value; };
   group
-      .action<double>("--tol", "T", set_tolerance,
-                      "The kkt that counts as converged (1e-6; single 1e-4)")
+      .value("--tol", "T", options.tolerance,
+             "The kkt that counts as converged (1e-6; single 1e-4)")
       ->check(number_check("a number above 0", [](double x) { return x > 0; }));
   group.value("--max-iter", "N", options.max_iterations, "The most passes for a model (10000)")
       ->transform(whole_from(1));
-  const auto set_solver = [&](const std::string& word) {
-    options.solver = word == "auto" ? Solver::automatic : Solver::gradient_descent;
-  };
-  group.action<std::string>("--solver", "auto|gd", set_solver, "gd factorises no matrix (auto)")
-      ->check(one_of({"auto", "gd"}));
-  const auto set_precision = [&](const std::string& word) {
-    options.precision = word == "double" ? Precision::float64 : Precision::float32;
-  };
-  group
-      .action<std::string>("--precision", "double|single", set_precision,
-                           "single multiplies in float32 (double)")
-      ->check(one_of({"double", "single"}));
+  group.choice<Solver>("--solver", kSolverNames, options.solver, "gd factorises no matrix (auto)");
+  group.choice<Precision>("--precision", kPrecisionNames, options.precision,
+                          "single multiplies in float32 (double)");
   group.flag("--verify", options.verify, true, "Re-solve some models with the reference solver");
 }
 
 void add_machine_options(CLI::App& app, FitCommand& fit) {
   Group group(app, "Machine");
-  group.value("--device", "auto|cpu|cuda[:N]", fit.options.device,
+  Options& options = fit.options;
+  group.value("--device", "auto|cpu|cuda[:N]", options.device,
               "Only auto falls back to the CPU (auto)");
   group
-      .value("--threads", "N", fit.options.threads,
+      .value("--threads", "N", options.threads,
              "CPU threads; -1 for all, and 0 for all unless the job is small (0)")
       ->transform(whole_from(-1));
   group
-      .value("--memory", "SIZE", fit.options.memory,
+      .value("--memory", "SIZE", options.memory,
              "Working memory on the device, such as 512M or 8G (what is free)")
       ->transform(size_in_bytes());
-  group.flag("--resume", fit.options.checkpoint.resume, true,
+  group.flag("--resume", options.checkpoint.resume, true,
              "Go on from DIR.checkpoint, if there is one");
   group
-      .value("--checkpoint-seconds", "S", fit.options.checkpoint.seconds,
+      .value("--checkpoint-seconds", "S", options.checkpoint.seconds,
              "The least time between checkpoints (10)")
-      ->check(number_check("a number from 0 up", [](double x) { return x >= 0; }));
+      ->check(from_zero());
   group.flag("--quiet", fit.quiet, true, "Show no progress");
 }
 
 void add_output_options(CLI::App& app, FitCommand& fit) {
   Group group(app, "Output");
-  const auto set_out = [&](const std::string& folder) { fit.out = folder; };
-  group
-      .action<std::string>("--out", "DIR", set_out, "The run folder: new, empty or an earlier run")
+  group.file("--out", fit.out, "The run folder: new, empty or an earlier run")
+      ->type_name("DIR")
       ->required();
   const auto set_keep = [&](const Words& words) {
     for (const std::string& word : words) {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "host/base/names.hpp"
 #include "host/io/text/cell.hpp"
 #include "host/io/text/file.hpp"
 
@@ -66,6 +67,10 @@ inline CLI::Validator fraction() {
   return number_check("a number between 0 and 1", [](double x) { return x > 0 && x < 1; });
 }
 
+inline CLI::Validator from_zero() {
+  return number_check("a number from 0 up", [](double x) { return x >= 0; });
+}
+
 inline CLI::Validator one_of(const Words& words) {
   return {[=](const std::string& text) {
             if (std::find(words.begin(), words.end(), text) != words.end()) return std::string();
@@ -100,6 +105,15 @@ class Group {
   CLI::Option* action(const char* name, const char* type, const std::function<void(const T&)>& act,
                       const char* help) {
     return finish(app_.add_option_function<T>(name, act, help), type);
+  }
+
+  /// Takes one of `words`, which are in the order of Enum.
+  template <class Enum>
+  void choice(const char* name, const auto& words, auto& variable, const char* help) {
+    const auto set = [&](const std::string& word) { variable = *value_named<Enum>(words, word); };
+    const std::string type = fmt::format("{}", fmt::join(words, "|"));
+    action<std::string>(name, type.c_str(), set, help)
+        ->check(one_of(Words(words.begin(), words.end())));
   }
 
   CLI::Option* file(const char* name, io::FilePath& path, const char* help) {
