@@ -1,8 +1,8 @@
-#include "host/cli/arguments.hpp"
-
+// Turns the command line into a command.
 #include <fmt/format.h>
 
 #include "glmsweep/glmsweep.hpp"
+#include "host/cli/commands.hpp"
 #include "host/cli/option_group.hpp"
 #include "host/families/traits.hpp"
 

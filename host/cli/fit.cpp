@@ -1,5 +1,4 @@
-#include "host/cli/fit.hpp"
-
+// `glmsweep fit`: read, sweep, write the run folder and print its summary.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "glmsweep/glmsweep.hpp"
 #include "host/base/memory.hpp"
 #include "host/base/views.hpp"
+#include "host/cli/commands.hpp"
 #include "host/cli/interruption.hpp"
 #include "host/cli/progress.hpp"
 #include "host/cli/terminal.hpp"

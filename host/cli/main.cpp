@@ -7,9 +7,9 @@
 
 #include "glmsweep/errors.hpp"
 #include "host/base/host_limits.hpp"
-#include "host/cli/arguments.hpp"
-#include "host/cli/devices.hpp"
+#include "host/cli/commands.hpp"
 #include "host/cli/interruption.hpp"
+#include "host/cli/terminal.hpp"
 
 namespace glmsweep::cli {
 namespace {

@@ -1,8 +1,8 @@
-#include "host/cli/predict.hpp"
-
+// `glmsweep predict`: apply a run's model to new rows, and score it if they have targets.
 #include <fmt/format.h>
 
 #include "glmsweep/glmsweep.hpp"
+#include "host/cli/commands.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/families/traits.hpp"
 #include "host/io/run/predictions.hpp"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "glmsweep/devices.hpp"
 #include "host/io/text/cell.hpp"
 
 namespace glmsweep::cli {
@@ -29,6 +30,22 @@ std::vector<io::SummaryLine> list_largest(const io::Run& run) {
                {"largest", "coefficient  standardised  term" +
                                (targets.size() > 1 ? ", for " + io::quote(targets[0].name) : "")});
   return lines;
+}
+
+void print_devices() {
+  const Devices found = devices();
+  const CpuInfo& cpu = found.cpu;
+  fmt::print("cpu      {}, {}\n", io::counted(cpu.threads, "thread"), cpu.simd);
+  fmt::print("  BLAS   {}", cpu.blas);
+  if (!cpu.blas_kernels.empty()) fmt::print(", {} kernels", cpu.blas_kernels);
+  fmt::print("\n  file   {}\n", cpu.blas_file);
+  for (const GpuInfo& gpu : found.gpus) {
+    fmt::print("{:<8} {}, {:.1f} GiB, compute capability {}.{}\n", gpu.device, gpu.name,
+               static_cast<double>(gpu.memory_bytes) / 0x1p30, gpu.compute_capability / 10,
+               gpu.compute_capability % 10);
+  }
+  if (found.gpus.empty()) fmt::print("cuda     no GPU: {}\n", found.no_gpu_reason);
+  if (!cpu.warning.empty()) fmt::print(stderr, "warning: {}\n", cpu.warning);
 }
 
 }  // namespace glmsweep::cli

@@ -1,8 +1,0 @@
-// `glmsweep devices`: what this machine offers.
-#pragma once
-
-namespace glmsweep::cli {
-
-void print_devices();
-
-}  // namespace glmsweep::cli
