@@ -16,7 +16,6 @@
 #include "host/cli/terminal.hpp"
 #include "host/families/traits.hpp"
 #include "host/io/input/grid.hpp"
-#include "host/io/input/test_set.hpp"
 #include "host/io/run_folder.hpp"
 #include "host/io/text/cell.hpp"
 

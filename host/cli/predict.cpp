@@ -5,7 +5,7 @@
 #include "host/cli/commands.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/families/traits.hpp"
-#include "host/io/run/predictions.hpp"
+#include "host/io/run/csv_files.hpp"
 #include "host/io/run/run_destination.hpp"
 #include "host/io/text/cell.hpp"
 
@@ -23,6 +23,17 @@ std::string describe_scores(const Model& model, const io::NewRows& rows) {
   return fmt::format("{} on {}{}", text,
                      io::counted(rows.scored_rows, rows.is_weighted ? "weighted row" : "row"),
                      rows.y.view.columns() > 1 ? ", as means over the targets" : "");
+}
+
+/// `values` are for the rows that were used. The rows that were dropped get NaN.
+void write_predictions(const io::FilePath& out, const io::SavedModel& saved,
+                       const io::Provenance& source, std::vector<double> values) {
+  const Index outputs = saved.model.outputs();
+  values = source.on_file_rows(std::move(values), outputs, NAN);
+  io::replace_file(out, [&](const io::FilePath& file) {
+    if (out.extension() == ".npy") return io::write_npy(file, values, {source.file_rows, outputs});
+    io::write_file(file, {io::predictions_csv(saved, values)});
+  });
 }
 
 }  // namespace
@@ -44,7 +55,7 @@ ExitStatus run_predict(const PredictCommand& command) {
   if (!saved.model.converged)
     rows.warnings.emplace_back("this model did not converge when it was fitted");
 
-  io::write_predictions(command.out, saved, source, saved.model.predict(rows.x.view));
+  write_predictions(command.out, saved, source, saved.model.predict(rows.x.view));
   // Predictions that go to standard output, or any other device or pipe, have it to themselves.
   print_summary(std::filesystem::is_other(command.out) ? stderr : stdout, lines);
   print_warnings(rows.warnings);

@@ -2,10 +2,9 @@
 
 #include "host/io/formats/npy.hpp"
 #include "host/io/report/page.hpp"
-#include "host/io/run/model_json.hpp"
+#include "host/io/run/csv_files.hpp"
+#include "host/io/run/json_files.hpp"
 #include "host/io/run/run_destination.hpp"
-#include "host/io/run/run_json.hpp"
-#include "host/io/run/run_tables.hpp"
 
 namespace glmsweep::io {
 namespace {

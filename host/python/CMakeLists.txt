@@ -6,7 +6,7 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 find_package(nanobind 3 CONFIG REQUIRED)
 
 nanobind_add_module(_engine BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS
-  arrays.cpp module.cpp ../c_api/named_options.cpp)
+  module.cpp ../c_api/named_options.cpp)
 target_link_libraries(_engine PRIVATE glmsweep_io OpenMP::OpenMP_CXX)
 
 # With python/ on PYTHONPATH, the build tree is the package.

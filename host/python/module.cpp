@@ -1,4 +1,7 @@
 // glmsweep._engine; _engine.pyi describes it. A result is the files of a run folder, in memory.
+#include <fmt/format.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
@@ -18,13 +21,16 @@
 #include "host/io/run/run_destination.hpp"
 #include "host/io/run/saved_model.hpp"
 #include "host/io/run_folder.hpp"
-#include "host/python/arrays.hpp"
 
 namespace glmsweep::python {
 namespace {
 
 namespace nb = nanobind;
 
+/// Anything with a buffer or DLPack, on the host or a GPU.
+using Array = nb::ndarray<nb::ro>;
+template <class T>
+using Packed = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
 using Words = std::vector<std::string>;
 using NamedOptions = std::map<std::string, std::variant<std::string, Packed<double>>>;
 using Paths =
@@ -32,6 +38,43 @@ using Paths =
 using Splits = std::vector<std::pair<Packed<Index>, Packed<Index>>>;
 /// Of the features, the targets and the labels. Each may be empty.
 using AllNames = std::array<Words, 3>;
+
+/// A view of the array, with no copy. A vector is one column. Throws InputError.
+MatrixView view_of(const Array& array, const char* name) {
+  if (array.ndim() != 1 && array.ndim() != 2) {
+    throw InputError(fmt::format("{} has {} dimensions, not 1 or 2", name, array.ndim()));
+  }
+  const bool is_matrix = array.ndim() == 2;
+  const bool is_on_gpu = array.device_type() == nb::device::cuda::value ||
+                         array.device_type() == nb::device::cuda_managed::value;
+  const auto view = [&](const auto* data) {
+    return MatrixView(data, static_cast<Index>(array.shape(0)),
+                      is_matrix ? static_cast<Index>(array.shape(1)) : 1, array.stride(0),
+                      is_matrix ? array.stride(1) : 1)
+        .in(is_on_gpu ? Storage::gpu : Storage::host);
+  };
+  if (array.dtype() == nb::dtype<float>()) return view(static_cast<const float*>(array.data()));
+  if (array.dtype() == nb::dtype<double>()) return view(static_cast<const double*>(array.data()));
+  throw InputError(fmt::format("on a GPU, {} must be float32 or float64", name));
+}
+
+template <class T>
+std::span<const T> values_of(const Packed<T>& array) {
+  return {array.data(), array.size()};
+}
+
+/// A NumPy array over `values`, with no copy, that keeps `owner` alive.
+nb::object to_numpy(std::span<const double> values, const std::vector<Index>& shape,
+                    std::shared_ptr<const void> owner) {
+  using Owner = std::shared_ptr<const void>;
+  const nb::capsule keeper(new Owner(std::move(owner)),
+                           [](void* own) noexcept { delete static_cast<Owner*>(own); });
+  const std::vector<size_t> sizes(shape.begin(), shape.end());
+  // Nothing else reads them any more, so Python may write to them.
+  return nb::ndarray<nb::numpy, double>(const_cast<double*>(values.data()), sizes.size(),
+                                        sizes.data(), keeper)
+      .cast();
+}
 
 Options options_of(const NamedOptions& named, const Paths& paths,
                    const std::optional<Splits>& splits) {

@@ -34,4 +34,12 @@ struct NewRows {
 NewRows read_new_rows(const NewRowsRequest& request, const Schema& schema,
                       std::span<const double> classes);
 
+/// Reads request.test and request.test_y. Throws InputError unless a model of `training` can be
+/// scored on the rows, so that no sweep is spent before a fault is found.
+NewRows read_test_set(const InputRequest& request, const Input& training,
+                      std::optional<Family> family);
+
+/// The classes that the sweep will find, in order; none if the target is gaussian.
+std::vector<double> training_classes(const Input& training, std::optional<Family> family);
+
 }  // namespace glmsweep::io

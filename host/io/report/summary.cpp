@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/families/traits.hpp"
-#include "host/io/run/model_json.hpp"
+#include "host/io/run/json_files.hpp"
 #include "host/io/text/cell.hpp"
 
 namespace glmsweep::io {

@@ -9,9 +9,13 @@
 #include "glmsweep/options.hpp"
 #include "glmsweep/result.hpp"
 #include "host/io/input/input.hpp"
-#include "host/io/run/run_format.hpp"
 
 namespace glmsweep::io {
+
+/// The "format" of model.json and run.json, by which a run folder is recognised.
+inline constexpr const char* kRunFormat = "glmsweep-run";
+/// Raised only when a file or key changes its meaning. Additions leave it alone.
+inline constexpr int kRunFormatVersion = 1;
 
 /// The chosen model on the rows of --test.
 struct TestScore {

@@ -11,7 +11,7 @@
 #include <system_error>
 
 #include "glmsweep/errors.hpp"
-#include "host/io/run/run_format.hpp"
+#include "host/io/run/run.hpp"
 
 namespace glmsweep::io {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "host/families/traits.hpp"
 #include "host/io/formats/npy.hpp"
-#include "host/io/run/run_format.hpp"
+#include "host/io/run/run.hpp"
 
 namespace glmsweep::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "host/io/input/test_set.hpp"
+#include "host/io/input/new_rows.hpp"
 
 #include <cmath>
 

@@ -1,20 +1,82 @@
-#include "host/io/run/run_json.hpp"
+#include "host/io/run/json_files.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "glmsweep/glmsweep.hpp"
 #include "host/base/names.hpp"
-#include "host/io/run/json_text.hpp"
 
 namespace glmsweep::io {
 namespace {
 
-OrderedJson validation_json(const Validation& validation) {
+using Json = nlohmann::ordered_json;
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+/// Names and levels were checked when read. File names may be any bytes, and are only a record.
+std::string to_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json named_column(const std::string& name, const char* kind, std::optional<Index> column) {
+  return {{"name", name}, {"kind", kind}, {"column", column ? Json(*column + 1) : Json()}};
+}
+
+Json variable_json(const Variable& variable) {
+  Json object =
+      named_column(variable.name, variable.levels.empty() ? "number" : "category", variable.column);
+  if (!variable.levels.empty()) object["levels"] = variable.levels;
+  if (variable.has_baseline) object["baseline"] = true;
+  return object;
+}
+
+Json variables_json(const std::vector<Variable>& variables) {
+  Json list = Json::array();
+  for (const Variable& variable : variables) list.push_back(variable_json(variable));
+  return list;
+}
+
+Json features_json(const Schema& schema) {
+  const std::vector<std::string> names = schema.feature_names();
+  Json list = Json::array();
+  for (const Variable& input : schema.inputs) {
+    if (input.levels.empty()) list.push_back(variable_json(input));
+    for (Index k = input.first_indicator(); k < std::ssize(input.levels); ++k) {
+      list.push_back(named_column(names[list.size()], "indicator", input.column));
+      list.back()["level"] = input.levels[k];
+    }
+  }
+  return list;
+}
+
+Json input_json(const Schema& schema) {
+  Json input = {{"columns", schema.columns},
+                {"named", schema.named},
+                {"targets_named", schema.targets_named}};
+  if (!std::ranges::all_of(schema.inputs, [](const Variable& own) { return own.levels.empty(); })) {
+    input["variables"] = variables_json(schema.inputs);
+  }
+  if (schema.weights) input["weights"] = variable_json(*schema.weights);
+  if (!schema.missing.empty()) input["missing"] = schema.missing;
+  if (schema.has_row_names) input["row_names"] = true;
+  if (schema.has_decimal_commas) input["decimal_commas"] = true;
+  if (schema.libsvm) input["libsvm_first_index"] = schema.libsvm->first_index;
+  return input;
+}
+
+Json classes_json(const Run& run) {
+  if (!run.schema.has_text_labels()) return run.result.model.classes;
+  Json names = Json::array();
+  for (const double label : run.result.model.classes) names.push_back(run.schema.class_name(label));
+  return names;
+}
+
+Json validation_json(const Validation& validation) {
   if (const auto* k_fold = std::get_if<KFold>(&validation)) {
     return {{"kind", "k_fold"}, {"folds", k_fold->folds}};
   }
@@ -45,9 +107,9 @@ std::vector<const Path*> paths_as_run(const Options& options) {
 }
 
 /// The grid that ran, in the form that --grid reads.
-OrderedJson grid_json(const Options& options, const Result& result) {
+Json grid_json(const Options& options, const Result& result) {
   const std::vector<const Path*> given = paths_as_run(options);
-  OrderedJson paths = OrderedJson::array();
+  Json paths = Json::array();
   const Point* previous = nullptr;
   for (const Point& point : result.points) {
     if (previous == nullptr || point.path != previous->path || point.degree != previous->degree) {
@@ -67,7 +129,7 @@ bool has_automatic_lambdas(const Options& options) {
   return std::ranges::any_of(options.paths, [](const Path& path) { return path.lambdas.empty(); });
 }
 
-OrderedJson options_json(const Run& run) {
+Json options_json(const Run& run) {
   const Options& options = run.options;
   return {{"family", name_of(run.result.model.family)},
           {"family_inferred", !options.family},
@@ -91,7 +153,7 @@ OrderedJson options_json(const Run& run) {
           {"grid", grid_json(options, run.result)}};
 }
 
-OrderedJson data_json(const Run& run) {
+Json data_json(const Run& run) {
   const InputRequest& request = run.request;
   return {{"file", or_null(request.data.string())},
           {"format", run.source.format},
@@ -107,7 +169,7 @@ OrderedJson data_json(const Run& run) {
           {"penalty_factors", or_null(request.penalty_factors)}};
 }
 
-OrderedJson test_json(const Run& run) {
+Json test_json(const Run& run) {
   if (!run.test) return nullptr;
   return {{"file", run.request.test.string()},
           {"y", or_null(run.request.test_y.string())},
@@ -119,7 +181,7 @@ OrderedJson test_json(const Run& run) {
           {"scores", run.test->scores}};
 }
 
-OrderedJson plan_json(const Result& result) {
+Json plan_json(const Result& result) {
   const Plan& plan = result.plan;
   return {
       {"device", plan.device},
@@ -140,9 +202,9 @@ OrderedJson plan_json(const Result& result) {
       {"passes_per_model", static_cast<double>(plan.passes) / static_cast<double>(result.models)}};
 }
 
-OrderedJson seconds_json(const Run& run) {
+Json seconds_json(const Run& run) {
   const Timing& seconds = run.result.seconds;
-  OrderedJson phases = OrderedJson::object();
+  Json phases = Json::object();
   for (const Phase& phase : seconds.phases) {
     phases[phase.name] = phases.value(phase.name, 0.0) + phase.seconds;
   }
@@ -153,7 +215,7 @@ OrderedJson seconds_json(const Run& run) {
           {"phases", phases}};
 }
 
-OrderedJson verification_json(const std::optional<Verification>& verification) {
+Json verification_json(const std::optional<Verification>& verification) {
   if (!verification) return nullptr;
   return {{"passed", verification->passed},
           {"models", verification->models},
@@ -165,6 +227,58 @@ OrderedJson verification_json(const std::optional<Verification>& verification) {
 }
 
 }  // namespace
+
+std::string term_name(const Term& term, std::span<const std::string> feature_names) {
+  std::string name;
+  for (auto factor = term.begin(); factor != term.end();) {
+    const auto next = std::upper_bound(factor, term.end(), *factor);
+    if (factor != term.begin()) name += ' ';
+    name += feature_names[static_cast<std::size_t>(*factor)];
+    if (next - factor > 1) name += fmt::format("^{}", next - factor);
+    factor = next;
+  }
+  return name;
+}
+
+std::vector<std::string> term_names(const Run& run) {
+  const std::vector<std::string> features = run.schema.feature_names();
+  std::vector<std::string> names;
+  for (const Term& term : run.result.model.terms) names.push_back(term_name(term, features));
+  return names;
+}
+
+std::string model_json(const Run& run) {
+  const Result& result = run.result;
+  Json chosen_points = Json::array();
+  for (const Point& point : result.chosen_points) {
+    chosen_points.push_back({{"path", point.path},
+                             {"degree", point.degree},
+                             {"l1_ratio", point.l1_ratio},
+                             {"lambda", point.lambda}});
+  }
+  if (chosen_points.size() == 1) {
+    chosen_points[0]["kkt"] = result.model.kkt;
+    chosen_points[0]["converged"] = result.model.converged;
+  }
+  int degree = 1;
+  for (const Point& point : result.points) degree = std::max(degree, point.degree);
+  return to_text({{"format", kRunFormat},
+                  {"format_version", kRunFormatVersion},
+                  {"family", name_of(result.model.family)},
+                  {"classes", classes_json(run)},
+                  {"intercept", run.options.intercept},
+                  {"degree", degree},
+                  {"kkt", result.model.kkt},
+                  {"converged", result.model.converged},
+                  {"metric", name_of(result.metric)},
+                  {"chosen", result.chosen},
+                  {"chosen_points", std::move(chosen_points)},
+                  {"input", input_json(run.schema)},
+                  {"targets", variables_json(run.schema.targets)},
+                  {"features", features_json(run.schema)},
+                  {"terms", term_names(run)},
+                  {"term_factors", result.model.terms}});
+}
 
 std::string run_json(const Run& run, const std::vector<std::string>& files) {
   const Result& result = run.result;

@@ -1,4 +1,4 @@
-// The text of model.json, which saved_model.hpp reads.
+// The text of model.json, which saved_model.hpp reads, and of run.json.
 #pragma once
 
 #include "host/io/run/run.hpp"
@@ -10,5 +10,8 @@ std::string term_name(const Term& term, std::span<const std::string> feature_nam
 std::vector<std::string> term_names(const Run& run);
 
 std::string model_json(const Run& run);
+
+/// `files` are the names of all files of the run.
+std::string run_json(const Run& run, const std::vector<std::string>& files);
 
 }  // namespace glmsweep::io

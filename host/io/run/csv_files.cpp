@@ -1,0 +1,124 @@
+#include "host/io/run/csv_files.hpp"
+
+#include <csv.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/io/run/json_files.hpp"
+
+namespace glmsweep::io {
+namespace {
+
+constexpr std::string_view kPointColumns =
+    "path,degree,l1_ratio,lambda,cv_mean,cv_se,train_mean,nonzero,kkt,converged";
+
+/// The shortest text that reads back as the same double. NumPy, pandas and R all read "NaN".
+std::string number_cell(double value) {
+  return std::isnan(value) ? "NaN" : fmt::format("{}", value);
+}
+
+/// Quoted, and behind an apostrophe if a spreadsheet would take it for a formula.
+std::string text_cell(std::string text) {
+  if (text.find_first_of("=+-@\t\r\n") == 0) text.insert(text.begin(), '\'');
+  std::string cell(csv_write(nullptr, 0, text.data(), text.size()), '\0');
+  csv_write(cell.data(), cell.size(), text.data(), text.size());
+  return cell;
+}
+
+/// A value of Model::classes, as the data wrote it.
+std::string class_cell(const Schema& schema, double label) {
+  return schema.has_text_labels() ? text_cell(schema.class_name(label)) : number_cell(label);
+}
+
+std::string point_cells(const Point& point) {
+  return fmt::format("{},{},{},{},{},{},{},{},{},{:d}", point.path, point.degree, point.l1_ratio,
+                     point.lambda, number_cell(point.cv_mean), number_cell(point.cv_se),
+                     number_cell(point.train_mean), point.nonzero, number_cell(point.kkt),
+                     point.converged);
+}
+
+std::string output_cell(const Run& run, Index output) {
+  const Model& model = run.result.model;
+  if (model.outputs() == 1) return "coefficient";
+  return model.classes.empty() ? text_cell(run.schema.targets.at(output).name)
+                               : class_cell(run.schema, model.classes.at(output));
+}
+
+std::string values_csv(const Schema& schema, std::span<const double> values) {
+  const size_t width = schema.targets.size();
+  std::string text;
+  for (const Variable& target : schema.targets) {
+    text += (width == 1 ? "prediction" : text_cell(target.name)) + ',';
+  }
+  text.back() = '\n';
+  for (size_t k = 0; k < values.size(); ++k) {
+    text += number_cell(values[k]);
+    text += (k + 1) % width == 0 ? '\n' : ',';
+  }
+  return text;
+}
+
+std::string labels_csv(const SavedModel& saved, std::span<const double> values) {
+  const Model& model = saved.model;
+  std::string text = "prediction";
+  std::vector<std::string> labels;
+  for (const double label : model.classes) {
+    labels.push_back(class_cell(saved.schema, label));
+    text += ',' + text_cell("p_" + saved.schema.class_name(label));
+  }
+  const auto outputs = static_cast<size_t>(model.outputs());
+  std::vector<double> chances;
+  for (; !values.empty(); values = values.subspan(outputs)) {
+    chances.assign(values.begin(), values.begin() + model.outputs());
+    if (outputs == 1) chances.insert(chances.begin(), 1 - values[0]);
+    text += '\n';
+    text += std::isnan(chances[0]) ? "NaN"
+                                   : labels[std::ranges::max_element(chances) - chances.begin()];
+    for (const double chance : chances) text += ',' + number_cell(chance);
+  }
+  return text + '\n';
+}
+
+}  // namespace
+
+std::string cv_csv(const Run& run) {
+  std::string text = fmt::format("{}\n", kPointColumns);
+  for (const Point& point : run.result.points) text += point_cells(point) + '\n';
+  return text;
+}
+
+std::string targets_csv(const Run& run) {
+  const Result& result = run.result;
+  std::string text =
+      fmt::format("target,point,{},sigma2{}\n", kPointColumns, run.test ? ",test_score" : "");
+  for (std::size_t t = 0; t < run.schema.targets.size(); ++t) {
+    text += fmt::format("{},{},{},{}", text_cell(run.schema.targets[t].name), result.chosen.at(t),
+                        point_cells(result.chosen_points.at(t)), number_cell(result.sigma2.at(t)));
+    if (run.test) text += ',' + number_cell(run.test->scores.at(t));
+    text += '\n';
+  }
+  return text;
+}
+
+std::string coef_csv(const Run& run) {
+  const Model& model = run.result.model;
+  std::vector<std::string> names = term_names(run);
+  names.insert(names.begin(), "(intercept)");
+  const Index width = std::ssize(names);
+  std::string text = "term";
+  for (Index output = 0; output < model.outputs(); ++output) text += ',' + output_cell(run, output);
+  for (Index j = 0; j < width; ++j) {
+    text += '\n' + text_cell(names[j]);
+    for (Index output = 0; output < model.outputs(); ++output) {
+      text += ',' + number_cell(model.coefficients[output * width + j]);
+    }
+  }
+  return text + '\n';
+}
+
+std::string predictions_csv(const SavedModel& saved, std::span<const double> values) {
+  return saved.model.classes.empty() ? values_csv(saved.schema, values) : labels_csv(saved, values);
+}
+
+}  // namespace glmsweep::io
