@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <numeric>
 
+#include "host/base/batches.hpp"
 #include "host/base/views.hpp"
 #include "host/io/formats/levels.hpp"
 #include "host/io/formats/npy.hpp"
@@ -13,12 +13,6 @@
 
 namespace glmsweep::io {
 namespace {
-
-ColumnSet consecutive_columns(Index first, Index count) {
-  ColumnSet columns(static_cast<std::size_t>(count));
-  std::iota(columns.begin(), columns.end(), first);
-  return columns;
-}
 
 Matrix row_as_column(const MatrixView& row) {
   std::vector<double> values(static_cast<std::size_t>(row.columns()));
@@ -73,8 +67,9 @@ DataFile::DataFile(const FilePath& file, TextOptions options, const Expectation&
 }
 
 ColumnSet DataFile::value_columns() const {
-  const Index first = columns().row_names ? 1 : 0;
-  return consecutive_columns(first, columns().size() - first);
+  ColumnSet all = detail::sequence(columns().size());
+  if (columns().row_names) all.erase(all.begin());
+  return all;
 }
 
 Index DataFile::only_column(std::string_view option) const {
@@ -105,8 +100,7 @@ std::string DataFile::format(const Table& table) const {
 }
 
 Table DataFile::read_array(std::span<const WantedColumn> wanted) const {
-  Table table{path_, columns(), libsvm_.has_value(), array_,
-              consecutive_columns(0, columns().size())};
+  Table table{path_, columns(), libsvm_.has_value(), array_, detail::sequence(columns().size())};
   const auto line_of = [&](Index row) { return libsvm_ ? libsvm_->lines[row] : row + 1; };
   std::vector<double> marks = MissingMarks(options_.missing).numbers();
   if (array_.view.element() == Element::float32) {

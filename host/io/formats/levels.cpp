@@ -4,8 +4,8 @@
 
 #include <cmath>
 #include <cstring>
-#include <numeric>
 
+#include "host/base/batches.hpp"
 #include "host/io/text/cell.hpp"
 #include "host/io/text/text_file.hpp"
 
@@ -64,8 +64,7 @@ void LevelFinder::finish(Table& table, Index column, Reading reading) && {
     }
     levels_[k].text = plain_number(levels_[k].text);
   }
-  std::vector<Index> order(levels_.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<Index> order = detail::sequence(std::ssize(levels_));
   std::ranges::stable_sort(order, {},
                            [&](Index k) { return std::tie(values[k], levels_[k].text); });
 

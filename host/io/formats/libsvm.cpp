@@ -102,7 +102,7 @@ Libsvm read_libsvm(const TextFile& file, Index skipped_lines, std::optional<Libs
       shape ? *shape
             : LibsvmShape{static_cast<Index>(least), static_cast<Index>(largest - least) + 1};
   const Index features = data.shape.features;
-  require_room(file.path(), static_cast<double>(rows), static_cast<double>(features + 1));
+  require_room(file.path(), rows, features + 1);
   data.cells = row_major_matrix(std::vector<double>(rows * (features + 1)), rows, features + 1);
 
   Index row = -1;

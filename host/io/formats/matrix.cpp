@@ -13,17 +13,8 @@ namespace glmsweep::io {
 namespace {
 
 template <Real T>
-Matrix take_columns_of(const FilePath& file, const Matrix& matrix, std::span<const Index> columns) {
-  const MatrixView& from = matrix.view;
-  const T* data = static_cast<const T*>(from.data());
-  const Index width = std::ssize(columns);
-  const auto is_gap = [](Index left, Index right) { return right != left + 1; };
-  if (std::adjacent_find(columns.begin(), columns.end(), is_gap) == columns.end()) {
-    return {matrix.storage,
-            detail::block_of(from, 0, columns.empty() ? 0 : columns.front(), from.rows(), width)};
-  }
-  require_room(file, static_cast<double>(from.rows()), static_cast<double>(width), sizeof(T));
-  const auto storage = allocate<T>(from.rows() * width);
+Matrix copy_columns(const MatrixView& from, const T* data, std::span<const Index> columns) {
+  const auto storage = allocate<T>(from.rows() * std::ssize(columns));
   T* next = storage.get();
   const Index block = detail::block_rows(from);
   for (Index row = 0; row < from.rows(); ++row) {
@@ -32,7 +23,7 @@ Matrix take_columns_of(const FilePath& file, const Matrix& matrix, std::span<con
     }
     if ((row + 1) % block == 0) detail::drop_pages(from, row + 1 - block, block);
   }
-  return {storage, MatrixView::row_major(storage.get(), from.rows(), width)};
+  return {storage, MatrixView::row_major(storage.get(), from.rows(), std::ssize(columns))};
 }
 
 void allow_private_changes(const MatrixView& mapped) {
@@ -53,23 +44,21 @@ void Matrix::set(Index row, Index column, double value) {
     allow_private_changes(view);
     view = view.in(Storage::host);  // Dropping a changed page would lose the change.
   }
-  // The view is read-only, but the storage is this matrix's own.
-  void* data = const_cast<void*>(view.data());
-  const Index at = row * view.row_stride() + column * view.column_stride();
-  if (view.element() == Element::float32) {
-    static_cast<float*>(data)[at] = static_cast<float>(value);
-  } else {
-    static_cast<double*>(data)[at] = value;
-  }
+  detail::with_data(view, [&]<class T>(const T* data) {
+    // The view is read-only, but the storage is this matrix's own.
+    const_cast<T*>(data)[row * view.row_stride() + column * view.column_stride()] =
+        static_cast<T>(value);
+  });
 }
 
-void require_room(const FilePath& file, double rows, double columns, Index value_bytes) {
+void require_room(const FilePath& file, Index rows, Index columns, Index value_bytes) {
   constexpr double kGibibyte = 1 << 30;
-  const double needed = rows * columns * static_cast<double>(value_bytes);
-  // Once, since a growing matrix has taken some of it by the next call.
+  const double needed =
+      static_cast<double>(rows) * static_cast<double>(columns) * static_cast<double>(value_bytes);
+  // Measured only once, because a growing matrix has used some of that memory by the next call.
   static const auto present = static_cast<double>(detail::free_host_bytes());
   if (needed <= present) return;
-  refuse(file, fmt::format("{:.0f} rows by {:.0f} columns would need {:.1f} GiB as a dense matrix, "
+  refuse(file, fmt::format("{} rows by {} columns would need {:.1f} GiB as a dense matrix, "
                            "but {:.1f} GiB of memory is free",
                            rows, columns, needed / kGibibyte, present / kGibibyte));
 }
@@ -80,7 +69,7 @@ double* GrowingMatrix::rows(Index first, Index count) {
   constexpr std::size_t kHugePage = std::size_t{2} << 20;
   const std::size_t held = values_.get_deleter().bytes;
   if (const std::size_t needed = (first + count) * columns_ * sizeof(double); needed >= held) {
-    require_room(file_, static_cast<double>(first + count), static_cast<double>(columns_));
+    require_room(file_, first + count, columns_);
     const std::size_t bytes = ((needed + needed / 4) / kHugePage + 1) * kHugePage;
     void* memory = values_ ? mremap(values_.get(), held, bytes, MREMAP_MAYMOVE)
                            : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
@@ -103,16 +92,20 @@ void keep_rows(Matrix& matrix, std::span<const Index> rows) {
   for (Index row = 0; row < std::ssize(rows); ++row) {
     for (Index j = 0; j < all.columns(); ++j) matrix.set(row, j, all(rows[row], j));
   }
-  const auto top = [&]<class T>(const T* data) {
-    return MatrixView(data, std::ssize(rows), all.columns(), all.row_stride(), all.column_stride());
-  };
-  matrix.view = all.element() == Element::float32 ? top(static_cast<const float*>(all.data()))
-                                                  : top(static_cast<const double*>(all.data()));
+  matrix.view = detail::rows_of(matrix.view, 0, std::ssize(rows));
 }
 
 Matrix take_columns(const FilePath& file, const Matrix& matrix, std::span<const Index> columns) {
-  return matrix.view.element() == Element::float32 ? take_columns_of<float>(file, matrix, columns)
-                                                   : take_columns_of<double>(file, matrix, columns);
+  const MatrixView& from = matrix.view;
+  const Index width = std::ssize(columns);
+  const auto is_gap = [](Index left, Index right) { return right != left + 1; };
+  if (std::ranges::adjacent_find(columns, is_gap) == columns.end()) {
+    return {matrix.storage,
+            detail::block_of(from, 0, columns.empty() ? 0 : columns.front(), from.rows(), width)};
+  }
+  require_room(file, from.rows(), width, detail::element_bytes(from));
+  return detail::with_data(from,
+                           [&](const auto* data) { return copy_columns(from, data, columns); });
 }
 
 }  // namespace glmsweep::io

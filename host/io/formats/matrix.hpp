@@ -23,7 +23,7 @@ struct Matrix {
 };
 
 /// Throws InputError, with the size that it would need, unless such a matrix fits in the memory.
-void require_room(const FilePath& file, double rows, double columns, Index value_bytes = 8);
+void require_room(const FilePath& file, Index rows, Index columns, Index value_bytes = 8);
 
 /// A float64 matrix whose rows are not known at first. Growing moves its pages and copies nothing,
 /// so the peak of memory is the matrix's own size.

@@ -15,6 +15,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "host/base/batches.hpp"
 #include "host/base/host_limits.hpp"
 #include "host/io/formats/npy_header.hpp"
 #include "host/io/text/cell.hpp"
@@ -102,8 +103,7 @@ Matrix read_as(Source& source) {
     return {storage, source.view(values, rows, columns).in(Storage::mapped_file)};
   }
   // An array with no columns has no bytes, however many rows it claims.
-  require_room(source.file, static_cast<double>(rows), std::max(1.0, static_cast<double>(columns)),
-               sizeof(Value));
+  require_room(source.file, rows, std::max<Index>(columns, 1), kSize);
   const Index count = rows * columns;
   const auto storage = allocate<Value>(count);
   Value* values = storage.get();
@@ -111,8 +111,7 @@ Matrix read_as(Source& source) {
     read_values(source, values, count);
   } else {
     std::array<Stored, 8192> block{};
-    for (Index done = 0; done < count; done += std::ssize(block)) {
-      const Index size = std::min(std::ssize(block), count - done);
+    for (const auto& [done, size] : detail::in_batches(count, std::ssize(block))) {
       read_values(source, block.data(), size);
       std::transform(block.begin(), block.begin() + size, values + done,
                      [](Stored value) { return static_cast<Value>(value); });

@@ -72,7 +72,7 @@ Matrix encode_features(const Table& table, const ColumnSet& columns,
     if (!inputs[k].levels.empty()) indicators[k] = find_indicators(table, columns[k], inputs[k]);
     width += inputs[k].width();
   }
-  require_room(table.file, static_cast<double>(table.rows()), static_cast<double>(width));
+  require_room(table.file, table.rows(), width);
   std::vector<double> values(table.rows() * width);
   for (Index row = 0, next = 0; row < table.rows(); ++row) {
     for (size_t k = 0; k < inputs.size(); next += inputs[k++].width()) {
