@@ -62,7 +62,7 @@ void Table::keep_rows(std::span<const Index> kept) {
   }
 }
 
-std::vector<Index> complete_rows(std::span<Table* const> tables, bool may_drop) {
+std::vector<Index> keep_complete_rows(std::span<Table* const> tables, bool may_drop) {
   std::vector<bool> lacks_value(tables[0]->rows());
   const Table* with_gaps = nullptr;
   for (const Table* table : tables) {
@@ -83,6 +83,7 @@ std::vector<Index> complete_rows(std::span<Table* const> tables, bool may_drop) 
   if (kept.empty() && with_gaps != nullptr) {
     refuse_missing(*with_gaps, "--drop-na would leave no rows; leave out the emptiest columns.");
   }
+  for (Table* table : tables) table->keep_rows(kept);
   return kept;
 }
 

@@ -75,8 +75,8 @@ struct Table {
   std::vector<std::string> warnings = {};
 };
 
-/// The rows, of tables that have the same ones, in which no table lacks a value. Unless
-/// `may_drop` is set, a missing value is an InputError instead; so is having no such row.
-std::vector<Index> complete_rows(std::span<Table* const> tables, bool may_drop);
+/// Drops from all the tables each row in which one of them lacks a value, and returns the rows that
+/// remain. Throws InputError if none do, or if a value is missing and `may_drop` is not set.
+std::vector<Index> keep_complete_rows(std::span<Table* const> tables, bool may_drop);
 
 }  // namespace glmsweep::io

@@ -169,9 +169,8 @@ class InputReader {
     std::vector<Table*> all;
     for (Table& table : tables_) all.push_back(&table);
     Provenance& source = input_.source;
-    source.kept_rows = complete_rows(all, request_.drop_na);
+    source.kept_rows = keep_complete_rows(all, request_.drop_na);
     source.rows = std::ssize(source.kept_rows);
-    for (Table& table : tables_) table.keep_rows(source.kept_rows);
   }
 
   void describe(const Part& features, const Part& targets) {

@@ -57,9 +57,8 @@ class NewRowsReader {
     if (!request_.needs_targets) excuse_missing(table, match_.weights, "weight");
     std::vector<Table*> tables = {&table};
     if (own_targets) tables.push_back(&targets);
-    rows_.source.kept_rows = complete_rows(tables, request_.drop_na);
+    rows_.source.kept_rows = keep_complete_rows(tables, request_.drop_na);
     rows_.source.rows = std::ssize(rows_.source.kept_rows);
-    for (Table* own : tables) own->keep_rows(rows_.source.kept_rows);
 
     rows_.x = encode_features(table, match_.inputs, schema_.inputs);
     if (!match_.targets.empty()) take_targets(targets, take_weights(table));

@@ -51,7 +51,6 @@ std::vector<double> factors_from_pairs(const std::string& pairs, const Columns& 
     entry->second = factor;
   }
   std::vector<double> factors;
-  factors.reserve(features.size());
   for (const Index column : features) factors.push_back(factor_of[column].value_or(1));
   return factors;
 }

@@ -6,18 +6,6 @@
 #include "host/io/text/cell.hpp"
 
 namespace glmsweep::io {
-namespace {
-
-ColumnSet column_unless_file(const Columns& columns, const std::string& reference,
-                             std::string_view option) {
-  if (reference.empty()) return {};
-  if (const auto column = columns.find(reference, option)) return {*column};
-  std::error_code ignored;
-  if (std::filesystem::exists(reference, ignored)) return {};
-  throw InputError(fmt::format("{}: \"{}\" is neither a column nor a file", option, reference));
-}
-
-}  // namespace
 
 Roles assign_roles(const DataFile& file, const InputRequest& request) {
   const Columns& columns = file.columns();
@@ -28,9 +16,12 @@ Roles assign_roles(const DataFile& file, const InputRequest& request) {
                                  quote(columns.name(column)), taken_by[column]));
   };
   const auto take_unless_file = [&](const std::string& reference, std::string_view option) {
-    ColumnSet found = column_unless_file(columns, reference, option);
-    for (const Index column : found) take(column, option);
-    return found;
+    if (reference.empty()) return ColumnSet();
+    if (const auto column = columns.find(reference, option))
+      return ColumnSet{take(*column, option)};
+    std::error_code ignored;
+    if (std::filesystem::exists(reference, ignored)) return ColumnSet();
+    throw InputError(fmt::format("{}: \"{}\" is neither a column nor a file", option, reference));
   };
   Roles roles;
   for (const std::string& name : request.targets) {

@@ -46,25 +46,6 @@ const Point& focus_of(const Run& run) {
   return has_one_choice(run) ? result.points[result.chosen[0]] : best_of(result, result.points);
 }
 
-}  // namespace
-
-std::string path_label(const Result& result, const Point& point) {
-  std::set<int> degrees;
-  std::set<double> ratios;
-  for (const Point& other : result.points) {
-    degrees.insert(other.degree);
-    ratios.insert(other.l1_ratio);
-  }
-  if (std::cmp_less_equal(degrees.size() * ratios.size(), result.points.back().path)) {
-    return fmt::format("path {}", point.path);
-  }
-  return fmt::format("{}{}{}", degrees.size() > 1 ? fmt::format("degree {}", point.degree) : "",
-                     degrees.size() > 1 && ratios.size() > 1 ? ", " : "",
-                     ratios.size() > 1 ? fmt::format("l1-ratio {:.3g}", point.l1_ratio) : "");
-}
-
-namespace {
-
 Axis score_axis(const Result& result, Points points) {
   constexpr double kWidestLinear = 30;
   std::vector<double> values;
@@ -105,6 +86,21 @@ std::string shade(double share) {
 }
 
 }  // namespace
+
+std::string path_label(const Result& result, const Point& point) {
+  std::set<int> degrees;
+  std::set<double> ratios;
+  for (const Point& other : result.points) {
+    degrees.insert(other.degree);
+    ratios.insert(other.l1_ratio);
+  }
+  if (std::cmp_less_equal(degrees.size() * ratios.size(), result.points.back().path)) {
+    return fmt::format("path {}", point.path);
+  }
+  return fmt::format("{}{}{}", degrees.size() > 1 ? fmt::format("degree {}", point.degree) : "",
+                     degrees.size() > 1 && ratios.size() > 1 ? ", " : "",
+                     ratios.size() > 1 ? fmt::format("l1-ratio {:.3g}", point.l1_ratio) : "");
+}
 
 Markup score_curves(const Run& run) {
   constexpr Index kMaxDrawn = 250;

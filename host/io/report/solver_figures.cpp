@@ -14,9 +14,7 @@ Markup certificates(const Run& run) {
   const double tolerance = run.options.tolerance_in_use();
   // The worst point in each thin column of the chart.
   std::map<int, const Point*> worst;
-  Index converged = 0;
   for (const Point& point : result.points) {
-    converged += point.converged ? 1 : 0;
     const Point*& own = worst[static_cast<int>(x.share(point.lambda) * kColumns)];
     if (own == nullptr ||
         std::pair(!point.converged, point.kkt) > std::pair(!own->converged, own->kkt)) {
@@ -35,6 +33,7 @@ Markup certificates(const Run& run) {
     chart.dot({point.lambda, height(point)}, point.converged ? "c0" : "c3");
   }
   Markup body = chart.svg("Certificates by λ");
+  const Index converged = std::ranges::count(result.points, true, &Point::converged);
   if (converged > 0) body += key("c0", "converged");
   if (converged < std::ssize(result.points)) body += key("c3", "not converged");
   return figure("Convergence", body,

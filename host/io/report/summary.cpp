@@ -104,7 +104,6 @@ std::string describe_grid(const Run& run) {
 template <class T>
 std::vector<double> chosen_values(const Result& result, T Point::*member) {
   std::vector<double> values;
-  values.reserve(result.chosen_points.size());
   for (const Point& point : result.chosen_points) {
     values.push_back(static_cast<double>(point.*member));
   }
@@ -192,8 +191,7 @@ std::string describe_test(const Run& run, const TestScore& test) {
 
 std::string describe_certificate(const Run& run) {
   const Result& result = run.result;
-  const Index converged = std::count_if(result.points.begin(), result.points.end(),
-                                        [](const Point& point) { return point.converged; });
+  const Index converged = std::ranges::count(result.points, true, &Point::converged);
   return fmt::format(
       "{} on all rows, kkt {:.2g} (tolerance {:g}{}); {} of {} converged in every fit",
       result.model.converged ? "converged" : "NOT CONVERGED", result.model.kkt,

@@ -101,7 +101,6 @@ std::vector<const Path*> paths_as_run(const Options& options) {
     }
   }
   std::vector<const Path*> paths;
-  paths.reserve(by_degree.size());
   for (const auto& entry : by_degree) paths.push_back(entry.second);
   return paths;
 }

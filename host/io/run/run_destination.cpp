@@ -104,6 +104,20 @@ void check_place(const FilePath& out, const std::function<void(const FilePath&)>
   }
 }
 
+/// Makes a temporary folder beside `place` and calls use() on it. If that throws, it is removed.
+FilePath stage_beside(const FilePath& place, const std::function<void(const FilePath&)>& use) {
+  fs::create_directories(place.parent_path());
+  FilePath staging = make_temporary_folder(place.parent_path());
+  try {
+    use(staging);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove_all(staging, ignored);
+    throw;
+  }
+  return staging;
+}
+
 // Two renames, since network file systems cannot exchange two folders in one step. At every
 // moment each run is whole, either at `folder` or under `staging`.
 void swap_into_place(const FilePath& staging, const FilePath& folder, const Names& files) {
@@ -149,33 +163,22 @@ void replace_file(const FilePath& out, const std::function<void(const FilePath&)
   std::error_code ignored;
   if (fs::is_other(out, ignored)) return write(out);
   const FilePath file = resolve(out);
-  fs::create_directories(file.parent_path());
-  const FilePath staging = make_temporary_folder(file.parent_path());
-  const FilePath fresh = staging / file.filename();
-  try {
+  const FilePath staging = stage_beside(file, [&](const FilePath& temporary) {
+    const FilePath fresh = temporary / file.filename();
     write(fresh);
     if (fs::exists(file)) fs::permissions(fresh, fs::status(file).permissions());
     fs::rename(fresh, file);
-  } catch (...) {
-    fs::remove_all(staging, ignored);
-    throw;
-  }
+  });
   fs::remove(staging, ignored);
 }
 
 void replace_destination(const FilePath& out, const Names& files,
                          const std::function<void(const FilePath&)>& write) {
   const FilePath folder = resolve(out);
-  fs::create_directories(folder.parent_path());
-  const FilePath staging = make_temporary_folder(folder.parent_path());
-  std::error_code ignored;
-  try {
-    fs::create_directory(staging / "new");
-    write(staging / "new");
-  } catch (...) {
-    fs::remove_all(staging, ignored);
-    throw;
-  }
+  const FilePath staging = stage_beside(folder, [&](const FilePath& temporary) {
+    fs::create_directory(temporary / "new");
+    write(temporary / "new");
+  });
   try {
     swap_into_place(staging, folder, files);
   } catch (const std::exception& error) {
@@ -183,6 +186,7 @@ void replace_destination(const FilePath& out, const Names& files,
     throw Error(fmt::format("{}. Nothing was deleted: what is missing from {} is in {}",
                             error.what(), folder.string(), staging.string()));
   }
+  std::error_code ignored;
   fs::remove_all(staging, ignored);
 }
 

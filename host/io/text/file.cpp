@@ -11,13 +11,6 @@
 #include "glmsweep/errors.hpp"
 
 namespace glmsweep::io {
-namespace {
-
-struct CloseFile {
-  void operator()(std::FILE* stream) const { std::fclose(stream); }
-};
-
-}  // namespace
 
 void refuse(const FilePath& file, std::string_view reason) {
   throw InputError(fmt::format("{}: {}", file.string(), reason));
@@ -40,7 +33,8 @@ void write_file(const FilePath& file, std::initializer_list<std::string_view> pa
     const int cause = errno;
     throw std::system_error(cause, std::generic_category(), "cannot write " + file.string());
   };
-  const std::unique_ptr<std::FILE, CloseFile> stream(std::fopen(file.c_str(), "wb"));
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(file.c_str(), "wb"),
+                                                               std::fclose);
   check(stream != nullptr);
   for (const std::string_view part : parts) {
     check(part.empty() || std::fwrite(part.data(), part.size(), 1, stream.get()) == 1);

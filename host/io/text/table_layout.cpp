@@ -16,7 +16,7 @@ namespace {
 bool counts_up(const std::vector<double>& numbers) {
   const auto is_gap = [](double left, double right) { return right != left + 1; };
   return numbers.size() >= (numbers.front() == 0 ? 2U : 4U) &&
-         std::adjacent_find(numbers.begin(), numbers.end(), is_gap) == numbers.end();
+         std::ranges::adjacent_find(numbers, is_gap) == numbers.end();
 }
 
 /// Whether numbers run one way, each far outside its column, as years or wavelengths above data do.
@@ -89,8 +89,8 @@ Columns read_names(Rows sample, char separator) {
   const Index named = std::ssize(names);
   const auto is_one_longer = [&](const Row& row) { return row.size() == named + 1; };
   const auto fills_extra_cell = [&](const Row& row) { return !row[named].empty(); };
-  if (std::all_of(below.begin(), below.end(), is_one_longer) &&
-      std::any_of(below.begin(), below.end(), fills_extra_cell) && starts_with_labels(below)) {
+  if (std::ranges::all_of(below, is_one_longer) && std::ranges::any_of(below, fills_extra_cell) &&
+      starts_with_labels(below)) {
     names.emplace(names.begin());
   }
 

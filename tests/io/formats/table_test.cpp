@@ -22,7 +22,7 @@ class TextTable : public FolderTest {
     DataFile file(write("t.csv", text), options);
     if (columns.empty()) columns = file.value_columns();
     Table table = file.read(columns, Reading::number);
-    complete_rows(std::array{&table}, false);
+    keep_complete_rows(std::array{&table}, false);
     return values_of(table.take(columns).view);
   }
 
