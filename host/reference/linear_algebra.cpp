@@ -15,6 +15,10 @@ Eigen::Map<const Eigen::MatrixXd> transpose_of(const Matrix& matrix) {
   return {matrix.data(), matrix.columns(), matrix.rows()};
 }
 
+Eigen::Map<Eigen::MatrixXd> transpose_of(Matrix& matrix) {
+  return {matrix.data(), matrix.columns(), matrix.rows()};
+}
+
 Eigen::Map<const Eigen::VectorXd> column_of(std::span<const double> values) {
   return {values.data(), std::ssize(values)};
 }
@@ -33,7 +37,7 @@ void add_multiple(double factor, std::span<const double> x, std::span<double> y)
 
 Matrix times_transposed(const Matrix& a, std::span<const double> b, Index b_rows) {
   Matrix product(a.rows(), b_rows);
-  Eigen::Map<Eigen::MatrixXd>(product.data(), b_rows, a.rows()).noalias() =
+  transpose_of(product).noalias() =
       Eigen::Map<const Eigen::MatrixXd>(b.data(), a.columns(), b_rows).transpose() *
       transpose_of(a);
   return product;
@@ -46,15 +50,14 @@ void add_transposed_times(const Matrix& a, const Matrix& b, std::span<double> su
 
 LqFactors::LqFactors(Matrix a) : packed_(std::move(a)) {
   const Eigen::HouseholderQR<Eigen::MatrixXd> qr(transpose_of(packed_));
-  std::copy_n(qr.matrixQR().data(), qr.matrixQR().size(), packed_.data());
+  transpose_of(packed_) = qr.matrixQR();
   reflections_.assign(qr.hCoeffs().data(), qr.hCoeffs().data() + qr.hCoeffs().size());
 }
 
 Matrix LqFactors::lower() const {
   Matrix lower(packed_.rows(), std::ssize(reflections_));
-  for (Index i = 0; i < lower.rows(); ++i) {
-    std::ranges::copy(packed_.row(i).first(std::min(i + 1, lower.columns())), lower.row(i).begin());
-  }
+  transpose_of(lower) =
+      transpose_of(packed_).topRows(lower.columns()).triangularView<Eigen::Upper>();
   return lower;
 }
 
@@ -79,17 +82,13 @@ Matrix triangular_factor(const Matrix& top, const Matrix& bottom) {
   const Eigen::HouseholderQR<Eigen::MatrixXd> qr(stack);
 
   Matrix factor(std::min(stack.rows(), stack.cols()), stack.cols());
-  for (Index i = 0; i < factor.rows(); ++i) {
-    for (Index j = i; j < factor.columns(); ++j) {
-      factor(i, j) = qr.matrixQR()(i, j);
-    }
-  }
+  transpose_of(factor) =
+      qr.matrixQR().topRows(factor.rows()).transpose().triangularView<Eigen::Lower>();
   return factor;
 }
 
 void add_gram(const Matrix& rows, Matrix& gram) {
-  Eigen::Map<Eigen::MatrixXd> transposed(gram.data(), gram.rows(), gram.rows());
-  transposed.selfadjointView<Eigen::Upper>().rankUpdate(transpose_of(rows));
+  transpose_of(gram).selfadjointView<Eigen::Upper>().rankUpdate(transpose_of(rows));
 }
 
 Vector least_squares(const Matrix& a, std::span<const double> b, double rank_threshold) {
@@ -120,11 +119,7 @@ std::optional<Vector> solve_definite(const Matrix& a, std::span<const double> b,
 
 Vector solve_factored(const Matrix& r, std::span<const double> b, double rank_threshold) {
   Matrix transposed(r.columns(), r.rows());
-  for (Index i = 0; i < r.rows(); ++i) {
-    for (Index j = 0; j < r.columns(); ++j) {
-      transposed(j, i) = r(i, j);
-    }
-  }
+  transpose_of(transposed) = transpose_of(r).transpose();
   return least_squares(r, least_squares(transposed, b, rank_threshold), rank_threshold);
 }
 

@@ -15,16 +15,8 @@ template <class Use>
 void for_each_design_block(const Problem& problem, Index first, Index last, const Use& use) {
   const Index block_rows = std::clamp<Index>(32768 / (1 + problem.columns()),
                                              std::min<Index>(problem.outputs(), 128), 256);
-  Matrix block;
-  for (Index start = first; start < last; start += block_rows) {
-    if (const Index rows = std::min(block_rows, last - start); rows != block.rows()) {
-      block = Matrix(rows, problem.columns());
-    }
-    for (Index i = 0; i < block.rows(); ++i) {
-      problem.read_row(start + i, block.row(i));
-    }
-    use(start, block);
-  }
+  const auto fill = [&](Index row, std::span<double> values) { problem.read_row(row, values); };
+  for_each_block(first, last, block_rows, problem.columns(), fill, use);
 }
 
 struct RowSums {

@@ -41,6 +41,11 @@ class Moments {
 
 double one_if_zero(double value) { return value == 0 ? 1 : value; }
 
+template <class T>
+Index place_of(T value, const std::vector<T>& sorted) {
+  return std::ranges::lower_bound(sorted, value) - sorted.begin();
+}
+
 /// The factors given for a path. Paths are numbered by degree, and then in the order given.
 const Vector& given_factors(const Options& options, const Point& point) {
   Index number = 0;
@@ -132,11 +137,12 @@ Problem::Problem(const Dataset& data, const Options& options, const Model& model
       coefficients_(1 + std::ssize(model.terms)),
       rows_(std::move(rows)) {
   read_weights(data.weights());
-  if (!traits().has_classes()) {
-    read_targets(data.y(), target);
+  if (traits().has_classes()) {
+    find_classes(data.y(), model.classes);
   } else {
-    read_classes(data.y(), model.classes);
+    scale_target(data.y(), target);
   }
+  for (const Index row : rows_) targets_.push_back(*encode(data.y()(row, target), model.classes));
   choose_columns(model, point.degree, given_factors(options, point), options.standardize,
                  point.degree > 1 ? find_indicators(data) : std::vector<bool>());
   store_rows();
@@ -150,19 +156,10 @@ Problem Problem::on_rows(const Dataset& data, const Model& model, std::span<cons
   other.targets_.clear();
   other.weights_.clear();
   for (const Index row : rows) {
-    double y = data.y()(row, target);
-    if (!traits().has_classes()) {
-      y = (y - target_scale_.centre) / target_scale_.sd;
-    } else {
-      const Index label = std::ranges::lower_bound(model.classes, y) - model.classes.begin();
-      const auto output = std::ranges::find(outputs_, label);
-      if (traits().is_softmax && output == outputs_.end()) {
-        continue;
-      }
-      y = static_cast<double>(traits().is_softmax ? output - outputs_.begin() : label);
-    }
+    const std::optional<double> y = encode(data.y()(row, target), model.classes);
+    if (!y) continue;
     other.rows_.push_back(row);
-    other.targets_.push_back(y);
+    other.targets_.push_back(*y);
   }
   other.read_weights(data.weights());
   return other;
@@ -185,17 +182,12 @@ void Problem::read_weights(const MatrixView& weights) {
   }
 }
 
-void Problem::read_classes(const MatrixView& y, const std::vector<double>& classes) {
-  std::vector<Index> labels;
+void Problem::find_classes(const MatrixView& y, const Vector& classes) {
   std::vector<bool> has_rows(classes.size());
-  for (const Index row : rows_) {
-    labels.push_back(std::ranges::lower_bound(classes, y(row)) - classes.begin());
-    has_rows.at(labels.back()) = true;
-  }
+  for (const Index row : rows_) has_rows.at(place_of(y(row), classes)) = true;
   target_scale_.root_mean_square = 1;
   if (!traits().is_softmax) {
     lacks_a_class_ = intercept_ && !(has_rows.front() && has_rows.back());
-    targets_.assign(labels.begin(), labels.end());
     return;
   }
   all_outputs_ = std::ssize(classes);
@@ -205,24 +197,22 @@ void Problem::read_classes(const MatrixView& y, const std::vector<double>& class
       outputs_.push_back(k);
     }
   }
-  for (const Index label : labels) {
-    targets_.push_back(
-        static_cast<double>(std::ranges::lower_bound(outputs_, label) - outputs_.begin()));
-  }
 }
 
-void Problem::read_targets(const MatrixView& y, Index target) {
+void Problem::scale_target(const MatrixView& y, Index target) {
   Moments moments;
-  for (Index i = 0; i < rows(); ++i) {
-    targets_.push_back(y(rows_[i], target));
-    moments.add(targets_.back(), weights_[i]);
-  }
+  for (Index i = 0; i < rows(); ++i) moments.add(y(rows_[i], target), weights_[i]);
   target_scale_.root_mean_square = moments.root_mean_square();
   target_scale_.centre = intercept_ ? moments.mean() : 0;
   target_scale_.sd = one_if_zero(intercept_ ? moments.deviation() : moments.root_mean_square());
-  for (double& value : targets_) {
-    value = (value - target_scale_.centre) / target_scale_.sd;
-  }
+}
+
+std::optional<double> Problem::encode(double y, const Vector& classes) const {
+  if (!traits().has_classes()) return (y - target_scale_.centre) / target_scale_.sd;
+  const Index label = place_of(y, classes);
+  if (!traits().is_softmax) return static_cast<double>(label);
+  if (!std::ranges::binary_search(outputs_, label)) return std::nullopt;
+  return static_cast<double>(place_of(label, outputs_));
 }
 
 void Problem::choose_columns(const Model& model, int degree, const Vector& factors,
@@ -382,7 +372,6 @@ bool Problem::is_zero_outside_columns(std::span<const double> coefficients) cons
 
 bool Problem::floors_absent_classes(std::span<const double> coefficients) const {
   std::vector<long double> fitted;
-  fitted.reserve(outputs_.size());
   for (const Index output : outputs_) {
     fitted.push_back(at_mean_row(coefficients, output));
   }

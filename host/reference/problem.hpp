@@ -9,6 +9,7 @@
 // and the certificate is the largest entry of its least subgradient.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -107,8 +108,10 @@ class Problem {
 
   double term_value(Index row, const Term& term) const;
   void read_weights(const MatrixView& weights);
-  void read_targets(const MatrixView& y, Index target);
-  void read_classes(const MatrixView& y, const std::vector<double>& classes);
+  void scale_target(const MatrixView& y, Index target);
+  void find_classes(const MatrixView& y, const Vector& classes);
+  /// A value of y as target() gives it. Nothing for a softmax class that is not fitted.
+  std::optional<double> encode(double y, const Vector& classes) const;
   void choose_columns(const Model& model, int degree, const Vector& factors, bool standardize,
                       const std::vector<bool>& is_indicator);
   void store_rows();

@@ -45,8 +45,9 @@ template <class Fill>
 Matrix factor_filled_rows(const Problem& problem, Index width, const Fill& fill) {
   const auto factor_stripe = [&](Index first, Index last) {
     Matrix factor(0, width);
-    for_each_block(first, last, width, fill,
-                   [&](const Matrix& block) { factor = triangular_factor(factor, block); });
+    for_each_block(
+        first, last, tall_block_rows(width), width, fill,
+        [&](Index /*start*/, const Matrix& block) { factor = triangular_factor(factor, block); });
     return factor;
   };
   Matrix whole(0, width);
@@ -114,12 +115,12 @@ Matrix scaled_hessian_factor(const Problem& problem, const Vector& diagonal, con
 }  // namespace
 
 Matrix factor_rows(const Problem& problem) {
-  return factor_filled_rows(problem, problem.columns() + 1,
-                            [&](Index row, std::span<double> values) {
-                              problem.read_row(row, values);
-                              values.back() = problem.target(row);
-                              scale(values, std::sqrt(problem.weight(row)));
-                            });
+  const auto fill = [&](Index row, std::span<double> values) {
+    problem.read_row(row, values);
+    values.back() = problem.target(row);
+    scale(values, std::sqrt(problem.weight(row)));
+  };
+  return factor_filled_rows(problem, problem.columns() + 1, fill);
 }
 
 Vector solve_ridge(Matrix factor, const Vector& diagonal) {

@@ -76,15 +76,15 @@ Vector ProblemSolver::solve(double lambda, double l1_ratio) {
     return u;
   }
   const Penalty penalty = problem_.penalty(lambda, l1_ratio);
-  tolerance_ = tighten(given_tolerance_, penalty);
+  const double tolerance = tighten(tolerance_, penalty);
   const auto is_positive = [](double entry) { return entry > 0; };
   Vector u;
   if (std::ranges::any_of(penalty.l1, is_positive)) {
-    u = approach(problem_, penalty, tolerance_);
+    u = approach(problem_, penalty, tolerance);
   } else if (problem_.columns() > 2 * problem_.rows()) {
-    u = solve_wide(penalty.ridge, std::ranges::any_of(penalty.ridge, is_positive));
+    u = solve_wide(penalty.ridge, std::ranges::any_of(penalty.ridge, is_positive), tolerance);
   } else {
-    u = solve_smooth(problem_, penalty, tolerance_);
+    u = solve_smooth(problem_, penalty, tolerance);
   }
   if (problem_.traits().is_softmax) {
     centre_free_columns(problem_, penalty, u);
@@ -92,7 +92,7 @@ Vector ProblemSolver::solve(double lambda, double l1_ratio) {
   return u;
 }
 
-Vector ProblemSolver::solve_wide(const Vector& ridge, bool penalised) {
+Vector ProblemSolver::solve_wide(const Vector& ridge, bool penalised, double tolerance) {
   if (!row_space_ || row_space_is_penalised_ != penalised) {
     row_space_.emplace(problem_, ridge);
     row_space_is_penalised_ = penalised;
@@ -100,7 +100,7 @@ Vector ProblemSolver::solve_wide(const Vector& ridge, bool penalised) {
   }
   const RowSpace& space = *row_space_;
   return space.expand(
-      solve_smooth(space.reduced(), space.reduce(ridge), tolerance_ / space.magnification()));
+      solve_smooth(space.reduced(), space.reduce(ridge), tolerance / space.magnification()));
 }
 
 Vector ProblemSolver::solve_smooth(const Problem& problem, const Penalty& penalty,

@@ -14,19 +14,17 @@ class ProblemSolver {
   /// `problem` must outlive the solver. Iterations stop at a certificate of `tolerance`, which is
   /// lowered in step with a small penalty, or sooner if rounding stalls them.
   ProblemSolver(const Problem& problem, double tolerance)
-      : problem_(problem), given_tolerance_(tolerance) {}
+      : problem_(problem), tolerance_(tolerance) {}
 
   /// The coefficients u, in standard units. Unpenalised softmax columns sum to 0 over the classes.
   Vector solve(double lambda, double l1_ratio = 0);
 
  private:
-  Vector solve_wide(const Vector& ridge, bool penalised);
+  Vector solve_wide(const Vector& ridge, bool penalised, double tolerance);
   Vector solve_smooth(const Problem& problem, const Penalty& penalty, double tolerance);
 
   const Problem& problem_;
-  double given_tolerance_;
-  /// For the penalty at hand.
-  double tolerance_ = 0;
+  double tolerance_;
   /// For wide problems. One serves every lambda above 0, and another serves 0.
   std::optional<RowSpace> row_space_;
   bool row_space_is_penalised_ = false;

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "host/base/batches.hpp"
 #include "host/reference/problem.hpp"
 
 namespace glmsweep::reference {
@@ -15,8 +16,8 @@ namespace glmsweep::reference {
 template <class Work>
 auto map_stripes(const Problem& problem, const Work& work) {
   constexpr Index kMaxStripes = 32;
-  const Index fewest_rows = std::max<Index>(8 * problem.columns(), 8192);
-  const Index stripes = std::clamp<Index>(problem.rows() / fewest_rows, 1, kMaxStripes);
+  const Index min_rows = std::max<Index>(8 * problem.columns(), 8192);
+  const Index stripes = std::clamp<Index>(problem.rows() / min_rows, 1, kMaxStripes);
 
   std::vector<std::invoke_result_t<Work, Index, Index>> results(stripes);
   std::vector<std::exception_ptr> failures(stripes);
@@ -37,25 +38,29 @@ auto map_stripes(const Problem& problem, const Work& work) {
   return results;
 }
 
-/// Calls use(block) on consecutive blocks of rows, each row written by fill(row, values).
+/// Calls use(start, block) on the rows from `first` to `last`, at most `block_rows` at a time. Each
+/// row of a block is written by fill(row, values).
 template <class Fill, class Use>
-void for_each_block(Index first, Index last, Index columns, const Fill& fill, const Use& use) {
-  const Index block_rows = std::max<Index>(4 * columns, 512);
-  for (Index start = first; start < last; start += block_rows) {
-    Matrix block(std::min(block_rows, last - start), columns);
-    for (Index i = 0; i < block.rows(); ++i) {
-      fill(start + i, block.row(i));
-    }
-    use(block);
+void for_each_block(Index first, Index last, Index block_rows, Index columns, const Fill& fill,
+                    const Use& use) {
+  Matrix block;
+  for (const auto& [offset, rows] : detail::in_batches(last - first, block_rows)) {
+    if (rows != block.rows()) block = Matrix(rows, columns);
+    for (Index i = 0; i < rows; ++i) fill(first + offset + i, block.row(i));
+    use(first + offset, block);
   }
 }
+
+/// The rows of a block that is large enough to be worth a factorisation or a rank update.
+inline Index tall_block_rows(Index columns) { return std::max<Index>(4 * columns, 512); }
 
 /// The Gram matrix of the problem's rows, each written by fill(row, values).
 template <class Fill>
 Matrix gram_of_rows(const Problem& problem, Index width, const Fill& fill) {
   const std::vector<Matrix> parts = map_stripes(problem, [&](Index first, Index last) {
     Matrix part(width, width);
-    for_each_block(first, last, width, fill, [&](const Matrix& block) { add_gram(block, part); });
+    for_each_block(first, last, tall_block_rows(width), width, fill,
+                   [&](Index /*start*/, const Matrix& block) { add_gram(block, part); });
     return part;
   });
   Matrix gram(width, width);
