@@ -1,8 +1,6 @@
 // The objective of problem.hpp and its gradient.
 #pragma once
 
-#include <span>
-
 #include "host/reference/problem.hpp"
 
 namespace glmsweep::reference {

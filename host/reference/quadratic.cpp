@@ -11,7 +11,7 @@ namespace glmsweep::reference {
 namespace {
 
 constexpr int kMaxFactorisations = 200;
-constexpr int kFewestSweeps = 5;
+constexpr int kMinSweeps = 5;
 /// Lengths below 2^-kLongSteps of a Newton step go no further than the first zero.
 constexpr int kLongSteps = 12;
 constexpr double kMinDamping = 1e-13;
@@ -35,8 +35,8 @@ class Quadratic {
 
   void sweep() {
     for (Index j = 0; j < size(); ++j) {
-      const double pull = hessian_(j, j) * x_[j] - slope_[j];
-      move(j, least_subgradient(pull, l1_[j], 0) / hessian_(j, j));
+      const double unshrunk = hessian_(j, j) * x_[j] - slope_[j];
+      move(j, least_subgradient(unshrunk, l1_[j], 0) / hessian_(j, j));
     }
   }
 
@@ -145,7 +145,7 @@ Vector minimise_quadratic(const Matrix& hessian, Vector gradient, const Vector& 
     return quadratic.x();
   }
   // As much work in sweeps as in a factorisation.
-  const Index sweeps = kFewestSweeps + hessian.rows() / 8;
+  const Index sweeps = kMinSweeps + hessian.rows() / 8;
   bool cut_short = false;
   for (int round = 0; round < kMaxFactorisations; ++round) {
     for (Index sweep = 0; sweep < sweeps && !cut_short; ++sweep) {

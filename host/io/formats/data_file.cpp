@@ -7,7 +7,6 @@
 #include "host/base/batches.hpp"
 #include "host/base/views.hpp"
 #include "host/io/formats/levels.hpp"
-#include "host/io/formats/npy.hpp"
 #include "host/io/formats/text_table.hpp"
 #include "host/io/text/cell.hpp"
 

@@ -9,7 +9,7 @@
 namespace glmsweep::io {
 namespace {
 
-constexpr double kLargestIndex = 1e7;
+constexpr double kMaxIndex = 1e7;
 
 /// Takes the next word off a line, or gives an empty one at its end or at a comment.
 std::string_view take_word(std::string_view& line) {
@@ -91,11 +91,11 @@ Libsvm read_libsvm(const TextFile& file, Index skipped_lines, std::optional<Libs
         largest = std::max(largest, index);
       });
   const Index rows = std::ssize(data.lines);
-  if (!shape && largest > kLargestIndex) {
+  if (!shape && largest > kMaxIndex) {
     refuse(file.path(),
            fmt::format("line {} has the index {:.0f}, and the limit is {:.0f}; as a dense matrix "
                        "the {} would need {:.1f} GiB",
-                       line_of_largest, largest, kLargestIndex, counted(rows, "row"),
+                       line_of_largest, largest, kMaxIndex, counted(rows, "row"),
                        static_cast<double>(rows) * largest * sizeof(double) / (1 << 30)));
   }
   data.shape =

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "host/io/formats/matrix.hpp"
-#include "host/io/text/file.hpp"
 
 namespace glmsweep::io {
 

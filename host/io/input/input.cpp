@@ -7,7 +7,6 @@
 #include "glmsweep/errors.hpp"
 #include "host/families/traits.hpp"
 #include "host/io/formats/levels.hpp"
-#include "host/io/formats/npy.hpp"
 #include "host/io/input/penalty_factors.hpp"
 #include "host/io/input/roles.hpp"
 #include "host/io/text/cell.hpp"

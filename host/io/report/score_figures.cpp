@@ -1,4 +1,5 @@
 // How the scores vary over the grid.
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <map>

@@ -1,4 +1,5 @@
 // How the sweep itself went.
+#include <algorithm>
 #include <map>
 
 #include "host/io/report/figures.hpp"

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
 
 #include "host/families/traits.hpp"
 #include "host/io/run/json_files.hpp"

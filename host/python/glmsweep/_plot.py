@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 if TYPE_CHECKING:
     from ._result import SweepResult
 
-_MOST_IN_LEGEND = 12
+_MAX_IN_LEGEND = 12
 
 
 def draw_curves(result: "SweepResult", ax: Axes | None) -> Axes:
@@ -29,7 +29,7 @@ def draw_curves(result: "SweepResult", ax: Axes | None) -> Axes:
             scores[own],
             marker=".",
             markersize=3,
-            label=label if 1 < len(paths) <= _MOST_IN_LEGEND else None,
+            label=label if 1 < len(paths) <= _MAX_IN_LEGEND else None,
         )
         ax.fill_between(
             lambdas,
