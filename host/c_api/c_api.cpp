@@ -23,7 +23,7 @@ struct glmsweep_result {
 namespace glmsweep::detail {
 namespace {
 
-/// Of a fixed size, so that reporting a lack of memory takes none.
+/// Its size is fixed, so that reporting a lack of memory allocates nothing.
 thread_local std::array<char, 2048> last_error = {};
 
 glmsweep_status fail_with(glmsweep_status status, const char* message) {

@@ -14,7 +14,7 @@
 namespace glmsweep::detail {
 namespace {
 
-/// What a caller gave for an option, which each option reads as the kind that it takes.
+/// The value that a caller gave for an option. Each reader refuses a value of another kind.
 class Given {
  public:
   Given(std::string_view name, std::optional<std::string_view> text, std::span<const double> values)

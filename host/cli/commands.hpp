@@ -19,7 +19,7 @@ enum class ExitStatus {
 
 struct FitCommand {
   io::InputRequest input;
-  /// All but what the grid file and the input will add.
+  /// The options from the command line. The grid file and the input add to them later.
   Options options;
   /// Empty without --grid.
   io::FilePath grid;

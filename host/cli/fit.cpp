@@ -40,7 +40,7 @@ Names names_for_warnings(const io::Schema& schema) {
   return names;
 }
 
-/// To the library, text labels are the numbers 0, 1, 2, ..., which it could take for amounts.
+/// Infers the family here, because the library sees text labels as numbers and could fit amounts.
 Family family_of_labels(const io::Input& input, std::optional<Family> family) {
   const std::vector<double> classes = io::training_classes(input, family);
   if (classes.size() == 1 ||
@@ -70,7 +70,7 @@ struct Job {
   Options options;
   io::Input input;
   std::optional<io::NewRows> test;
-  /// Of the labels, or as given.
+  /// The family that was given, or else the one that text labels imply.
   std::optional<Family> family;
   double read_seconds = 0;
 };

@@ -9,7 +9,7 @@ namespace glmsweep::cli {
 /// stopped in 3 seconds, or at a second signal, the process ends at once.
 void catch_stop_signals();
 bool is_asked_to_stop();
-/// If one has come, ends the process by that signal, as its parent expects.
+/// If a stop signal has come, ends the process by that signal, as its parent expects.
 void end_if_asked();
 
 /// The folder beside the run folder.

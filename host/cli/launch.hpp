@@ -21,7 +21,7 @@ class Launch {
   /// Only the first rank prints and writes.
   bool is_first() const { return ranks_->rank() == 0; }
   detail::Collective& ranks() { return *ranks_; }
-  /// For Options.
+  /// The value for Options::ranks.
   std::optional<Ranks> communicator() const { return communicator_; }
 
  private:

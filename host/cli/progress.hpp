@@ -8,8 +8,8 @@
 
 namespace glmsweep::cli {
 
-/// On a terminal, a bar that is erased on destruction. Elsewhere, a line for each quarter, and one
-/// a minute in between.
+/// On a terminal it draws a bar, which is erased on destruction. Elsewhere it prints a line at each
+/// quarter of the work, and one a minute in between.
 class ProgressDisplay {
  public:
   ProgressDisplay();

@@ -36,7 +36,7 @@ using NamedOptions = std::map<std::string, std::variant<std::string, Packed<doub
 using Paths =
     std::vector<std::tuple<double, std::vector<double>, std::optional<int>, std::vector<double>>>;
 using Splits = std::vector<std::pair<Packed<Index>, Packed<Index>>>;
-/// Of the features, the targets and the labels. Each may be empty.
+/// The names of the features, the targets and the labels. Each list may be empty.
 using AllNames = std::array<Words, 3>;
 
 /// A view of the array, with no copy. A vector is one column. Throws InputError.
@@ -114,8 +114,8 @@ io::Schema schema_of(const Dataset& data, const AllNames& names) {
   return schema;
 }
 
-/// Python's signal handlers, and `report`, run a few times a second: taking the GIL may mean a
-/// wait.
+/// Runs Python's signal handlers and `report`, but only ten times a second, because taking the GIL
+/// may mean a wait.
 auto attend_to_python(nb::handle report) {
   using Clock = std::chrono::steady_clock;
   return [report, next = Clock::now(), has_finished = false](const Progress& progress) mutable {

@@ -14,7 +14,7 @@ struct Loss {
   double (*value)(double y, std::span<const double> z);
   /// Turns z into the means of the row's outputs.
   void (*to_means)(std::span<double> z);
-  /// The second derivative in one output with this mean, and a bound on the largest eigenvalue.
+  /// The second derivative in an output with this mean, and a bound on the Hessian's eigenvalues.
   double (*curvature)(double mean);
   double max_curvature;
 };

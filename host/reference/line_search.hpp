@@ -1,4 +1,4 @@
-// Step lengths for the iterative solvers.
+// Backtracking line searches with the Armijo condition, for the iterative solvers.
 #pragma once
 
 #include <optional>
@@ -23,8 +23,9 @@ Iterate iterate_at(const Problem& problem, const Penalty& penalty, Vector u);
 std::optional<Iterate> backtrack(const Problem& problem, const Penalty& penalty,
                                  const Iterate& from, const Vector& step);
 
-/// The same along a quasi-Newton step, with entries under an l1 penalty stopped at 0. Such steps
-/// need not shrink the certificate, so a level one is judged by the slopes at its two ends.
+/// The same along a quasi-Newton step, with entries under an l1 penalty stopped at 0. Such a step
+/// need not shrink the certificate. So if it leaves the objective level within rounding, the
+/// decrease is estimated from the slopes at its two ends.
 std::optional<Iterate> backtrack_in_orthant(const Problem& problem, const Penalty& penalty,
                                             const Iterate& from, const Vector& step);
 

@@ -111,7 +111,7 @@ std::vector<Index> training_rows(const Dataset& data, const Validation& validati
       trains[row] = true;
     }
   }
-  // Splits are numbered over all repeats, so this one's number is in its own repeat alone.
+  // Splits are numbered over all repeats, so `split` occurs only in its own repeat's folds.
   if (split != kAllRows) {
     for (const Index row : held_out_rows(count, folds, split)) {
       trains[row] = false;

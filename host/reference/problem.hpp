@@ -30,7 +30,7 @@ inline constexpr double kAbsentClassProbability = 1e-7;
 std::vector<Index> training_rows(const Dataset& data, const Validation& validation,
                                  std::span<const Index> folds, Index split);
 
-/// Those that it holds out.
+/// The rows that `split` holds out.
 std::vector<Index> held_out_rows(Index rows, std::span<const Index> folds, Index split);
 
 /// Both have an entry for each column.
@@ -102,7 +102,7 @@ class Problem {
     Index position = 0;  // In a vector of coefficients.
     Term term;
     Scale scale;
-    double penalty_scale = 0;  // s_j / unit_j
+    double penalty_scale = 0;  // s_j / sd_j
     double factor = 0;
   };
 

@@ -12,7 +12,7 @@ namespace glmsweep::reference {
 namespace {
 
 constexpr int kMaxProximalSteps = 500;
-/// How much of the certificate a step's own minimisation may leave.
+/// The tolerance of a step's subproblem, as a share of the current certificate.
 constexpr double kInnerTolerance = 0.01;
 /// Keeps a diagonal entry positive when every probability has rounded to 0 or 1.
 constexpr double kMinCurvature = 1e-20;
@@ -20,8 +20,8 @@ constexpr double kMinCurvature = 1e-20;
 /// Positions in u, ascending.
 using WorkingSet = std::vector<Index>;
 
-/// One output may have a Hessian about the size of the design. Beyond that, and for softmax, it
-/// must be small and cheap to form.
+/// The largest working set. With one output, its Hessian may be about as large as the design.
+/// Otherwise the Hessian must be small and cheap to form.
 Index max_working_entries(const Problem& problem) {
   constexpr double kCheapOperations = 3e8;
   const auto cheap =
@@ -30,8 +30,8 @@ Index max_working_entries(const Problem& problem) {
                   problem.outputs() == 1 ? 2 * std::min(problem.rows(), problem.columns()) : 0);
 }
 
-/// Every entry if the rows can determine them all. Otherwise those in use, and the zeros that most
-/// want to leave 0.
+/// Takes every entry if there are enough rows to determine them all. Otherwise it takes those that
+/// are nonzero or have no l1 penalty, and the zeros with the largest KKT violations.
 WorkingSet choose_working_set(const Problem& problem, const Penalty& penalty,
                               const Iterate& point) {
   const Index size = std::ssize(point.u);

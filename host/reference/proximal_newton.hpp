@@ -1,4 +1,5 @@
-// Proximal Newton steps on a working set of coefficients, for any family and penalty.
+// The proximal Newton method on a working set of coefficients, for any family and penalty. Each
+// step minimises a quadratic model of the loss plus the penalty, and then searches along the line.
 #pragma once
 
 #include "host/reference/line_search.hpp"

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kMaxFactorisations = 200;
 constexpr int kMinSweeps = 5;
-/// Lengths below 2^-kLongSteps of a Newton step go no further than the first zero.
+/// How many times a step past the first zero is halved, before the step to that zero is taken.
 constexpr int kLongSteps = 12;
 constexpr double kMinDamping = 1e-13;
 
@@ -144,7 +144,7 @@ Vector minimise_quadratic(const Matrix& hessian, Vector gradient, const Vector& 
     quadratic.step_on_support();
     return quadratic.x();
   }
-  // As much work in sweeps as in a factorisation.
+  // This many sweeps cost about as much as one factorisation.
   const Index sweeps = kMinSweeps + hessian.rows() / 8;
   bool cut_short = false;
   for (int round = 0; round < kMaxFactorisations; ++round) {

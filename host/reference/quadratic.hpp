@@ -1,4 +1,5 @@
-// A convex quadratic with an l1 penalty: the model that a proximal Newton step minimises.
+// Cyclic coordinate descent with active-set Newton steps, for a convex quadratic with an l1
+// penalty. That is the subproblem of a proximal Newton step.
 #pragma once
 
 #include "host/reference/linear_algebra.hpp"

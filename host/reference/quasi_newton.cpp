@@ -18,8 +18,8 @@ struct Secant {
   Vector change;
 };
 
-/// The two-loop recursion, on the entries that are free to move: the others' rows and columns are
-/// left out of the Hessian, not of its inverse.
+/// L-BFGS's two-loop recursion on the entries that are free to move. The other entries are left out
+/// of the secants, so that it inverts the free entries' own block of the Hessian.
 Vector quasi_newton_step(const Penalty& penalty, const Iterate& from, std::deque<Secant> secants) {
   // The first guess at the inverse Hessian is diagonal, and 0 for an entry held at 0.
   Vector diagonal(from.u.size());

@@ -1,4 +1,5 @@
-// Orthant-wise L-BFGS, for any family and penalty. Its memory is some vectors the size of u.
+// OWL-QN, the orthant-wise limited-memory quasi-Newton method, for any family and penalty. Without
+// an l1 penalty it is L-BFGS. It stores only a fixed number of vectors the size of u.
 #pragma once
 
 #include "host/reference/line_search.hpp"

@@ -97,7 +97,7 @@ Matrix scaled_hessian(const Problem& problem, const Vector& diagonal, const Vect
   return hessian;
 }
 
-/// An R with R' R = scaled_hessian(), from the rows, which resolves twice as many digits.
+/// An R with R' R = scaled_hessian(). QR of the rows resolves twice as many digits as Cholesky.
 Matrix scaled_hessian_factor(const Problem& problem, const Vector& diagonal, const Vector& u) {
   const Index columns = problem.columns();
   const Vector norms = column_norms(diagonal);

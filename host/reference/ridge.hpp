@@ -1,5 +1,6 @@
-// Solvers for one output and no l1 penalty. They keep the digits of ill-conditioned designs, and
-// give the optimum of least norm where it is not unique. Both need columns x columns matrices.
+// Ridge regression as augmented least squares by Householder QR, and logistic regression by the
+// damped Newton method (IRLS). Both stay accurate on ill-conditioned designs, and give the optimum
+// of least norm where it is not unique. Both need columns x columns matrices.
 #pragma once
 
 #include "host/reference/problem.hpp"

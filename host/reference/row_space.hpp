@@ -1,4 +1,5 @@
-// A wide problem without an l1 penalty, restated on at most 2 x rows columns.
+// Reduction to the row space (the representer theorem) by LQ factorisation. It restates a wide
+// problem that has no l1 penalty on at most 2 x rows columns.
 //
 // Divide the penalised columns by their ridge entries, so that all have the same penalty. The
 // optimum then lies in the span of their rows, and an orthonormal basis of that span changes

@@ -12,7 +12,7 @@ namespace {
 /// The operations at which one model starts to take seconds.
 constexpr double kLargeCost = 1e10;
 
-/// Of one factorisation, or of the passes over the rows that a softmax model takes.
+/// The operations in one factorisation, or in the passes over the rows that a softmax model takes.
 double estimated_cost(const Model& model, Index rows) {
   constexpr Index kPasses = 500;
   const Index terms = std::ssize(model.terms);

@@ -11,7 +11,7 @@
 namespace glmsweep::reference {
 namespace {
 
-/// Shifts that leave a softmax objective as it is.
+/// Centres each unpenalised column's coefficients over the classes, which softmax does not notice.
 void centre_free_columns(const Problem& problem, const Penalty& penalty, Vector& u) {
   for (Index j = 0; j < problem.columns(); ++j) {
     double mean = 0;
@@ -32,8 +32,8 @@ Vector descend(const Problem& problem, const Penalty& penalty, double tolerance,
   return std::move(current.u);
 }
 
-/// On wide data a small l1 penalty lets far more columns in at first than belong in the optimum,
-/// so it is approached through larger ones.
+/// Continuation: on wide data, a small l1 penalty at first lets in far more columns than the
+/// optimum has. So larger penalties are solved first, each as a warm start for the next.
 Vector approach(const Problem& problem, const Penalty& penalty, double tolerance) {
   constexpr double kStageRatio = 3;
   constexpr int kStages = 12;
@@ -53,8 +53,8 @@ Vector approach(const Problem& problem, const Penalty& penalty, double tolerance
   return descend(problem, penalty, tolerance, std::move(u));
 }
 
-/// A gradient moves the optimum by up to its size over the penalty's, so a score is pinned down
-/// only by a certificate that is small beside the penalty.
+/// Lowers the tolerance for a small penalty. A point with gradient g may lie as far as g / penalty
+/// from the optimum, so its score is reliable only if g is small beside the penalty.
 double tighten(double tolerance, const Penalty& penalty) {
   constexpr double kSmallPenalty = 1e-3;
   constexpr double kRounding = 1e-15;

@@ -25,13 +25,13 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kRounding = 16 * std::numeric_limits<double>::epsilon();
 /// How much tighter than the sweep the reference solves.
 constexpr double kReferenceMargin = 1e-3;
-/// How near a model without one of the classes must be to its fixed intercept.
+/// The error allowed in the fixed intercept of a binomial model whose rows lack a class.
 constexpr double kFixedInterceptError = 1e-6;
 
 /// Beyond this distance from the reference, a small gradient no longer excuses a worse objective.
 constexpr double kMaxDistance = 100;
 
-/// A point's score is within the root of the tolerance, and one fold's within this many times that.
+/// A point's score may be off by sqrt(tolerance), and a single fold's by this many times as much.
 constexpr double kFoldMargin = 3;
 
 /// What the sweep says of one model.
@@ -125,14 +125,15 @@ Verification compare(const Problem& problem, const Problem& scored, const Penalt
   const double max_excess = max_g * std::min(distance, kMaxDistance) + objective_noise;
   const double max_prediction = std::sqrt(curvature * (max_g + max_h) * distance) + noise;
 
-  // A few held-out rows may have a loss near 0, so it counts as no less than the objective. A
-  // target with no noise is fitted exactly, and then there is only the null loss to compare with.
+  // The gap in loss is relative to the reference's loss. That may be near 0 on a few held-out rows,
+  // so the divisor is at least the objective. If the target has no noise, the objective is near 0
+  // as well, and the null loss sets the scale.
   const double exact = mean_loss(scored, v);
   const double gap = mean_loss(scored, u) - exact;
   found.score =
       gap == 0 ? 0 : gap / std::max({exact, at_v.objective, claim.kkt * problem.null_loss()});
-  // A score that differs is the sweep's fault only if its objective is the worse one. Where several
-  // optima score differently, it must be worse by more than a settled model's.
+  // A different score is the sweep's fault only if its objective is the worse one. If the optimum
+  // is not unique, equally good models may score differently, so it must be worse by a margin.
   const double tie = has_one_optimum(problem, penalty) ? 0 : claim.kkt / 100 * at_v.objective;
   const bool is_score_off = claim.has_converged && excess > tie + objective_noise &&
                             !(std::abs(found.score) <= kFoldMargin * std::sqrt(claim.kkt));

@@ -19,7 +19,7 @@ Matrix row_as_column(const MatrixView& row) {
   return row_major_matrix(std::move(values), row.columns(), 1);
 }
 
-/// At the speed of memory, for an array with no gaps. x - x is NaN unless x is finite.
+/// A fast check of an array with no gaps. x * 0 is NaN unless x is finite.
 bool is_all_finite(const MatrixView& array, const ArrayAccess& access) {
   const Index count = array.rows() * array.columns();
   const Index end = count * (access.rank + 1) / access.ranks;
@@ -45,7 +45,7 @@ DataFile::DataFile(const FilePath& file, TextOptions options, const Expectation&
   if (is_npy(file)) {
     array_ = read_npy(file, access_.maps);
     if (array_.view.rows() == 0) refuse(file, "the array has no rows");
-    // Such as a run's folds.npy.
+    // A single row, such as a run's folds.npy, stands for a column.
     if (array_.view.rows() == 1 && array_.view.columns() == expected.rows) {
       array_ = row_as_column(array_.view);
     }

@@ -40,14 +40,14 @@ class DataFile {
   Expectation expected_;
   ArrayAccess access_;
   TableLayout layout_;
-  /// A table has the first, an array the second, and LIBSVM text the last two.
+  /// A text table uses text_, a .npy file array_, and LIBSVM text both array_ and libsvm_.
   std::optional<TextFile> text_;
   Matrix array_;
   std::optional<Libsvm> libsvm_;
 };
 
-/// The file of an option such as --y, beside a table of `rows`. Only the options that concern cells
-/// carry over to it.
+/// Opens the file of an option such as --y, which must have as many rows as `data`. Of `options`,
+/// only those about cells apply to it; its layout is inferred.
 DataFile open_companion(const FilePath& file, const TextOptions& options, const Table& data);
 
 }  // namespace glmsweep::io

@@ -24,11 +24,11 @@ class LevelFinder {
   Levels levels_;
 };
 
-/// Why a column that has words is probably not one of categories, if so. It follows the column's
-/// name in a message. `reading` is feature or target.
+/// If a column of words is probably not one of categories, gives the reason, worded to follow the
+/// column's name in a message. `reading` is feature or target.
 std::optional<std::string> doubt_levels(const Levels& levels, Reading reading);
 
-/// The same for a column that is mostly numbers.
+/// Why a column that is mostly numbers cannot be read as numbers, in the same form.
 std::string describe_stray_words(const Sighting& words, Index numbers);
 
 /// A warning if two levels differ only in letter case, spaces or a final full stop.

@@ -22,7 +22,7 @@ struct Libsvm {
   Index ignored = 0;
 };
 
-/// Judged by its first lines.
+/// Whether the first lines look like LIBSVM text.
 bool is_libsvm(const TextFile& file, Index skipped_lines);
 
 /// Takes the shape of the file's own indices unless one is given. Throws InputError.

@@ -31,7 +31,7 @@ class GrowingMatrix {
  public:
   GrowingMatrix(FilePath file, Index columns) : file_(std::move(file)), columns_(columns) {}
 
-  /// Row `first`, with room for `count` from there. Earlier pointers last unless the end rises.
+  /// Points to row `first`, with room for `count` rows. Growing invalidates earlier pointers.
   double* rows(Index first, Index count);
   Matrix finish(Index rows) &&;
 

@@ -9,13 +9,13 @@ namespace glmsweep::io {
 /// For one column.
 class NumberReader {
  public:
-  /// `decimal` is the user's word, which needs no evidence.
+  /// `decimal` is the mark that the user gave, if any. It needs no evidence.
   explicit NumberReader(std::optional<char> decimal) : decimal_(decimal) {}
 
   std::optional<double> read(Index line, std::string_view cell);
 
-  /// Cells with a mark, and those of them in which it cannot separate thousands. The counts stop
-  /// once there is one of those.
+  /// `any` counts the cells with a mark, and `sure` those in which it cannot separate thousands.
+  /// Counting stops at the first sure one.
   struct Evidence {
     Sighting any;
     Sighting sure;

@@ -68,7 +68,7 @@ struct Table {
   /// These two are by column of the file.
   std::map<Index, Levels> levels = {};
   std::map<Index, Sighting> missing = {};
-  /// For each skipped row that may stand for one with every value missing, the rows above it.
+  /// For each skipped empty row, which may be a row of missing values, the number of rows above.
   std::vector<Index> empty_rows = {};
   /// The decimal mark, if the numbers showed one.
   std::optional<char> decimal = {};

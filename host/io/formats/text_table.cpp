@@ -108,7 +108,7 @@ class TableReader {
     return is_missing ? NAN : 0;
   }
 
-  /// A mark whose further cells could tell nothing new.
+  /// The decimal mark, once it is certain enough that further cells need not be examined for it.
   std::optional<char> known_decimal() const {
     if (options_.decimal) return options_.decimal;
     for (const Survey& survey : surveys_) {
@@ -198,7 +198,7 @@ class TableReader {
     return doubt_levels(table_.levels.at(survey.wanted.column), survey.wanted.reading);
   }
 
-  /// All at once, so that one more run settles them.
+  /// Reports all faulty columns at once, so that the user can correct them in one go.
   void refuse_faulty_columns() const {
     constexpr Index kMaxListed = 10;
     std::string lines;

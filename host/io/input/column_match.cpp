@@ -51,8 +51,8 @@ class NameMatcher {
   std::set<Index> taken_;
 };
 
-/// Those of `columns` that are at the variables' positions in the training file, once the positions
-/// `removed` have left that.
+/// Picks from `columns` by each variable's position in the training file. The new file lacks the
+/// training columns in `removed`, so later positions move down.
 ColumnSet at_positions(const ColumnSet& columns, std::span<const Variable> variables,
                        const ColumnSet& removed = {}) {
   ColumnSet found;

@@ -43,7 +43,7 @@ struct Provenance {
   /// Such as "comma-separated, no header".
   std::string format = {};
   std::optional<char> decimal = {};
-  /// Those that are used, and those that the file has.
+  /// The number of rows that are used, and the number in the file.
   Index rows = 0;
   Index file_rows = 0;
   /// If they differ: each used row's place among the file's.

@@ -103,7 +103,7 @@ class NewRowsReader {
     return file_.read(wanted);
   }
 
-  /// Predictions are read by their position, which a skipped row would shift unseen.
+  /// Users match predictions to rows by position, so a skipped empty row would shift the rest.
   void place_empty_rows(std::span<const Index> empty_rows) {
     if (empty_rows.empty()) return;
     if (!request_.drop_na) {
@@ -118,7 +118,7 @@ class NewRowsReader {
     rows_.source.file_rows += std::ssize(empty_rows);
   }
 
-  /// Such rows are predicted, and only left out of the score.
+  /// A row that lacks a target or a weight is still predicted, and only left out of the score.
   void excuse_missing(Table& table, const ColumnSet& columns, std::string_view role) {
     bool has_warned = false;
     for (const Index column : columns) {

@@ -14,7 +14,8 @@ namespace glmsweep::io {
 std::vector<double> read_penalty_factors(const std::string& value, const Columns& columns,
                                          std::span<const Index> features);
 
-/// Given a factor for each input, gives each indicator that of its input. Other lists stay.
+/// If there is one factor for each input, repeats it for that input's indicators. A list of any
+/// other length is returned as it is.
 std::vector<double> spread_over_indicators(std::vector<double> factors,
                                            std::span<const Variable> inputs);
 

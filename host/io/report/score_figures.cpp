@@ -41,7 +41,7 @@ const Point& best_of(const Result& result, Points points) {
   });
 }
 
-/// The chosen point, or if the targets chose apart, the best on average.
+/// The chosen point, or the best on average if each target chose its own.
 const Point& focus_of(const Run& run) {
   const Result& result = run.result;
   return has_one_choice(run) ? result.points[result.chosen[0]] : best_of(result, result.points);
@@ -207,8 +207,8 @@ Markup chosen_lambdas(const Run& run) {
   const Result& result = run.result;
   if (has_one_choice(run)) return {};
   const Axis x = lambda_axis(result.points);
-  // Bars stand at the grid's own values unless those are too many, since even bins would beat with
-  // them.
+  // Each of the grid's lambdas gets its own bar, because equal bins would hold unequal numbers of
+  // them. Bins are used only if there are too many.
   std::set<double> distinct;
   for (const Point& point : result.points) distinct.insert(point.lambda);
   const bool is_binned = static_cast<double>(distinct.size()) > 3 * kBins;

@@ -15,7 +15,7 @@ struct SummaryLine {
 
 std::vector<SummaryLine> summarise(const Run& run);
 
-/// Empty if no rows were.
+/// Empty if no rows were dropped.
 std::string describe_dropped(const Provenance& source);
 
 /// A coefficient of the chosen model, and its change over one standard deviation of its term.

@@ -91,7 +91,7 @@ Json validation_json(const Validation& validation) {
   return {{"kind", std::holds_alternative<FoldIds>(validation) ? "fold_ids" : "none"}};
 }
 
-/// The entry of Options::paths behind each Point::path: those go by degree, then as given.
+/// The entry of Options::paths for each Point::path. Paths run by degree, then in the given order.
 std::vector<const Path*> paths_as_run(const Options& options) {
   const std::set<int> degrees(options.degrees.begin(), options.degrees.end());
   std::multimap<int, const Path*> by_degree;

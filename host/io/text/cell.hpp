@@ -41,7 +41,7 @@ class MissingMarks {
 /// Whether a number can count things: whole, and small enough that a double holds it exactly.
 bool is_whole(double value);
 
-/// The text for a message: shortened, and with control characters escaped. Then, in quotes.
+/// Text for a message: shortened, and with control characters escaped. quote() adds quotes.
 std::string printable(std::string_view text);
 std::string quote(std::string_view text);
 

@@ -117,7 +117,7 @@ class LayoutFinder {
     const bool named = options_.header ? *options_.header : has_header();
     layout_.columns =
         named ? read_names(sample_, layout_.separator) : Columns::unnamed(table_width(sample_));
-    // Semicolons are how spreadsheets save where a point separates thousands.
+    // Spreadsheets save with semicolons in the countries where a point separates thousands.
     layout_.expected_decimal = expected_.decimal;
     if (!expected_.decimal && layout_.separator != ';') layout_.expected_decimal = '.';
     layout_.has_known_rows = expected_.rows.has_value();
@@ -168,8 +168,9 @@ class LayoutFinder {
     return true;
   }
 
-  /// The rows above the first that is shaped like the table's. Each must be a comment, a lone text,
-  /// or a text with little beside it above a row of names: anything else may be damaged data.
+  /// Counts the title rows, which come before the first row shaped like the table's. A title is a
+  /// comment, a lone text, or a mostly empty row of text above a header. If any of those rows is
+  /// something else, it may be damaged data, and none counts as a title.
   Index count_titles() const {
     const Index size = usual_size(sample_);
     const Index width = std::ranges::max(sample_, {}, [&](const Row& row) {

@@ -9,7 +9,8 @@ namespace glmsweep::io {
 
 /// What is known of a file that accompanies another, such as that of --y.
 struct Expectation {
-  /// This settles a doubtful header. Such a file may also be one column of phrases with spaces.
+  /// Its number of rows, which settles whether a doubtful first row is a header. If it is set, the
+  /// file may also be one column of phrases with spaces.
   std::optional<Index> rows = {};
   /// The other file's decimal mark.
   std::optional<char> decimal = {};

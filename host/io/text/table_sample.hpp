@@ -12,7 +12,7 @@ using Rows = std::span<const Row>;
 /// Throws InputError for a fault in those rows.
 std::vector<Row> read_sample(const TextFile& file, char separator, Index skipped_lines);
 
-/// The commonest number of cells in a row; of two, the later rows'.
+/// The commonest number of cells in a row. A tie goes to the later rows.
 Index usual_size(Rows rows);
 
 /// Whichever of tab, semicolon, comma and space cuts most rows evenly. A comma if none does.

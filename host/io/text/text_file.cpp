@@ -107,7 +107,7 @@ std::optional<std::string_view> LineReader::next() {
   return lines[0];
 }
 
-// The judge is the JSON writer that will get the text once the sweep has run.
+// This asks the JSON writer itself, because that must accept the text once the sweep has run.
 bool is_utf8(const std::string& text) {
   try {
     return !nlohmann::json(text).dump().empty();

@@ -21,7 +21,7 @@ struct TextOptions {
   std::string encoding = {};
   /// Marks of a missing value, beside the usual ones.
   std::vector<std::string> missing = {};
-  /// That parse numbers; 0 for OpenMP's default.
+  /// The threads that parse numbers; 0 for OpenMP's default.
   int threads = 0;
 };
 
