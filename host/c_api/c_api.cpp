@@ -4,9 +4,7 @@
 
 #include "glmsweep/glmsweep.h"
 #include "glmsweep/glmsweep.hpp"
-#include "host/c_api/find_named.hpp"
-#include "host/c_api/named_options.hpp"
-#include "host/c_api/named_result.hpp"
+#include "host/c_api/named.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): glmsweep.h's
 struct glmsweep_dataset {

@@ -1,15 +1,13 @@
-#include "host/c_api/named_options.hpp"
-
+// Setting an option by its name.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <map>
 
 #include "host/base/names.hpp"
-#include "host/c_api/find_named.hpp"
+#include "host/c_api/named.hpp"
 
 namespace glmsweep::detail {
 namespace {

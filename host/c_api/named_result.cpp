@@ -1,9 +1,9 @@
-#include "host/c_api/named_result.hpp"
-
+// The names of a result's arrays, numbers and texts.
 #include <algorithm>
 #include <cmath>
 
 #include "host/base/names.hpp"
+#include "host/c_api/named.hpp"
 
 namespace glmsweep::detail {
 namespace {

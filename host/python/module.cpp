@@ -16,7 +16,7 @@
 #include <chrono>
 
 #include "glmsweep/glmsweep.hpp"
-#include "host/c_api/named_options.hpp"
+#include "host/c_api/named.hpp"
 #include "host/families/traits.hpp"
 #include "host/io/run/run_destination.hpp"
 #include "host/io/run/saved_model.hpp"
