@@ -52,9 +52,7 @@ std::optional<Iterate> backtrack(const Problem& problem, const Penalty& penalty,
         (std::abs(decrease) <= rounding && to.at.kkt < from.at.kkt)) {
       return to;
     }
-    if (length * slope <= rounding) {
-      break;
-    }
+    if (length * slope <= rounding) break;
   }
   return std::nullopt;
 }
@@ -65,22 +63,16 @@ std::optional<Iterate> backtrack_in_orthant(const Problem& problem, const Penalt
     Vector u = stepped(from.u, std::ldexp(1.0, -halvings), step);
     for (size_t entry = 0; entry < u.size(); ++entry) {
       const double side = from.u[entry] != 0 ? from.u[entry] : -from.at.subgradient[entry];
-      if (penalty.l1[entry % penalty.l1.size()] > 0 && u[entry] * side <= 0) {
-        u[entry] = 0;
-      }
+      if (penalty.l1[entry % penalty.l1.size()] > 0 && u[entry] * side <= 0) u[entry] = 0;
     }
     const double promised = -linear_change(penalty, from.at.gradient, from.u, u);
-    if (!(promised > 0)) {
-      continue;
-    }
+    if (!(promised > 0)) continue;
     Iterate to = iterate_at(problem, penalty, std::move(u));
     double decrease = from.at.objective - to.at.objective;
     if (std::abs(decrease) <= objective_rounding(from)) {
       decrease = (promised - linear_change(penalty, to.at.gradient, from.u, to.u)) / 2;
     }
-    if (decrease > kSufficientDecrease * promised) {
-      return to;
-    }
+    if (decrease > kSufficientDecrease * promised) return to;
   }
   return std::nullopt;
 }

@@ -30,9 +30,7 @@ double dot(std::span<const double> a, std::span<const double> b) {
 }
 
 void add_multiple(double factor, std::span<const double> x, std::span<double> y) {
-  for (size_t j = 0; j < x.size(); ++j) {
-    y[j] += factor * x[j];
-  }
+  for (size_t j = 0; j < x.size(); ++j) y[j] += factor * x[j];
 }
 
 Matrix times_transposed(const Matrix& a, std::span<const double> b, Index b_rows) {
@@ -92,9 +90,7 @@ void add_gram(const Matrix& rows, Matrix& gram) {
 }
 
 Vector least_squares(const Matrix& a, std::span<const double> b, double rank_threshold) {
-  if (a.columns() == 0) {
-    return {};
-  }
+  if (a.columns() == 0) return {};
   const Eigen::MatrixXd matrix = transpose_of(a).transpose();
   const Eigen::VectorXd right = column_of(b);
   Eigen::CompleteOrthogonalDecomposition<Eigen::MatrixXd> decomposition;
@@ -105,9 +101,7 @@ Vector least_squares(const Matrix& a, std::span<const double> b, double rank_thr
 }
 
 std::optional<Vector> solve_definite(const Matrix& a, std::span<const double> b, double min_pivot) {
-  if (a.columns() == 0) {
-    return Vector();
-  }
+  if (a.columns() == 0) return Vector();
   const Eigen::LLT<Eigen::MatrixXd> cholesky(transpose_of(a));
   const Eigen::VectorXd pivots = cholesky.matrixLLT().diagonal().cwiseAbs2();
   if (cholesky.info() != Eigen::Success || pivots.minCoeff() < min_pivot * pivots.maxCoeff()) {

@@ -44,9 +44,7 @@ RowSums sum_rows(const Problem& problem, const Vector& u, Index first, Index las
         row[0] -= y;
       }
       sums.squared_residual += weight * dot(row, row);
-      for (double& residual : row) {
-        residual *= weight;
-      }
+      for (double& residual : row) residual *= weight;
     }
     add_transposed_times(values, block, sums.gradient);
   });

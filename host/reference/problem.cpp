@@ -14,9 +14,7 @@ namespace {
 class Moments {
  public:
   void add(double value, double weight) {
-    if (weight_ == 0) {
-      first_ = value;
-    }
+    if (weight_ == 0) first_ = value;
     varies_ = varies_ || value != first_;
     const long double before = weight_;
     const long double step = static_cast<long double>(value) - first_ - offset_;
@@ -52,12 +50,8 @@ const Vector& given_factors(const Options& options, const Point& point) {
   for (int degree = 1; degree <= point.degree; ++degree) {
     const bool listed = std::ranges::count(options.degrees, degree) > 0;
     for (const Path& path : options.paths) {
-      if (!(path.degree ? *path.degree == degree : listed)) {
-        continue;
-      }
-      if (number == point.path && !path.penalty_factors.empty()) {
-        return path.penalty_factors;
-      }
+      if (!(path.degree ? *path.degree == degree : listed)) continue;
+      if (number == point.path && !path.penalty_factors.empty()) return path.penalty_factors;
       ++number;
     }
   }
@@ -65,13 +59,9 @@ const Vector& given_factors(const Options& options, const Point& point) {
 }
 
 double term_factor(const Model& model, const Vector& given, Index term) {
-  if (std::ssize(given) != model.features) {
-    return given.empty() ? 1 : given[term];
-  }
+  if (std::ssize(given) != model.features) return given.empty() ? 1 : given[term];
   double largest = 0;
-  for (const Index feature : model.terms[term]) {
-    largest = std::max(largest, given[feature]);
-  }
+  for (const Index feature : model.terms[term]) largest = std::max(largest, given[feature]);
   return largest;
 }
 
@@ -79,9 +69,7 @@ double term_factor(const Model& model, const Vector& given, Index term) {
 std::vector<bool> find_indicators(const Dataset& data) {
   std::vector<bool> is_indicator(data.x().columns(), true);
   for (Index row = 0; row < data.x().rows(); ++row) {
-    if (data.weights().rows() > 0 && data.weights()(row) == 0) {
-      continue;
-    }
+    if (data.weights().rows() > 0 && data.weights()(row) == 0) continue;
     for (Index j = 0; j < data.x().columns(); ++j) {
       is_indicator[j] = is_indicator[j] && (data.x()(row, j) == 0 || data.x()(row, j) == 1);
     }
@@ -94,9 +82,7 @@ std::vector<bool> find_indicators(const Dataset& data) {
 std::vector<Index> held_out_rows(Index rows, std::span<const Index> folds, Index split) {
   std::vector<Index> held;
   for (Index at = 0; at < std::ssize(folds); ++at) {
-    if (folds[at] == split) {
-      held.push_back(at % rows);
-    }
+    if (folds[at] == split) held.push_back(at % rows);
   }
   return held;
 }
@@ -107,23 +93,17 @@ std::vector<Index> training_rows(const Dataset& data, const Validation& validati
   std::vector<bool> trains(data.y().rows(), listed == nullptr);
   const Index count = std::ssize(trains);
   if (listed != nullptr) {
-    for (const Index row : listed->splits[split].train) {
-      trains[row] = true;
-    }
+    for (const Index row : listed->splits[split].train) trains[row] = true;
   }
   // Splits are numbered over all repeats, so `split` occurs only in its own repeat's folds.
   if (split != kAllRows) {
-    for (const Index row : held_out_rows(count, folds, split)) {
-      trains[row] = false;
-    }
+    for (const Index row : held_out_rows(count, folds, split)) trains[row] = false;
   }
   const bool in_time = std::holds_alternative<TimeSeries>(validation);
   const bool weighted = data.weights().rows() > 0;
   std::vector<Index> rows;
   for (Index row = 0; row < count && (trains[row] || !in_time); ++row) {
-    if (trains[row] && (!weighted || data.weights()(row) > 0)) {
-      rows.push_back(row);
-    }
+    if (trains[row] && (!weighted || data.weights()(row) > 0)) rows.push_back(row);
   }
   return rows;
 }
@@ -173,13 +153,9 @@ Problem Problem::with_design(Matrix design) const {
 }
 
 void Problem::read_weights(const MatrixView& weights) {
-  for (const Index row : rows_) {
-    weights_.push_back(weights.rows() > 0 ? weights(row) : 1);
-  }
+  for (const Index row : rows_) weights_.push_back(weights.rows() > 0 ? weights(row) : 1);
   const long double total = std::accumulate(weights_.begin(), weights_.end(), 0.0L);
-  for (double& weight : weights_) {
-    weight = static_cast<double>(weight / total);
-  }
+  for (double& weight : weights_) weight = static_cast<double>(weight / total);
 }
 
 void Problem::find_classes(const MatrixView& y, const Vector& classes) {
@@ -193,9 +169,7 @@ void Problem::find_classes(const MatrixView& y, const Vector& classes) {
   all_outputs_ = std::ssize(classes);
   outputs_.clear();
   for (Index k = 0; k < all_outputs_; ++k) {
-    if (has_rows[k]) {
-      outputs_.push_back(k);
-    }
+    if (has_rows[k]) outputs_.push_back(k);
   }
 }
 
@@ -221,14 +195,10 @@ void Problem::choose_columns(const Model& model, int degree, const Vector& facto
       model.terms, [degree](const Term& term) { return std::ssize(term) <= degree; });
   std::vector<Moments> moments(terms);
   for (Index i = 0; i < rows(); ++i) {
-    for (Index j = 0; j < terms; ++j) {
-      moments[j].add(term_value(i, model.terms[j]), weights_[i]);
-    }
+    for (Index j = 0; j < terms; ++j) moments[j].add(term_value(i, model.terms[j]), weights_[i]);
   }
 
-  if (intercept_) {
-    columns_.push_back({0, {}, {.root_mean_square = 1}});
-  }
+  if (intercept_) columns_.push_back({0, {}, {.root_mean_square = 1}});
   for (Index j = 0; j < terms; ++j) {
     const Moments& term = moments[j];
     const Scale scale{.centre = intercept_ ? term.mean() : 0,
@@ -247,13 +217,9 @@ void Problem::choose_columns(const Model& model, int degree, const Vector& facto
 
 void Problem::store_rows() {
   constexpr Index kMaxStoredEntries = Index{1} << 25;
-  if (rows() * columns() > kMaxStoredEntries) {
-    return;
-  }
+  if (rows() * columns() > kMaxStoredEntries) return;
   Matrix design(rows(), columns());
-  for (Index i = 0; i < rows(); ++i) {
-    read_row(i, design.row(i));
-  }
+  for (Index i = 0; i < rows(); ++i) read_row(i, design.row(i));
   stored_ = std::move(design);
 }
 
@@ -271,9 +237,7 @@ Penalty Problem::penalty(double lambda, double l1_ratio) const {
 
 double Problem::term_value(Index row, const Term& term) const {
   double product = 1;
-  for (const Index feature : term) {
-    product *= x_(rows_[row], feature);
-  }
+  for (const Index feature : term) product *= x_(rows_[row], feature);
   return product;
 }
 
@@ -289,17 +253,11 @@ void Problem::read_row(Index row, std::span<double> columns) const {
 }
 
 double Problem::null_loss() const {
-  if (!traits().has_classes()) {
-    return 0.5;
-  }
+  if (!traits().has_classes()) return 0.5;
   Vector shares(std::max<Index>(outputs(), 2));
-  for (Index i = 0; i < rows(); ++i) {
-    shares[static_cast<size_t>(targets_[i])] += weights_[i];
-  }
+  for (Index i = 0; i < rows(); ++i) shares[static_cast<size_t>(targets_[i])] += weights_[i];
   double entropy = 0;
-  for (const double share : shares) {
-    entropy -= share * std::log(share);
-  }
+  for (const double share : shares) entropy -= share * std::log(share);
   // A share of 0 makes the entropy NaN.
   return intercept_ && entropy > 0 ? entropy : std::log(static_cast<double>(shares.size()));
 }
@@ -358,9 +316,7 @@ Vector Problem::to_data_units(const Vector& u) const {
 bool Problem::is_zero_outside_columns(std::span<const double> coefficients) const {
   Vector rest(coefficients.begin(), coefficients.end());
   for (const Index output : outputs_) {
-    for (const Column& column : columns_) {
-      rest[output * coefficients_ + column.position] = 0;
-    }
+    for (const Column& column : columns_) rest[output * coefficients_ + column.position] = 0;
   }
   for (Index k = 0; k < all_outputs_; ++k) {
     if (!std::ranges::binary_search(outputs_, k)) {
@@ -372,9 +328,7 @@ bool Problem::is_zero_outside_columns(std::span<const double> coefficients) cons
 
 bool Problem::floors_absent_classes(std::span<const double> coefficients) const {
   std::vector<long double> fitted;
-  for (const Index output : outputs_) {
-    fitted.push_back(at_mean_row(coefficients, output));
-  }
+  for (const Index output : outputs_) fitted.push_back(at_mean_row(coefficients, output));
   const auto [lowest, highest] = std::ranges::minmax(fitted);
   const double margin = 1 + std::log(static_cast<double>(outputs()));
   for (Index k = 0; k < all_outputs_; ++k) {

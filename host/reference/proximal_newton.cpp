@@ -62,13 +62,9 @@ Matrix scaled_gram(const Problem& problem, const Vector& u, const WorkingSet& se
     Vector design(columns);
     problem.read_row(row, design);
     Vector means(problem.outputs());
-    for (const Index entry : set) {
-      means[entry / columns] += u[entry] * design[entry % columns];
-    }
+    for (const Index entry : set) means[entry / columns] += u[entry] * design[entry % columns];
     problem.loss().to_means(means);
-    for (double& mean : means) {
-      mean = std::sqrt(problem.weight(row)) * scale(mean);
-    }
+    for (double& mean : means) mean = std::sqrt(problem.weight(row)) * scale(mean);
     for (size_t i = 0; i < set.size(); ++i) {
       values[i] = means[set[i] / columns] * design[set[i] % columns];
     }
@@ -85,9 +81,7 @@ Matrix working_hessian(const Problem& problem, const Penalty& penalty, const Vec
     const Matrix between = scaled_gram(problem, u, set, [](double p) { return p; });
     for (Index i = 0; i < hessian.rows(); ++i) {
       for (Index j = 0; j < hessian.rows(); ++j) {
-        if (set[i] / columns != set[j] / columns) {
-          hessian(i, j) = -between(i, j);
-        }
+        if (set[i] / columns != set[j] / columns) hessian(i, j) = -between(i, j);
       }
     }
   }
@@ -110,9 +104,7 @@ Vector proximal_step(const Penalty& penalty, const Iterate& from, const WorkingS
   const Vector end =
       minimise_quadratic(hessian, std::move(gradient), l1, start, kInnerTolerance * from.at.kkt);
   Vector step(from.u.size());
-  for (size_t i = 0; i < set.size(); ++i) {
-    step[set[i]] = start[i] - end[i];
-  }
+  for (size_t i = 0; i < set.size(); ++i) step[set[i]] = start[i] - end[i];
   return step;
 }
 
@@ -125,9 +117,7 @@ bool proximal_newton(const Problem& problem, const Penalty& penalty, double tole
   bool refresh = true;
   for (int steps = 0; steps < kMaxProximalSteps && current.at.kkt > tolerance; ++steps) {
     WorkingSet wanted = choose_working_set(problem, penalty, current);
-    if (std::ssize(wanted) > max_working_entries(problem)) {
-      return false;
-    }
+    if (std::ssize(wanted) > max_working_entries(problem)) return false;
     // A gaussian Hessian is the same everywhere.
     const bool constant = problem.traits().is_least_squares;
     const bool rebuild = (refresh && !constant) || !std::ranges::includes(set, wanted);
@@ -137,13 +127,9 @@ bool proximal_newton(const Problem& problem, const Penalty& penalty, double tole
     }
     std::optional<Iterate> next =
         backtrack(problem, penalty, current, proximal_step(penalty, current, set, hessian));
-    if (!next && (rebuild || constant)) {
-      break;
-    }
+    if (!next && (rebuild || constant)) break;
     refresh = !next || next->at.kkt > kFastContraction * current.at.kkt;
-    if (next) {
-      current = std::move(*next);
-    }
+    if (next) current = std::move(*next);
   }
   return true;
 }

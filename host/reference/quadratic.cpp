@@ -44,9 +44,7 @@ class Quadratic {
   bool step_on_support() {
     std::vector<Index> support;
     for (Index j = 0; j < size(); ++j) {
-      if (x_[j] != 0 || l1_[j] == 0) {
-        support.push_back(j);
-      }
+      if (x_[j] != 0 || l1_[j] == 0) support.push_back(j);
     }
     const Vector step = newton_step(support);
     double to_first_zero = 1;
@@ -56,9 +54,7 @@ class Quadratic {
     // A longer step, with entries stopped at 0, drops many at once.
     for (int halvings = 0; halvings < kLongSteps && std::ldexp(1.0, -halvings) > to_first_zero;
          ++halvings) {
-      if (try_step(step, std::ldexp(1.0, -halvings))) {
-        return true;
-      }
+      if (try_step(step, std::ldexp(1.0, -halvings))) return true;
     }
     return try_step(step, to_first_zero) && to_first_zero < 1;
   }
@@ -93,13 +89,9 @@ class Quadratic {
     }
     Vector step(size());
     for (int tries = 0; tries < 6; ++tries) {
-      for (Index i = 0; i < count; ++i) {
-        scaled(i, i) = 1 + kMinDamping * std::pow(100.0, tries);
-      }
+      for (Index i = 0; i < count; ++i) scaled(i, i) = 1 + kMinDamping * std::pow(100.0, tries);
       if (const std::optional<Vector> solved = solve_definite(scaled, right, 0)) {
-        for (Index i = 0; i < count; ++i) {
-          step[support[i]] = (*solved)[i] / norms[i];
-        }
+        for (Index i = 0; i < count; ++i) step[support[i]] = (*solved)[i] / norms[i];
         break;
       }
     }
@@ -120,9 +112,7 @@ class Quadratic {
                   (x_[j] - old_x[j]);
       }
     }
-    if (change <= 0) {
-      return true;
-    }
+    if (change <= 0) return true;
     x_ = old_x;
     slope_ = old_slope;
     return false;
@@ -150,9 +140,7 @@ Vector minimise_quadratic(const Matrix& hessian, Vector gradient, const Vector& 
   for (int round = 0; round < kMaxFactorisations; ++round) {
     for (Index sweep = 0; sweep < sweeps && !cut_short; ++sweep) {
       quadratic.sweep();
-      if (quadratic.certificate() <= tolerance) {
-        return quadratic.x();
-      }
+      if (quadratic.certificate() <= tolerance) return quadratic.x();
     }
     cut_short = quadratic.step_on_support();
   }

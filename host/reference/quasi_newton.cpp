@@ -29,9 +29,7 @@ Vector quasi_newton_step(const Penalty& penalty, const Iterate& from, std::deque
       diagonal[entry] = 1 / (1 + penalty.ridge[j] * penalty.ridge[j]);
       continue;
     }
-    for (Secant& secant : secants) {
-      secant.step[entry] = secant.change[entry] = 0;
-    }
+    for (Secant& secant : secants) secant.step[entry] = secant.change[entry] = 0;
   }
   std::erase_if(secants,
                 [](const Secant& secant) { return !(dot(secant.step, secant.change) > 0); });
@@ -51,9 +49,7 @@ Vector quasi_newton_step(const Penalty& penalty, const Iterate& from, std::deque
     }
     size = dot(last.step, last.change) / squares;
   }
-  for (size_t entry = 0; entry < step.size(); ++entry) {
-    step[entry] *= size * diagonal[entry];
-  }
+  for (size_t entry = 0; entry < step.size(); ++entry) step[entry] *= size * diagonal[entry];
   for (size_t i = 0; i < secants.size(); ++i) {
     const double back = dot(secants[i].change, step) / dot(secants[i].step, secants[i].change);
     add_multiple(along[i] - back, secants[i].step, step);
@@ -75,18 +71,14 @@ void quasi_newton(const Problem& problem, const Penalty& penalty, double toleran
     std::optional<Iterate> next = backtrack_in_orthant(
         problem, penalty, current, quasi_newton_step(penalty, current, secants));
     if (!next) {
-      if (secants.empty()) {
-        return;
-      }
+      if (secants.empty()) return;
       secants.clear();
       continue;
     }
     secants.push_back({next->u, next->at.gradient});
     add_multiple(-1, current.u, secants.back().step);
     add_multiple(-1, current.at.gradient, secants.back().change);
-    if (secants.size() > kRememberedSteps) {
-      secants.pop_front();
-    }
+    if (secants.size() > kRememberedSteps) secants.pop_front();
     current = std::move(*next);
     idle = current.at.objective < min_objective || current.at.kkt < min_kkt ? 0 : idle + 1;
     min_objective = std::min(min_objective, current.at.objective);

@@ -18,25 +18,19 @@ constexpr double kMinPivot = 1e-11;
 constexpr int kMaxNewtonSteps = 200;
 
 void scale(std::span<double> values, double factor) {
-  for (double& value : values) {
-    value *= factor;
-  }
+  for (double& value : values) value *= factor;
 }
 
 /// The norms of the columns with the ridge diagonal stacked on them. Dividing by these keeps a
 /// heavily penalised column from hiding the others below the rank threshold. At lambda 0 they are
 /// all 1, so the least norm is still that of u.
 Vector column_norms(Vector diagonal) {
-  for (double& entry : diagonal) {
-    entry = std::hypot(1.0, entry);
-  }
+  for (double& entry : diagonal) entry = std::hypot(1.0, entry);
   return diagonal;
 }
 
 Vector divided(Vector values, const Vector& divisors) {
-  for (size_t j = 0; j < values.size(); ++j) {
-    values[j] /= divisors[j];
-  }
+  for (size_t j = 0; j < values.size(); ++j) values[j] /= divisors[j];
   return values;
 }
 
@@ -62,13 +56,9 @@ Matrix factor_filled_rows(const Problem& problem, Index width, const Fill& fill)
 std::optional<Vector> back_substitute(const Matrix& triangle, Index columns) {
   Vector x(columns);
   for (Index i = columns - 1; i >= 0; --i) {
-    if (std::abs(triangle(i, i)) < kRankThreshold) {
-      return std::nullopt;
-    }
+    if (std::abs(triangle(i, i)) < kRankThreshold) return std::nullopt;
     double rest = triangle(i, columns);
-    for (Index j = i + 1; j < columns; ++j) {
-      rest -= triangle(i, j) * x[j];
-    }
+    for (Index j = i + 1; j < columns; ++j) rest -= triangle(i, j) * x[j];
     x[i] = rest / triangle(i, i);
   }
   return x;
@@ -89,9 +79,7 @@ Matrix scaled_hessian(const Problem& problem, const Vector& diagonal, const Vect
   const Vector norms = column_norms(diagonal);
   Matrix hessian = gram_of_rows(problem, columns, fill);
   for (Index i = 0; i < columns; ++i) {
-    for (Index j = 0; j < columns; ++j) {
-      hessian(i, j) = hessian(i, j) / norms[i] / norms[j];
-    }
+    for (Index j = 0; j < columns; ++j) hessian(i, j) = hessian(i, j) / norms[i] / norms[j];
     hessian(i, i) += std::pow(diagonal[i] / norms[i], 2);
   }
   return hessian;
@@ -102,9 +90,7 @@ Matrix scaled_hessian_factor(const Problem& problem, const Vector& diagonal, con
   const Index columns = problem.columns();
   const Vector norms = column_norms(diagonal);
   Matrix penalty_rows(columns, columns);
-  for (Index j = 0; j < columns; ++j) {
-    penalty_rows(j, j) = diagonal[j] / norms[j];
-  }
+  for (Index j = 0; j < columns; ++j) penalty_rows(j, j) = diagonal[j] / norms[j];
   const auto fill = [&](Index row, std::span<double> values) {
     read_curved_row(problem, u, row, values);
     std::ranges::transform(values, norms, values.begin(), std::divides());
@@ -130,9 +116,7 @@ Vector solve_ridge(Matrix factor, const Vector& diagonal) {
     Matrix penalty_rows(columns, columns + 1);
     for (Index j = 0; j < columns; ++j) {
       penalty_rows(j, j) = diagonal[j] / norms[j];
-      for (Index i = 0; i < factor.rows(); ++i) {
-        factor(i, j) /= norms[j];
-      }
+      for (Index i = 0; i < factor.rows(); ++i) factor(i, j) /= norms[j];
     }
     // With the penalty on top and no pivoting, a heavy penalty is its own column's pivot, and the
     // tiny coefficient that it leaves keeps its digits.
@@ -159,25 +143,17 @@ Vector solve_logistic(const Problem& problem, const Penalty& penalty, double tol
   Matrix factor;
   bool refresh = true;
   for (int steps = 0; steps < kMaxNewtonSteps && current.at.kkt > tolerance; ++steps) {
-    if (refresh) {
-      hessian = scaled_hessian(problem, diagonal, current.u);
-    }
+    if (refresh) hessian = scaled_hessian(problem, diagonal, current.u);
     const Vector gradient = divided(current.at.gradient, norms);
     std::optional<Vector> step = solve_definite(hessian, gradient, kMinPivot);
     if (!step) {
-      if (refresh) {
-        factor = scaled_hessian_factor(problem, diagonal, current.u);
-      }
+      if (refresh) factor = scaled_hessian_factor(problem, diagonal, current.u);
       step = solve_factored(factor, gradient, kRankThreshold);
     }
     std::optional<Iterate> next = backtrack(problem, penalty, current, divided(*step, norms));
-    if (!next && refresh) {
-      break;
-    }
+    if (!next && refresh) break;
     refresh = !next || next->at.kkt > kFastContraction * current.at.kkt;
-    if (next) {
-      current = std::move(*next);
-    }
+    if (next) current = std::move(*next);
   }
   return current.u;
 }

@@ -17,13 +17,9 @@ std::vector<RowSpace::Band> RowSpace::make_bands(const Problem& problem, const V
   for (const bool penalised : {false, true}) {
     std::vector<Index> columns;
     for (Index j = 0; j < problem.columns(); ++j) {
-      if ((ridge[j] > 0) == penalised) {
-        columns.push_back(j);
-      }
+      if ((ridge[j] > 0) == penalised) columns.push_back(j);
     }
-    if (columns.empty()) {
-      continue;
-    }
+    if (columns.empty()) continue;
     // Reflections keep the digits of small columns if the large ones come first.
     std::ranges::sort(columns, {}, [&](Index j) { return std::pair(ridge[j], j); });
     Vector divisors(columns.size(), 1);
@@ -34,9 +30,7 @@ std::vector<RowSpace::Band> RowSpace::make_bands(const Problem& problem, const V
     Vector row(problem.columns());
     for (Index i = 0; i < design.rows(); ++i) {
       problem.read_row(i, row);
-      for (Index j = 0; j < design.columns(); ++j) {
-        design(i, j) = row[columns[j]] / divisors[j];
-      }
+      for (Index j = 0; j < design.columns(); ++j) design(i, j) = row[columns[j]] / divisors[j];
     }
     bands.push_back({std::move(columns), std::move(divisors), LqFactors(std::move(design))});
   }
@@ -47,9 +41,7 @@ Index RowSpace::width(const Band& band) const { return std::min(rows_, std::ssiz
 
 Matrix RowSpace::reduced_design() const {
   Index total = 0;
-  for (const Band& band : bands_) {
-    total += width(band);
-  }
+  for (const Band& band : bands_) total += width(band);
   Matrix design(rows_, total);
   Index first = 0;
   for (const Band& band : bands_) {

@@ -35,13 +35,9 @@ Sample choose_sample(const Result& result, Index rows) {
 
   std::vector<Index> converged;
   for (Index point = 0; point < std::ssize(result.points); ++point) {
-    if (result.points[point].converged) {
-      converged.push_back(point);
-    }
+    if (result.points[point].converged) converged.push_back(point);
   }
-  if (converged.empty() || result.path.empty()) {
-    return sample;
-  }
+  if (converged.empty() || result.path.empty()) return sample;
   // Points run from the lowest degree's largest lambda (0) to the highest degree's smallest (1).
   const auto add_at = [&](Index split, double position, Index target) {
     const auto last = static_cast<double>(converged.size() - 1);

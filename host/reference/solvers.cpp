@@ -86,9 +86,7 @@ Vector ProblemSolver::solve(double lambda, double l1_ratio) {
   } else {
     u = solve_smooth(problem_, penalty, tolerance);
   }
-  if (problem_.traits().is_softmax) {
-    centre_free_columns(problem_, penalty, u);
-  }
+  if (problem_.traits().is_softmax) centre_free_columns(problem_, penalty, u);
   return u;
 }
 
@@ -108,12 +106,8 @@ Vector ProblemSolver::solve_smooth(const Problem& problem, const Penalty& penalt
   if (problem.traits().is_softmax) {
     return descend(problem, penalty, tolerance, Vector(problem.outputs() * problem.columns()));
   }
-  if (!problem.traits().is_least_squares) {
-    return solve_logistic(problem, penalty, tolerance);
-  }
-  if (!factor_) {
-    factor_ = factor_rows(problem);
-  }
+  if (!problem.traits().is_least_squares) return solve_logistic(problem, penalty, tolerance);
+  if (!factor_) factor_ = factor_rows(problem);
   return solve_ridge(*factor_, penalty.ridge);
 }
 

@@ -31,9 +31,7 @@ auto map_stripes(const Problem& problem, const Work& work) {
     }
   }
   for (const std::exception_ptr& failure : failures) {
-    if (failure) {
-      std::rethrow_exception(failure);
-    }
+    if (failure) std::rethrow_exception(failure);
   }
   return results;
 }
@@ -66,9 +64,7 @@ Matrix gram_of_rows(const Problem& problem, Index width, const Fill& fill) {
   Matrix gram(width, width);
   for (const Matrix& part : parts) {
     for (Index i = 0; i < width; ++i) {
-      for (Index j = 0; j <= i; ++j) {
-        gram(j, i) = gram(i, j) += part(i, j);
-      }
+      for (Index j = 0; j <= i; ++j) gram(j, i) = gram(i, j) += part(i, j);
     }
   }
   return gram;

@@ -66,9 +66,7 @@ Claim find_claim(const Options& options, const Result& result, const reference::
 
 /// The larger in size. NaN counts as infinite, so that it cannot hide.
 double worse(double a, double b) {
-  if (std::isnan(b)) {
-    return kInfinity;
-  }
+  if (std::isnan(b)) return kInfinity;
   return std::abs(b) > std::abs(a) ? b : a;
 }
 
