@@ -5,8 +5,6 @@
 //     mean(z)                       the prediction, and link(mean), its inverse
 //     null_mean(mean, is_constant)  the prediction of the intercept alone, given the mean of y
 //     null_score(mean, sd, z)       the default score of the constant predictor z
-//
-// These are called on an object, so a family may carry a parameter.
 #pragma once
 
 #include "kernels/portable.hpp"
