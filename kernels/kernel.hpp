@@ -18,7 +18,8 @@
 //
 // In the last two, column(c) gives a Column, and their heights do not decrease.
 // Each call ends in a barrier, and once() also starts with one. Memory is written only inside these
-// calls, and never by two items of one launch. To add a kernel, add it to the list below.
+// calls, and never by two items of one launch. A new kernel goes in the list below, and
+// needs a test in tests/kernels/ops.
 //
 // A kernel that makes the last two calls declares kIsMostlyScalar. The CPU compiles only the last
 // three for each instruction set, which saves minutes of building, and shares them with idle
