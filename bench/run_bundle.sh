@@ -66,7 +66,7 @@ run_tests() { # FILTER [WRAPPER...]
 }
 
 sanitize() {
-  run_tests "$(paste -sd: "$here/bench/sanitized_tests.txt")" \
+  GLMSWEEP_CUDA_NO_POOL=1 run_tests "$(paste -sd: "$here/bench/sanitized_tests.txt")" \
     compute-sanitizer --tool "$1" --error-exitcode 1 --report-api-errors no --print-limit 10
 }
 

@@ -72,9 +72,14 @@ double estimate_flops(const Target& target, Solver solver, std::span<const GridP
   const auto rows = static_cast<double>(partition.order.size());
   const auto splits = static_cast<double>(partition.splits.size());
   const auto vectors = static_cast<double>(target.targets() * target.outputs());
-  const bool direct = solves_directly(target.family(), solver);
+  const auto is_direct = [&](const GridPath& path) {
+    const Method method =
+        choose_method(target.family(), solver, std::ssize(partition.order), path, {true, true});
+    return method == Method::gram || method == Method::dual;
+  };
   const auto max_terms = static_cast<double>(grid.back().terms);
-  double flops = direct ? rows * max_terms * (lesser(rows, max_terms) + 2 * vectors) : 0;
+  double flops =
+      is_direct(grid.back()) ? rows * max_terms * (lesser(rows, max_terms) + 2 * vectors) : 0;
   for (const GridPath& path : grid) {
     const auto terms = static_cast<double>(path.terms);
     const auto points = static_cast<double>(path.points);
@@ -83,8 +88,8 @@ double estimate_flops(const Target& target, Solver solver, std::span<const GridP
     const double pass = 4 * rows * (terms + 50);
     const double passes = solver != Solver::automatic ? 300 : target.outputs() > 1 ? 10 : 4;
     const double products = direct_cost(path, target.targets()) * vectors;
-    flops += splits * (direct ? side * terms * (lesser(points, 16.0) * side + products)
-                              : points * vectors * passes * pass);
+    flops += splits * (is_direct(path) ? side * terms * (lesser(points, 16.0) * side + products)
+                                       : points * vectors * passes * pass);
   }
   return flops;
 }

@@ -1,4 +1,4 @@
-// Which method solves a path, and what it costs. The solver and the memory budget both ask here.
+// Which method solves a path. The solver, the memory budget and the choice of device all ask here.
 #pragma once
 
 #include "host/spec/grid.hpp"

@@ -186,13 +186,13 @@ void Algebra::solve_triangular(Op op, Mats l, Mats b) {
     return;
   }
   const Scratch<double*> factors(pool_, b.count);
-  const Scratch<double*> sides(pool_, b.count);
+  const Scratch<double*> rhs(pool_, b.count);
   list_pointers(l, factors.data(), stream_);
-  list_pointers(b, sides.data(), stream_);
+  list_pointers(b, rhs.data(), stream_);
   for (const auto& [first, count] : in_batches(b.count, kMaxInABatch)) {
     check(cublasDtrsmBatched_64(blas_.get(), CUBLAS_SIDE_LEFT, kLower, operation(op),
                                 CUBLAS_DIAG_NON_UNIT, shape.rows, shape.cols, &kOne<double>,
-                                factors.data() + first, l.first.ld, sides.data() + first, shape.ld,
+                                factors.data() + first, l.first.ld, rhs.data() + first, shape.ld,
                                 count),
           "trsmBatched");
   }

@@ -9,7 +9,8 @@
 namespace glmsweep::detail::gpu {
 
 /// A pool of CUDA's stream-ordered allocator, with its use metered. It is private, so that trimming
-/// it leaves the caller's pools alone. On a GPU without such pools it takes cudaMalloc.
+/// it leaves the caller's pools alone. It takes cudaMalloc on a GPU without such pools, or if
+/// the environment has GLMSWEEP_CUDA_NO_POOL.
 class MemoryPool {
  public:
   MemoryPool(int ordinal, MemoryMeter& meter);

@@ -1,4 +1,4 @@
-// The list of families of one output. The multinomial is in kernels/ops/core/softmax.hpp.
+// The list of families of one output. The multinomial loss is in kernels/ops/iterative/loss.hpp.
 #pragma once
 
 #include "glmsweep/options.hpp"

@@ -57,6 +57,14 @@ TEST(ChosenModel, ExtremePredictorsStayFinite) {
   EXPECT_TRUE(std::isnan(model.score(table.dataset(), Metric::auc)[0]));
 }
 
+TEST(ChosenModel, AnExtremeRowLeavesTheOthersAlone) {
+  Model model = make_random_model(Family::multinomial);
+  model.coefficients = {0, 1, 0, 0, 0, -1, 0, 0, 0, 0, 0, 0};
+  const Table table{.features = 2, .x = {1e305, 0, 0, 0}, .y = {0, 1}};
+  EXPECT_TRUE(all_close(model.predict(table.x_view()),
+                        std::vector{1.0, 0.0, 0.0, 1.0 / 3, 1.0 / 3, 1.0 / 3}, 1e-15));
+}
+
 TEST(ChosenModel, RowsThatDoNotSuitItAreRefused) {
   const Model classifier = make_random_model(Family::binomial);
   const Table table{.features = 2, .x = {1, 2}, .y = {1}};

@@ -30,7 +30,7 @@ void fail_each_call(const Table& table, Options options, bool starts_anew = fals
   const Index before = live();
   Index errors = 0;
   for (Index call = 1; true; ++call) {
-    // A call may fail once, or fail along with every later one.
+    // A lone failure of an allocation is retried, so a lasting one is needed too.
     for (const bool lasts : {false, true}) {
       emulator::plan_failure(call, lasts);
       const std::vector<double> found = try_sweep(starts_anew ? table.dataset() : *kept, options);

@@ -181,14 +181,14 @@ TEST(Traffic, ACallerWithNoContextIsLeftWithNone) {
   EXPECT_EQ(context, nullptr);
 }
 
-TEST(Traffic, AGpuWithoutMemoryPoolsGivesTheSameModel) {
+TEST(Traffic, PlainAllocationsGiveTheSameModel) {
   const Table table = make_table({.rows = 41, .features = 3});
   const Options options{.lambdas = {1}, .validation = KFold{2}};
   const Result usual = watch(table.dataset(), options).result;
   const Index before = counters().live_allocations;
-  setenv("GLMSWEEP_EMULATE_NO_POOLS", "1", 1);
+  setenv("GLMSWEEP_CUDA_NO_POOL", "1", 1);
   EXPECT_EQ(watch(table.dataset(), options).result.model.coefficients, usual.model.coefficients);
-  unsetenv("GLMSWEEP_EMULATE_NO_POOLS");
+  unsetenv("GLMSWEEP_CUDA_NO_POOL");
   EXPECT_EQ(counters().live_allocations, before);
 }
 

@@ -5,7 +5,7 @@
 
 namespace glmsweep::detail {
 
-/// Several targets are read as the terms of a second tile matrix, so that one pass serves them all.
+/// Several targets are read as the terms of a second design matrix, so one pass serves them all.
 class TargetBatch {
  public:
   /// The design's own target alone.

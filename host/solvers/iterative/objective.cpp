@@ -61,8 +61,7 @@ Objective::Objective(const Design& design, const GridPath& path, Reads reads, Fl
       path_(path),
       float32_(float32),
       common_(common_scaling(design, path.terms)),
-      matrix_(problem().matrix.scaled(common_)),
-      tables_(problem().backend, width(), problem().splits(), 5) {
+      matrix_(problem().matrix.scaled(common_)) {
   const Problem& all = problem();
   if (reads == Reads::many && float32 != Float32Passes::all) matrix_->cache(Precision::float64);
   if (reads == Reads::many && float32 != Float32Passes::none) matrix_->cache(Precision::float32);
@@ -110,15 +109,18 @@ Objective::Objective(const Design& design, const GridPath& path, Reads reads, Fl
   typical_ = Buffer<double>(backend, typical);
   replicates_ = Buffer<Replicate>(backend, replicates);
   scalars_ = Buffer<ReplicateScalars>(backend, scalars);
-  const std::array tables = {&mean, &sd, &step_sd, &ridge, &lasso};
-  for (Index k = 0; k < 5; ++k) tables_.upload(*tables[k], k * tables_.all().stride);
+  mean_ = Matrices(backend, width(), all.splits(), mean);
+  sd_ = Matrices(backend, width(), all.splits(), sd);
+  step_sd_ = Matrices(backend, width(), all.splits(), step_sd);
+  ridge_ = Matrices(backend, width(), all.splits(), ridge);
+  lasso_ = Matrices(backend, width(), all.splits(), lasso);
   null_intercepts_ = Matrices(backend, outputs(), all.splits(), null_intercepts);
   shares_ = Matrices(backend, outputs(), all.splits(), shares);
 }
 
 ReplicateScalings Objective::scalings() const {
-  return {tables_[0],     tables_[1],      tables_[2],
-          tables_[3],     tables_[4],      null_intercepts_.view(),
+  return {mean_.view(),   sd_.view(),      step_sd_.view(),
+          ridge_.view(),  lasso_.view(),   null_intercepts_.view(),
           shares_.view(), scalars_.data(), typical_.data()};
 }
 

@@ -71,8 +71,11 @@ class Objective {
   std::unique_ptr<ScaledMatrix> matrix_;
   Buffer<Replicate> replicates_;
   Buffer<ReplicateScalars> scalars_;
-  /// The five tables of ReplicateScalings that have a row for each entry of a block.
-  Matrices tables_;
+  Matrices mean_;
+  Matrices sd_;
+  Matrices step_sd_;
+  Matrices ridge_;
+  Matrices lasso_;
   Matrices null_intercepts_;
   Matrices shares_;
   Buffer<double> typical_;

@@ -7,7 +7,7 @@
 
 namespace glmsweep::detail {
 
-/// The value of z that marks a class which had no training rows.
+/// The value of z that marks a class which had no training rows. Such a class has no terms.
 inline constexpr double kUnseenMark = -1e300;
 
 /// The item of these kernels is one model on one chunk of the rows.
@@ -43,20 +43,20 @@ struct LogProbabilities {
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     const Mat z = all.part(item);
     const Mat own = scratch.part(item);
-    const auto is_seen = [&](Index k) { return !(z(0, k) <= kUnseenMark); };
-    const double unseen =
-        team.sum(z.cols, [&](Index k) { return is_seen(k) ? 0 : kAbsentProbability; });
     team.for_each(z.rows, [&](Index i) {
       const Index top = likeliest_class(z, i);
       own(i, kOwn) = static_cast<double>(top);
       own(i, kTop) = z(i, top);
     });
     sum_exponentials<false>(
-        team, z, own.column(kOwn), is_seen, [](Index) { return 0.0; }, own);
-    team.for_each(z.rows,
-                  [&](Index i) { own(i, kTotal) = log1p(-unseen) - log1p(own(i, kOthers)); });
+        team, z, own.column(kOwn), [](Index) { return true; }, [](Index) { return 0.0; }, own);
+    team.for_each(z.rows, [&](Index i) {
+      double unseen = 0;
+      for (Index k = 0; k < z.cols; ++k) unseen += z(i, k) == kUnseenMark ? kAbsentProbability : 0;
+      own(i, kTotal) = log1p(-unseen) - log1p(own(i, kOthers));
+    });
     team.for_each_entry(z.rows, z.cols, [&](Index i, Index k) {
-      z(i, k) = z(i, k) <= kUnseenMark ? log(kAbsentProbability)
+      z(i, k) = z(i, k) == kUnseenMark ? log(kAbsentProbability)
                                        : z(i, k) - own(i, kTop) + own(i, kTotal);
     });
   }

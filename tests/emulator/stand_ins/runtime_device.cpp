@@ -3,7 +3,6 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
-#include <cstdlib>
 #include <string_view>
 #include <utility>
 
@@ -83,7 +82,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
   } else if (attribute == cudaDevAttrSingleToDoublePrecisionPerfRatio) {
     *value = 2;
   } else if (attribute == cudaDevAttrMemoryPoolsSupported) {
-    *value = std::getenv("GLMSWEEP_EMULATE_NO_POOLS") == nullptr ? 1 : 0;
+    *value = 1;
   } else {
     return set_last_error(cudaErrorInvalidValue);
   }
