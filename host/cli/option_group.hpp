@@ -110,7 +110,10 @@ class Group {
   /// Takes one of `words`, which are in the order of Enum.
   template <class Enum>
   void choice(const char* name, const auto& words, auto& variable, const char* help) {
-    const auto set = [&](const std::string& word) { variable = *value_named<Enum>(words, word); };
+    const auto set = [&](const std::string& word) {
+      const Enum chosen = *value_named<Enum>(words, word);
+      variable = chosen;
+    };
     const std::string type = fmt::format("{}", fmt::join(words, "|"));
     action<std::string>(name, type.c_str(), set, help)
         ->check(one_of(Words(words.begin(), words.end())));
