@@ -39,7 +39,10 @@ DesignMatrix::DesignMatrix(Backend& backend, const Placement& x, std::span<const
       x_(x),
       target_(target),
       order_(partition.order),
-      degree_(terms.empty() ? 1 : std::ssize(*std::ranges::max_element(terms, {}, &Term::size))),
+      degree_(
+          terms.empty()
+              ? 1
+              : std::max<Index>(std::ssize(*std::ranges::max_element(terms, {}, &Term::size)), 1)),
       factors_(list_factors(terms, degree_)),
       factors_on_device_(share(backend, factors_)),
       order_on_device_(share(backend, partition.order)),

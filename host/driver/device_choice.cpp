@@ -78,8 +78,9 @@ double estimate_flops(const Target& target, Solver solver, std::span<const GridP
     return method == Method::gram || method == Method::dual;
   };
   const auto max_terms = static_cast<double>(grid.back().terms);
-  double flops =
-      is_direct(grid.back()) ? rows * max_terms * (lesser(rows, max_terms) + 2 * vectors) : 0;
+  double flops = std::ranges::any_of(grid, is_direct)
+                     ? rows * max_terms * (lesser(rows, max_terms) + 2 * vectors)
+                     : 0;
   for (const GridPath& path : grid) {
     const auto terms = static_cast<double>(path.terms);
     const auto points = static_cast<double>(path.points);

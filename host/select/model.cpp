@@ -65,43 +65,57 @@ std::vector<Index> used_terms(const Model& model) {
   return used;
 }
 
-/// The model on the rows of x that `target` gives a weight, on the CPU back end.
-struct AppliedModel {
-  AppliedModel(const Model& model, const MatrixView& x, const Target& target)
+/// A model on the CPU back end, as Predictor takes it: a column [used terms..., intercept] an
+/// output.
+struct PlacedModel {
+  PlacedModel(const Model& model, const MatrixView& x)
       : scope(*cpu, threads_for_size(model, x)),
-        partition(make_partition(target, NoValidation{}, 0)),
-        placement(*cpu, x, x),
         used(used_terms(model)),
-        matrix(DesignMatrix(*cpu, placement, model.terms, partition, target).with_terms(used)),
-        outputs(traits_of(model.family).is_softmax ? model.outputs() : 1),
-        predictor(matrix, std::ssize(used), model.family, outputs) {
+        columns(*cpu, std::ssize(used) + 1, model.outputs()) {
     reserve_blas_buffers(cpu->tuning().workers);
-    std::vector<double> kept;
+    // An empty product is 1, so it joins the intercept.
+    std::vector<Index> empty = used;
+    std::erase_if(empty, [&](Index j) { return !model.terms[j].empty(); });
     for (Index k = 0; k < model.outputs(); ++k) {
       const double* beta = &model.coefficients[k * (1 + model.terms.size())];
-      kept.push_back(beta[0]);
-      // An empty product is 1.
-      for (size_t j = 0; j < model.terms.size(); ++j)
-        kept.back() += model.terms[j].empty() ? beta[1 + j] : 0;
-      for (const Index j : used) kept.push_back(beta[1 + j]);
+      double* out = columns.view().column(k);
+      for (const Index j : used) *out++ = beta[1 + j];
+      *out = beta[0];
+      for (const Index j : empty) *out += beta[1 + j];
     }
-    std::vector<const double*> models;
-    for (Index k = 0; k < model.outputs(); k += outputs)
-      models.push_back(&kept[k * (1 + used.size())]);
-    columns = predictor.upload(models);
   }
 
   std::unique_ptr<Backend> cpu = make_cpu_backend(Index{1} << 29);
   BackendScope scope;
+  std::vector<Index> used;
+  Matrices columns;
+};
+
+/// The rows of x that `target` gives a weight, with a predictor for them.
+struct NewRows {
+  NewRows(const Model& model, const PlacedModel& placed, const MatrixView& x, const Target& target)
+      : partition(make_partition(target, NoValidation{}, 0)),
+        placement(*placed.cpu, x, x),
+        matrix(DesignMatrix(*placed.cpu, placement, model.terms, partition, target)
+                   .with_terms(placed.used)),
+        outputs(traits_of(model.family).is_softmax ? model.outputs() : 1),
+        predictor(matrix, std::ssize(placed.used), model.family, outputs) {}
+
   Partition partition;
   Placement placement;
-  std::vector<Index> used;
   DesignMatrix matrix;
   /// Of one target.
   Index outputs;
   Predictor predictor;
-  Matrices columns;
 };
+
+/// A term that overflows gives NaN even in a target that leaves it out, so that is done alone.
+std::optional<Model> target_alone(const Model& model, Index target, double result) {
+  if (!std::isnan(result) || model.outputs() == 1 || traits_of(model.family).is_softmax) return {};
+  const auto beta = model.coefficients.begin() + target * (1 + std::ssize(model.terms));
+  return Model{
+      model.family, model.features, model.terms, {}, {beta, beta + 1 + std::ssize(model.terms)}};
+}
 
 /// The values of one target on some rows, or their numbers among the model's classes.
 std::vector<double> read_target(const Model& model, const MatrixView& y, Index target,
@@ -134,11 +148,29 @@ double score_predictors(Backend& cpu, Metric metric, Mat z, Truth truth) {
 std::vector<double> Model::predict(const MatrixView& x) const {
   const detail::OnHost own = detail::check_model(*this, x);
   std::vector<double> predictions(x.rows() * outputs());
-  const double zero = 0;
-  const detail::Target none({&zero, x.rows(), 1, 0, 0}, {});
-  detail::AppliedModel applied(*this, own.view(), none);
-  applied.predictor.predict(applied.columns.view(), {0, x.rows()}, applied.partition.order,
-                            predictions.data(), outputs());
+  const detail::PlacedModel placed(*this, x);
+  const Index width = outputs();
+  // Slices keep the memory for each row's bookkeeping small, and in the cache.
+  const auto slices = detail::in_batches(x.rows(), 8192);
+  const auto predict_slice = [&](Index k) {
+    const auto [first, count] = slices[k];
+    const double zero = 0;
+    const detail::Target none({&zero, count, 1, 0, 0}, {});
+    detail::NewRows rows(*this, placed, detail::rows_of(own.view(), first, count), none);
+    rows.predictor.predict(placed.columns.view(), {0, count}, rows.partition.order,
+                           &predictions[first * width], width);
+  };
+  if (std::ssize(slices) > Index{4} * placed.cpu->tuning().workers) {
+    detail::run_jobs(*placed.cpu, std::ssize(slices), predict_slice);
+  } else {
+    for (Index k = 0; k < std::ssize(slices); ++k) predict_slice(k);
+  }
+  for (Index k = 0; k < std::ssize(predictions); ++k) {
+    if (!std::isnan(predictions[k])) continue;
+    if (const auto alone = detail::target_alone(*this, k % width, predictions[k])) {
+      predictions[k] = alone->predict(detail::rows_of(own.view(), k / width, 1))[0];
+    }
+  }
   return predictions;
 }
 
@@ -155,17 +187,24 @@ std::vector<double> Model::score(const Dataset& data, Metric metric) const {
   }
   // Read as amounts, since these rows need not have every class.
   const detail::Target given(y.view(), given_weights.view());
-  detail::AppliedModel applied(*this, x.view(), given);
+  const detail::PlacedModel placed(*this, x.view());
+  detail::NewRows applied(*this, placed, x.view(), given);
   const Index rows = applied.matrix.rows();
-  const detail::Matrices z(*applied.cpu, rows, outputs());
-  applied.predictor.project(applied.columns.view(), {0, rows}, z.view());
+  const detail::Matrices z(*placed.cpu, rows, outputs());
+  applied.predictor.project(placed.columns.view(), {0, rows}, z.view());
   std::vector<double> scores;
   for (Index target = 0; target < targets; ++target) {
     const std::vector<double> values =
         detail::read_target(*this, y.view(), target, applied.partition.order);
-    scores.push_back(detail::score_predictors(*applied.cpu, metric,
+    scores.push_back(detail::score_predictors(*placed.cpu, metric,
                                               z.view().columns(target, applied.outputs),
                                               {family, values.data(), applied.matrix.weights()}));
+    if (const auto alone = detail::target_alone(*this, target, scores.back())) {
+      scores.back() =
+          alone->score({x.view(), detail::block_of(y.view(), 0, target, y.view().rows(), 1),
+                        given_weights.view()},
+                       metric)[0];
+    }
   }
   return scores;
 }

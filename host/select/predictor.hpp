@@ -13,7 +13,7 @@ class Predictor {
 
   /// From models that are [outputs, 1 + terms] in the data's units, to a column for each output.
   /// The `unseen` classes had no training rows.
-  Matrices upload(std::span<const double* const> models, std::span<const Index> unseen = {}) const;
+  Matrices upload(std::span<const double* const> models, std::span<const Index> unseen) const;
   /// z = the linear predictors on these rows, or for softmax the log-probabilities.
   void project(Mat models, RowRange rows, Mat z);
   /// The same for one block of the rows after another.

@@ -1,6 +1,7 @@
 #include "kernels/cpu/blas_threads.hpp"
 
 #include <fmt/format.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <limits>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -62,6 +64,20 @@ std::condition_variable turn_ended;
 int blas_callers = 0;
 /// Those that are known to be mapped. It stays 0 while the address space has no limit.
 std::atomic<int> mapped_buffers = 0;
+
+/// A forked child has only the thread that forked, so it must not inherit another thread's turn.
+[[maybe_unused]] const int kForkHandlers =
+    pthread_atfork([] { std::lock(serial_mutex, turn_mutex); },
+                   [] {
+                     serial_mutex.unlock();
+                     turn_mutex.unlock();
+                   },
+                   [] {
+                     blas_callers = 0;
+                     std::construct_at(&turn_ended);
+                     serial_mutex.unlock();
+                     turn_mutex.unlock();
+                   });
 
 bool can_map_buffers(int count) {
   const size_t bytes = count * kBlasBufferBytes;

@@ -65,6 +65,29 @@ TEST(ChosenModel, AnExtremeRowLeavesTheOthersAlone) {
                         std::vector{1.0, 0.0, 0.0, 1.0 / 3, 1.0 / 3, 1.0 / 3}, 1e-15));
 }
 
+TEST(ChosenModel, ATermThatOverflowsHarmsOnlyTheTargetsThatUseIt) {
+  Model model = make_random_model(Family::gaussian);
+  model.coefficients = {0, 0, 0, 1, 3, 0, 0, 0};
+  const std::vector<double> x = {1e200, 1e200};
+  const std::vector<double> y = {0, 5};
+  const Dataset data(MatrixView::row_major(x.data(), 1, 2), MatrixView::row_major(y.data(), 1, 2));
+  EXPECT_EQ(model.predict(data.x()), (std::vector<double>{HUGE_VAL, 3}));
+  EXPECT_EQ(model.score(data, Metric::mae)[1], 2);
+}
+
+TEST(ChosenModel, AnEmptyTermIsOneOnEveryRowOfALongTable) {
+  Model model = make_random_model(Family::gaussian);
+  model.features = 1;
+  model.terms = {Term{}};
+  model.coefficients = {1, 2};
+  std::vector<double> x(600'001);
+  for (size_t i = 0; i < x.size(); ++i) x[i] = static_cast<double>(i);
+  EXPECT_TRUE(model.predict(x) == std::vector<double>(x.size(), 3));
+  model.terms.push_back({0});
+  model.coefficients = {-2, 2, 1};
+  EXPECT_TRUE(model.predict(x) == x);
+}
+
 TEST(ChosenModel, RowsThatDoNotSuitItAreRefused) {
   const Model classifier = make_random_model(Family::binomial);
   const Table table{.features = 2, .x = {1, 2}, .y = {1}};

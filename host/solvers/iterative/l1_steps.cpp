@@ -15,19 +15,19 @@ class L1Steps final : public StepRule {
 
   void propose(const Iterates& iterates, const History& history, Index active) override {
     if (!has_hessians())
-      return backend_.launch(OrthantStep{iterates, history}, active, objective_.size());
+      return backend.launch(OrthantStep{iterates, history}, active, objective.size());
     if (take_change()) {
       bases_.clear();
       build_matrices();
     }
-    const Index count = std::ssize(recipes_);
-    backend_.launch(
-        ProximalStep{iterates, history, matrices_.all(), bases_.view(), history.work.cols / count},
-        count, matrices_.all().stride);
+    const Index count = std::ssize(recipes);
+    backend.launch(
+        ProximalStep{iterates, history, matrices.all(), bases_.view(), history.work.cols / count},
+        count, matrices.all().stride);
   }
 
  private:
-  BasisMemory bases_{backend_, matrices_.view().rows, std::ssize(recipes_)};
+  BasisMemory bases_{backend, matrices.view().rows, std::ssize(recipes)};
 };
 
 }  // namespace

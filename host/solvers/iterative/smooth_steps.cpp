@@ -12,22 +12,22 @@ class SmoothSteps final : public StepRule {
   bool predicts_decrease() const override { return true; }
 
   void propose(const Iterates& iterates, const History& history, Index active) override {
-    const Index order = matrices_.view().rows;
-    const Index sharing = has_hessians() ? objective_.size() / order : 0;
+    const Index order = matrices.view().rows;
+    const Index sharing = has_hessians() ? objective.size() / order : 0;
     if (has_hessians()) {
       if (take_change()) factorise();
       const Mat blocks{history.work.data, order, history.work.cols * sharing, order};
-      const Mats groups = column_groups(blocks, blocks.cols / std::ssize(recipes_));
+      const Mats groups = column_groups(blocks, blocks.cols / std::ssize(recipes));
       const BalanceClasses balance{iterates, history.work};
-      if (sharing > 1) backend_.launch(balance, active, order);
-      backend_.solve_triangular(Op::plain, matrices_.all(), groups);
-      backend_.solve_triangular(Op::transposed, matrices_.all(), groups);
-      if (sharing > 1) backend_.launch(balance, active, order);
+      if (sharing > 1) backend.launch(balance, active, order);
+      backend.solve_triangular(Op::plain, matrices.all(), groups);
+      backend.solve_triangular(Op::transposed, matrices.all(), groups);
+      if (sharing > 1) backend.launch(balance, active, order);
     }
     // A Hessian that classes share overrates the curvature of those that are easily told apart.
     const double caution = sharing == 1 ? 1 : kShortSightedCaution;
-    backend_.launch(ProposeStep{iterates, history, !has_hessians(), caution}, active,
-                    objective_.size());
+    backend.launch(ProposeStep{iterates, history, !has_hessians(), caution}, active,
+                   objective.size());
   }
 
  private:
@@ -37,17 +37,17 @@ class SmoothSteps final : public StepRule {
     constexpr int kMaxTries = 12;
     for (int tries = 0; tries < kMaxTries; ++tries) {
       build_matrices();
-      backend_.cholesky(matrices_.all(), failed_.data());
+      backend.cholesky(matrices.all(), failed_.data());
       const std::vector<int> failed = failed_.download();
       if (std::ranges::count(failed, 0) == std::ssize(failed)) return;
       for (size_t k = 0; k < failed.size(); ++k) {
-        if (failed[k] != 0) recipes_[k].damping *= kDampingGrowth;
+        if (failed[k] != 0) recipes[k].damping *= kDampingGrowth;
       }
     }
     throw DeviceError("a Hessian could not be factorised");
   }
 
-  Buffer<int> failed_{backend_, std::ssize(recipes_)};
+  Buffer<int> failed_{backend, std::ssize(recipes)};
 };
 
 }  // namespace

@@ -21,27 +21,27 @@ Index hessian_order(const Objective& objective, Index max_whole) {
 Index shared_hessian_order(const Objective& objective) { return hessian_order(objective, 256); }
 Index own_hessian_order(const Objective& objective) { return hessian_order(objective, 1024); }
 
-StepRule::StepRule(const Objective& objective, Mats hessians, std::vector<FactorRecipe> recipes)
-    : objective_(objective),
-      backend_(objective.problem().backend),
-      recipes_(std::move(recipes)),
-      matrices_(backend_, hessians.first.rows, hessians.first.rows, std::ssize(recipes_)),
+StepRule::StepRule(const Objective& of, Mats hessians, std::vector<FactorRecipe> blends)
+    : objective(of),
+      backend(of.problem().backend),
+      recipes(std::move(blends)),
+      matrices(backend, hessians.first.rows, hessians.first.rows, std::ssize(recipes)),
       hessians_(hessians),
-      recipes_on_device_(backend_, std::ssize(recipes_)) {}
+      recipes_on_device_(backend, std::ssize(recipes)) {}
 
 bool StepRule::take_change() {
   if (std::exchange(is_current_, true)) return false;
-  const double damping = objective_.precision() == Precision::float64 ? 1e-12 : 1e-5;
-  for (FactorRecipe& recipe : recipes_) recipe.damping = damping;
+  const double damping = objective.precision() == Precision::float64 ? 1e-12 : 1e-5;
+  for (FactorRecipe& recipe : recipes) recipe.damping = damping;
   return true;
 }
 
 void StepRule::build_matrices() {
   const Index order = hessians_.first.rows;
-  recipes_on_device_.upload(recipes_);
-  backend_.launch(
-      BuildFactors{hessians_, objective_.scalings(), recipes_on_device_.data(), matrices_.all()},
-      std::ssize(recipes_) * order, order);
+  recipes_on_device_.upload(recipes);
+  backend.launch(
+      BuildFactors{hessians_, objective.scalings(), recipes_on_device_.data(), matrices.all()},
+      std::ssize(recipes) * order, order);
 }
 
 }  // namespace glmsweep::detail

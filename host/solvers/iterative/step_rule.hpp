@@ -11,13 +11,13 @@ namespace glmsweep::detail {
 class StepRule {
  public:
   /// The recipes refer to `hessians`, which must outlive this.
-  StepRule(const Objective& objective, Mats hessians, std::vector<FactorRecipe> recipes);
+  StepRule(const Objective& of, Mats hessians, std::vector<FactorRecipe> blends);
   virtual ~StepRule() = default;
 
   template <class Rule>
-  static std::unique_ptr<StepRule> make(const Objective& objective, Mats hessians,
-                                        std::vector<FactorRecipe> recipes) {
-    return std::make_unique<Rule>(objective, hessians, std::move(recipes));
+  static std::unique_ptr<StepRule> make(const Objective& of, Mats hessians,
+                                        std::vector<FactorRecipe> blends) {
+    return std::make_unique<Rule>(of, hessians, std::move(blends));
   }
 
   /// Sets the next trials of the `active` slots, after JudgeStep.
@@ -28,15 +28,15 @@ class StepRule {
   void invalidate() { is_current_ = false; }
 
  protected:
-  bool has_hessians() const { return !recipes_.empty(); }
+  bool has_hessians() const { return !recipes.empty(); }
   /// Whether the matrices must be built anew. If so, their damping is set back to the least.
   bool take_change();
   void build_matrices();
 
-  const Objective& objective_;
-  Backend& backend_;
-  std::vector<FactorRecipe> recipes_;
-  Matrices matrices_;
+  const Objective& objective;
+  Backend& backend;
+  std::vector<FactorRecipe> recipes;
+  Matrices matrices;
 
  private:
   Mats hessians_;
