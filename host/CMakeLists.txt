@@ -16,8 +16,8 @@ add_library(glmsweep_engine OBJECT
   solvers/core/null_model.cpp solvers/core/outliers.cpp solvers/core/row_factor.cpp
   solvers/core/saved_models.cpp solvers/core/scaling.cpp solvers/core/singular_system.cpp
   solvers/core/solved_batch.cpp solvers/core/target_batch.cpp
-  solvers/dual/dual_ridge.cpp solvers/dual/scaled_rows.cpp solvers/dual/split_kernels.cpp
-  solvers/dual/unpenalised_span.cpp
+  solvers/dual/dual_ridge.cpp solvers/dual/row_span.cpp solvers/dual/scaled_rows.cpp
+  solvers/dual/split_kernels.cpp solvers/dual/unpenalised_span.cpp
   solvers/gram/gram_solver.cpp solvers/gram/normal_equations.cpp solvers/gram/refinement.cpp
   solvers/gram/ridge_qr.cpp solvers/gram/spectral_scorer.cpp solvers/gram/split_group.cpp
   solvers/iterative/descent.cpp solvers/iterative/minimum_norm.cpp solvers/iterative/newton.cpp

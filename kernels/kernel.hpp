@@ -26,6 +26,7 @@
 // threads.
 #pragma once
 
+#include <cstdint>
 #include <variant>
 
 #include "kernels/ops/core/copies.hpp"
@@ -52,9 +53,10 @@ namespace glmsweep::detail {
 using Kernel = std::variant<
     // Tiles and copies
     GatherRows<float, double>, GatherRows<double, double>, GatherRows<float, float>,
-    GatherRows<double, float>, WeighRows<double>, WeighRows<float>, PickColumns<double>,
-    PickColumns<float>, PickRows, Transpose, ShiftDiagonal, SumParts<double>, SumParts<float>,
-    SumParts<float, float>,
+    GatherRows<double, float>, GatherRows<std::int8_t, double>, GatherRows<std::int8_t, float>,
+    GatherRows<std::uint8_t, double>, GatherRows<std::uint8_t, float>, WeighRows<double>,
+    WeighRows<float>, PickColumns<double>, PickColumns<float>, PickRows, Transpose, ShiftDiagonal,
+    SumParts<double>, SumParts<float>, SumParts<float, float>,
     // Moments, and gaussian models from them
     SummariseRows, CollectSummaries, MergeMoments, ShiftRows, BuildSpectral, RestoreScales,
     FilterSpectrum, BuildSystems, ReadSystems, StackPenalty, FollowPaths, AdmmStep, MeasureAdmm,

@@ -14,11 +14,13 @@ namespace glmsweep::detail {
 template <class Use>
 auto with_data(const MatrixView& view, Use use) {
   if (view.element() == Element::float32) return use(static_cast<const float*>(view.data()));
+  if (view.element() == Element::int8) return use(static_cast<const std::int8_t*>(view.data()));
+  if (view.element() == Element::uint8) return use(static_cast<const std::uint8_t*>(view.data()));
   return use(static_cast<const double*>(view.data()));
 }
 
 inline Index element_bytes(const MatrixView& view) {
-  return view.element() == Element::float32 ? sizeof(float) : sizeof(double);
+  return with_data(view, [](const auto* data) { return Index{sizeof *data}; });
 }
 inline Index dense_bytes(const MatrixView& view) {
   return view.rows() * view.columns() * element_bytes(view);

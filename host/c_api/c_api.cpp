@@ -80,8 +80,10 @@ MatrixView view_of(const glmsweep_matrix* matrix, const char* name) {
   };
   if (own.element == GLMSWEEP_FLOAT32) return view(static_cast<const float*>(own.data));
   if (own.element == GLMSWEEP_FLOAT64) return view(static_cast<const double*>(own.data));
-  throw InputError(fmt::format("the element of {} is {}, not GLMSWEEP_FLOAT32 or GLMSWEEP_FLOAT64",
-                               name, own.element));
+  if (own.element == GLMSWEEP_INT8) return view(static_cast<const std::int8_t*>(own.data));
+  if (own.element == GLMSWEEP_UINT8) return view(static_cast<const std::uint8_t*>(own.data));
+  throw InputError(
+      fmt::format("the element of {} is {}, not a glmsweep_element", name, own.element));
 }
 
 Options& options_in(glmsweep_options* handle) { return required(handle, "options")->options; }

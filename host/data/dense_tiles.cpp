@@ -115,7 +115,7 @@ class DenseTiles final : public ScaledMatrix {
             .scale = scale_.data(),
             .tile = out.columns(first, count),
             .remainder = remainder.data != nullptr ? remainder.columns(first, count) : Mat{}};
-        backend_.launch(kernel, count, size_);
+        backend_.launch(kernel);
       });
     });
   }

@@ -67,7 +67,7 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
   for (const GridPath& path : grid) {
     // The smallest budget has no room for the matrices of a direct method.
     const bool is_on_sets =
-        choose_method(target.family(), options.solver, used_rows, path, {}) == Method::working_sets;
+        choose_method(target, options.solver, used_rows, path, {}) == Method::working_sets;
     const double size = outputs * real(path.terms + 8);
     stored = std::max(stored, 2 * size * splits * real(1 + (is_on_sets ? 1 : path.points)));
     at_work = std::max(at_work, (40 + threads) * size * min_batch(path, splits));

@@ -74,7 +74,7 @@ double estimate_flops(const Target& target, Solver solver, std::span<const GridP
   const auto vectors = static_cast<double>(target.targets() * target.outputs());
   const auto is_direct = [&](const GridPath& path) {
     const Method method =
-        choose_method(target.family(), solver, std::ssize(partition.order), path, {true, true});
+        choose_method(target, solver, std::ssize(partition.order), path, {true, true});
     return method == Method::gram || method == Method::dual;
   };
   const auto max_terms = static_cast<double>(grid.back().terms);

@@ -36,7 +36,7 @@ void KeptArrays::add_folds(Index repeat, const Partition& partition) {
 void KeptArrays::add_models(Index repeat, Index target, const Fits& fits) {
   const auto copy = [&](Index from, Index count, std::vector<double>& out, Index to) {
     for (Index k = 0; k < count && !out.empty(); ++k) {
-      std::copy_n(&fits.coefficients[(from + k) * fits.size()], fits.size(),
+      std::copy_n(fits.model((from + k) / fits.points, k % fits.points), fits.size(),
                   &out[((to + k) * target_.targets() + target) * fits.size()]);
     }
   };

@@ -30,12 +30,11 @@ void archive_split(Archive& archive, Fits& fits, Index split) {
     archive(fit.kkt, fit.train_score, fit.test_score, fit.is_settled, fit.is_separated,
             fit.is_rank_deficient, fit.is_nearly_collinear, fit.unformed);
   }
-  bool has_coefficients = !fits.coefficients.empty();
-  archive(has_coefficients);
-  if (!has_coefficients) return;
-  fits.hold_coefficients();
-  const Index size = fits.points * fits.size();
-  archive.array(std::span(fits.coefficients).subspan(split * size, size));
+  bool is_held = fits.holds(split);
+  archive(is_held);
+  if (!is_held) return;
+  fits.hold(split);
+  archive.array(fits.coefficients[split]);
 }
 
 }  // namespace
@@ -82,7 +81,7 @@ Fits Repeat::gather_splits(Fits own) const {
     archive_split(split < own_folds ? folds : full_fit, own, split);
   }
   Fits all(problem_.splits(), own.points, own.outputs, own.width - 1, false);
-  own.coefficients = std::vector<double>();
+  own.coefficients.clear();
   folds = Archive(input_.ranks.all_gather(folds.take_words()));
   full_fit = Archive(full_fit.take_words());
   for (Index split = 0; split < problem_.splits(); ++split) {

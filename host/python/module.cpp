@@ -55,7 +55,12 @@ MatrixView view_of(const Array& array, const char* name) {
   };
   if (array.dtype() == nb::dtype<float>()) return view(static_cast<const float*>(array.data()));
   if (array.dtype() == nb::dtype<double>()) return view(static_cast<const double*>(array.data()));
-  throw InputError(fmt::format("on a GPU, {} must be float32 or float64", name));
+  if (array.dtype() == nb::dtype<std::int8_t>())
+    return view(static_cast<const std::int8_t*>(array.data()));
+  if (array.dtype() == nb::dtype<std::uint8_t>() || array.dtype() == nb::dtype<bool>()) {
+    return view(static_cast<const std::uint8_t*>(array.data()));
+  }
+  throw InputError(fmt::format("on a GPU, {} must be float32, float64, int8, uint8 or bool", name));
 }
 
 template <class T>

@@ -6,15 +6,11 @@
 namespace glmsweep::detail {
 namespace {
 
-const double* model_at(const Fits& fits, Index split, Index point) {
-  return &fits.coefficients[(split * fits.points + point) * fits.size()];
-}
-
 /// One split's models, counted through the points of one target after another.
 std::vector<const double*> models_at(FitsBatch batch, Index split, Index first, Index count) {
   std::vector<const double*> models(count);
   for (Index m = first; m < first + count; ++m) {
-    models[m - first] = model_at(batch.fits[m / batch.points()], split, m % batch.points());
+    models[m - first] = batch.fits[m / batch.points()].model(split, m % batch.points());
   }
   return models;
 }
@@ -102,7 +98,7 @@ void HeldOutScorer::predict(FitsBatch batch, std::span<const Index> chosen, std:
   const Index width = target_.targets() * outputs;
   std::vector<const double*> models(batch.size());
   for (Index k = 0; k < problem_.partition.full_fit(); ++k) {
-    for (Index t = 0; t < batch.size(); ++t) models[t] = model_at(batch.fits[t], k, chosen[t]);
+    for (Index t = 0; t < batch.size(); ++t) models[t] = batch.fits[t].model(k, chosen[t]);
     predictor_.predict(predictor_.upload(models, unseen_[k]).view(), scored_rows(k),
                        problem_.partition.order, out.data() + batch.first * outputs, width);
   }

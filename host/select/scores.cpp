@@ -62,8 +62,8 @@ void ScoreTable::add_full_fit(Index target, const Fits& fits,
     add_certificate(fits.fits[model], entry);
     entry.train_mean = train_scores[p];
     entry.nonzero = fits.fits[model].unformed;
-    for (Index output = 0; output < fits.outputs && !fits.coefficients.empty(); ++output) {
-      const double* beta = &fits.coefficients[model * fits.size() + output * fits.width];
+    for (Index output = 0; output < fits.outputs && fits.holds(fits.splits() - 1); ++output) {
+      const double* beta = fits.model(fits.splits() - 1, p) + output * fits.width;
       entry.nonzero += fits.width - 1 - std::count(beta + 1, beta + fits.width, 0.0);
     }
   }

@@ -2,32 +2,46 @@
 #pragma once
 
 #include "host/spec/grid.hpp"
+#include "host/spec/target.hpp"
 
 namespace glmsweep::detail {
 
-/// Each is a folder of solvers: gram/, dual/, lasso/working_set and iterative/.
-enum class Method { gram, dual, working_sets, iterative };
+/// The headers are gram/gram_solver, dual/dual_ridge, dual/row_span, lasso/working_set and
+/// iterative/path_solver.
+enum class Method { gram, dual, row_span, working_sets, iterative };
 
-/// Whether the device can hold and decompose the matrices of each direct method.
+/// Whether the device can hold and decompose a matrix of terms x terms, and of rows x rows.
 struct Affordable {
   bool gram = false;
   bool dual = false;
 };
 
-inline Method choose_method(Family family, Solver solver, Index rows, const GridPath& path,
+/// In flops over rows x terms, a split's principal components cost about rows + 20 rows^2 / terms.
+/// They save about 20 passes, of 4 each, for every output of every point.
+inline bool gains_by_row_span(Index rows, Index outputs, const GridPath& path) {
+  // Up to here, Hessians of the terms are cheap.
+  constexpr Index kMinTerms = 512;
+  return path.penalty.is_quadratic() && path.penalty.unpenalised_terms().empty() &&
+         path.terms > std::max(rows, kMinTerms) &&
+         rows + 20 * rows * rows / path.terms < 80 * outputs * path.points;
+}
+
+inline Method choose_method(const Target& target, Solver solver, Index rows, const GridPath& path,
                             Affordable affordable) {
   // Matrices of this many terms cost next to nothing, however few the rows.
   constexpr Index kFewTerms = 256;
   // With more terms than this, working sets pay even on tall data.
   constexpr Index kManyTerms = 2048;
   const bool is_wide = path.terms > std::max(rows, kFewTerms);
-  if (solves_directly(family, solver)) {
+  if (solves_directly(target.family(), solver)) {
     if (!is_wide && affordable.gram) return Method::gram;
     if (is_wide && affordable.dual && path.penalty.is_quadratic()) return Method::dual;
   }
-  const bool may_screen = path.penalty.selects_terms() && solver == Solver::automatic;
-  return may_screen && (is_wide || path.terms > kManyTerms) ? Method::working_sets
-                                                            : Method::iterative;
+  const bool is_penalised = path.lambdas.empty() || path.lambdas[0] > 0;
+  if (solver != Solver::automatic || !is_penalised) return Method::iterative;
+  if (affordable.dual && gains_by_row_span(rows, target.outputs(), path)) return Method::row_span;
+  return path.penalty.selects_terms() && (is_wide || path.terms > kManyTerms) ? Method::working_sets
+                                                                              : Method::iterative;
 }
 
 /// The flops, over terms^2, that a direct method spends on each target and split. A model costs 6

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/solvers/core/saved_models.hpp"
+#include "host/solvers/dual/row_span.hpp"
 #include "host/solvers/iterative/null_fit.hpp"
 #include "host/solvers/iterative/path_solver.hpp"
 #include "host/solvers/iterative/warm_start.hpp"
@@ -17,7 +18,7 @@ namespace {
 Method method_of(const Problem& problem, const GridPath& path, bool affords_dual = false) {
   const bool is_decomposable =
       !path.penalty.is_quadratic() || path.terms <= problem.backend.tuning().max_eigen_rows;
-  return choose_method(problem.target().family(), problem.options.solver, problem.rows(), path,
+  return choose_method(problem.target(), problem.options.solver, problem.rows(), path,
                        {is_decomposable && affords_grams(problem, path.terms), affords_dual});
 }
 
@@ -43,6 +44,10 @@ void with_design(const Design& first, Index target, Use use) {
 void solve_on_rows(const Design& design, const GridPath& path, Fits& fits) {
   const Problem& problem = design.problem();
   const PhaseScope phase(problem.tracker, "passes");
+  if (method_of(problem, path, true) == Method::row_span && problem.collective.ranks() == 1 &&
+      affords_dual(design, path)) {
+    return solve_in_row_span(design, path, solve_on_rows, fits);
+  }
   const bool on_sets = method_of(problem, path) == Method::working_sets;
   std::optional<Fits> start;
   if (on_sets || !path.penalty.unpenalised_terms().empty()) start = fit_unpenalised(design, path);
@@ -112,8 +117,9 @@ void GridSolver::assign_methods() {
   std::vector<GridPath> in_dual;
   for (const GridPath& whole : grid_) {
     // The point at lambda 0 has no penalty at all, so another method may suit it.
+    const Method method = method_of(problem, whole, true);
     const bool splits =
-        !whole.penalty.is_quadratic() || method_of(problem, whole, true) == Method::dual;
+        !whole.penalty.is_quadratic() || (method != Method::gram && method != Method::iterative);
     for (GridPath& path : splits ? whole.split_at_zero() : std::vector{whole}) {
       const bool is_dual =
           method_of(problem, path, true) == Method::dual && affords_dual(design_, path);

@@ -21,7 +21,12 @@ typedef enum glmsweep_status {
   GLMSWEEP_CANCELLED = 3
 } glmsweep_status;
 
-typedef enum glmsweep_element { GLMSWEEP_FLOAT32 = 4, GLMSWEEP_FLOAT64 = 8 } glmsweep_element;
+typedef enum glmsweep_element {
+  GLMSWEEP_FLOAT32 = 4,
+  GLMSWEEP_FLOAT64 = 8,
+  GLMSWEEP_INT8 = 101,
+  GLMSWEEP_UINT8 = 102
+} glmsweep_element;
 
 /* As glmsweep::Storage in view.hpp. */
 typedef enum glmsweep_storage {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <ranges>
 
 #include "glmsweep/api.hpp"
@@ -11,11 +12,15 @@ namespace glmsweep {
 template <class T>
 concept Real = std::same_as<T, float> || std::same_as<T, double>;
 
+/// What a view may hold. The 8-bit types suit genotypes and indicators.
+template <class T>
+concept Stored = Real<T> || std::same_as<T, std::int8_t> || std::same_as<T, std::uint8_t>;
+
 template <class R>
 concept RealVector = std::ranges::contiguous_range<R> && std::ranges::borrowed_range<R> &&
     Real<std::ranges::range_value_t<R>>;
 
-enum class Element { float32, float64 };
+enum class Element { float32, float64, int8, uint8 };
 
 /// Where a view's numbers are.
 enum class Storage {
@@ -27,16 +32,19 @@ enum class Storage {
   gpu,
 };
 
-/// A float or double matrix. It owns nothing.
+/// A matrix of float, double, int8_t or uint8_t. It owns nothing.
 class MatrixView {
  public:
   MatrixView() = default;
 
   /// Entry (i, j) is data[i * row_stride + j * column_stride]. Strides are not negative.
-  template <Real T>
+  template <Stored T>
   MatrixView(const T* data, Index rows, Index columns, Index row_stride, Index column_stride)
       : data_(data),
-        element_(std::same_as<T, float> ? Element::float32 : Element::float64),
+        element_(std::same_as<T, float>         ? Element::float32
+                 : std::same_as<T, double>      ? Element::float64
+                 : std::same_as<T, std::int8_t> ? Element::int8
+                                                : Element::uint8),
         rows_(rows),
         columns_(columns),
         row_stride_(row_stride),
@@ -47,12 +55,12 @@ class MatrixView {
   MatrixView(R&& values)  // NOLINT(bugprone-forwarding-reference-overload): constrained
       : MatrixView(std::ranges::data(values), std::ranges::ssize(values), 1, 1, 1) {}
 
-  template <Real T>
+  template <Stored T>
   static MatrixView row_major(const T* data, Index rows, Index columns) {
     return {data, rows, columns, columns, 1};
   }
 
-  template <Real T>
+  template <Stored T>
   static MatrixView column_major(const T* data, Index rows, Index columns) {
     return {data, rows, columns, 1, rows};
   }
@@ -75,8 +83,10 @@ class MatrixView {
   /// Not for Storage::gpu.
   double operator()(Index row, Index column = 0) const {
     const Index at = row * row_stride_ + column * column_stride_;
-    return element_ == Element::float32 ? static_cast<const float*>(data_)[at]
-                                        : static_cast<const double*>(data_)[at];
+    if (element_ == Element::float64) return static_cast<const double*>(data_)[at];
+    if (element_ == Element::float32) return static_cast<const float*>(data_)[at];
+    if (element_ == Element::int8) return static_cast<const std::int8_t*>(data_)[at];
+    return static_cast<const std::uint8_t*>(data_)[at];
   }
 
  private:

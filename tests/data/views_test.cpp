@@ -76,6 +76,31 @@ TEST_P(Views, Float64PaddedRows) { check<double>(kFeatures + 3, 1); }
 TEST_P(Views, Float64PaddedColumns) { check<double>(1, kViewRows + 3); }
 TEST_P(Views, Float64StridedBothWays) { check<double>(3 * kFeatures + 1, 3); }
 
+template <class T>
+Table table_of_counts(Family family, Index features) {
+  Table table = make_table({.family = family, .rows = 41, .features = features});
+  for (double& value : table.x)
+    value = static_cast<T>(static_cast<int>(value) + (std::is_signed_v<T> ? 0 : 128));
+  return table;
+}
+
+TEST_P(Views, BytesAreReadAsTheyAre) {
+  const auto check_bytes = []<class T>(T /*kind*/, Family family, Index features) {
+    const Table table = table_of_counts<T>(family, features);
+    const Options options{.paths = {{0, {1}}, {1, {0.2}}}, .validation = KFold{2}, .verify = true};
+    const Result expected = run(table, options);
+    for (const Layout<T>& x :
+         {Layout<T>(table.x_view(), features, 1), Layout<T>(table.x_view(), 1, table.rows())}) {
+      const Result found = run(Dataset(x.view(), table.y), options);
+      EXPECT_TRUE(found.verification.value().passed);
+      EXPECT_TRUE(same_sweep(found, expected, 1e-12));
+      EXPECT_EQ(predict_at(found, 1, x.view()), predict_at(found, 1, table.x_view()));
+    }
+  };
+  check_bytes(std::int8_t{}, Family::gaussian, 259);
+  check_bytes(std::uint8_t{}, Family::binomial, kFeatures);
+}
+
 TEST_P(Views, AStrideOfZeroRepeatsAValue) {
   const Table table = make_table({.features = kFeatures});
   const double weight = 3;

@@ -99,6 +99,6 @@ def test_a_tensor_is_exported_with_its_own_gpu_current(monkeypatch):
     assert current == [0]
 
 
-def test_integers_on_a_gpu_are_refused(data, to_gpu):
-    with pytest.raises(ValueError, match="must be float32 or float64"):
+def test_long_integers_on_a_gpu_are_refused(data, to_gpu):
+    with pytest.raises(ValueError, match="must be float32, float64, int8"):
         glmsweep.sweep(to_gpu(data[0].astype(int)), data[1])

@@ -232,3 +232,18 @@ def test_the_manuals_code_runs(tmp_path, monkeypatch):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     assert len(blocks) == 2
     exec("\n".join(blocks), {})
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, bool])
+def test_features_of_one_byte_are_not_copied(dtype):
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 2, (2000, 100)).astype(dtype)
+    y = x[:, :3].sum(axis=1) + rng.normal(size=len(x))
+    expected = glmsweep.sweep(x.astype(float), y, n_lambdas=3)
+    for given in (x, np.asfortranarray(x), pd.DataFrame(x)):
+        tracemalloc.start()
+        result = glmsweep.sweep(given, y, n_lambdas=3)
+        assert tracemalloc.get_traced_memory()[1] < x.nbytes
+        tracemalloc.stop()
+        assert_allclose(result.coef, expected.coef, rtol=1e-12)
+        assert_allclose(result.predict(given), expected.predict(x.astype(float)), rtol=1e-12)

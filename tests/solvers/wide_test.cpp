@@ -20,6 +20,21 @@ TEST_P(WideData, EveryFamilyAndPenaltyIsOptimal) {
   }
 }
 
+TEST_P(WideData, RidgeClassifiersAreSolvedInTheSpanOfTheirRows) {
+  for (const Family family : {Family::binomial, Family::multinomial}) {
+    Table table = make_table({.family = family, .rows = 15, .features = 515, .weighted = true});
+    table.weights[3] = 0;
+    for (Index j = 0; j < table.features; ++j) table.at(1, j) = table.at(0, j);
+    // Each split has a span of its own only if it has its own standardisation.
+    for (const bool is_plain : {true, false}) {
+      Options options{
+          .family = family, .lambdas = {10, 0.1, 1e-4}, .validation = KFold{2}, .verify = true};
+      options.standardize = options.intercept = is_plain;
+      EXPECT_TRUE(used_method(run_audited(table, options), "row-span"));
+    }
+  }
+}
+
 TEST_P(WideData, ThreadsShareTheProductsOfVeryWideRows) {
   if (is_instrumented()) GTEST_SKIP() << "too slow";
   for (const Family family : kAllFamilies) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 
 #include "host/base/batches.hpp"
@@ -26,11 +27,11 @@ bool is_all_finite(const MatrixView& array, const ArrayAccess& access) {
   return access.on_all_ranks(detail::with_data(array, [&]<class T>(const T* values) {
     const MatrixView all = MatrixView::row_major(values, count, 1).in(array.storage());
     const Index step = detail::block_rows(all);
-    T sum = 0;
+    std::common_type_t<T, float> sum = 0;
     for (Index first = count * access.rank / access.ranks; first < end; first += step) {
       const Index last = std::min(first + step, end);
 #pragma omp simd reduction(+ : sum)
-      for (Index k = first; k < last; ++k) sum += values[k] * 0;
+      for (Index k = first; k < last; ++k) sum += values[k] * 0.0F;
       detail::drop_pages(all, first, last - first);
     }
     return sum == 0;
@@ -83,9 +84,11 @@ std::optional<LibsvmShape> DataFile::libsvm_shape() const {
 
 std::string DataFile::format(const Table& table) const {
   if (libsvm_) return fmt::format("LIBSVM, indices from {}", libsvm_->shape.first_index);
-  if (!text_) {
-    return array_.view.element() == Element::float32 ? ".npy, as float32" : ".npy, as float64";
-  }
+  // In the order of Element.
+  constexpr std::array kElements = {"float32", "float64", "int8", "uint8"};
+  if (!text_)
+    return fmt::format(".npy, as {}",
+                       kElements.at(static_cast<std::size_t>(array_.view.element())));
   const std::map<char, std::string_view> names = {
       {',', "comma"}, {';', "semicolon"}, {'\t', "tab"}, {' ', "space"}, {'|', "bar"}};
   std::string text = columns().size() == 1

@@ -4,7 +4,10 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
+#include "host/base/batches.hpp"
 #include "host/base/host_limits.hpp"
 #include "host/base/memory.hpp"
 #include "host/base/views.hpp"
@@ -12,8 +15,8 @@
 namespace glmsweep::io {
 namespace {
 
-template <Real T>
-Matrix copy_columns(const MatrixView& from, const T* data, std::span<const Index> columns) {
+template <Stored T, Stored From>
+Matrix copy_columns(const MatrixView& from, const From* data, std::span<const Index> columns) {
   const auto storage = allocate<T>(from.rows() * std::ssize(columns));
   T* next = storage.get();
   const Index block = detail::block_rows(from);
@@ -40,6 +43,16 @@ void allow_private_changes(const MatrixView& mapped) {
 }  // namespace
 
 void Matrix::set(Index row, Index column, double value) {
+  detail::with_data(view, [&]<class T>(const T* data) {
+    if constexpr (std::integral<T>) {
+      using Limits = std::numeric_limits<T>;
+      if (value >= Limits::min() && value <= Limits::max() && value == std::trunc(value)) return;
+      detail::require_memory(detail::free_host_bytes(),
+                             static_cast<double>(view.rows() * view.columns()) / 2,
+                             "recoding the labels or missing values of an 8-bit array");
+      *this = copy_columns<float>(view, data, detail::sequence(view.columns()));
+    }
+  });
   if (view.storage() == Storage::mapped_file) {
     allow_private_changes(view);
     view = view.in(Storage::host);  // Dropping a changed page would lose the change.
@@ -104,8 +117,8 @@ Matrix take_columns(const FilePath& file, const Matrix& matrix, std::span<const 
             detail::block_of(from, 0, columns.empty() ? 0 : columns.front(), from.rows(), width)};
   }
   require_room(file, from.rows(), width, detail::element_bytes(from));
-  return detail::with_data(from,
-                           [&](const auto* data) { return copy_columns(from, data, columns); });
+  return detail::with_data(
+      from, [&]<class T>(const T* data) { return copy_columns<T>(from, data, columns); });
 }
 
 }  // namespace glmsweep::io

@@ -15,7 +15,8 @@ namespace glmsweep::io {
 
 /// Copies share the storage.
 struct Matrix {
-  /// A mapped file stays as it is: the changed pages become memory of this process.
+  /// A mapped file stays as it is: the changed pages become memory of this process. A matrix of
+  /// bytes becomes a float32 copy if it cannot hold the value.
   void set(Index row, Index column, double value);
 
   std::shared_ptr<void> storage;
@@ -47,7 +48,7 @@ class GrowingMatrix {
 };
 
 /// Storage that is not zeroed, which would cost a pass over an array about to be overwritten.
-template <Real T>
+template <Stored T>
 std::shared_ptr<T[]> allocate(Index count) {
   auto storage = std::make_unique_for_overwrite<T[]>(static_cast<std::size_t>(count));
   detail::prefer_huge_pages(storage.get(), count * sizeof(T));

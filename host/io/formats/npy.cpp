@@ -47,7 +47,7 @@ struct Source {
   bool is_foreign() const {
     return header.dtype.front() == (std::endian::native == std::endian::little ? '>' : '<');
   }
-  template <Real Value>
+  template <Stored Value>
   MatrixView view(const Value* values, Index rows, Index columns) const {
     return header.fortran_order ? MatrixView::column_major(values, rows, columns)
                                 : MatrixView::row_major(values, rows, columns);
@@ -66,9 +66,9 @@ std::shared_ptr<void> map_file(const FilePath& file, Index bytes) {
   return {memory, [bytes](void* own) { munmap(own, bytes); }};
 }
 
-template <class Stored>
-void read_values(Source& source, Stored* values, Index count) {
-  constexpr auto kSize = static_cast<Index>(sizeof(Stored));
+template <class InFile>
+void read_values(Source& source, InFile* values, Index count) {
+  constexpr auto kSize = static_cast<Index>(sizeof(InFile));
   char* bytes = reinterpret_cast<char*>(values);
   if (!source.stream.read(bytes, count * kSize)) refuse(source.file, "the file is cut short");
   if (!source.is_foreign()) return;
@@ -88,14 +88,14 @@ void check_size(Source& source, Index value_bytes) {
                      fmt::join(source.header.shape, ", "), needed, present));
 }
 
-template <class Stored, Real Value>
+template <class InFile, Stored Value>
 Matrix read_as(Source& source) {
-  check_size(source, sizeof(Stored));
+  check_size(source, sizeof(InFile));
   const Index rows = source.header.shape.front();
   const Index columns = source.header.shape.size() == 2 ? source.header.shape.back() : 1;
   const Index start = source.stream.tellg();
   constexpr Index kSize = sizeof(Value);
-  if (std::same_as<Stored, Value> && !source.is_foreign() && start % kSize == 0 &&
+  if (std::same_as<InFile, Value> && !source.is_foreign() && start % kSize == 0 &&
       rows * columns > 0 &&
       (source.maps || rows * columns * kSize > detail::free_host_bytes() / 2)) {
     const auto storage = map_file(source.file, start + rows * columns * kSize);
@@ -107,14 +107,14 @@ Matrix read_as(Source& source) {
   const Index count = rows * columns;
   const auto storage = allocate<Value>(count);
   Value* values = storage.get();
-  if constexpr (std::same_as<Stored, Value>) {
+  if constexpr (std::same_as<InFile, Value>) {
     read_values(source, values, count);
   } else {
-    std::array<Stored, 8192> block{};
+    std::array<InFile, 8192> block{};
     for (const auto& [done, size] : detail::in_batches(count, std::ssize(block))) {
       read_values(source, block.data(), size);
       std::transform(block.begin(), block.begin() + size, values + done,
-                     [](Stored value) { return static_cast<Value>(value); });
+                     [](InFile value) { return static_cast<Value>(value); });
     }
   }
   return {storage, source.view(values, rows, columns)};
@@ -129,12 +129,12 @@ constexpr std::array<Dtype, 12> kDtypes = {{
     {"f2", read_as<Half, float>},
     {"f4", read_as<float, float>},
     {"f8", read_as<double, double>},
-    {"i1", read_as<std::int8_t, double>},
+    {"i1", read_as<std::int8_t, std::int8_t>},
     {"i2", read_as<std::int16_t, double>},
     {"i4", read_as<std::int32_t, double>},
     {"i8", read_as<std::int64_t, double>},
-    {"b1", read_as<std::uint8_t, double>},
-    {"u1", read_as<std::uint8_t, double>},
+    {"b1", read_as<std::uint8_t, std::uint8_t>},
+    {"u1", read_as<std::uint8_t, std::uint8_t>},
     {"u2", read_as<std::uint16_t, double>},
     {"u4", read_as<std::uint32_t, double>},
     {"u8", read_as<std::uint64_t, double>},

@@ -22,9 +22,9 @@ struct ArrayAccess {
 /// Whether the file starts as a .npy file does, or is named as one.
 bool is_npy(const FilePath& file);
 
-/// Reads a matrix in its own order, or a vector as one column. float32 and float64 stay as they
-/// are; float16 becomes float32; integers and booleans become float64. The first two are mapped
-/// rather than read if that is asked, or if they would take half of the free memory. Throws
+/// Reads a matrix in its own order, or a vector as one column. float32, float64 and types of one
+/// byte stay as they are; they are mapped rather than read if that is asked, or if they would take
+/// half of the free memory. float16 becomes float32, and longer integers become float64. Throws
 /// InputError.
 Matrix read_npy(const FilePath& file, bool maps = false);
 

@@ -14,6 +14,10 @@ Floats = NDArray[np.float64]
 _CUDA_DEVICES = (2, 13)
 _DEFAULT_STREAM = 1
 
+# The types that the engine reads as they are.
+FLOAT_TYPES = (np.float64, np.float32)
+FEATURE_TYPES = (*FLOAT_TYPES, np.int8, np.uint8, np.bool_)
+
 
 def is_on_gpu(array: Any) -> bool:
     return hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] in _CUDA_DEVICES
@@ -52,7 +56,8 @@ def _frame_as_numbers(frame: Any, name: str) -> Any:
     return frame.to_numpy(np.float64, na_value=np.nan)
 
 
-def as_numbers(array: Any, name: str) -> NDArray[np.floating[Any]]:
+def as_numbers(array: Any, name: str, kept: tuple[type, ...] = FLOAT_TYPES) -> NDArray[Any]:
+    """The array in its own type if that is one of `kept`, and otherwise as float64."""
     if issparse(array):
         raise ValueError(f"{name} is sparse, but glmsweep takes dense data; give {name}.toarray()")
     if hasattr(array, "columns") and hasattr(array, "iloc") and array.dtypes.nunique() > 1:
@@ -60,7 +65,7 @@ def as_numbers(array: Any, name: str) -> NDArray[np.floating[Any]]:
     values = on_host(array)
     if values.dtype.kind in "cmM":
         raise ValueError(f"{name} must hold real numbers, not {values.dtype}")
-    if values.dtype in (np.float32, np.float64):
+    if values.dtype in kept:
         is_readable = values.flags.aligned and min(values.strides, default=0) >= 0
         return values if is_readable else values.copy()
     try:
@@ -71,7 +76,7 @@ def as_numbers(array: Any, name: str) -> NDArray[np.floating[Any]]:
 
 def as_features(x: Any) -> object:
     if not is_on_gpu(x):
-        x = as_numbers(x, "X")
+        x = as_numbers(x, "X", FEATURE_TYPES)
     if len(x.shape) != 2:
         raise ValueError(
             f"X must be rows by features, but its shape is {tuple(x.shape)}; "

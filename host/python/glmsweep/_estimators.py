@@ -97,7 +97,7 @@ class _SweepEstimator(BaseEstimator):
             X,
             reset=is_fitting,
             skip_check_array=_arrays.is_on_gpu(X),
-            dtype=[np.float64, np.float32],
+            dtype=_arrays.FEATURE_TYPES,
             ensure_all_finite=False,
             ensure_min_samples=2 if is_fitting else 1,
         )

@@ -1,6 +1,8 @@
 // Where the solvers put their models.
 #pragma once
 
+#include <compare>
+
 #include "host/base/huge_pages.hpp"
 #include "host/spec/grid.hpp"
 #include "kernels/portable.hpp"
@@ -11,6 +13,8 @@ namespace glmsweep::detail {
 struct ModelId {
   Index split;
   Index point;
+
+  auto operator<=>(const ModelId&) const = default;
 };
 
 /// How far a model has come, for checkpoints. These numbers are in their files.
@@ -40,16 +44,12 @@ struct Fit {
 struct Fits {
   Fits(Index split_count, Index point_count, Index output_count, Index terms,
        bool has_coefficients = true)
-      : points(point_count), outputs(output_count), width(1 + terms), fits(split_count * points) {
-    if (has_coefficients) hold_coefficients();
-  }
-
-  /// Those that were not yet held are 0.
-  void hold_coefficients() {
-    if (!coefficients.empty()) return;
-    coefficients.reserve(fits.size() * size());
-    prefer_huge_pages(coefficients.data(), coefficients.capacity() * sizeof(double));
-    coefficients.resize(fits.size() * size());
+      : points(point_count),
+        outputs(output_count),
+        width(1 + terms),
+        fits(split_count * points),
+        coefficients(split_count) {
+    for (Index split = 0; has_coefficients && split < split_count; ++split) hold(split);
   }
 
   Index points;
@@ -57,18 +57,36 @@ struct Fits {
   Index width;
   /// [splits, points], the fit to all rows last.
   std::vector<Fit> fits;
-  /// [splits, points, outputs, 1 + terms] in the data's units, intercept first.
-  std::vector<double> coefficients;
+  /// For each split, [points, outputs, 1 + terms] in the data's units, intercept first. It is empty
+  /// for a split of which only the scores are kept.
+  std::vector<std::vector<double>> coefficients;
+
+  Index splits() const { return std::ssize(coefficients); }
+  bool holds(Index split) const { return !coefficients[split].empty(); }
+  /// Coefficients that were not yet held are 0.
+  void hold(Index split) {
+    if (holds(split)) return;
+    std::vector<double>& own = coefficients[split];
+    own.reserve(points * size());
+    prefer_huge_pages(own.data(), own.capacity() * sizeof(double));
+    own.resize(points * size());
+  }
 
   /// The coefficients of one model.
   Index size() const { return outputs * width; }
+  /// `point` counts through the grid.
+  double* model(Index split, Index point) { return &coefficients[split][point * size()]; }
+  const double* model(Index split, Index point) const {
+    return &coefficients[split][point * size()];
+  }
+
   Fit& fit(const GridPath& path, ModelId id) { return fits[index(path, id)]; }
   const Fit& fit(const GridPath& path, ModelId id) const { return fits[index(path, id)]; }
   std::span<double> beta(const GridPath& path, ModelId id, Index output = 0) {
-    return {&coefficients[index(path, id) * size() + output * width], size_t(1 + path.terms)};
+    return {model(id.split, path.first_point + id.point) + output * width, size_t(1 + path.terms)};
   }
   std::span<const double> beta(const GridPath& path, ModelId id, Index output = 0) const {
-    return {&coefficients[index(path, id) * size() + output * width], size_t(1 + path.terms)};
+    return {model(id.split, path.first_point + id.point) + output * width, size_t(1 + path.terms)};
   }
 
  private:

@@ -32,10 +32,10 @@ class RowStack {
 
 }  // namespace
 
-void factor_segment(const Problem& problem, const ColumnScaling& coordinates, RowRange range,
-                    Mat factor) {
+void factor_segment(const Problem& problem, ScaledMatrix& x, const ScaledMatrix* below,
+                    RowRange range, Mat factor) {
   Backend& backend = problem.backend;
-  const Index size = coordinates.size();
+  const Index size = factor.rows;
   const Index workers = backend.tuning().workers;
   const Index block_rows = problem.matrix.block_rows(range, 3 * size);
   // Several rows a column between reductions keep the cost of the carried factor small.
@@ -45,11 +45,18 @@ void factor_segment(const Problem& problem, const ColumnScaling& coordinates, Ro
   stacks.reserve(workers);
   for (Index worker = 0; worker < workers; ++worker) stacks.emplace_back(backend, size, room);
 
-  const auto x = problem.matrix.scaled(coordinates);
-  x->for_each_block(range, block_rows, [&](RowBlock block) {
-    backend.launch(WeighRows<double>{x->dense(block), problem.matrix.weights() + block.first,
-                                     stacks[block.worker].append(block.rows)},
-                   block.rows, size);
+  x.for_each_block(range, block_rows, [&](RowBlock block) {
+    const Mat rows = stacks[block.worker].append(block.rows);
+    const auto weigh = [&](Mat tile, Mat out) {
+      backend.launch(WeighRows<double>{tile, problem.matrix.weights() + block.first, out},
+                     block.rows, tile.rows);
+    };
+    const Mat tile = x.dense(block);
+    weigh(tile, rows);
+    if (below == nullptr) return;
+    const Mat rest = rows.block(tile.rows, 0, size - tile.rows, block.rows);
+    below->gather(block.first, rest);
+    weigh(rest, rest);
   });
   const Matrices parts(backend, size, size, workers);
   backend.run_workers([&](int worker) { stacks[worker].reduce_to(parts[worker]); });
@@ -91,33 +98,60 @@ void factor_upright(Backend& backend, Mat upright, Mat factor) {
   }
 }
 
-Matrices factor_segments(const Problem& problem, const Moments& moments) {
-  Matrices factors(problem.backend, moments.size(), moments.size(), problem.partition.segments());
-  for (Index s = 0; s < problem.partition.segments(); ++s) {
-    factor_segment(problem, moments.scaling(s), problem.segment(s), factors[s]);
+SplitFactors::SplitFactors(const Problem& problem, std::span<const MeasuredMatrix> tiles)
+    : problem_(problem), parts_(SegmentRuns::of(problem.partition.segments())) {
+  Index size = 0;
+  for (const MeasuredMatrix& tile : tiles) {
+    size += tiles_.emplace_back(problem, tile.moments, tile.scalings).size();
+  }
+  factors_ = Matrices(problem.backend, size, size, parts_.segments + parts_.runs());
+  for (Index s = 0; s < parts_.segments; ++s) {
+    const auto scaled = [&](const MeasuredMatrix& tile) {
+      return tile.matrix.scaled(tile.moments.scaling(s));
+    };
+    const auto below = tiles.size() > 1 ? scaled(tiles[1]) : nullptr;
+    factor_segment(problem, *scaled(tiles[0]), below.get(), problem.segment(s), factors_[s]);
     problem.tracker.finish_models(0);
   }
   problem.tracker.count_passes(1);
-  return factors;
+  for (Index run = 0; run < parts_.runs(); ++run) {
+    RowStack stack(problem.backend, size, room_for_parts());
+    for (Index s = run * parts_.length; s < (run + 1) * parts_.length; ++s) {
+      shift(s, &SplitMoments::change_to_runs, run, 1, stack.append(size));
+    }
+    stack.reduce_to(factors_[parts_.segments + run]);
+  }
 }
 
-Matrices factor_split(const Problem& problem, const Matrices& segments, const SplitMoments& merged,
-                      Index split, double train_weight) {
-  constexpr Index kSegmentsAtOnce = 12;
-  const Index size = segments.view().rows;
-  const Tuning& tuning = problem.backend.tuning();
-  const Index at_once = batch_size(tuning.batch_bytes / tuning.workers, size * size,
-                                   std::min(kSegmentsAtOnce, segments.all().count));
-  RowStack stack(problem.backend, size, size * at_once);
-  for (Index s = 0; s < segments.all().count; ++s) {
-    if (!problem.partition.splits[split].trains(s)) continue;
-    problem.backend.launch(ShiftRows{segments[s], merged.change(), s, split,
-                                     1 / std::sqrt(train_weight), stack.append(size)},
-                           size, size);
-  }
-  Matrices factor(problem.backend, size, size);
+Matrices SplitFactors::of_split(Index split, double train_weight) const {
+  const Index size = factors_.view().rows;
+  RowStack stack(problem_.backend, size, room_for_parts());
+  parts_.for_each_part(problem_.partition.splits[split], false, [&](Index part) {
+    shift(part, &SplitMoments::change, split, 1 / std::sqrt(train_weight), stack.append(size));
+  });
+  Matrices factor(problem_.backend, size, size);
   stack.reduce_to(factor.view());
   return factor;
+}
+
+void SplitFactors::shift(Index part, Rescaling (SplitMoments::*change)() const, Index to,
+                         double multiple, Mat out) const {
+  Index top = 0;
+  for (const SplitMoments& tile : tiles_) {
+    const auto own = [&](Mat rows) { return rows.block(top, 0, tile.size(), rows.cols); };
+    problem_.backend.launch(
+        ShiftRows{own(factors_[part]), (tile.*change)(), part, to, multiple, own(out)}, out.cols,
+        tile.size());
+    top += tile.size();
+  }
+}
+
+Index SplitFactors::room_for_parts() const {
+  constexpr Index kPartsAtOnce = 12;
+  const Index size = factors_.view().rows;
+  const Tuning& tuning = problem_.backend.tuning();
+  return size * batch_size(tuning.batch_bytes / tuning.workers, size * size,
+                           std::min(kPartsAtOnce, parts_.segments));
 }
 
 }  // namespace glmsweep::detail

@@ -12,15 +12,36 @@ void factor_rows(Backend& backend, Mat rows, Mat factor);
 /// The same for the rows of `upright`, which is spoiled and must not overlap `factor`.
 void factor_upright(Backend& backend, Mat upright, Mat factor);
 
-/// The factor of some weighted rows in this scaling. One pass over them.
-void factor_segment(const Problem& problem, const ColumnScaling& coordinates, RowRange range,
-                    Mat factor);
+/// The factor of some weighted rows of the tiles [x, below]. `below` may be null. One pass.
+void factor_segment(const Problem& problem, ScaledMatrix& x, const ScaledMatrix* below,
+                    RowRange range, Mat factor);
 
-/// Each segment's factor, in that segment's scaling. One pass over the rows.
-Matrices factor_segments(const Problem& problem, const Moments& moments);
+/// The columns of a design matrix, with their statistics.
+struct MeasuredMatrix {
+  const DesignMatrix& matrix;
+  const Moments& moments;
+  std::span<const Scaling> scalings;
+};
 
-/// The factor of a split's standardised training moments.
-Matrices factor_split(const Problem& problem, const Matrices& segments, const SplitMoments& merged,
-                      Index split, double train_weight);
+/// The factors of the splits' standardised training moments, from one pass over the rows.
+class SplitFactors {
+ public:
+  /// A row is the tile of the first matrix, followed by that of the second if there is one.
+  SplitFactors(const Problem& problem, std::span<const MeasuredMatrix> tiles);
+
+  Matrices of_split(Index split, double train_weight) const;
+
+ private:
+  /// Writes a part's factor, times `multiple`, in the coordinates that `change` gives to `to`.
+  void shift(Index part, Rescaling (SplitMoments::*change)() const, Index to, double multiple,
+             Mat out) const;
+  Index room_for_parts() const;
+
+  const Problem& problem_;
+  SegmentRuns parts_;
+  std::vector<SplitMoments> tiles_;
+  /// For each part, in its own coordinates.
+  Matrices factors_;
+};
 
 }  // namespace glmsweep::detail

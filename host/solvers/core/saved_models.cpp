@@ -3,14 +3,14 @@
 namespace glmsweep::detail {
 namespace {
 
-/// `model` counts through the splits' points.
-void archive_model(Archive& archive, Fits& fits, Index model) {
-  Fit& fit = fits.fits[model];
+/// `point` counts through the grid.
+void archive_model(Archive& archive, Fits& fits, Index split, Index point) {
+  Fit& fit = fits.fits[split * fits.points + point];
   archive(fit.stage, fit.kkt, fit.train_score, fit.test_score);
   fit.is_saved = true;
   if (fit.stage != Stage::formed) return;
-  fits.hold_coefficients();
-  archive.array(std::span(fits.coefficients).subspan(model * fits.size(), fits.size()));
+  fits.hold(split);
+  archive.array(std::span(fits.model(split, point), fits.size()));
 }
 
 }  // namespace
@@ -56,7 +56,7 @@ SavedModels::SavedModels(const Problem& problem, std::span<const GridPath> grid,
           if (point >= end) return;
           const Index model = split * fits[k].points + point;
           problem.tracker.count_resumed(fits[k].fits[model].is_saved ? 0 : 1);
-          archive_model(archive, fits[k], model);
+          archive_model(archive, fits[k], split, point);
         }
       };
       problem.checkpoint.find_unreduced(key(k, split),
@@ -83,7 +83,7 @@ void SavedModels::add_records(Index k, Index split) {
       }
       Index point = path.first_point + id.point;
       archive(point);
-      archive_model(archive, fits_[k], split * fits_[k].points + point);
+      archive_model(archive, fits_[k], split, point);
       has_any = true;
     }
   }

@@ -1,50 +1,75 @@
 #include "host/solvers/core/scaling.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace glmsweep::detail {
 namespace {
 
-struct Spread {
-  double offset;
-  double deviation;
-};
-
-/// The mean (less `base`) and standard deviation of entry j over some segments. The deviation is
-/// exactly 0 for a constant entry, since every pivot then is that constant.
-Spread pool(std::span<const Segment* const> segments, Index j, double base, double scale,
-            double weight) {
-  const auto mean_of = [&](const Segment& s) { return (s.pivot[j] - base) * scale + s.mean[j]; };
-  double mean = 0;
-  for (const Segment* segment : segments) mean += segment->weight * mean_of(*segment);
-  mean /= weight;
-  double squares = 0;
-  for (const Segment* segment : segments) {
-    squares += segment->weight * (segment->variance[j] + square(mean_of(*segment) - mean));
+/// The rows of some parts together, about the pivot of the heaviest. A constant entry keeps a mean
+/// and a variance of exactly 0, since every pivot then is that constant. `reach` is not set.
+Segment pool(std::span<const Segment* const> parts, std::span<const double> scale) {
+  Segment all;
+  all.pivot = (*std::ranges::max_element(parts, {}, &Segment::weight))->pivot;
+  all.mean = all.variance = std::vector<double>(scale.size());
+  const auto mean_of = [&](const Segment& part, size_t j) {
+    return (part.pivot[j] - all.pivot[j]) * scale[j] + part.mean[j];
+  };
+  for (const Segment* part : parts) {
+    all.weight += part->weight;
+    for (size_t j = 0; j < scale.size(); ++j) all.mean[j] += part->weight * mean_of(*part, j);
   }
-  return {mean / scale, std::sqrt(squares / weight) / scale};
+  for (double& mean : all.mean) mean /= all.weight;
+  for (const Segment* part : parts) {
+    for (size_t j = 0; j < scale.size(); ++j) {
+      all.variance[j] +=
+          part->weight * (part->variance[j] + square(mean_of(*part, j) - all.mean[j]));
+    }
+  }
+  for (double& variance : all.variance) variance /= all.weight;
+  return all;
 }
 
-Scaling scale_split(Split split, const Moments& moments, const Options& options) {
-  Scaling scaling;
-  std::vector<const Segment*> training;
-  for (Index s = 0; s < std::ssize(moments.segments); ++s) {
-    const Segment& segment = moments.segments[s];
-    if (split.tests(s)) scaling.test_weight += segment.weight;
-    if (!split.trains(s)) continue;
-    scaling.train_weight += segment.weight;
-    training.push_back(&segment);
+/// The segments and their runs, in the order of SegmentRuns.
+class Parts {
+ public:
+  explicit Parts(const Moments& moments)
+      : numbering_(SegmentRuns::of(std::ssize(moments.segments))) {
+    for (const Segment& segment : moments.segments) all_.push_back(&segment);
+    for (Index r = 0; r < numbering_.runs(); ++r) {
+      runs_.push_back(
+          pool(std::span(all_).subspan(r * numbering_.length, numbering_.length), moments.scale));
+    }
+    for (const Segment& run : runs_) all_.push_back(&run);
   }
 
-  const Segment& heaviest = **std::ranges::max_element(training, {}, &Segment::weight);
+  const std::vector<const Segment*>& all() const { return all_; }
+  std::vector<const Segment*> of(Split split, bool held_out) const {
+    std::vector<const Segment*> own;
+    numbering_.for_each_part(split, held_out, [&](Index part) { own.push_back(all_[part]); });
+    return own;
+  }
+
+ private:
+  SegmentRuns numbering_;
+  std::vector<Segment> runs_;
+  std::vector<const Segment*> all_;
+};
+
+Scaling scale_split(Split split, const Parts& parts, const Moments& moments,
+                    const Options& options) {
+  const Segment training = pool(parts.of(split, false), moments.scale);
+  Scaling scaling;
+  scaling.train_weight = training.weight;
+  for (const Segment* part : parts.of(split, true)) scaling.test_weight += part->weight;
   scaling.base = scaling.offset = scaling.sd = scaling.penalty =
       std::vector<double>(moments.size());
   for (Index j = 0; j < moments.size(); ++j) {
     if (j == moments.size() - kTileExtras) continue;
-    const double base = heaviest.pivot[j];
-    const auto [offset, deviation] =
-        pool(training, j, base, moments.scale[j], scaling.train_weight);
+    const double base = training.pivot[j];
+    const double offset = training.mean[j] / moments.scale[j];
+    const double deviation = std::sqrt(training.variance[j]) / moments.scale[j];
     if (options.intercept) {
       scaling.base[j] = base;
       scaling.offset[j] = offset;
@@ -102,9 +127,10 @@ void Scaling::unstandardise(const double* standardised, EntryScale y,
 }
 
 std::vector<Scaling> scale_splits(const Problem& problem, const Moments& moments) {
+  const Parts parts(moments);
   std::vector<Scaling> scalings;
   for (const Split& split : problem.partition.splits) {
-    scalings.push_back(scale_split(split, moments, problem.options));
+    scalings.push_back(scale_split(split, parts, moments, problem.options));
   }
   return scalings;
 }
@@ -113,23 +139,58 @@ SplitMoments::SplitMoments(const Problem& problem, const Moments& moments,
                            std::span<const Scaling> scalings)
     : backend_(problem.backend),
       grams_(moments.grams.all()),
+      parts_(SegmentRuns::of(problem.partition.segments())),
       splits_(backend_, problem.partition.splits),
       scale_(backend_, moments.scale) {
   const Index size = moments.size();
-  pivot_ = tabulate(backend_, size, moments.segments, [](auto& s, Index j) { return s.pivot[j]; });
+  pivot_ =
+      tabulate(backend_, size, Parts(moments).all(), [](auto* s, Index j) { return s->pivot[j]; });
   base_ = tabulate(backend_, size, scalings, [](auto& s, Index j) { return s.base[j]; });
   offset_ = tabulate(backend_, size, scalings, [](auto& s, Index j) { return s.offset[j]; });
   stretch_ = tabulate(backend_, size, scalings, [&](const Scaling& s, Index j) {
     const double sd = j == s.target() ? s.target_sd() : s.sd[j];
     return sd > 0 ? 1 / (sd * moments.scale[j]) : 0;
   });
+  if (parts_.runs() == 0) return;
+  std::vector<Split> runs;
+  for (Index r = 0; r < parts_.runs(); ++r) {
+    runs.push_back({r * parts_.length, (r + 1) * parts_.length, parts_.segments});
+  }
+  runs_ = Buffer<Split>(backend_, runs);
+  zeros_and_ones_ =
+      tabulate(backend_, size, std::array{0.0, 1.0}, [](double value, Index) { return value; });
 }
 
 void SplitMoments::merge(Mats products, const SplitMoments& columns, Index first, bool held_out,
                          Mats out) const {
-  backend_.launch(
-      MergeMoments{products, change(), columns.change(), splits_.data(), first, held_out, out},
-      out.count * out.first.cols, out.first.rows);
+  const Mat shape = out.first;
+  Matrices of_runs;
+  if (parts_.runs() > 0) {
+    of_runs = Matrices(backend_, shape.rows, shape.cols, parts_.runs());
+    const SegmentRuns one_by_one{parts_.segments, parts_.segments + 1};
+    backend_.launch(MergeMoments{products,
+                                 {},
+                                 one_by_one,
+                                 change_to_runs(),
+                                 columns.change_to_runs(),
+                                 runs_.data(),
+                                 0,
+                                 true,
+                                 true,
+                                 of_runs.all()},
+                    parts_.runs() * shape.cols, shape.rows);
+  }
+  backend_.launch(MergeMoments{products, of_runs.all(), parts_, change(), columns.change(),
+                               splits_.data(), first, held_out, false, out},
+                  out.count * shape.cols, shape.rows);
+}
+
+Rescaling SplitMoments::change_to_runs() const {
+  const auto for_every_run = [&](Index column) {
+    return Mat{zeros_and_ones_.view().column(column), size(), parts_.runs(), 0};
+  };
+  return {scale_.data(), pivot_.view(), pivot_.view().columns(parts_.segments, parts_.runs()),
+          for_every_run(0), for_every_run(1)};
 }
 
 Rescaling SplitMoments::change() const {

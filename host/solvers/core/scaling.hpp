@@ -75,18 +75,24 @@ class SplitMoments {
   /// The same for each segment's products of these entries with those of `columns`.
   void merge(Mats products, const SplitMoments& columns, Index first, bool held_out,
              Mats out) const;
+  /// From the coordinates of the parts to those of the splits, or of the runs.
   Rescaling change() const;
+  Rescaling change_to_runs() const;
   Index size() const { return scale_.size(); }
 
  private:
   Backend& backend_;
   Mats grams_;
+  SegmentRuns parts_;
   Buffer<Split> splits_;
   Buffer<double> scale_;
   Matrices pivot_;
   Matrices base_;
   Matrices offset_;
   Matrices stretch_;
+  /// Each run as the held-out segments of a split, and the offset and stretch of its coordinates.
+  Buffer<Split> runs_;
+  Matrices zeros_and_ones_;
 };
 
 }  // namespace glmsweep::detail

@@ -19,16 +19,17 @@ double noise_floor(const double* direction, const Scaling& scaling, Index terms,
 
 }  // namespace
 
-SingularSystem::SingularSystem(Backend& backend, Mat factor, Index terms, const Scaling& scaling)
+SingularSystem::SingularSystem(Backend& backend, Mat factor, Mat targets, Index terms,
+                               const Scaling& scaling)
     : backend_(backend), vectors_(backend, terms, terms) {
   // X = Q R and Q' y = z. With R = U diag(sigma) V', U' z is all that is needed of y.
   const Matrices r(backend, terms, terms);
-  const Matrices z(backend, terms, 1);
+  const Matrices z(backend, terms, targets.rows);
   const Matrices u(backend, terms, terms);
   const Matrices vt(backend, terms, terms);
   const Buffer<double> values(backend, terms);
   backend.launch(Transpose{factor, r.view()}, terms, terms);
-  backend.launch(Transpose{factor.block(factor.rows - 1, 0, 1, terms), z.view()}, 1, terms);
+  backend.launch(Transpose{targets, z.view()}, targets.rows, terms);
   backend.svd(r.view(), u.view(), values.data(), vt.view());
   backend.launch(Transpose{vt.view(), vectors_.view()}, terms, terms);
 
@@ -41,14 +42,15 @@ SingularSystem::SingularSystem(Backend& backend, Mat factor, Index terms, const 
   }
 }
 
-std::vector<double> SingularSystem::solve(std::span<const double> lambdas) const {
+std::vector<double> SingularSystem::solve(std::span<const double> lambdas, Index target) const {
   // beta = V diag(sigma / (sigma^2 + lambda)) U' z
-  const Index terms = std::ssize(projections_);
+  const Index terms = std::ssize(spectrum_.values);
   std::vector<double> filtered;
   for (const double lambda : lambdas) {
     for (Index k = 0; k < terms; ++k) {
       const double sigma = spectrum_.values[k];
-      filtered.push_back(sigma > 0 ? projections_[k] / (sigma + lambda / sigma) : 0);
+      filtered.push_back(sigma > 0 ? projections_[target * terms + k] / (sigma + lambda / sigma)
+                                   : 0);
     }
   }
   return product(backend_, vectors_.view(), filtered);

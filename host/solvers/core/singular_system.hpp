@@ -18,11 +18,11 @@ struct Spectrum {
 
 class SingularSystem {
  public:
-  /// `factor` is from factor_split().
-  SingularSystem(Backend& backend, Mat factor, Index terms, const Scaling& scaling);
+  /// `factor` is from SplitFactors, and `targets` are those of its rows that belong to targets.
+  SingularSystem(Backend& backend, Mat factor, Mat targets, Index terms, const Scaling& scaling);
 
-  /// The standardised ridge coefficients, one lambda after another.
-  std::vector<double> solve(std::span<const double> lambdas) const;
+  /// A target's standardised ridge coefficients, one lambda after another.
+  std::vector<double> solve(std::span<const double> lambdas, Index target = 0) const;
   const Spectrum& spectrum() const { return spectrum_; }
 
  private:

@@ -7,9 +7,9 @@ namespace glmsweep::detail {
 void SolvedBatch::write_models(std::span<const FullFit> picks, std::span<double> out) const {
   for (Index k = 0; k < std::ssize(picks); ++k) {
     const Fits& own = fits[picks[k].target];
-    if (own.coefficients.empty()) continue;
-    const Index model = std::ssize(own.fits) - own.points + picks[k].point;
-    std::copy_n(&own.coefficients[model * own.size()], own.size(), &out[k * own.size()]);
+    const Index full_fit = own.splits() - 1;
+    if (!own.holds(full_fit)) continue;
+    std::copy_n(own.model(full_fit, picks[k].point), own.size(), &out[k * own.size()]);
   }
   for (const auto& write : deferred) write(picks, out);
 }
@@ -26,7 +26,7 @@ void defer_models(const GridPath& path, const Design& design, const TargetBatch&
       Fits& fits = solved.fits[k];
       fits.fit(path, {split, point}).unformed = scales[k].sd > 0 ? free_terms : 0;
       // A checkpoint may have given it coefficients, which would be counted twice.
-      if (!fits.coefficients.empty()) std::ranges::fill(fits.beta(path, {split, point}), 0);
+      if (fits.holds(split)) std::ranges::fill(fits.beta(path, {split, point}), 0);
     }
   }
   solved.deferred.emplace_back([&path, &scaling, scales, form = std::move(form)](

@@ -29,13 +29,20 @@ TargetBatch::TargetBatch(const Design& design, Index first, Index count)
   for (Index k = 0; k < count; ++k) check_target_range(scale(problem.splits() - 1, k).divisor());
 }
 
+std::vector<MeasuredMatrix> TargetBatch::tiles() const {
+  std::vector<MeasuredMatrix> all{
+      {design_.problem().matrix, design_.moments(), design_.scalings()}};
+  if (matrix_) all.push_back({*matrix_, own_moments_, own_scalings_});
+  return all;
+}
+
 TargetScalars TargetBatch::scalars(Index split, Index k) const {
   const Index j = entry_ + k;
   const EntryScale own = scale(split, k);
   const double stretch = 1 / (own.divisor() * moments_->scale[j]);
   double squares = 0;
-  for (Index s = 0; s < std::ssize(moments_->segments); ++s) {
-    if (!design_.problem().partition.splits[split].tests(s)) continue;
+  const Split segments = design_.problem().partition.splits[split];
+  for (Index s = segments.test_begin; s < segments.test_end; ++s) {
     const Segment& segment = moments_->segments[s];
     const double shift = (segment.pivot[j] - own.base - own.offset) * moments_->scale[j];
     squares += segment.weight * (segment.variance[j] + square(segment.mean[j] + shift));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/solvers/core/design.hpp"
+#include "host/solvers/core/row_factor.hpp"
 
 namespace glmsweep::detail {
 
@@ -15,6 +16,16 @@ class TargetBatch {
 
   Index size() const { return count_; }
   bool is_own() const { return !matrix_; }
+  /// Some of its targets, counted from the batch's first.
+  TargetBatch part(Index first, Index count) const {
+    return is_own() ? TargetBatch(design_) : TargetBatch(design_, first_ + first, count);
+  }
+  /// The design's tile, and then that of the targets unless the design's own is the only one.
+  std::vector<MeasuredMatrix> tiles() const;
+  /// The rows of the targets, in a matrix that has a row for each entry of those tiles.
+  Mat rows_of_targets(Mat all) const {
+    return all.block(design_.moments().size() - (is_own() ? 1 : 0), 0, count_, all.cols);
+  }
   /// These take a target's place in the batch.
   EntryScale scale(Index split, Index k) const { return scalings_[split].entry(entry_ + k); }
   TargetScalars scalars(Index split, Index k) const;

@@ -75,7 +75,7 @@ void DualRidge::take_models(const GridPath& path, Index split,
     const std::vector<double> standardised = kernels->form(split, models, sequence(count));
     for (Index m = 0; m < count; ++m) {
       Fits& fits = solved.fits[m % targets.size()];
-      fits.hold_coefficients();
+      fits.hold(split);
       scaling.unstandardise(&standardised[m * path.terms], targets.scale(split, m % targets.size()),
                             fits.beta(path, id_of(m)));
     }

@@ -1,6 +1,7 @@
 #include "host/solvers/gram/gram_solver.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "host/solvers/core/saved_models.hpp"
 #include "host/solvers/gram/ridge_qr.hpp"
@@ -73,7 +74,7 @@ Index take_models(const Design& design, const TargetBatch& targets, const GridPa
     const double variance = square(target.divisor());
     double kkt = measured.kkt;
     if (!models.form_last) {
-      fits[k].hold_coefficients();
+      fits[k].hold(id.split);
       const std::span<double> beta = fits[k].beta(path, id);
       scaling.unstandardise(models.standardised.data() + m * path.terms, target, beta);
       if (trust.is_float32()) kkt += float32_allowance(scaling, target.divisor(), beta);
@@ -95,30 +96,52 @@ Index take_models(const Design& design, const TargetBatch& targets, const GridPa
   return finished;
 }
 
-/// `follow_ups` has an entry for each path.
-void follow_up(const Design& design, std::span<const GridPath> paths,
-               std::span<const FollowUp> follow_ups, Fits& fits) {
-  ProgressTracker& tracker = design.problem().tracker;
-  RidgeQr qr(design);
+bool suits_qr(const Design& design, const GridPath& path) {
+  return path.penalty.is_quadratic() &&
+         path.terms <= design.problem().backend.tuning().max_svd_rows;
+}
+
+/// Solves by QR, for `count` targets from `first`, each model that one of them needs. All of them
+/// must then be measured.
+void solve_by_qr(const Design& design, const TargetBatch& targets, Index first, Index count,
+                 std::span<const GridPath> paths, std::span<std::vector<FollowUp>> follow_ups,
+                 std::span<Fits> fits) {
+  const Problem& problem = design.problem();
+  std::vector<std::set<ModelId>> needed(paths.size());
   for (size_t p = 0; p < paths.size(); ++p) {
-    const FollowUp& own = follow_ups[p];
-    if (own.to_measure.empty()) continue;
-    const PhaseScope phase(tracker, "passes");
-    if (!paths[p].penalty.is_quadratic() ||
-        paths[p].terms > design.problem().backend.tuning().max_svd_rows) {
-      certify_on_rows(design, paths[p], own.to_measure, fits);
-    } else {
-      if (!own.to_solve.empty()) {
-        const PhaseScope inner(tracker, "qr");
-        tracker.use_method("qr");
-        qr.solve(paths[p], own.to_solve, fits);
-      }
-      Objective objective(design, paths[p], Reads::few);
-      measure_on_rows(objective, own.to_measure, fits);
+    for (Index k = first; k < first + count && suits_qr(design, paths[p]); ++k) {
+      needed[p].insert(follow_ups[p][k].to_solve.begin(), follow_ups[p][k].to_solve.end());
     }
-    for (const ModelId id : own.to_measure) fits.fit(paths[p], id).stage = Stage::formed;
-    tracker.finish_models(std::ssize(own.to_measure));
   }
+  if (std::ranges::all_of(needed, &std::set<ModelId>::empty)) return;
+  const PhaseScope phase(problem.tracker, "qr");
+  problem.tracker.use_method("qr");
+  const TargetBatch some = targets.part(first, count);
+  const RidgeQr qr(design, some);
+  for (size_t p = 0; p < paths.size(); ++p) {
+    for (Index k = first; k < first + count; ++k) {
+      std::vector<ModelId>& to_measure = follow_ups[p][k].to_measure;
+      std::set<ModelId> all = needed[p];
+      all.insert(to_measure.begin(), to_measure.end());
+      to_measure.assign(all.begin(), all.end());
+      for (const ModelId id : needed[p]) fits[k].fit(paths[p], id).stage = Stage::open;
+    }
+    qr.solve(paths[p], std::vector(needed[p].begin(), needed[p].end()), fits.subspan(first, count));
+  }
+}
+
+void follow_up(const Design& design, const GridPath& path, std::span<const ModelId> models,
+               Fits& fits) {
+  if (models.empty()) return;
+  const PhaseScope phase(design.problem().tracker, "passes");
+  if (suits_qr(design, path)) {
+    Objective objective(design, path, Reads::few);
+    measure_on_rows(objective, models, fits);
+  } else {
+    certify_on_rows(design, path, models, fits);
+  }
+  for (const ModelId id : models) fits.fit(path, id).stage = Stage::formed;
+  design.problem().tracker.finish_models(std::ssize(models));
 }
 
 }  // namespace
@@ -206,12 +229,20 @@ bool GramSolver::solve(TargetBatch& targets, SolvedBatch& solved) {
   }
   problem.tracker.finish_models(finished);
 
+  // A factor of more targets than terms would cost more than it saves.
+  constexpr Index kMinTargetsAFactor = 16;
+  const Index together = std::max(kMinTargetsAFactor, design_.terms() / 2);
+  for (const auto& [first, count] : in_batches(targets.size(), together)) {
+    solve_by_qr(design_, targets, first, count, paths_, follow_ups, fits);
+  }
   for (Index k = 0; k < targets.size(); ++k) {
-    std::vector<FollowUp> own;
-    own.reserve(paths_.size());
-    for (std::vector<FollowUp>& of_path : follow_ups) own.push_back(std::move(of_path[k]));
-    if (std::ranges::all_of(own, [](const FollowUp& f) { return f.to_measure.empty(); })) continue;
-    targets.with_design(k, [&](const Design& design) { follow_up(design, paths_, own, fits[k]); });
+    const auto is_done = [&](const auto& of_path) { return of_path[k].to_measure.empty(); };
+    if (std::ranges::all_of(follow_ups, is_done)) continue;
+    targets.with_design(k, [&](const Design& design) {
+      for (size_t p = 0; p < paths_.size(); ++p) {
+        follow_up(design, paths_[p], follow_ups[p][k].to_measure, fits[k]);
+      }
+    });
   }
   return true;
 }

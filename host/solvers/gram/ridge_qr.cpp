@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
-#include "host/solvers/core/row_factor.hpp"
-
 namespace glmsweep::detail {
-namespace {
 
 /// For unequal penalty weights: least squares on the factor stacked under sqrt(lambda penalty).
-std::vector<double> solve_stacked(Backend& backend, Mat factor, const Scaling& scaling,
-                                  const GridPath& path, double lambda, bool is_wide) {
+/// Returns one target's coefficients after another.
+std::vector<double> RidgeQr::solve_stacked(Mat factor, const Scaling& scaling, const GridPath& path,
+                                           double lambda, bool is_wide) const {
+  Backend& backend = design_.problem().backend;
   constexpr double kShareOfLightest = 1e-3;
   const Index terms = path.terms;
   // A slight penalty keeps collinear unpenalised terms finite, and near their least norm. On wide
@@ -26,47 +25,50 @@ std::vector<double> solve_stacked(Backend& backend, Mat factor, const Scaling& s
   const Index size = factor.rows;
   const Matrices rows(backend, size, 2 * terms);
   const Matrices reduced(backend, size, size);
-  const Matrices beta(backend, terms, 1);
+  const Matrices beta(backend, terms, targets_.size());
   backend.launch(StackPenalty{factor, roots.data(), rows.view()}, terms, size);
   factor_rows(backend, rows.view(), reduced.view());
-  backend.launch(Transpose{reduced.view().block(size - 1, 0, 1, terms), beta.view()}, 1, terms);
+  backend.launch(Transpose{targets_.rows_of_targets(reduced.view()), beta.view()}, targets_.size(),
+                 terms);
   backend.solve_triangular(Op::transposed, reduced.all().block(0, 0, terms, terms), beta.all());
   return beta.download();
 }
 
-}  // namespace
-
-void RidgeQr::solve(const GridPath& path, std::span<const ModelId> models, Fits& fits) {
-  if (!merged_) {
-    merged_.emplace(problem_, moments_, scalings_);
-    segment_factors_ = factor_segments(problem_, moments_);
-  }
-  std::vector<std::vector<Index>> points(problem_.splits());
+void RidgeQr::solve(const GridPath& path, std::span<const ModelId> models,
+                    std::span<Fits> fits) const {
+  const Problem& problem = design_.problem();
+  std::vector<std::vector<Index>> points(problem.splits());
   for (const ModelId& id : models) points[id.split].push_back(id.point);
 
-  const Index full_fit = problem_.partition.full_fit();
+  const Index full_fit = problem.partition.full_fit();
   std::optional<Spectrum> of_full_fit;
-  run_jobs(problem_.backend, problem_.splits(), [&](Index split) {
+  run_jobs(problem.backend, problem.splits(), [&](Index split) {
     if (points[split].empty()) return;
     std::optional<Spectrum> spectrum = solve_split(path, split, points[split], fits);
     if (split == full_fit) of_full_fit = std::move(spectrum);
   });
-  if (of_full_fit) {
-    refine_least_squares(problem_, scalings_[full_fit], *of_full_fit,
-                         fits.beta(path, {full_fit, path.points - 1}));
+  for (Index k = 0; of_full_fit && k < targets_.size(); ++k) {
+    targets_.with_design(k, [&](const Design& own) {
+      refine_least_squares(own.problem(), own.scalings()[full_fit], *of_full_fit,
+                           fits[k].beta(path, {full_fit, path.points - 1}));
+    });
   }
 }
 
 std::optional<Spectrum> RidgeQr::solve_split(const GridPath& path, Index split,
-                                             std::span<const Index> points, Fits& fits) const {
-  Backend& backend = problem_.backend;
-  const Scaling& scaling = scalings_[split];
-  const Matrices factor =
-      factor_split(problem_, segment_factors_, *merged_, split, scaling.train_weight);
+                                             std::span<const Index> points,
+                                             std::span<Fits> fits) const {
+  const Problem& problem = design_.problem();
+  const Scaling& scaling = design_.scalings()[split];
+  const Matrices factor = factors_.of_split(split, scaling.train_weight);
+  const auto write = [&](Index k, Index point, const double* standardised) {
+    scaling.unstandardise(standardised, targets_.scale(split, k),
+                          fits[k].beta(path, {split, point}));
+  };
   WeightRange weights;
   weights.add(scaling, path);
   const bool is_uniform = weights.least >= weights.most;
-  const Split rows = problem_.partition.of_all_ranks().rows_of(split);
+  const Split rows = problem.partition.of_all_ranks().rows_of(split);
   const bool is_wide = scaling.count_free(path.terms) + 1 >= rows.training_rows();
   std::vector<Index> spectral;
   std::vector<double> lambdas;
@@ -77,20 +79,22 @@ std::optional<Spectrum> RidgeQr::solve_split(const GridPath& path, Index split,
       lambdas.push_back(penalty_at(lambda, weights.most));
       continue;
     }
-    const std::vector<double> beta =
-        solve_stacked(backend, factor.view(), scaling, path, lambda, is_wide);
-    scaling.unstandardise(beta.data(), fits.beta(path, {split, point}));
+    const std::vector<double> betas = solve_stacked(factor.view(), scaling, path, lambda, is_wide);
+    for (Index k = 0; k < targets_.size(); ++k) write(k, point, betas.data() + k * path.terms);
   }
   if (spectral.empty()) return {};
 
-  const SingularSystem system(backend, factor.view(), path.terms, scaling);
-  const std::vector<double> betas = system.solve(lambdas);
-  for (Index k = 0; k < std::ssize(spectral); ++k) {
-    scaling.unstandardise(&betas[k * path.terms], fits.beta(path, {split, spectral[k]}));
+  const SingularSystem system(problem.backend, factor.view(),
+                              targets_.rows_of_targets(factor.view()), path.terms, scaling);
+  for (Index k = 0; k < targets_.size(); ++k) {
+    const std::vector<double> betas = system.solve(lambdas, k);
+    for (Index m = 0; m < std::ssize(spectral); ++m) write(k, spectral[m], &betas[m * path.terms]);
   }
   if (path.lambdas[spectral.back()] > 0) return {};
-  fits.fit(path, {split, spectral.back()}).is_rank_deficient =
-      system.spectrum().rank() < scaling.count_free(path.terms);
+  for (Fits& own : fits) {
+    own.fit(path, {split, spectral.back()}).is_rank_deficient =
+        system.spectrum().rank() < scaling.count_free(path.terms);
+  }
   return system.spectrum();
 }
 

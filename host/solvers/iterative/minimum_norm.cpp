@@ -1,7 +1,9 @@
 #include "host/solvers/iterative/minimum_norm.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
+#include <optional>
 
 #include "host/solvers/core/row_factor.hpp"
 #include "host/solvers/core/singular_system.hpp"
@@ -51,7 +53,7 @@ void minimise_norms(Objective& objective, Fits& fits) {
   const Design design(problem, path.terms, Precision::float64);
   const Moments& moments = design.moments();
   const SplitMoments merged(problem, moments, design.scalings());
-  Matrices segments;
+  std::optional<SplitFactors> factors;
   std::vector<ModelId> moved;
   for (Index split = 0; split < problem.splits(); ++split) {
     const Scaling& scaling = objective.scaling(split);
@@ -60,9 +62,12 @@ void minimise_norms(Objective& objective, Fits& fits) {
     if (resolved >= free_terms) continue;
 
     // Moments cannot tell a weak direction from a null one. The rows can.
-    if (segments.size() == 0) segments = factor_segments(problem, moments);
-    const Matrices factor = factor_split(problem, segments, merged, split, scaling.train_weight);
-    const SingularSystem system(problem.backend, factor.view(), path.terms, scaling);
+    if (!factors)
+      factors.emplace(problem,
+                      std::array{MeasuredMatrix{problem.matrix, moments, design.scalings()}});
+    const Matrices factor = factors->of_split(split, scaling.train_weight);
+    const SingularSystem system(problem.backend, factor.view(), factor.view().top(1), path.terms,
+                                scaling);
     const ModelId id{split, path.points - 1};
     Fit& fit = fits.fit(path, id);
     fit.is_nearly_collinear = system.spectrum().rank() > resolved;

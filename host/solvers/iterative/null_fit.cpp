@@ -52,12 +52,11 @@ double lambda_max(const Design& design, const GridPath& path) {
 
 void copy_point(const Fits& from, Index from_point, Fits& to, Index to_point) {
   const Index width = std::min(from.width, to.width);
-  for (Index split = 0; split * from.points < std::ssize(from.fits); ++split) {
+  for (Index split = 0; split < from.splits(); ++split) {
     if (to.fits[split * to.points + to_point].stage == Stage::formed) continue;
     for (Index k = 0; k < from.outputs; ++k) {
-      std::copy_n(
-          &from.coefficients[(split * from.points + from_point) * from.size() + k * from.width],
-          width, &to.coefficients[(split * to.points + to_point) * to.size() + k * to.width]);
+      std::copy_n(from.model(split, from_point) + k * from.width, width,
+                  to.model(split, to_point) + k * to.width);
     }
   }
 }

@@ -18,7 +18,16 @@ Index hessian_order(const Objective& objective, Index max_whole) {
 
 }  // namespace
 
-Index shared_hessian_order(const Objective& objective) { return hessian_order(objective, 256); }
+Index shared_hessian_order(const Objective& objective) {
+  // A lambda's factorisation takes order^3 / 3 flops, and saves each split about 20 passes.
+  constexpr Index kAlwaysPays = 512;
+  const Problem& problem = objective.problem();
+  const Index order = hessian_order(objective, 256);
+  return order <= kAlwaysPays ||
+                 order * order <= 240 * problem.rows() * problem.splits() * objective.outputs()
+             ? order
+             : 0;
+}
 Index own_hessian_order(const Objective& objective) { return hessian_order(objective, 1024); }
 
 StepRule::StepRule(const Objective& of, Mats hessians, std::vector<FactorRecipe> blends)

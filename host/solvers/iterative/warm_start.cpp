@@ -100,17 +100,22 @@ void solve_from_warm_starts(Objective& objective, std::span<const ModelId> model
   }
 }
 
+void finish_on_rows(Objective& objective, std::span<const ModelId> models, Fits& fits) {
+  const double tolerance = objective.problem().tolerance();
+  measure_on_rows(objective, models, fits);
+  std::vector<ModelId> unfinished(models.begin(), models.end());
+  std::erase_if(unfinished,
+                [&](ModelId id) { return fits.fit(objective.path(), id).is_solved(tolerance); });
+  if (!unfinished.empty()) objective.problem().tracker.use_method("lbfgs");
+  solve_from_warm_starts(objective, unfinished, tolerance, fits);
+}
+
 void certify_on_rows(const Design& design, const GridPath& path, std::span<const ModelId> models,
                      Fits& fits) {
   if (models.empty()) return;
-  const double tolerance = design.problem().tolerance();
   Objective objective(design, path, Reads::few);
   for (const ModelId id : models) fits.fit(path, id).is_settled = false;
-  measure_on_rows(objective, models, fits);
-  std::vector<ModelId> unfinished(models.begin(), models.end());
-  std::erase_if(unfinished, [&](ModelId id) { return fits.fit(path, id).is_solved(tolerance); });
-  if (!unfinished.empty()) design.problem().tracker.use_method("lbfgs");
-  solve_from_warm_starts(objective, unfinished, tolerance, fits);
+  finish_on_rows(objective, models, fits);
 }
 
 double float32_allowance(const Scaling& scaling, double target_sd, std::span<const double> beta) {

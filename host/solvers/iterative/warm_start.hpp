@@ -19,7 +19,10 @@ KktRatios measure_on_rows(Objective& objective, std::span<const ModelId> models,
 void solve_from_warm_starts(Objective& objective, std::span<const ModelId> models, double tolerance,
                             Fits& fits);
 
-/// Measures these models in float64, and goes on with those that do not meet the tolerance.
+/// Measures these models in float64, and goes on with those that are not solved. One that is marked
+/// as settled need only meet the tolerance.
+void finish_on_rows(Objective& objective, std::span<const ModelId> models, Fits& fits);
+/// The same for models of which nothing is known.
 void certify_on_rows(const Design& design, const GridPath& path, std::span<const ModelId> models,
                      Fits& fits);
 

@@ -20,7 +20,7 @@ struct PickColumns {
   }
 };
 
-/// Row i of `out` is row picks[i] of `in`.
+/// Row i of `out` is row picks[i] of `in`, or 0 if that is negative.
 struct PickRows {
   Mat in;
   const Index* picks;
@@ -28,7 +28,7 @@ struct PickRows {
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index c) const {
-    team.for_each(out.rows, [&](Index i) { out(i, c) = in(picks[i], c); });
+    team.for_each(out.rows, [&](Index i) { out(i, c) = picks[i] < 0 ? 0 : in(picks[i], c); });
   }
 };
 

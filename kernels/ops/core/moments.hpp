@@ -70,9 +70,9 @@ struct CollectSummaries {
   }
 };
 
-/// Relates segment s's coordinates u = (t - pivot) * scale to split k's standardised ones,
-/// (u + shift) * stretch. The split's centre is base + offset, kept apart so that the distance
-/// between it and a pivot is accurate even when both are far from 0.
+/// Relates the coordinates of part s (see SegmentRuns), u = (t - pivot) * scale to split k's
+/// standardised ones, (u + shift) * stretch. The split's centre is base + offset, kept apart so
+/// that the distance between it and a pivot is accurate even when both are far from 0.
 struct Rescaling {
   const double* scale;
   Mat pivot;
@@ -89,14 +89,18 @@ struct Rescaling {
 /// or of the same one, in that split's standardised coordinates. An item is a column of one split's
 /// matrix.
 struct MergeMoments {
-  /// The weighted sum of a b' for each segment, in that segment's coordinates.
-  Mats grams;
+  /// The weighted sum of a b' for each segment and for each run, in that part's coordinates.
+  Mats of_segments;
+  Mats of_runs;
+  SegmentRuns parts;
   Rescaling rows;
   Rescaling columns;
   /// In units of segments.
   const Split* splits;
   Index first_split;
   bool held_out;
+  /// Whether to give the sum in place of the mean.
+  bool is_sum;
   Mats out;
 
   template <class Team>
@@ -109,27 +113,27 @@ struct MergeMoments {
     double* column = out[item / out.first.cols].column(j);
     team.for_each(height, [&](Index i) { column[i] = 0; });
     double weight = 0;
-    for (Index s = 0; s < grams.count; ++s) {
-      if (!(held_out ? splits[k].tests(s) : splits[k].trains(s))) continue;
-      const Mat gram = grams[s];
+    parts.for_each_part(splits[k], held_out, [&](Index s) {
+      const Mat gram = s < parts.segments ? of_segments[s] : of_runs[s - parts.segments];
       const double shift_j = columns.shift(j, s, k);
       const double sum_j = gram(row_of_one, j) + gram(row_of_one, column_of_one) * shift_j;
       weight += gram(row_of_one, column_of_one);
       team.for_each(height, [&](Index i) {
         column[i] += gram(i, j) + gram(i, column_of_one) * shift_j + rows.shift(i, s, k) * sum_j;
       });
-    }
+    });
+    if (is_sum) return;
     const double factor = weight > 0 ? columns.stretch(j, k) / weight : 0;
     team.for_each(height, [&](Index i) { column[i] = column[i] * factor * rows.stretch(i, k); });
   }
 };
 
-/// Takes weighted rows (or a triangular factor of them) from a segment's coordinates to a
+/// Takes weighted rows (or a triangular factor of them) from a part's coordinates to a
 /// split's, and multiplies them by `factor`. An item is a row.
 struct ShiftRows {
   Mat rows;
   Rescaling change;
-  Index segment;
+  Index part;
   Index split;
   double factor;
   Mat out;
@@ -139,7 +143,7 @@ struct ShiftRows {
     const double one = rows(rows.rows - kTileExtras, i);
     team.for_each(rows.rows, [&](Index j) {
       out(j, i) =
-          (rows(j, i) + one * change.shift(j, segment, split)) * change.stretch(j, split) * factor;
+          (rows(j, i) + one * change.shift(j, part, split)) * change.stretch(j, split) * factor;
     });
   }
 };

@@ -21,6 +21,36 @@ struct Split {
   }
 };
 
+/// With many folds, merging every split's segments one by one would cost folds^2. So each run of
+/// `length` consecutive segments is merged once, and a split is made of about 2 sqrt(folds) parts.
+/// Parts are numbered through the segments and then the runs.
+struct SegmentRuns {
+  static constexpr Index kMinLength = 16;
+
+  Index segments = 0;
+  Index length = kMinLength;
+
+  static SegmentRuns of(Index segments) {
+    return {segments, greater(kMinLength, static_cast<Index>(std::sqrt(segments)))};
+  }
+  GLMSWEEP_ANYWHERE Index runs() const { return segments / length; }
+
+  /// Calls use(part) for parts that cover a split's held-out or training segments once.
+  template <class Use>
+  GLMSWEEP_DEVICE void for_each_part(Split split, bool held_out, Use use) const {
+    const auto cover = [&](Index s, Index end) {
+      while (s < end) {
+        const bool takes_run = s % length == 0 && s + length <= end;
+        use(takes_run ? segments + s / length : s);
+        s += takes_run ? length : 1;
+      }
+    };
+    if (held_out) return cover(split.test_begin, split.test_end);
+    cover(0, split.test_begin);
+    cover(split.test_end, split.end);
+  }
+};
+
 /// A split of the rows, with a column of y and a column of weights. Kernels reach all three through
 /// a model's replicate, so the models of one batch may differ in any of them.
 struct Replicate {

@@ -36,6 +36,16 @@ TEST_F(Npy, ViewsEitherOrderInPlace) {
   EXPECT_EQ(fortran.view.row_stride(), 1);
 }
 
+TEST_F(Npy, BytesStayBytesUntilOneMustHoldMore) {
+  EXPECT_EQ(read(npy(dict("|b1", "1,"), "\1")).view.element(), Element::uint8);
+  Matrix matrix = read(npy(dict("|i1", "2, 2", true), "\1\2\3\xfe"));
+  matrix.set(0, 0, -128);
+  EXPECT_EQ(matrix.view.element(), Element::int8);
+  matrix.set(1, 0, 128);
+  EXPECT_EQ(matrix.view.element(), Element::float32);
+  EXPECT_EQ(values_of(matrix.view), (Values{{-128, 3}, {128, -2}}));
+}
+
 TEST_F(Npy, ReadsEveryTypeInBothByteOrders) {
   struct Case {
     std::string code;

@@ -9,38 +9,46 @@ namespace {
 
 class CopyKernels : public KernelTest {
  protected:
-  /// Either every other row of an order from a column-major x, or the first rows of a row-major x.
+  enum class Reading { by_rows, in_patches, with_remainders };
+
+  /// Either the first rows of a row-major x, or every other row of an order from a column-major x.
   template <class T, class Real>
-  void expect_gathered_rows(bool is_ordered) {
+  void expect_gathered_rows(Reading reading) {
+    const bool is_ordered = reading != Reading::by_rows;
+    const Index rows = reading == Reading::in_patches ? GatherRows<T, Real>::kPatchRows + 3 : 5;
     const std::vector<std::array<Index, 3>> products{
         {0, 1, -1}, {2, 2, 5}, {-1, 3, 3}, {66, -1, 4}};
     const Index terms = kLong + std::ssize(products);
     std::vector<Index> factors(4 * kLong, -1);
     for (const auto& [a, b, c] : products) factors.insert(factors.end(), {a, b, c, 7});
-    const std::vector<Index> order{8, 0, 3, 0, 10, 0, 3, 0, 1};
+    std::vector<Index> order;
+    for (Index i = 0; i < 2 * rows; ++i) order.push_back(i * 7 % 11);
     const Index step = is_ordered ? 2 : 1;
-    HostMatrix x = random(11, kLong);
-    for (double& value : x.values) value = static_cast<T>(value);
-    const HostMatrix y = random(9, 1);
+    HostMatrix x = (std::is_integral_v<T> ? 100 : 1) * random(11, kLong);
+    for (double& value : x.values)
+      value = static_cast<T>(std::is_signed_v<T> ? value : value + 128);
+    const HostMatrix y = random(2 * rows, 1);
     const HostMatrix centre = random(terms + 2, 1);
     const HostMatrix scale = positive(terms + 2, 1);
 
-    const Matrix<T> given = put<T>(is_ordered ? x : x.transposed());
-    const Matrix<Real> tile = blank<Real>(terms + 2, 5);
-    const Mat remainder = is_ordered ? blank(terms + 2, 5) : Mat{};
-    launch(GatherRows<T, Real>{given.data,
-                               is_ordered ? 1 : given.ld,
-                               is_ordered ? given.ld : 1,
-                               kLong,
-                               {put_array(factors), 3, terms, 4},
-                               is_ordered ? put_array(order) : nullptr,
-                               put(y).data,
-                               step,
-                               put(centre).data,
-                               put(scale).data,
-                               tile,
-                               remainder},
-           tile.cols);
+    const HostMatrix stored = is_ordered ? x : x.transposed();
+    const Matrix<Real> tile = blank<Real>(terms + 2, rows);
+    const Mat remainder = reading == Reading::with_remainders ? blank(terms + 2, rows) : Mat{};
+    const GatherRows<T, Real> kernel{
+        put_array(std::vector<T>(stored.values.begin(), stored.values.end())),
+        is_ordered ? 1 : stored.rows,
+        is_ordered ? stored.rows : 1,
+        kLong,
+        {put_array(factors), 3, terms, 4},
+        is_ordered ? put_array(order) : nullptr,
+        put(y).data,
+        step,
+        put(centre).data,
+        put(scale).data,
+        tile,
+        remainder};
+    EXPECT_EQ(kernel.has_patches(), reading == Reading::in_patches);
+    launch(kernel, kernel.items());
 
     const auto entry = [&]<class Number>(Number one, Index j, Index i) {
       const auto feature = [&](Index k) { return one * x(is_ordered ? order[i * step] : i, k); };
@@ -53,7 +61,7 @@ class CopyKernels : public KernelTest {
       return (entry(1.0, j, i) - centre(j, 0)) * scale(j, 0);
     });
     GLMSWEEP_EXPECT_CLOSE(fetch(tile), expected, kRoundedOnce<Real>);
-    if (!is_ordered) return;
+    if (reading != Reading::with_remainders) return;
     // A float32 tile has no use for remainders.
     const HostMatrix lost = tabulate(tile.rows, tile.cols, [&](Index j, Index i) {
       return std::is_same_v<Real, float>
@@ -89,13 +97,19 @@ GLMSWEEP_TEST_ON_DEVICES(CopyKernels);
 
 GLMSWEEP_TEST_KERNELS(CopyKernels, ATileHoldsCentredAndScaledTermsThenOneAndTheTarget,
                       GatherRows<double, double>, GatherRows<float, double>,
-                      GatherRows<double, float>, GatherRows<float, float>) {
-  for (const bool is_ordered : {false, true}) {
-    SCOPED_TRACE(is_ordered);
-    expect_gathered_rows<double, double>(is_ordered);
-    expect_gathered_rows<float, double>(is_ordered);
-    expect_gathered_rows<double, float>(is_ordered);
-    expect_gathered_rows<float, float>(is_ordered);
+                      GatherRows<double, float>, GatherRows<float, float>,
+                      GatherRows<std::int8_t, double>, GatherRows<std::int8_t, float>,
+                      GatherRows<std::uint8_t, double>, GatherRows<std::uint8_t, float>) {
+  for (const Reading reading : {Reading::by_rows, Reading::in_patches, Reading::with_remainders}) {
+    SCOPED_TRACE(static_cast<int>(reading));
+    const auto expect_both = [&]<class T>(T /*kind*/) {
+      expect_gathered_rows<T, double>(reading);
+      expect_gathered_rows<T, float>(reading);
+    };
+    expect_both(0.0);
+    expect_both(0.0F);
+    expect_both(std::int8_t{});
+    expect_both(std::uint8_t{});
   }
 }
 
@@ -111,14 +125,15 @@ GLMSWEEP_TEST_KERNELS(CopyKernels, PickedColumnsAreCutIntoGroups, PickColumns<do
   expect_picked_columns<float>();
 }
 
-GLMSWEEP_TEST_KERNELS(CopyKernels, RowsArePickedInAnyOrderAndMayRepeat, PickRows) {
+GLMSWEEP_TEST_KERNELS(CopyKernels, RowsArePickedInAnyOrderAndMayRepeatOrBeZero, PickRows) {
   const HostMatrix in = random(41, 3);
   std::vector<Index> picks;
-  for (Index i = 0; i < kLong; ++i) picks.push_back(i * 7 % 41);
+  for (Index i = 0; i < kLong; ++i) picks.push_back(i * 7 % 42 - 1);
   const Mat out = blank(kLong, 3);
   launch(PickRows{put(in), put_array(picks), out}, 3);
-  GLMSWEEP_EXPECT_CLOSE(fetch(out),
-                        tabulate(kLong, 3, [&](Index i, Index j) { return in(picks[i], j); }), 0);
+  GLMSWEEP_EXPECT_CLOSE(
+      fetch(out),
+      tabulate(kLong, 3, [&](Index i, Index j) { return picks[i] < 0 ? 0 : in(picks[i], j); }), 0);
 }
 
 GLMSWEEP_TEST_KERNELS(CopyKernels, ATransposeMayTakeTheUpperTriangleOfAShortMatrix, Transpose) {
@@ -285,8 +300,16 @@ GLMSWEEP_TEST_KERNELS(MomentKernels, SegmentsMergeIntoTheMomentsOfASplitsRows, M
   const std::vector<std::string> roles{"hTTT", "ThhT", "TTh-", "TTTT"};
   for (const bool held_out : {false, true}) {
     const Mats out = blanks(3, kLong, 5);
-    launch(MergeMoments{put_all(grams), put_rescaling(a), put_rescaling(b), put_array(splits), 1,
-                        held_out, out},
+    launch(MergeMoments{put_all(grams),
+                        {},
+                        SegmentRuns::of(kSegments),
+                        put_rescaling(a),
+                        put_rescaling(b),
+                        put_array(splits),
+                        1,
+                        held_out,
+                        false,
+                        out},
            out.count * 5);
     for (Index k = 1; k < 4; ++k) {
       const HostMatrix w = tabulate(kRows, [&](Index i) {
@@ -297,6 +320,28 @@ GLMSWEEP_TEST_KERNELS(MomentKernels, SegmentsMergeIntoTheMomentsOfASplitsRows, M
           tabulate(kLong, kRows, [&](Index j, Index i) { return w(i, 0) * a.in_split(j, i, k); }) *
           tabulate(kRows, 5, [&](Index i, Index j) { return b.in_split(j, i, k); });
       GLMSWEEP_EXPECT_CLOSE(fetch(out[k - 1]), (total > 0 ? 1 / total : 0) * sums) << k;
+    }
+  }
+}
+
+TEST(RunsOfSegments, CoverEachSplitOnceInFewParts) {
+  for (const Index segments : {3, 16, 47, 1000}) {
+    const SegmentRuns parts = SegmentRuns::of(segments);
+    for (const Split split :
+         {Split{0, 0, segments}, {1, 2, segments}, {segments / 2, segments - 1, segments - 1}}) {
+      for (const bool held_out : {false, true}) {
+        std::vector<int> visits(segments);
+        Index count = 0;
+        parts.for_each_part(split, held_out, [&](Index part) {
+          const bool is_run = part >= segments;
+          const Index first = is_run ? (part - segments) * parts.length : part;
+          for (Index s = first; s < first + (is_run ? parts.length : 1); ++s) ++visits.at(s);
+          ++count;
+        });
+        for (Index s = 0; s < segments; ++s)
+          EXPECT_EQ(visits[s], held_out ? split.tests(s) : split.trains(s));
+        EXPECT_LT(count, 100);
+      }
     }
   }
 }

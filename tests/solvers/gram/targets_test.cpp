@@ -38,6 +38,32 @@ TEST_P(ManyTargets, EachEqualsItsOwnSingleFitOnTallAndWideData) {
   }
 }
 
+TEST_P(ManyTargets, CollinearTermsAreFactorisedOnceForAll) {
+  Table table = make_table({.rows = 61, .features = 6, .targets = 4, .weighted = true});
+  for (Index row = 0; row < table.rows(); ++row)
+    table.at(row, 5) = table.at(row, 0) + 1e-6 * table.at(row, 5);
+  // Equal penalty weights take the SVD of the factor, and unequal ones a second QR.
+  for (const bool standardize : {true, false}) {
+    Options options{.lambdas = {1, 1e-9, 1e-13, 0}, .validation = KFold{3}};
+    options.standardize = standardize;
+    const Result together = run_audited(table, options);
+    EXPECT_TRUE(used_method(together, "qr"));
+    for (const Index target : {0, 3})
+      expect_own_fit(together, target, run(table.with_target(target), options));
+  }
+}
+
+TEST_P(ManyTargets, ManyFoldsMergeInRuns) {
+  Table table = make_table({.rows = 75, .features = 3, .targets = 2, .weighted = true});
+  for (Index row = 0; row < table.rows(); ++row)
+    table.at(row, 2) = table.at(row, 0) + 1e-4 * table.at(row, 2);
+  for (const Validation& validation : {Validation(KFold{37}), Validation(TimeSeries{18})}) {
+    const Result result =
+        run_audited(table, {.paths = {{0, {0.1, 1e-9}}, {1, {0.1}}}, .validation = validation});
+    EXPECT_TRUE(used_method(result, "qr"));
+  }
+}
+
 TEST_P(ManyTargets, MoreTargetsThanRows) {
   const Index targets = is_instrumented() ? 13 : 1031;
   const Table table = make_table({.rows = 12, .features = 3, .targets = targets});
