@@ -23,7 +23,10 @@ ENGINE = [
     "host/spec",
     "host/checkpoint",
     "host/data",
-    *(f"host/solvers/{group}" for group in ("core", "iterative", "lasso", "gram", "dual")),
+    *(
+        f"host/solvers/{group}"
+        for group in ("core", "iterative", "continuation", "lasso", "gram", "dual")
+    ),
     "host/solvers",
     "host/select",
     "host/driver",

@@ -24,9 +24,12 @@ add_library(glmsweep_engine OBJECT
   solvers/iterative/null_fit.cpp solvers/iterative/objective.cpp solvers/iterative/passes.cpp
   solvers/iterative/path_solver.cpp solvers/iterative/l1_steps.cpp
   solvers/iterative/schedule.cpp solvers/iterative/separation.cpp solvers/iterative/smooth_steps.cpp solvers/iterative/step_rule.cpp
-  solvers/iterative/warm_start.cpp
+  solvers/iterative/hessian_products.cpp solvers/iterative/low_rank.cpp
+  solvers/iterative/newton_cg.cpp solvers/iterative/warm_start.cpp
+  solvers/continuation/class_blocks.cpp solvers/continuation/continuation.cpp
+  solvers/continuation/working_set.cpp
   solvers/lasso/admm.cpp solvers/lasso/lasso_paths.cpp solvers/lasso/lasso_sets.cpp
-  solvers/lasso/working_set.cpp
+  solvers/lasso/split_sets.cpp
   spec/grid.cpp spec/groups.cpp spec/listed_splits.cpp spec/partition.cpp spec/target.cpp
   spec/terms.cpp spec/validation.cpp)
 target_link_libraries(glmsweep_engine PUBLIC glmsweep_cpu glmsweep_ranks)

@@ -48,6 +48,11 @@ struct Tuning {
   Index cache_bytes = 0;
   /// How many batched Cholesky factorisations take as long as one eigendecomposition.
   double choleskys_per_eigen = 0;
+  /// A product with the rows runs near its best rate from this many columns on.
+  Index full_columns = 1;
+  /// The largest working set of one split that the active-set method, with a team for each path,
+  /// solves faster than Newton-CG does.
+  Index max_active_set = 0;
   /// A gaussian L1 path goes on by ADMM once it selects both this many terms and this share of
   /// them, provided that at least this many paths share its split.
   Index min_dense_terms = 0;
@@ -135,9 +140,12 @@ class Backend {
   virtual void multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) = 0;
   /// C += op(A) op(A)'. Only C's lower triangle is meaningful afterwards.
   virtual void add_gram(Op op, Mat a, Mat c) = 0;
-  /// The same two in float32 arithmetic. TF32 is never used.
+  /// The same two in float32 arithmetic.
   virtual void multiply(Op op_a, Mats32 a, Op op_b, Mats32 b, double keep, Mats32 c) = 0;
   virtual void add_gram(Op op, Mat32 a, Mat32 c) = 0;
+  /// Lets those two round their inputs to TF32's 11 significant bits, so that tensor cores can do
+  /// them. See RoughProducts.
+  virtual void allow_rough_products(bool /*is_allowed*/) noexcept {}
   /// A = L L' in place, from and into the lower triangle. failed[k], in device memory, is not 0
   /// if matrix k is not positive definite.
   virtual void cholesky(Mats a, int* failed) = 0;
@@ -166,6 +174,20 @@ class BackendScope {
   BackendScope(const BackendScope&) = delete;
   BackendScope& operator=(const BackendScope&) = delete;
   ~BackendScope() { backend_.leave(); }
+
+ private:
+  Backend& backend_;
+};
+
+/// For a scope whose float32 products only steer a search.
+class RoughProducts {
+ public:
+  explicit RoughProducts(Backend& backend) : backend_(backend) {
+    backend_.allow_rough_products(true);
+  }
+  RoughProducts(const RoughProducts&) = delete;
+  RoughProducts& operator=(const RoughProducts&) = delete;
+  ~RoughProducts() { backend_.allow_rough_products(false); }
 
  private:
   Backend& backend_;

@@ -11,18 +11,22 @@
 //     team.once(f)          f() by one member
 //
 //     team.for_each_entry(rows, columns, f)         f(i, c) for each entry of a matrix
+//     team.fold_rows(rows, columns, values, step)   values[i] = step(c)(values[i], i), for each
+//                                                   column in turn; a member keeps to its rows
+//     team.sum_columns(rows, columns, term, use)    use(c, the sum of term(c)(i)) by one member
 //     team.combine(count, column, weights, out, n)  out = the sum of weights[c] column(c)
 //     team.project_and_combine(count, column, in, weights, out)
 //                                                   the same for each column of the three matrices,
 //                                                   setting weights[c] = column(c) . in
+//     team.vectorised(f)                            f(team), for a part whose loops matter
 //
-// In the last two, column(c) gives a Column, and their heights do not decrease.
+// In the two that combine, column(c) gives a Column, and their heights do not decrease.
 // Each call ends in a barrier, and once() also starts with one. Memory is written only inside these
 // calls, and never by two items of one launch. A new kernel goes in the list below, and
 // needs a test in tests/kernels/ops.
 //
-// A kernel that makes the last two calls declares kIsMostlyScalar. The CPU compiles only the last
-// three for each instruction set, which saves minutes of building, and shares them with idle
+// A kernel that makes the last three calls declares kIsMostlyScalar. The CPU compiles only those
+// for each instruction set, which saves minutes of building, and shares the first two with idle
 // threads.
 #pragma once
 
@@ -37,13 +41,17 @@
 #include "kernels/ops/gram/ridge.hpp"
 #include "kernels/ops/gram/spectral_scores.hpp"
 #include "kernels/ops/iterative/accelerated.hpp"
+#include "kernels/ops/iterative/class_blocks.hpp"
+#include "kernels/ops/iterative/curvature.hpp"
 #include "kernels/ops/iterative/hessian.hpp"
-#include "kernels/ops/iterative/orthant.hpp"
+#include "kernels/ops/iterative/low_rank.hpp"
+#include "kernels/ops/iterative/newton_cg.hpp"
 #include "kernels/ops/iterative/proximal.hpp"
 #include "kernels/ops/iterative/quasi_newton.hpp"
 #include "kernels/ops/iterative/separation.hpp"
 #include "kernels/ops/lasso/admm.hpp"
 #include "kernels/ops/lasso/lasso.hpp"
+#include "kernels/ops/lasso/screening.hpp"
 #include "kernels/ops/lasso/term_slots.hpp"
 #include "kernels/ops/select/score.hpp"
 #include "kernels/ops/select/score_ranks.hpp"
@@ -69,7 +77,11 @@ using Kernel = std::variant<
     CollectPass, Curvatures, ExpandRows, CoupleClasses, BuildFactors, SeparationEvidence,
     // Descent
     StartModels, StoreModels, MeasureModels, JudgeStep, ForgetSteps, BalanceClasses, ProposeStep,
-    OrthantStep, ProximalStep, AcceleratedStep,
+    ProximalStep, AcceleratedStep,
+    // Newton-CG, its preconditioners, and working sets
+    RowCurvatures, ApplyCurvature, StartCg, WeighResiduals, TurnCg, AdvanceCg, FinishCg,
+    ListFactors, SolveCores, PickCurvedRows, GatherPicked, BuildClassHessians, ApplyClassBlocks,
+    LargestRatios, LackingTerms,
     // Scores
     LogProbabilities, AverageLosses, ListRows, MeasureAreas>;
 

@@ -18,6 +18,7 @@ add_executable(sweep_tests
   solvers/invariance_test.cpp solvers/leave_one_out_test.cpp solvers/methods_test.cpp
   solvers/optimality_test.cpp solvers/outside_answers_test.cpp solvers/precision_test.cpp
   solvers/wide_test.cpp
+  solvers/continuation/continuation_test.cpp
   solvers/gram/conditioning_test.cpp solvers/gram/deferred_test.cpp solvers/gram/targets_test.cpp
   solvers/iterative/leakage_test.cpp solvers/iterative/multinomial_test.cpp
   solvers/iterative/outliers_test.cpp
@@ -37,7 +38,7 @@ add_executable(engine_tests
   kernels/ops/core_test.cpp kernels/ops/dual_test.cpp kernels/ops/gaussian_test.cpp
   kernels/ops/gram_test.cpp kernels/ops/iterative_descent_test.cpp
   kernels/ops/iterative_pass_test.cpp kernels/ops/kernel_test.cpp kernels/ops/lasso_test.cpp
-  kernels/ops/select_test.cpp
+  kernels/ops/newton_cg_test.cpp kernels/ops/select_test.cpp
   solvers/device_limits_test.cpp
   solvers/iterative/schedule_test.cpp solvers/iterative/settling_test.cpp)
 target_link_libraries(engine_tests PRIVATE

@@ -67,6 +67,7 @@ class DenseTiles final : public ScaledMatrix {
     sums.add(k, tile(wide_, block, sums.size()), weights, block.worker);
   }
   Mat dense(RowBlock block) const override { return tile(wide_, block, size_); }
+  Mat32 dense_float32(RowBlock block) const override { return tile(narrow_, block, size_); }
   void gather(Index first_row, Mat out, Index step, Mat remainder) const override {
     gather_as(first_row, out, step, remainder);
   }
@@ -87,10 +88,13 @@ class DenseTiles final : public ScaledMatrix {
 
   template <class Real>
   void cache(Tiles<Real>& tiles) {
-    // A tile of wide rows is too large to stay in a CPU's cache, so gathering it anew costs more.
+    // A tile of wide rows is too large to stay in a CPU's cache, and scattered features are slow to
+    // read. Gathering those anew costs more, so they get more room.
+    const bool is_scattered = x_.degree_ == 1 && x_.plain_terms_ < size_ - kTileExtras;
     const Tuning& tuning = backend_.tuning();
-    const Index room = std::max(tuning.cache_bytes, size_ > x_.rows() ? tuning.batch_bytes : 0);
-    if (aligned(size_) * x_.rows() * Index{sizeof(Real)} > room) return;
+    const Index room =
+        std::max(tuning.cache_bytes, size_ > x_.rows() || is_scattered ? tuning.batch_bytes : 0);
+    if (tiles.is_cache || aligned(size_) * x_.rows() * Index{sizeof(Real)} > room) return;
     tiles = {{backend_, aligned(size_), x_.rows()}, true};
     gather_as(0, tiles.memory.view().top(size_));
   }

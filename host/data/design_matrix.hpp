@@ -73,6 +73,7 @@ class ScaledMatrix {
                         Index k) const = 0;
   /// The block written out, with a column for each of its rows.
   virtual Mat dense(RowBlock block) const = 0;
+  virtual Mat32 dense_float32(RowBlock block) const = 0;
 
   /// Writes every `step`-th row from `first_row` to a column of `out`. It needs no block.
   /// `remainder`, if it has data, gets the rounding error of each polynomial term.

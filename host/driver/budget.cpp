@@ -60,23 +60,27 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
   const std::string of_rows = fmt::format("the folds, weights and targets of {:.0f} rows", rows);
 
   // An iterative solve has two vectors for each model of a path, and about 40 for each that is at
-  // work.
+  // work. Working sets and continuation have just a few points of the path at a time.
   const Index used_rows = std::ssize(validation.partition(0)->order);
+  bool holds_folds = options.keep_path || options.keep_folds || options.verify ||
+                     needs_coefficients(options, target, validation.metric());
   double stored = 0;
   double at_work = 0;
   for (const GridPath& path : grid) {
     // The smallest budget has no room for the matrices of a direct method.
-    const bool is_on_sets =
-        choose_method(target, options.solver, used_rows, path, {}) == Method::working_sets;
+    const Method method = choose_method(target, options.solver, used_rows, path, {});
+    const bool has_whole_path = method == Method::iterative;
+    holds_folds |= method != Method::continuation || path.has_unpenalised_point();
     const double size = outputs * real(path.terms + 8);
-    stored = std::max(stored, 2 * size * splits * real(1 + (is_on_sets ? 1 : path.points)));
+    stored = std::max(stored, 2 * size * splits * real(1 + (has_whole_path ? path.points : 1)));
     at_work = std::max(at_work, (40 + threads) * size * min_batch(path, splits));
   }
   demands_ = {
       {Place::host, 4 * rows, of_rows},
       {Place::device, (target.targets() > 1 ? 9 : 4) * real(own_rows), of_rows},
       // One target's models, and each split's statistics.
-      {Place::host, splits * (points * outputs + 16) * (terms + 8), models},
+      {Place::host, ((holds_folds ? splits : 1) * points * outputs + 16 * splits) * (terms + 8),
+       models},
       {Place::device, stored + 12 * splits * (terms + 8), models},
       {Place::host,
        real(target.targets()) *

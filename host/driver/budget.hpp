@@ -18,6 +18,13 @@ struct KeptSizes {
   double predictions = 0;
 };
 
+/// Solvers report the default score, from which r2 follows. Other scores and predictions come from
+/// the folds' coefficients.
+inline bool needs_coefficients(const Options& options, const Target& target, Metric metric) {
+  return options.keep_predictions ||
+         (metric != target.traits().default_metric() && metric != Metric::r2);
+}
+
 struct MemoryPlan {
   /// The most that the back end may hold, and the part that is left for tiles and batches.
   Index limit = 0;

@@ -70,9 +70,8 @@ class Search {
  private:
   Index model_size() const { return input_.target.outputs() * (1 + input_.grid.back().terms); }
 
-  /// Solvers report squared errors, but other scores and predictions come from coefficients.
   Wanted wanted() const {
-    return kept_.keeps_models() || options_.keep_predictions || result_.metric == Metric::mae
+    return kept_.keeps_models() || needs_coefficients(options_, input_.target, result_.metric)
                ? Wanted::models
                : Wanted::scores;
   }

@@ -1,14 +1,15 @@
 // Which method solves a path. The solver, the memory budget and the choice of device all ask here.
 #pragma once
 
+#include "host/solvers/iterative/step_rule.hpp"
 #include "host/spec/grid.hpp"
 #include "host/spec/target.hpp"
 
 namespace glmsweep::detail {
 
-/// The headers are gram/gram_solver, dual/dual_ridge, dual/row_span, lasso/working_set and
-/// iterative/path_solver.
-enum class Method { gram, dual, row_span, working_sets, iterative };
+/// The headers are gram/gram_solver, dual/dual_ridge, dual/row_span, lasso/split_sets,
+/// continuation/continuation and iterative/path_solver.
+enum class Method { gram, dual, row_span, split_sets, continuation, iterative };
 
 /// Whether the device can hold and decompose a matrix of terms x terms, and of rows x rows.
 struct Affordable {
@@ -40,8 +41,18 @@ inline Method choose_method(const Target& target, Solver solver, Index rows, con
   const bool is_penalised = path.lambdas.empty() || path.lambdas[0] > 0;
   if (solver != Solver::automatic || !is_penalised) return Method::iterative;
   if (affordable.dual && gains_by_row_span(rows, target.outputs(), path)) return Method::row_span;
-  return path.penalty.selects_terms() && (is_wide || path.terms > kManyTerms) ? Method::working_sets
-                                                                              : Method::iterative;
+  const bool is_small = target.outputs() * (path.terms + 1) <= kSmallModel;
+  if (path.penalty.is_quadratic()) {
+    const bool has_class_blocks =
+        target.outputs() > 1 && path.terms <= std::clamp<Index>(rows, 512, kManyTerms);
+    return has_class_blocks && !is_small ? Method::continuation : Method::iterative;
+  }
+  if (is_wide || path.terms > kManyTerms) {
+    return target.traits().is_least_squares ? Method::split_sets : Method::continuation;
+  }
+  return is_small || (target.outputs() == 1 && l1_gains_by_hessian(rows, path.terms, 1))
+             ? Method::iterative
+             : Method::continuation;
 }
 
 /// The flops, over terms^2, that a direct method spends on each target and split. A model costs 6

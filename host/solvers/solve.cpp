@@ -1,14 +1,16 @@
 #include "host/solvers/solve.hpp"
 
 #include <algorithm>
+#include <limits>
 
+#include "host/solvers/continuation/continuation.hpp"
 #include "host/solvers/core/saved_models.hpp"
 #include "host/solvers/dual/row_span.hpp"
 #include "host/solvers/iterative/null_fit.hpp"
 #include "host/solvers/iterative/path_solver.hpp"
 #include "host/solvers/iterative/warm_start.hpp"
 #include "host/solvers/lambda_scales.hpp"
-#include "host/solvers/lasso/working_set.hpp"
+#include "host/solvers/lasso/split_sets.hpp"
 #include "host/solvers/method.hpp"
 
 namespace glmsweep::detail {
@@ -41,21 +43,60 @@ void with_design(const Design& first, Index target, Use use) {
   use(first.with_target(target));
 }
 
-void solve_on_rows(const Design& design, const GridPath& path, Fits& fits) {
+/// Continuation alone can do without the folds' models. A fold that lacks a class is scored from
+/// them.
+void hold_models(const Design& design, bool holds_folds, Fits& fits) {
+  const Problem& problem = design.problem();
+  for (Index split = 0; split < problem.splits(); ++split) {
+    const bool lacks_class =
+        problem.outputs() > 1 && std::ranges::count(design.class_shares(split), 0.0) > 0;
+    if (holds_folds || lacks_class || split == problem.partition.full_fit()) fits.hold(split);
+  }
+}
+
+/// Conjugate gradients are slow on terms that are much alike, and steps with a Hessian are not. If
+/// an L1 path can afford those, this is about the number of inner steps that costs as much.
+std::optional<Index> steps_worth_a_hessian(const Problem& problem, const GridPath& path) {
+  constexpr Index kMinSteps = 40;
+  constexpr Index kBytesPerEntry = 1024;
+  const Index size = problem.outputs() * path.terms;
+  if (path.penalty.is_quadratic() ||
+      !l1_gains_by_hessian(problem.rows(), path.terms, problem.outputs()) ||
+      kBytesPerEntry * size * size > problem.backend.tuning().memory_bytes) {
+    return {};
+  }
+  return kMinSteps + size * size / (2 * problem.rows());
+}
+
+void solve_on_rows(const Design& design, const GridPath& path, Wanted wanted, Fits& fits) {
   const Problem& problem = design.problem();
   const PhaseScope phase(problem.tracker, "passes");
-  if (method_of(problem, path, true) == Method::row_span && problem.collective.ranks() == 1 &&
+  const bool has_all_rows = problem.collective.ranks() == 1;
+  if (method_of(problem, path, true) == Method::row_span && has_all_rows &&
       affords_dual(design, path)) {
-    return solve_in_row_span(design, path, solve_on_rows, fits);
+    hold_models(design, true, fits);
+    const auto solve = [](const Design& components, const GridPath& own, Fits& out) {
+      solve_on_rows(components, own, Wanted::models, out);
+    };
+    return solve_in_row_span(design, path, solve, fits);
   }
-  const bool on_sets = method_of(problem, path) == Method::working_sets;
+  const Method method = method_of(problem, path);
+  const std::optional<Index> max_steps = steps_worth_a_hessian(problem, path);
+  hold_models(design, method != Method::continuation || wanted == Wanted::models || max_steps,
+              fits);
+  const bool screens = method != Method::iterative && path.penalty.selects_terms();
   std::optional<Fits> start;
-  if (on_sets || !path.penalty.unpenalised_terms().empty()) start = fit_unpenalised(design, path);
-  if (on_sets) {
-    solve_on_working_sets(design, path, *start, fits);
-  } else {
-    solve_iteratively(design, path, start ? &*start : nullptr, fits);
+  if (screens || !path.penalty.unpenalised_terms().empty()) start = fit_unpenalised(design, path);
+  const Fits* first = start ? &*start : nullptr;
+
+  // Each method goes on from the models that the one before has finished.
+  bool is_solved = method == Method::split_sets && has_all_rows &&
+                   solve_on_split_sets(design, path, *first, fits);
+  if (!is_solved && method != Method::iterative) {
+    is_solved = solve_by_continuation(design, path, first, fits,
+                                      max_steps.value_or(std::numeric_limits<Index>::max()));
   }
+  if (!is_solved) solve_iteratively(design, path, first, fits);
   if (!start) return;
   for (const ModelId id : all_models(problem, 0, path.points)) {
     fits.fit(path, id).is_separated |= start->fits[id.split].is_separated;
@@ -88,7 +129,7 @@ SolvedBatch GridSolver::solve(Index first, Index count) {
   fits.reserve(count);
   for (Index k = 0; k < count; ++k) {
     fits.emplace_back(problem.splits(), count_points(grid_), problem.outputs(), design_.terms(),
-                      !on_rows_.empty());
+                      false);
   }
   const SavedModels saved(problem, grid_, first, fits);
   const auto batch_on = [&](const Design& design) {
@@ -105,7 +146,7 @@ SolvedBatch GridSolver::solve(Index first, Index count) {
   if (dual_) dual_->solve(batch_on(design_), first, solved);
   for (Index k = 0; !on_rows_.empty() && k < count; ++k) {
     with_design(design_, first + k, [&](const Design& design) {
-      for (const GridPath& path : on_rows_) solve_on_rows(design, path, fits[k]);
+      for (const GridPath& path : on_rows_) solve_on_rows(design, path, wanted_, fits[k]);
     });
   }
   return solved;

@@ -84,6 +84,8 @@ class CpuBackend final : public Backend {
     tuning_.max_tile_rows = 1024;
     tuning_.chunk_rows = tuning_.max_tile_rows;
     tuning_.choleskys_per_eigen = 16;
+    tuning_.full_columns = 48;
+    tuning_.max_active_set = 8192;
     tuning_.min_dense_terms = 768;
     tuning_.min_dense_share = 0.25;
     tuning_.min_dense_paths = 3;

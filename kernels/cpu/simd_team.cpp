@@ -61,6 +61,7 @@ struct SimdTeam {
   template <class F>
   double max(Index n, F f) {
     double largest = 0;
+#pragma omp simd reduction(max : largest)
     for (Index i = 0; i < n; ++i) largest = greater<double>(largest, f(i));
     return largest;
   }
@@ -68,6 +69,25 @@ struct SimdTeam {
   template <class F>
   void for_each_entry(Index rows, Index columns, F f) {
     for (Index c = 0; c < columns; ++c) for_each(rows, [&](Index i) { f(i, c); });
+  }
+
+  template <class T, class Step>
+  void fold_rows(Index rows, Index columns, T* values, Step step) {
+    for (Index c = 0; c < columns; ++c) {
+      const auto own = step(c);
+      for_each(rows, [&](Index i) { values[i] = own(values[i], i); });
+    }
+  }
+
+  template <class Term, class Use>
+  void sum_columns(Index rows, Index columns, Term term, Use use) {
+    for (Index c = 0; c < columns; ++c) {
+      const auto own = term(c);
+      decltype(own(0)) total = 0;
+#pragma omp simd reduction(+ : total)
+      for (Index i = 0; i < rows; ++i) total += own(i);
+      use(c, total);
+    }
   }
 
   template <class Columns>
@@ -172,10 +192,8 @@ void run_widest(const K& kernel, Index begin, Index end) {
 class MatrixTeam : public SimdTeam {
  public:
   template <class F>
-  void for_each_entry(Index rows, Index columns, F f) {
-    in_parts(columns, parts_for(rows, columns), [=](SimdTeam& team, Index, Index begin, Index end) {
-      for (Index c = begin; c < end; ++c) team.for_each(rows, [&](Index i) { f(i, c); });
-    });
+  void vectorised(F f) {
+    run_widest([=](SimdTeam& team, Index) { f(team); }, 0, 1);
   }
 
   template <class Columns>

@@ -25,7 +25,7 @@ struct Blas<double> {
   static constexpr auto kSyrk = cublasDsyrk_64;
 };
 
-/// A handle's default math mode, which we keep, does not round these to TF32.
+/// A handle's default math mode does not round these to TF32.
 template <>
 struct Blas<float> {
   static constexpr auto kGemm = cublasSgemm_64;
@@ -67,6 +67,11 @@ void Algebra::set_stream(cudaStream_t stream) {
   stream_ = stream;
   check(cublasSetStream(blas_.get(), stream), "cublasSetStream");
   check(cusolverDnSetStream(solver_.get(), stream), "cusolverDnSetStream");
+}
+
+// The call fails only for a bad handle or mode. A GPU with no TF32 ignores the mode.
+void Algebra::allow_rough_products(bool is_allowed) noexcept {
+  cublasSetMathMode(blas_.get(), is_allowed ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH);
 }
 
 template <class T>

@@ -11,6 +11,7 @@ class Algebra {
   Algebra(MemoryPool& pool, Transfers& transfers, int multiprocessors);
 
   void set_stream(cudaStream_t stream);
+  void allow_rough_products(bool is_allowed) noexcept;
 
   /// T is double or float.
   template <class T>

@@ -50,7 +50,28 @@ class BlockTeam {
     return largest[0];
   }
 
-  /// In these two, a warp takes a column.
+  template <class T, class Step>
+  __device__ void fold_rows(Index rows, Index columns, T* values, Step step) {
+    for_each(rows, [&](Index i) {
+      T value = values[i];
+      for (Index c = 0; c < columns; ++c) value = step(c)(value, i);
+      values[i] = value;
+    });
+  }
+
+  /// In these three, a warp takes a column.
+  template <class Term, class Use>
+  __device__ void sum_columns(Index rows, Index columns, Term term, Use use) {
+    for (Index c = threadIdx.x / kWarp; c < columns; c += blockDim.x / kWarp) {
+      const auto own = term(c);
+      decltype(own(0)) part = 0;
+      for (Index i = threadIdx.x % kWarp; i < rows; i += kWarp) part += own(i);
+      const double total = reduce_warp(part, Add{});
+      if (threadIdx.x % kWarp == 0) use(c, static_cast<decltype(part)>(total));
+    }
+    __syncthreads();
+  }
+
   template <class F>
   __device__ void for_each_entry(Index rows, Index columns, F f) {
     for (Index c = threadIdx.x / kWarp; c < columns; c += blockDim.x / kWarp) {
@@ -90,6 +111,11 @@ class BlockTeam {
       project(count, column, in.column(k), weights.column(k));
       combine(count, column, weights.column(k), out.column(k), out.rows);
     }
+  }
+
+  template <class F>
+  __device__ void vectorised(F f) {
+    f(*this);
   }
 
   template <class F>

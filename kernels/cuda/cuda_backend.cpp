@@ -139,6 +139,9 @@ class CudaBackend final : public Backend {
   }
   void add_gram(Op op, Mat a, Mat c) override { algebra_.add_gram(op, a, c); }
   void add_gram(Op op, Mat32 a, Mat32 c) override { algebra_.add_gram(op, a, c); }
+  void allow_rough_products(bool is_allowed) noexcept override {
+    algebra_.allow_rough_products(is_allowed);
+  }
   void cholesky(Mats a, int* failed) override { algebra_.cholesky(a, failed); }
   void solve_triangular(Op op, Mats l, Mats b) override { algebra_.solve_triangular(op, l, b); }
   void eigen(Mats a, double* values) override { algebra_.eigen(a, values); }

@@ -70,6 +70,15 @@ class Algebra : public BackendTest {
 };
 GLMSWEEP_TEST_ON_DEVICES(Algebra);
 
+TEST_P(Algebra, ProductsAreRoughOnlyWithinTheirScopeAndInFloat32) {
+  {
+    const RoughProducts rough(backend());
+    EXPECT_LT(product_error<float>(9, 33, 5), 3e-2);
+    EXPECT_LT(product_error<double>(9, 33, 5), 1e-13);
+  }
+  EXPECT_LT(product_error<float>(9, 33, 5), 1e-5);
+}
+
 TEST_P(Algebra, ProductsMatchForEveryTranspositionAndDepth) {
   // The greatest depth is cut into slabs on a GPU, with a shorter last one.
   for (const Index depth : {0, 1, 37, 2999}) {

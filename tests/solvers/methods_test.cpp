@@ -41,13 +41,13 @@ TEST_P(Methods, WorkingSetsGrowUntilEveryTermIsCertified) {
   }
 }
 
-TEST_P(Methods, ManyClassesShareOneHessianOrNeedNone) {
+TEST_P(Methods, ManyClassesTakeNewtonCgWithEitherPenalty) {
   const Table table =
       make_table({.family = Family::multinomial, .rows = 90, .features = 29, .classes = 9});
   const Result result = run_audited(table, {.family = Family::multinomial,
                                             .paths = {{0, {0.3, 0.2, 0.1}}, {1, {0.05}}},
                                             .validation = Holdout{}});
-  EXPECT_EQ(result.plan.methods, (std::vector<std::string>{"quasi-newton", "lbfgs"}));
+  EXPECT_EQ(result.plan.methods, (std::vector<std::string>{"newton-cg", "working-set"}));
 }
 
 TEST_P(Methods, ATinyLassoOnNearlyEqualColumnsConvergesForManyClasses) {

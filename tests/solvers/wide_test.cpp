@@ -117,7 +117,9 @@ TEST_P(WideData, EqualsTheSameRowsRepeatedUntilTheyAreTall) {
     EXPECT_TRUE(same_sweep(wide, tall, kSameModel)) << family_name(family);
     EXPECT_TRUE(used_method(wide, "working-set"));
     EXPECT_EQ(used_method(wide, "dual"), family == Family::gaussian);
-    EXPECT_FALSE(used_method(tall, "working-set") || used_method(tall, "dual"));
+    EXPECT_FALSE(used_method(tall, "dual"));
+    // A classifier of this many terms is screened however tall it is.
+    EXPECT_EQ(used_method(tall, "working-set"), family != Family::gaussian);
   }
 }
 

@@ -12,7 +12,7 @@ class BasisMemory {
   BasisMemory(Backend& backend, Index n, Index count)
       : numbers_(backend, n, n + kBasisVectors, count),
         indices_(backend, 2 * n, count),
-        shapes_(backend, count) {
+        sizes_(backend, count) {
     clear();
   }
 
@@ -20,14 +20,14 @@ class BasisMemory {
 
   void clear() {
     indices_.zero();
-    shapes_.zero();
+    sizes_.zero();
   }
-  Bases view() const { return {numbers_.all(), indices_.view(), shapes_.data()}; }
+  Bases view() const { return {numbers_.all(), indices_.view(), sizes_.data()}; }
 
  private:
   Matrices numbers_;
   MatricesOf<Index> indices_;
-  Buffer<BasisShape> shapes_;
+  Buffer<Index> sizes_;
 };
 
 }  // namespace glmsweep::detail

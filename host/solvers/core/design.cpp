@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "glmsweep/errors.hpp"
 
 namespace glmsweep::detail {
@@ -66,9 +68,30 @@ Design::Design(const Design& other, Index target)
   }
 }
 
-Design Design::with_terms(std::span<const Index> kept) const {
-  const DesignMatrix matrix = matrix_.with_terms(kept);
-  return {problem_.on(matrix), std::ssize(kept)};
+Design::Design(const Design& other, std::span<const Index> kept)
+    : matrix_(other.matrix_.with_terms(kept)),
+      problem_(other.problem_.on(matrix_)),
+      class_shares_(other.class_shares_) {
+  const auto pick = [&](const std::vector<double>& entries) {
+    std::vector<double> own;
+    for (const Index term : kept) own.push_back(entries[term]);
+    own.insert(own.end(), entries.end() - kTileExtras, entries.end());
+    return own;
+  };
+  moments_.scale = pick(other.moments_.scale);
+  for (const Segment& s : other.moments_.segments) {
+    moments_.segments.push_back(
+        {s.weight, pick(s.pivot), pick(s.mean), pick(s.variance), pick(s.reach)});
+  }
+  for (const Scaling& s : other.scalings_) {
+    scalings_.push_back(
+        {s.train_weight, s.test_weight, pick(s.base), pick(s.offset), pick(s.sd), pick(s.penalty)});
+  }
+  for (const OutlyingTerm& term : other.outlying_) {
+    const auto place = std::ranges::lower_bound(kept, term.term);
+    if (place == kept.end() || *place != term.term) continue;
+    outlying_.push_back({place - kept.begin(), term.centre, term.spread});
+  }
 }
 
 void check_target_range(double sd) {

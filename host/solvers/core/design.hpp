@@ -13,9 +13,9 @@ class Design {
   Design(const Design&) = delete;
   Design& operator=(const Design&) = delete;
 
-  /// These two have no Gram matrices.
+  /// These two have no Gram matrices. `kept` ascends.
   Design with_target(Index target) const { return {*this, target}; }
-  Design with_terms(std::span<const Index> kept) const;
+  Design with_terms(std::span<const Index> kept) const { return {*this, kept}; }
 
   const Problem& problem() const { return problem_; }
   Index terms() const { return moments_.size() - kTileExtras; }
@@ -30,6 +30,7 @@ class Design {
 
  private:
   Design(const Design& other, Index target);
+  Design(const Design& other, std::span<const Index> kept);
 
   DesignMatrix matrix_;
   Problem problem_;

@@ -95,17 +95,8 @@ struct Fits {
   }
 };
 
-/// Between a model on all of a path's terms, and the same model on the `kept` ones. Scattering
-/// leaves the other terms as they are.
-inline void gather_terms(const Fits& all, const GridPath& path, ModelId id,
-                         std::span<const Index> kept, Fits& few, const GridPath& small_path) {
-  for (Index k = 0; k < all.outputs; ++k) {
-    const std::span<const double> from = all.beta(path, id, k);
-    const std::span<double> to = few.beta(small_path, id, k);
-    to[0] = from[0];
-    for (Index j = 0; j < std::ssize(kept); ++j) to[1 + j] = from[1 + kept[j]];
-  }
-}
+/// From a model on the `kept` terms to the same model on all of a path's. The other terms are left
+/// as they are.
 inline void scatter_terms(const Fits& few, const GridPath& small_path, ModelId id,
                           std::span<const Index> kept, Fits& all, const GridPath& path) {
   for (Index k = 0; k < all.outputs; ++k) {

@@ -50,24 +50,26 @@ Descent::Descent(Objective& objective, const Store& store, std::span<const Job> 
                .float32_items = 0,
                .float32_passes = float32,
                .tolerance = tolerance};
+  history_.work = vectors_[kWork];
+  history_.spare = vectors_[kSpare];
   if (steps == Steps::quasi_newton) {
     forgotten_ = Buffer<Index>(backend_, slots);
     corrections_ = Matrices(backend_, size, kMaxPairs, 3 * slots);
     curvatures_ = Matrices(backend_, kMaxPairs, slots);
-    history_ = {.steps = corrections_.all().slice(0, slots),
-                .changes = corrections_.all().slice(slots, slots),
-                .images = corrections_.all().slice(2 * slots, slots),
-                .curvatures = curvatures_.view(),
-                .work = vectors_[kWork],
-                .spare = vectors_[kSpare]};
+    history_.steps = corrections_.all().slice(0, slots);
+    history_.changes = corrections_.all().slice(slots, slots);
+    history_.images = corrections_.all().slice(2 * slots, slots);
+    history_.curvatures = curvatures_.view();
   }
   const Buffer<Stencil> stencils(backend_, starts);
   backend_.launch(StartModels{iterates_, stencils.data(), store.all()}, slots, size);
   send_active();
 }
 
-Index Descent::footprint(const Objective& objective) {
-  return objective.size() * (kVectors + Index{3} * kMaxPairs) + GradientPass::footprint(objective);
+Index Descent::footprint(const Problem& problem, Index terms) {
+  // Newton-CG takes fewer vectors than the corrections do.
+  return problem.outputs() * (terms + 1) * (kVectors + Index{3} * kMaxPairs) +
+         GradientPass::footprint(problem, terms);
 }
 
 void Descent::send_active() {
@@ -79,7 +81,7 @@ void Descent::send_active() {
   active_on_device_.upload(lists);
 }
 
-void Descent::pass(const StepRule& rule) {
+void Descent::pass() {
   const Index count = std::ssize(active_);
   const Index size = objective_.size();
   iterates_.pass = gradient_pass_.run(iterates_.trial, iterates_.active, iterates_.active + count,
@@ -87,7 +89,7 @@ void Descent::pass(const StepRule& rule) {
   if (steps_ == Steps::accelerated) {
     backend_.launch(AcceleratedStep{iterates_}, count, size);
   } else {
-    backend_.launch(JudgeStep{iterates_, history_, rule.predicts_decrease()}, count, size);
+    backend_.launch(JudgeStep{iterates_, history_}, count, size);
   }
   reports_ = reports_on_device_.download();
   objective_.problem().tracker.finish_models(0);
@@ -108,8 +110,9 @@ void Descent::forget(std::span<const Index> slots) {
 }
 
 void Descent::step(StepRule& rule) {
-  if (steps_ == Steps::quasi_newton) rule.propose(iterates_, history_, std::ssize(active_));
-  bool awaits_verdicts = false;
+  if (steps_ != Steps::accelerated) rule.propose(iterates_, history_, std::ssize(active_));
+  // Newton-CG also decides the precision of the next pass.
+  bool awaits_verdicts = steps_ == Steps::newton_cg;
   for (const Index slot : active_) {
     if (reports_[slot].status == Status::certified) {
       awaits_verdicts = true;
@@ -124,9 +127,11 @@ void Descent::step(StepRule& rule) {
 }
 
 void Descent::run(StepRule& rule, Index max_passes) {
-  for (Index passes = 0; passes < max_passes && !is_finished(); ++passes) {
-    pass(rule);
+  for (Index passes = 1; passes <= max_passes && !is_finished(); ++passes) {
+    pass();
+    const bool is_last = passes + rule.own_passes() >= max_passes;
     step(rule);
+    if (is_last) return;
   }
 }
 
@@ -134,6 +139,28 @@ std::vector<ModelState> Descent::finish() {
   backend_.launch(StoreModels{iterates_, store_.certified(), store_.guesses()}, state_.size(),
                   objective_.size());
   return state_.download();
+}
+
+std::vector<Measure> measure_jobs(GradientPass& pass, Mat points, std::span<const Job> jobs,
+                                  Mat kkt_ratios) {
+  const Objective& objective = pass.objective();
+  Backend& backend = objective.problem().backend;
+  const Index count = std::ssize(jobs);
+  std::vector<Index> lists = sequence(count);
+  std::vector<double> lambdas;
+  for (const Job& job : jobs) {
+    lists.push_back(job.replicate);
+    lambdas.push_back(job.lambda);
+  }
+  const Buffer<Index> picks_and_replicates(backend, lists);
+  const Buffer<double> lambda_of(backend, lambdas);
+  const Buffer<Measure> measures(backend, count);
+  const Index* replicate_of = picks_and_replicates.data() + count;
+  const Mat sums = pass.run(points, picks_and_replicates.data(), replicate_of, count, 0);
+  backend.launch(MeasureModels{objective.scalings(), replicate_of, lambda_of.data(), points, sums,
+                               measures.data(), kkt_ratios},
+                 count, objective.size());
+  return measures.download();
 }
 
 void record(const Objective& objective, ModelId id, const Measure& at, Fits& fits) {

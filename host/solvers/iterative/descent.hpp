@@ -1,21 +1,12 @@
-// The loop of a batch of iterative solves: quasi-Newton steps (step_rule.hpp) or FISTA. The models
-// stay on the device. The host reads their status once an iteration, and drops those that finish.
+// The loop of a batch of iterative solves: steps with a line search (step_rule.hpp) or FISTA. The
+// models stay on the device. The host reads their status once an iteration, and drops those that
+// finish.
 #pragma once
 
 #include "host/solvers/iterative/passes.hpp"
 #include "host/solvers/iterative/step_rule.hpp"
 
 namespace glmsweep::detail {
-
-/// A model to solve, and its column in the store.
-struct Job {
-  Index column;
-  Index replicate;
-  double lambda;
-  Stencil start;
-  /// Whether its start may already meet the tolerance. A float32 pass would then be wasted.
-  bool may_be_converged = true;
-};
 
 /// Two vectors for each model; see StoreModels.
 class Store {
@@ -30,6 +21,8 @@ class Store {
   Stencil from_guess(Index column) const { return {1, {column}, {1}}; }
   Stencil from_certified(Index column) const { return from_guess(models_ + column); }
 
+  void zero() { vectors_.zero(); }
+  void upload_certified(std::span<const double> vectors) { upload_guesses(vectors, models_); }
   void upload_guesses(std::span<const double> vectors, Index first = 0) {
     vectors_.upload(vectors, first * all().rows);
   }
@@ -45,8 +38,6 @@ class Store {
 
 class Descent {
  public:
-  enum class Steps { accelerated, quasi_newton };
-
   /// The kind that the options ask for.
   static Steps steps_of(const Options& options) {
     return options.solver == Solver::gradient_descent ? Steps::accelerated : Steps::quasi_newton;
@@ -57,12 +48,14 @@ class Descent {
           double tolerance);
 
   /// The doubles that a slot takes.
-  static Index footprint(const Objective& objective);
+  static Index footprint(const Problem& problem, Index terms);
+  static Index footprint(const Objective& objective) {
+    return footprint(objective.problem(), objective.terms());
+  }
 
   bool is_finished() const { return active_.empty(); }
-  /// Measures every active slot's trial, and accepts it or not. The next step() must get the same
-  /// rule.
-  void pass(const StepRule& rule);
+  /// Measures every active slot's trial, and accepts it or not.
+  void pass();
   bool has_converged(Index slot) const { return reports_[slot].status == Status::converged; }
   /// Between pass() and step(): the slots that have just accepted a point and are not finished.
   std::vector<Index> moved() const;
@@ -71,7 +64,8 @@ class Descent {
   /// Sets the next trials. Accelerated steps do not use the rule.
   void step(StepRule& rule);
 
-  /// Passes and steps until all have finished or `max_passes` are spent.
+  /// Passes and steps until all have finished or `max_passes` are spent. The rule's own work
+  /// counts.
   void run(StepRule& rule, Index max_passes);
 
   Mat points() const { return iterates_.point; }
@@ -104,6 +98,11 @@ class Descent {
   Iterates iterates_{};
   History history_{};
 };
+
+/// Measures column k of `points` as the model of jobs[k], in one float64 pass. If `kkt_ratios` has
+/// data, it gets those of MeasureModels.
+std::vector<Measure> measure_jobs(GradientPass& pass, Mat points, std::span<const Job> jobs,
+                                  Mat kkt_ratios);
 
 /// Copies a model's certificate and scores into `fit`.
 void record(const Objective& objective, ModelId id, const Measure& at, Fits& fits);

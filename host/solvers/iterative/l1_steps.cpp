@@ -1,8 +1,7 @@
-// Steps for an L1 penalty. With Hessians the method is proximal quasi-Newton: the step d minimises
-// g . d + d' B d / 2 + penalty(b + d), where B is M with BFGS corrections. Without them it is
-// OWL-QN, which is L-BFGS within the orthant of the current signs.
+// Proximal quasi-Newton steps, for an L1 penalty: the step d minimises
+// g . d + d' B d / 2 + penalty(b + d), where B is M with BFGS corrections.
 #include "host/solvers/core/basis_memory.hpp"
-#include "host/solvers/iterative/step_rule.hpp"
+#include "host/solvers/iterative/newton_cg.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -11,14 +10,10 @@ class L1Steps final : public StepRule {
  public:
   using StepRule::StepRule;
 
-  bool predicts_decrease() const override { return has_hessians(); }
-
-  void propose(const Iterates& iterates, const History& history, Index active) override {
-    if (!has_hessians())
-      return backend.launch(OrthantStep{iterates, history}, active, objective.size());
+  void propose(const Iterates& iterates, const History& history, Index /*active*/) override {
     if (take_change()) {
       bases_.clear();
-      build_matrices();
+      build_matrices(objective, hessians, recipes, matrices.all());
     }
     const Index count = std::ssize(recipes);
     backend.launch(
@@ -32,19 +27,21 @@ class L1Steps final : public StepRule {
 
 }  // namespace
 
-// One team works on each matrix, far more slowly than a pass runs. So a Hessian pays only on tall
-// data, and steps with a shared one soon cost more than forming the model's own.
+// One team works on each matrix, far more slowly than a pass runs. So steps with a shared Hessian
+// soon cost more than forming the model's own.
 const StepMethod kL1Steps{
     .name = "proximal-quasi-newton",
+    .name_without_hessians = "newton-cg",
     .gains_by_hessian =
         [](const Objective& objective) {
-          const Index terms = objective.terms();
-          const Index rows = objective.problem().rows();
-          return objective.outputs() == 1 && terms <= std::min<Index>(4096, rows) &&
-                 terms * terms <= 128 * rows;
+          return l1_gains_by_hessian(objective.problem().rows(), objective.terms(),
+                                     objective.outputs());
         },
+    .couples_classes = true,
     .footprint = [](Index order) { return order * order + BasisMemory::footprint(order); },
     .max_shared_passes = [](Index rows, Index order) { return 8 + rows / order; },
-    .make = StepRule::make<L1Steps>};
+    .make = StepRule::make<L1Steps>,
+    .make_without_hessians = [](Objective& objective, std::span<const Job> jobs)
+        -> std::unique_ptr<StepRule> { return std::make_unique<NewtonCg>(objective, jobs); }};
 
 }  // namespace glmsweep::detail

@@ -19,15 +19,19 @@ void renew(Objective& objective, const Descent& descent, std::span<const Job> jo
 
 /// The number of cheap steps that cost about as much as forming and factorising a model's own
 /// Hessian.
-Index patience(const Objective& objective, bool has_shared) {
+Index patience(const Objective& objective, Steps steps, bool has_shared) {
+  constexpr Index kMinPatience = 16;
   constexpr Index kMaxPatience = 500;
   const Index order = own_hessian_order(objective);
   const Index rows = objective.problem().rows();
-  if (order == 0) return std::numeric_limits<Index>::max();
-  const Index passes =
-      std::clamp<Index>(order / 4 + order * order / (12 * rows), has_shared ? 16 : 1, kMaxPatience);
-  return has_shared ? std::min(passes, step_method(objective).max_shared_passes(rows, order))
-                    : passes;
+  if (order == 0 || steps == Steps::accelerated) return std::numeric_limits<Index>::max();
+  const Index passes = std::min(order / 4 + order * order / (12 * rows), kMaxPatience);
+  // Newton-CG knows more of the curvature than a Hessian that the classes share.
+  if (steps == Steps::newton_cg)
+    return order < objective.size() ? kMaxPatience : std::max(passes, kMinPatience);
+  if (!has_shared) return std::max<Index>(passes, 1);
+  return std::min(std::max(passes, kMinPatience),
+                  step_method(objective).max_shared_passes(rows, order));
 }
 
 }  // namespace
@@ -57,7 +61,7 @@ void run_newton(Objective& objective, Descent& descent, std::span<const Job> job
   const auto rule = own_step_rule(objective, jobs, hessians);
   std::vector<Index> due(jobs.size(), 1 + interval);
   for (Index pass = 1; pass <= max_passes && !descent.is_finished(); ++pass) {
-    descent.pass(*rule);
+    descent.pass();
     std::vector<Index> slots = descent.moved();
     std::erase_if(slots, [&](Index slot) { return pass < due[slot]; });
     if (!slots.empty()) {
@@ -78,7 +82,7 @@ std::vector<ModelState> solve_by_newton(Objective& objective, const Store& store
                                         Index max_passes) {
   const Index size = own_hessian_order(objective);
   const Matrices hessians(objective.problem().backend, size, size, std::ssize(jobs));
-  Descent descent(objective, store, jobs, Descent::Steps::quasi_newton, tolerance);
+  Descent descent(objective, store, jobs, Steps::quasi_newton, tolerance);
   measure_own_hessians(objective, descent, jobs, hessians.all());
   run_newton(objective, descent, jobs, hessians.all(), max_passes);
   return descent.finish();
@@ -89,16 +93,19 @@ std::vector<ModelState> solve_patiently(Objective& objective, const Store& store
                                         double tolerance, Index max_passes) {
   // A model that stalls this far from its optimum had a wild start, where its Hessian vanished.
   constexpr double kMinLost = 1e-4;
-  const Descent::Steps steps = Descent::steps_of(objective.problem().options);
-  const Index first_passes = steps == Descent::Steps::quasi_newton
-                                 ? std::min(patience(objective, shared != nullptr), max_passes)
-                                 : max_passes;
   std::vector<ModelState> finished;
   std::vector<Job> left;
+  Index first_passes = 0;
   {
+    const auto own =
+        shared == nullptr ? step_method(objective).make_without_hessians(objective, jobs) : nullptr;
+    StepRule& rule = shared != nullptr ? *shared : *own;
+    const bool is_accelerated =
+        Descent::steps_of(objective.problem().options) == Steps::accelerated;
+    const Steps steps = is_accelerated ? Steps::accelerated : rule.steps();
+    first_passes = std::min(patience(objective, steps, shared != nullptr), max_passes);
     Descent descent(objective, store, jobs, steps, tolerance);
-    descent.run(shared != nullptr ? *shared : *step_method(objective).make(objective, {}, {}),
-                first_passes);
+    descent.run(rule, first_passes);
     const std::vector<ModelState> states = descent.finish();
     for (Index slot = 0; slot < std::ssize(states); ++slot) {
       const ModelState& state = states[slot];
@@ -133,9 +140,11 @@ std::vector<ModelState> solve_patiently(Objective& objective, const Store& store
 std::vector<std::span<const Job>> newton_batches(const Objective& objective,
                                                  std::span<const Job> jobs) {
   const Index order = own_hessian_order(objective);
+  const Problem& problem = objective.problem();
+  const Index each =
+      Descent::footprint(objective) + order * order + step_method(objective).footprint(order);
   return in_batches(
-      jobs, objective.problem().backend.tuning().batch_bytes,
-      Descent::footprint(objective) + order * order + step_method(objective).footprint(order));
+      jobs, std::min(problem.backend.tuning().batch_bytes, useful_bytes(problem, each)), each);
 }
 
 }  // namespace glmsweep::detail

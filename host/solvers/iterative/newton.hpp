@@ -19,9 +19,9 @@ std::vector<ModelState> solve_by_newton(Objective& objective, const Store& store
                                         std::span<const Job> jobs, double tolerance,
                                         Index max_passes);
 
-/// Solves `jobs` by the steps that the options ask for, with `shared` or else a diagonal M. A model
-/// that has not converged when it has spent the cost of its own Hessian goes on by Newton's method.
-/// The models go to the store, and the returned states are in no order.
+/// Solves `jobs` by the steps that the options ask for, with `shared` or else with no Hessian. A
+/// model that has not converged when it has spent the cost of its own Hessian goes on by Newton's
+/// method. The models go to the store, and the returned states are in no order.
 std::vector<ModelState> solve_patiently(Objective& objective, const Store& store,
                                         std::span<const Job> jobs, StepRule* shared,
                                         double tolerance, Index max_passes);
@@ -29,6 +29,15 @@ std::vector<ModelState> solve_patiently(Objective& objective, const Store& store
 /// A rule with each job's own Hessian, split and lambda.
 std::unique_ptr<StepRule> own_step_rule(const Objective& objective, std::span<const Job> jobs,
                                         Mats hessians);
+
+/// The most memory from which a batch of items of this many doubles gains. Small items may fill a
+/// cache, and of large ones a few for each worker are enough.
+inline Index useful_bytes(const Problem& problem, Index doubles) {
+  constexpr Index kItemsAWorker = 8;
+  const Tuning& tuning = problem.backend.tuning();
+  return std::max(tuning.cache_bytes / 2,
+                  kItemsAWorker * tuning.workers * doubles * Index{sizeof(double)});
+}
 
 /// Cuts `jobs` into batches that have room for their own Hessians.
 std::vector<std::span<const Job>> newton_batches(const Objective& objective,

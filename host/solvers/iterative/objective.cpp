@@ -37,7 +37,7 @@ ColumnScaling common_scaling(const Design& design, Index terms) {
 /// For ridge on wide data, each term's spread for steps that have no Hessian.
 ///
 /// The optimum lies in the span of the rows, and so do steps that are scaled by the penalty. Steps
-/// that are scaled by each term's own spread leave that span, and only a tiny lambda kkt_ratios
+/// that are scaled by each term's own spread leave that span, and only a tiny lambda pulls
 /// them back. So all terms are scaled by the penalty, except for any that are far heavier than the
 /// rest.
 void scale_by_penalty(std::span<double> sd, std::span<const double> ridge, Index rows) {
@@ -55,6 +55,21 @@ void scale_by_penalty(std::span<double> sd, std::span<const double> ridge, Index
 }
 
 }  // namespace
+
+Float32Passes plan_float32_passes(const Design& design, Precision precision) {
+  constexpr double kRange = 1e15;
+  constexpr Index kMinRows = 1000;
+  const Problem& problem = design.problem();
+  const double sd = design.scalings().back().target_sd();
+  // Outlying rows or an extreme scale would leave float32 no digits for the other rows.
+  if (!design.outlying().empty() || !(sd < kRange && sd > 1 / kRange)) return Float32Passes::none;
+  if (precision == Precision::float32) return Float32Passes::all;
+  // With few rows, the passes are too small a part of the time to be worth speeding up.
+  if (problem.options.solver != Solver::automatic || problem.rows() < kMinRows)
+    return Float32Passes::none;
+  return problem.backend.tuning().has_slow_float64 ? Float32Passes::until_met
+                                                   : Float32Passes::until_near;
+}
 
 Objective::Objective(const Design& design, const GridPath& path, Reads reads, Float32Passes float32)
     : design_(design),
@@ -130,7 +145,7 @@ void Objective::write(const double* model, ModelId id, Fits& fits) const {
     long double intercept = static_cast<long double>(model[terms()]) + common_.centre.back();
     for (Index j = 0; j < terms(); ++j) {
       beta[1 + j] = model[j] == 0 ? 0 : model[j] * common_.scale[j];
-      intercept -= static_cast<long double>(common_.centre[j]) * beta[1 + j];
+      if (model[j] != 0) intercept -= static_cast<long double>(common_.centre[j]) * beta[1 + j];
     }
     beta[0] = static_cast<double>(intercept);
   }
@@ -172,9 +187,9 @@ void Objective::normalise_classes(ModelId id, Fits& fits) const {
   if (problem().options.intercept) centre(all, 0);
 }
 
-void Objective::read(const Fits& fits, ModelId id, double* model) const {
+void Objective::read(const Fits& fits, Index split, Index point, double* model) const {
   for (Index k = 0; k < outputs(); ++k, model += width()) {
-    const std::span<const double> beta = fits.beta(path_, id, k);
+    const double* beta = fits.model(split, point) + k * fits.width;
     long double intercept = static_cast<long double>(beta[0]) - common_.centre.back();
     for (Index j = 0; j < terms(); ++j) {
       model[j] = 0;
@@ -182,7 +197,7 @@ void Objective::read(const Fits& fits, ModelId id, double* model) const {
       if (common_.scale[j] > 0) model[j] = beta[1 + j] / common_.scale[j];
       intercept += static_cast<long double>(common_.centre[j]) * beta[1 + j];
     }
-    model[terms()] = is_absent(id.split, k) ? 0 : static_cast<double>(intercept);
+    model[terms()] = is_absent(split, k) ? 0 : static_cast<double>(intercept);
   }
 }
 
@@ -193,9 +208,40 @@ std::vector<double> Objective::read(const Fits& fits, std::span<const ModelId> m
   return vectors;
 }
 
-Index Objective::block_rows(Index doubles_per_row) const {
-  const Index own = matrix_->doubles_per_row(precision());
+Index Objective::block_rows(Index doubles_per_row, Precision of_rows) const {
+  const Index own = matrix_->doubles_per_row(of_rows);
   return problem().matrix.block_rows(problem().all_rows(), doubles_per_row + own, sharing());
+}
+
+Index Objective::chunk_rows() const {
+  constexpr Index kMinRows = 256;
+  return std::max(kMinRows,
+                  problem().backend.tuning().chunk_rows / outputs() / kMinRows * kMinRows);
+}
+
+void Objective::for_each_block(Index block_rows, Precision precision, const BlockVisitor& visit) {
+  matrix_->for_each_block(problem().all_rows(), block_rows, visit, precision, sharing());
+}
+
+template <class Real>
+Predictions<Real> Objective::describe(RowBlock block, Matrix<Real> w, const Index* replicate_of,
+                                      Matrix<Real> z) const {
+  return {problem().target().family(),
+          z,
+          w,
+          replicate_of,
+          replicates_.data(),
+          block.first,
+          common_.centre.back(),
+          chunk_rows(),
+          outputs()};
+}
+
+Predictions<float> Objective::predict(RowBlock block, Mat32 w, const Index* replicate_of,
+                                      Mat32 z) const {
+  const Mat32 own = z.block(0, 0, block.rows, w.cols);
+  matrix_->multiply(block, w.top(terms()), own);
+  return describe(block, w, replicate_of, own);
 }
 
 template <class Real>
@@ -217,11 +263,9 @@ void Objective::predict(Matrix<Real> w, const Index* replicate_of, Batch<Real> z
     } else if constexpr (!kIsFloat32) {
       matrix_->multiply_columns(block, support_.data(), on_support.view(), own);
     }
-    visit(block, {problem().target().family(), own, w, replicate_of, replicates_.data(),
-                  block.first, common_.centre.back(), backend.tuning().chunk_rows, outputs()});
+    visit(block, describe(block, w, replicate_of, own));
   };
-  matrix_->for_each_block(problem().all_rows(), z.first.rows, project,
-                          kIsFloat32 ? Precision::float32 : Precision::float64, sharing());
+  for_each_block(z.first.rows, kIsFloat32 ? Precision::float32 : Precision::float64, project);
 }
 
 template void Objective::predict(Mat, const Index*, Mats,

@@ -9,6 +9,20 @@ namespace glmsweep::detail {
 /// Whether the rows will be read often enough to be worth keeping in their prepared form.
 enum class Reads { few, many };
 
+/// With many terms, a gradient for each worker would cost more than the worker's few rows.
+inline Sharing sharing_for(const Problem& problem, Index terms) {
+  constexpr Index kMaxTermsInWorkers = 4096;
+  return terms > std::max(kMaxTermsInWorkers, problem.rows()) ? Sharing::calls : Sharing::blocks;
+}
+
+/// The columns of scratch that each model needs beside its predictors.
+inline Index softmax_columns(const Problem& problem) {
+  return problem.outputs() > 1 ? Index{kSoftmaxColumns} : 0;
+}
+
+/// Which passes should be in float32, if the last must be in this precision.
+Float32Passes plan_float32_passes(const Design& design, Precision precision);
+
 class Objective {
  public:
   /// The first two must outlive this.
@@ -33,7 +47,11 @@ class Objective {
 
   /// Between a model's vector and its coefficients in `fits`.
   void write(const double* model, ModelId id, Fits& fits) const;
-  void read(const Fits& fits, ModelId id, double* model) const;
+  void read(const Fits& fits, ModelId id, double* model) const {
+    read(fits, id.split, path_.first_point + id.point, model);
+  }
+  /// The same for a point that counts through all of `fits`.
+  void read(const Fits& fits, Index split, Index point, double* model) const;
   /// The vectors of some models, one after another.
   std::vector<double> read(const Fits& fits, std::span<const ModelId> models) const;
 
@@ -43,9 +61,17 @@ class Objective {
   /// The blocks that are in progress at once.
   Index workers() const { return problem().matrix.workers(sharing()); }
   /// The rows of a block for which the caller needs this many doubles a row.
-  Index block_rows(Index doubles_per_row) const;
+  Index block_rows(Index doubles_per_row, Precision of_rows) const;
+  Index block_rows(Index doubles_per_row) const { return block_rows(doubles_per_row, precision()); }
 
-  const ScaledMatrix& matrix() const { return *matrix_; }
+  /// The rows of a block that one team takes. They are fewer if each has many outputs.
+  Index chunk_rows() const;
+
+  ScaledMatrix& matrix() const { return *matrix_; }
+  /// Visits all rows in blocks of this size.
+  void for_each_block(Index block_rows, Precision precision, const BlockVisitor& visit);
+  /// Sets z = X W on a block that is being visited in float32.
+  Predictions<float> predict(RowBlock block, Mat32 w, const Index* replicate_of, Mat32 z) const;
   /// Calls visit(block, predictions) for all rows, with z = X W in z[block.worker]. W has a column
   /// for each output of each model, and `replicate_of` is on the device.
   template <class Real>
@@ -53,15 +79,13 @@ class Objective {
                const std::function<void(RowBlock, const Predictions<Real>&)>& visit);
 
  private:
-  /// With many terms, a gradient for each worker would cost more than the worker's few rows.
-  Sharing sharing() const {
-    constexpr Index kMaxTermsInWorkers = 4096;
-    return terms() > std::max(kMaxTermsInWorkers, problem().rows()) ? Sharing::calls
-                                                                    : Sharing::blocks;
-  }
+  Sharing sharing() const { return sharing_for(problem(), terms()); }
   bool is_absent(Index split, Index output) const {
     return outputs() > 1 && design_.class_shares(split)[output] == 0;
   }
+  template <class Real>
+  Predictions<Real> describe(RowBlock block, Matrix<Real> w, const Index* replicate_of,
+                             Matrix<Real> z) const;
   void normalise_classes(ModelId id, Fits& fits) const;
 
   const Design& design_;

@@ -3,11 +3,6 @@
 namespace glmsweep::detail {
 namespace {
 
-/// The columns of scratch that each model needs beside its predictors.
-Index softmax_columns(const Objective& objective) {
-  return objective.outputs() > 1 ? Index{kSoftmaxColumns} : 0;
-}
-
 void measure_some_hessians(Objective& objective, Mat all_models, std::span<const Index> slots,
                            std::span<const Index> replicate_of, Mats hessians) {
   Backend& backend = objective.problem().backend;
@@ -18,12 +13,13 @@ void measure_some_hessians(Objective& objective, Mat all_models, std::span<const
   const Index order = hessians.first.rows;
   const bool is_coupled = order > width;
   const Index block_rows =
-      objective.block_rows(columns + count * softmax_columns(objective) + order);
+      objective.block_rows(columns + count * softmax_columns(objective.problem()) + order);
   const Buffer<Index> picks(backend, slots);
   const Buffer<Index> splits(backend, replicate_of);
   const Matrices packed(backend, aligned(width), columns);
   const Matrices z(backend, block_rows, columns, workers);
-  const Matrices softmax(backend, block_rows, count * softmax_columns(objective), workers);
+  const Matrices softmax(backend, block_rows, count * softmax_columns(objective.problem()),
+                         workers);
   const Matrices expanded(backend, aligned(order), is_coupled ? block_rows : 0, workers);
   const GramSums sums(backend, order, block_rows, count, objective.precision());
 
@@ -60,8 +56,8 @@ GradientPass::GradientPass(Objective& objective, Index max_models) : objective_(
   Backend& backend = objective.problem().backend;
   const Index outputs = objective.outputs();
   const Index block_rows =
-      objective.block_rows(max_models * (outputs + softmax_columns(objective)));
-  chunks_ = ceil_div(block_rows, backend.tuning().chunk_rows);
+      objective.block_rows(max_models * (outputs + softmax_columns(objective.problem())));
+  chunks_ = ceil_div(block_rows, objective.chunk_rows());
   const Float32Passes float32 = objective.float32_passes();
   if (float32 != Float32Passes::all) exact_ = make_scratch<double>(block_rows, max_models);
   if (float32 != Float32Passes::none) narrow_ = make_scratch<float>(block_rows, max_models);
@@ -70,11 +66,11 @@ GradientPass::GradientPass(Objective& objective, Index max_models) : objective_(
   out_ = Matrices(backend, objective.size() + kLossEntries, max_models);
 }
 
-Index GradientPass::footprint(const Objective& objective) {
-  const Tuning& tuning = objective.problem().backend.tuning();
-  return objective.size() * (2 + objective.workers()) +
-         objective.workers() * tuning.min_tile_rows *
-             (objective.outputs() + softmax_columns(objective));
+Index GradientPass::footprint(const Problem& problem, Index terms) {
+  const Index workers = problem.matrix.workers(sharing_for(problem, terms));
+  const Index outputs = problem.outputs();
+  return outputs * (terms + 1) * (2 + workers) +
+         workers * problem.backend.tuning().min_tile_rows * (outputs + softmax_columns(problem));
 }
 
 template <class Real>
@@ -85,7 +81,7 @@ GradientPass::Scratch<Real> GradientPass::make_scratch(Index block_rows, Index m
   return {
       {backend, aligned(objective_.width()), columns},
       {backend, block_rows, columns, workers},
-      {backend, block_rows, max_models * softmax_columns(objective_), workers},
+      {backend, block_rows, max_models * softmax_columns(objective_.problem()), workers},
       {backend, aligned(objective_.terms()), std::is_same_v<Real, float> ? columns : 0, workers}};
 }
 

@@ -12,8 +12,12 @@ class GradientPass {
   GradientPass(Objective& objective, Index max_models);
 
   /// The doubles that it holds for each model.
-  static Index footprint(const Objective& objective);
+  static Index footprint(const Problem& problem, Index terms);
+  static Index footprint(const Objective& objective) {
+    return footprint(objective.problem(), objective.terms());
+  }
 
+  const Objective& objective() const { return objective_; }
   /// Model k is column picks[k] of `vectors`, in split replicate_of[k]; both lists are on the
   /// device. Returns a column for each: the summed loss's gradient, then the sums of LossEntry. The
   /// pass is in float32 for the first `float32_models` of them.

@@ -33,7 +33,7 @@ class PathSolver {
         is_unwritten_(store_.guesses().cols) {
     const Index coarse_points = std::ssize(schedule_[0]);
     const Index order = shared_hessian_order(objective);
-    if (steps_ == Descent::Steps::quasi_newton && order > 0 &&
+    if (steps_ == Steps::quasi_newton && order > 0 &&
         batch_size(batch_bytes() + problem_.backend.tuning().batch_bytes, order * order,
                    coarse_points) == coarse_points) {
       hessians_ = Matrices(problem_.backend, order, order, coarse_points);
@@ -48,8 +48,8 @@ class PathSolver {
   }
 
   void solve() {
-    problem_.tracker.use_method(steps_ == Descent::Steps::accelerated ? "gd"
-                                : !has_hessians()                     ? "lbfgs"
+    problem_.tracker.use_method(steps_ == Steps::accelerated ? "gd"
+                                : !has_hessians() ? step_method(objective_).name_without_hessians
                                                   : step_method(objective_).name);
     if (are_finished(problem_, {&fits_, 1}, path_, 0, problem_.splits())) {
       return problem_.tracker.finish_models(path_.points * problem_.splits());
@@ -244,7 +244,9 @@ class PathSolver {
     const Index factor =
         has_hessians() ? step_method(objective_).footprint(hessians_.view().rows) : 0;
     const Index each = splits * Descent::footprint(objective_) + factor;
-    for (const auto some : in_batches(level, batch_bytes(), each)) solve_points(some, splits);
+    const Index bytes =
+        2 * factor > each ? std::min(batch_bytes(), useful_bytes(problem_, each)) : batch_bytes();
+    for (const auto some : in_batches(level, bytes, each)) solve_points(some, splits);
   }
 
   void solve_points(std::span<const ScheduledPoint> entries, Index splits) {
@@ -277,7 +279,7 @@ class PathSolver {
   Fits& fits_;
   Schedule schedule_;
   Store store_;
-  Descent::Steps steps_;
+  Steps steps_;
   /// These three have an entry for each column of the store.
   std::vector<Index> passes_;
   std::vector<bool> is_resumed_;
@@ -288,21 +290,6 @@ class PathSolver {
   /// One for each coarse point, or none.
   Matrices hessians_;
 };
-
-Float32Passes plan_float32_passes(const Design& design) {
-  constexpr double kRange = 1e15;
-  constexpr Index kMinRows = 1000;
-  const Problem& problem = design.problem();
-  const double sd = design.scalings().back().target_sd();
-  // Outlying rows or an extreme scale would leave float32 no digits for the other rows.
-  if (!design.outlying().empty() || !(sd < kRange && sd > 1 / kRange)) return Float32Passes::none;
-  if (problem.options.precision == Precision::float32) return Float32Passes::all;
-  // With few rows, the passes are too small a part of the time to be worth speeding up.
-  if (problem.options.solver != Solver::automatic || problem.rows() < kMinRows)
-    return Float32Passes::none;
-  return problem.backend.tuning().has_slow_float64 ? Float32Passes::until_met
-                                                   : Float32Passes::until_near;
-}
 
 /// Finishes in float64 the models that rounding leaves short of the tolerance.
 void settle_float32(const Design& design, const GridPath& path, Fits& fits) {
@@ -320,7 +307,7 @@ void solve_iteratively(const Design& design, const GridPath& path, const Fits* s
   // Below this, float32 gradients are mostly rounding.
   constexpr double kMinFloat32Tolerance = 5e-6;
   const Problem& problem = design.problem();
-  const Float32Passes float32 = plan_float32_passes(design);
+  const Float32Passes float32 = plan_float32_passes(design, problem.options.precision);
   const bool is_float32 = float32 == Float32Passes::all;
   {
     Objective objective(design, path, Reads::many, float32);

@@ -35,10 +35,11 @@ std::vector<Node> lagrange(std::span<const double> position, std::span<const Ind
   return start;
 }
 
-bool is_stable(std::span<const Node> start) {
+/// False for the NaN that lambda = 0 gives.
+bool is_stable(std::span<const Node> start, double max_magnification = kMaxMagnification) {
   double magnification = 0;
   for (const Node& node : start) magnification += std::abs(node.weight);
-  return magnification <= kMaxMagnification;  // False for the NaN that lambda = 0 gives.
+  return magnification <= max_magnification;
 }
 
 /// The highest stable order on the solved points around the gap after solved[gap].
@@ -54,9 +55,25 @@ std::vector<Node> interpolate(std::span<const double> position, std::span<const 
 
 }  // namespace
 
-Schedule plan_schedule(std::span<const double> lambdas, int max_nodes) {
+std::vector<double> positions_of(std::span<const double> lambdas) {
   std::vector<double> position;
   for (const double lambda : lambdas) position.push_back(std::log(lambda));
+  return position;
+}
+
+std::vector<Node> extrapolate(std::span<const double> position, std::span<const Index> solved,
+                              Index point) {
+  // A cubic through evenly spaced points magnifies their errors 15 times at the next one.
+  constexpr double kMaxBeyond = 20;
+  for (size_t count = solved.size(); count >= 2; --count) {
+    std::vector<Node> start = lagrange(position, solved.last(count), point);
+    if (is_stable(start, kMaxBeyond)) return start;
+  }
+  return {{solved.back(), 1}};
+}
+
+Schedule plan_schedule(std::span<const double> lambdas, int max_nodes) {
+  const std::vector<double> position = positions_of(lambdas);
   const std::vector<Index> coarse_points = choose_coarse_points(position);
 
   Schedule schedule(1);

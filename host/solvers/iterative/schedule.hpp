@@ -27,6 +27,14 @@ struct ScheduledPoint {
 /// The first level holds the coarse points.
 using Schedule = std::vector<std::vector<ScheduledPoint>>;
 
+/// log lambda, in which starts are interpolated.
+std::vector<double> positions_of(std::span<const double> lambdas);
+
+/// A start beyond some solved points, from as many of the last ones as is stable. There must be
+/// one.
+std::vector<Node> extrapolate(std::span<const double> position, std::span<const Index> solved,
+                              Index point);
+
 /// `lambdas` descend, and the last may be 0. A start has at most `max_nodes` nodes.
 Schedule plan_schedule(std::span<const double> lambdas, int max_nodes);
 

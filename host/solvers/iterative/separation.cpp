@@ -18,7 +18,7 @@ std::vector<double> gather_evidence(Objective& objective, Mat points, Mat steps,
   const Index columns = count * objective.outputs();
   const Index workers = objective.workers();
   const Index block_rows = objective.block_rows(2 * columns);
-  const Index chunks = ceil_div(block_rows, backend.tuning().chunk_rows);
+  const Index chunks = ceil_div(block_rows, objective.chunk_rows());
   std::vector<Index> replicate_of;
   for (const Job& job : jobs) replicate_of.push_back(job.replicate);
   const Buffer<Index> splits(backend, replicate_of);
@@ -65,7 +65,7 @@ std::vector<double> examine_one_output(Objective& objective, const Store& store,
   constexpr double kNearOptimum = 1e-8;
   solve_by_newton(objective, store, jobs, kNearOptimum, kMaxExaminingPasses);
   const std::vector<Job> there = continued(store, jobs);
-  Descent descent(objective, store, there, Descent::Steps::quasi_newton, 0);
+  Descent descent(objective, store, there, Steps::quasi_newton, 0);
   const Matrices hessians(objective.problem().backend, objective.width(), objective.width(),
                           std::ssize(jobs));
   measure_own_hessians(objective, descent, there, hessians.all());
@@ -106,7 +106,7 @@ std::vector<double> examine_softmax(Objective& objective, const Store& store,
 
 std::vector<double> examine(Objective& objective, const Store& store, std::span<const Job> jobs) {
   if (own_hessian_order(objective) == 0) {
-    const Descent still(objective, store, jobs, Descent::Steps::accelerated, 0);
+    const Descent still(objective, store, jobs, Steps::accelerated, 0);
     return gather_evidence(objective, still.points(), still.directions(), jobs);
   }
   return objective.outputs() == 1 ? examine_one_output(objective, store, jobs)

@@ -9,13 +9,11 @@ class SmoothSteps final : public StepRule {
  public:
   using StepRule::StepRule;
 
-  bool predicts_decrease() const override { return true; }
-
   void propose(const Iterates& iterates, const History& history, Index active) override {
     const Index order = matrices.view().rows;
     const Index sharing = has_hessians() ? objective.size() / order : 0;
     if (has_hessians()) {
-      if (take_change()) factorise();
+      if (take_change()) factorise(objective, hessians, recipes, matrices.all());
       const Mat blocks{history.work.data, order, history.work.cols * sharing, order};
       const Mats groups = column_groups(blocks, blocks.cols / std::ssize(recipes));
       const BalanceClasses balance{iterates, history.work};
@@ -29,37 +27,24 @@ class SmoothSteps final : public StepRule {
     backend.launch(ProposeStep{iterates, history, !has_hessians(), caution}, active,
                    objective.size());
   }
-
- private:
-  /// Collinear terms make a Hessian singular, and rounding may then make it indefinite.
-  void factorise() {
-    constexpr double kDampingGrowth = 1e3;
-    constexpr int kMaxTries = 12;
-    for (int tries = 0; tries < kMaxTries; ++tries) {
-      build_matrices();
-      backend.cholesky(matrices.all(), failed_.data());
-      const std::vector<int> failed = failed_.download();
-      if (std::ranges::count(failed, 0) == std::ssize(failed)) return;
-      for (size_t k = 0; k < failed.size(); ++k) {
-        if (failed[k] != 0) recipes[k].damping *= kDampingGrowth;
-      }
-    }
-    throw DeviceError("a Hessian could not be factorised");
-  }
-
-  Buffer<int> failed_{backend, std::ssize(recipes)};
 };
 
 }  // namespace
 
 const StepMethod kSmoothSteps{
     .name = "quasi-newton",
+    .name_without_hessians = "lbfgs",
     .gains_by_hessian =
         [](const Objective& objective) {
           return objective.terms() <= std::clamp<Index>(objective.problem().rows(), 512, 4096);
         },
+    .couples_classes = false,
     .footprint = [](Index order) { return order * order; },
     .max_shared_passes = [](Index, Index) { return std::numeric_limits<Index>::max(); },
-    .make = StepRule::make<SmoothSteps>};
+    .make = StepRule::make<SmoothSteps>,
+    .make_without_hessians =
+        [](Objective& objective, std::span<const Job>) {
+          return StepRule::make<SmoothSteps>(objective, {}, {});
+        }};
 
 }  // namespace glmsweep::detail

@@ -12,26 +12,15 @@ void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& 
                    KktRatios& largest) {
   Backend& backend = objective.problem().backend;
   const Index count = std::ssize(models);
-  std::vector<Index> lists = sequence(count);
-  std::vector<double> lambdas;
-  for (const ModelId& id : models) {
-    lists.push_back(id.split);
-    lambdas.push_back(objective.path().lambdas[id.point]);
-  }
-  const Buffer<Index> picks_and_splits(backend, lists);
-  const Buffer<double> lambda_of(backend, lambdas);
+  std::vector<Job> jobs;
+  for (const ModelId& id : models)
+    jobs.push_back({0, id.split, objective.path().lambdas[id.point], {}});
   const Matrices points(backend, objective.size(), count, objective.read(fits, models));
   const Index terms = objective.path().penalty.selects_terms() ? objective.terms() : 0;
   const Matrices kkt_ratios(backend, terms, count);
-  const Buffer<Measure> measures(backend, count);
-
-  const Index* replicate_of = picks_and_splits.data() + count;
   GradientPass pass(objective, count);
-  const Mat sums = pass.run(points.view(), picks_and_splits.data(), replicate_of, count, 0);
-  backend.launch(MeasureModels{objective.scalings(), replicate_of, lambda_of.data(), points.view(),
-                               sums, measures.data(), terms == 0 ? Mat{} : kkt_ratios.view()},
-                 count, objective.size());
-  const std::vector<Measure> found = measures.download();
+  const std::vector<Measure> found =
+      measure_jobs(pass, points.view(), jobs, terms == 0 ? Mat{} : kkt_ratios.view());
   for (Index k = 0; k < count; ++k) {
     Fit& fit = fits.fit(objective.path(), models[k]);
     const bool was_settled = fit.is_settled;
@@ -106,7 +95,8 @@ void finish_on_rows(Objective& objective, std::span<const ModelId> models, Fits&
   std::vector<ModelId> unfinished(models.begin(), models.end());
   std::erase_if(unfinished,
                 [&](ModelId id) { return fits.fit(objective.path(), id).is_solved(tolerance); });
-  if (!unfinished.empty()) objective.problem().tracker.use_method("lbfgs");
+  if (!unfinished.empty())
+    objective.problem().tracker.use_method(step_method(objective).name_without_hessians);
   solve_from_warm_starts(objective, unfinished, tolerance, fits);
 }
 

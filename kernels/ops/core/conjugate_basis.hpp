@@ -1,17 +1,11 @@
 // The inverse of a positive definite matrix M on a changing set of its entries, as Q Q' with
-// Q' M Q = I. Unlike a Cholesky factor, Q is built, changed and applied by matrix-vector products
-// alone, so a whole team shares each step.
+// Q' M Q = I. Q is upper triangular, with the entries in the order in which they joined. Unlike a
+// Cholesky factor, it is applied by matrix-vector products alone, so a whole team shares each step.
 #pragma once
 
 #include "kernels/matrix.hpp"
 
 namespace glmsweep::detail {
-
-struct BasisShape {
-  Index size = 0;
-  /// Column c of Q is 0 from row max(c + 1, filled) on.
-  Index filled = 0;
-};
 
 /// Entries that join together read Q once.
 inline constexpr Index kMaxJoining = 8;
@@ -43,7 +37,7 @@ struct Bases {
   /// A column of n members, then each entry's place among them plus 1, or 0.
   Matrix<Index> indices;
   /// An empty basis is all zero bytes, here and in `indices`.
-  BasisShape* shapes;
+  Index* sizes;
 };
 
 /// Bounds on an entry's squared pivot. The upper one is its diagonal entry of M.
@@ -58,25 +52,25 @@ class ConjugateBasis {
       : q_(all.numbers[k]),
         members_(all.indices.column(k)),
         places_(members_ + all.indices.rows / 2),
-        stored_(all.shapes + k),
-        shape_(*stored_) {}
+        stored_(all.sizes + k),
+        size_(*stored_) {}
 
   GLMSWEEP_DEVICE Index entries() const { return q_.rows; }
-  GLMSWEEP_DEVICE Index size() const { return shape_.size; }
+  GLMSWEEP_DEVICE Index size() const { return size_; }
   GLMSWEEP_DEVICE Index member(Index place) const { return members_[place]; }
   GLMSWEEP_DEVICE bool has(Index j) const { return places_[j] > 0; }
   GLMSWEEP_DEVICE double* vector(BasisVector which) const { return q_.column(q_.rows + which); }
 
   template <class Team>
   GLMSWEEP_DEVICE void store(Team& team) const {
-    team.once([&] { *stored_ = shape_; });
+    team.once([&] { *stored_ = size_; });
   }
 
   template <class Team>
   GLMSWEEP_DEVICE void clear(Team& team) {
     team.once([] {});
     team.for_each(entries(), [&](Index j) { places_[j] = 0; });
-    shape_ = {};
+    size_ = 0;
   }
 
   /// out = M^-1 in, both indexed by place. Returns in . out.
@@ -110,46 +104,56 @@ class ConjugateBasis {
     }
   }
 
-  /// Drops the member at `place`, and moves the last one there. If `solved` is M^-1 of some vector,
-  /// it stays so.
+  /// Drops the member at `place`, and moves the later ones up. If `solved` is M^-1 of some vector,
+  /// it stays so. The entries that leave have mostly joined late, and then few columns change.
   template <class Team>
   GLMSWEEP_DEVICE void remove(Team& team, Index place, double* solved = nullptr) {
-    // A Householder reflection of the columns leaves this row nonzero in the last one only.
-    const Index n = size();
-    const Index last = n - 1;
-    double* v = vector(kBasisRow);
-    double* image = vector(kBasisImage);
-    const double norm = sqrt(team.sum(n, [&](Index c) {
-      v[c] = q_(place, c);
-      return square(v[c]);
-    }));
-    const double corner = q_(place, last);
-    const double factor = norm > 0 ? 1 / (norm * (norm + fabs(corner))) : 0;
-    const double shift = corner < 0 ? -norm : norm;
-    team.once([&] { v[last] += shift; });
-    const auto column = [&](Index c) { return Column{q_.column(c), n}; };
-    team.combine(n, column, v, image, n);
-    if (solved != nullptr && norm > 0) {
-      // Less the multiple of M^-1's column `place` that clears that entry.
-      const double multiple = solved[place] / square(norm);
-      team.once([] {});
-      team.for_each(n, [&](Index i) { solved[i] -= multiple * (image[i] - shift * q_(i, last)); });
-      team.once([&] { solved[place] = solved[last]; });
+    const Index last = size() - 1;
+    double* carried = vector(kBasisImage);
+    double norm = 0;
+    team.vectorised([&](auto& own) { norm = rotate_out(own, q_, place, last, carried); });
+    if (solved != nullptr) {
+      // M^-1's column `place` is norm * carried. Less the multiple of it that clears that entry.
+      const double multiple = norm != 0 ? solved[place] / norm : 0;
+      team.for_each(last, [&](Index i) {
+        carried[i] = solved[i < place ? i : i + 1] - multiple * carried[i];
+      });
+      team.for_each(last, [&](Index i) { solved[i] = carried[i]; });
     }
-    team.for_each_entry(n, last, [q = q_, factor, v, image](Index i, Index c) {
-      q(i, c) -= factor * v[c] * image[i];
+    team.for_each(entries(), [&](Index j) {
+      if (places_[j] <= place) return;
+      places_[j] = places_[j] == place + 1 ? 0 : places_[j] - 1;
+      if (places_[j] > 0) members_[places_[j] - 1] = j;
     });
-    team.for_each(last, [&](Index c) { q_(place, c) = q_(last, c); });
-    team.once([&] {
-      const Index leaving = members_[place];
-      members_[place] = members_[last];
-      places_[members_[place]] = place + 1;
-      places_[leaving] = 0;
-    });
-    shape_ = {last, last};
+    size_ = last;
   }
 
  private:
+  /// Givens rotations gather row `place` of Q into one column, which is carried from there to the
+  /// end. The columns that it passes move left, and close up over that row. Returns the carried
+  /// column's entry in that row, and leaves its others in `carried`.
+  template <class Team>
+  GLMSWEEP_DEVICE static double rotate_out(Team& team, Mat q, Index place, Index last,
+                                           double* carried) {
+    double norm = q(place, place);
+    team.for_each(last, [&](Index i) { carried[i] = i < place ? q(i, place) : 0; });
+    for (Index c = place + 1; c <= last; ++c) {
+      const double* in = q.column(c);
+      double* out = q.column(c - 1);
+      const double longer = sqrt(square(norm) + square(in[place]));
+      const double cosine = longer > 0 ? norm / longer : 1;
+      const double sine = longer > 0 ? in[place] / longer : 0;
+      const auto rotate = [=](Index i, double entry) {
+        out[i] = cosine * entry - sine * carried[i];
+        carried[i] = cosine * carried[i] + sine * entry;
+      };
+      team.for_each(place, [&](Index i) { rotate(i, in[i]); });
+      team.for_each(c - place, [&](Index i) { rotate(place + i, in[place + i + 1]); });
+      norm = longer;
+    }
+    return norm;
+  }
+
   GLMSWEEP_DEVICE Mat vectors(BasisVector first, Index count) const {
     return {vector(first), size(), count, q_.ld};
   }
@@ -157,8 +161,8 @@ class ConjugateBasis {
   /// weights = Q' in and out = Q weights, with Q's columns from `first` on.
   template <class Team>
   GLMSWEEP_DEVICE void apply(Team& team, Index first, Mat in, Mat weights, Mat out) const {
-    const auto column = [q = q_, first, filled = shape_.filled](Index c) {
-      return Column{q.column(first + c), greater(first + c + 1, filled)};
+    const auto column = [q = q_, first](Index c) {
+      return Column{q.column(first + c), first + c + 1};
     };
     team.project_and_combine(size() - first, column, in, weights, out);
   }
@@ -204,14 +208,14 @@ class ConjugateBasis {
     }
     const double scale = 1 / sqrt(greater(bounds.least, pivot));
     team.for_each(last + 1, [&](Index k) { fresh[k] *= scale; });
-    ++shape_.size;
+    ++size_;
   }
 
   Mat q_;
   Index* members_;
   Index* places_;
-  BasisShape* stored_;
-  BasisShape shape_;
+  Index* stored_;
+  Index size_;
 };
 
 }  // namespace glmsweep::detail

@@ -8,9 +8,9 @@ namespace glmsweep::detail {
 /// The scratch that each model needs beside its predictors, a value for each row.
 enum SoftmaxColumn : Index { kTop, kTotal, kOthers, kOwn, kSoftmaxColumns };
 
-/// Sets kTop, kTotal and kOthers, which is that total without the row's class in `label`. Where
-/// that class is nearly certain, kOthers keeps the digits that kTotal - 1 would lose. kTop must
-/// start at or below its value.
+/// Sets kTop, and kOthers, which is that total without the row's class in `label`. Where that class
+/// is nearly certain, kOthers keeps the digits that total - 1 would lose. kTop must start at or
+/// below its value.
 ///
 /// Class k counts if is_present(k), and has the predictor z + intercept(k). With kReplaces, z
 /// becomes exp(z_k - top), or 0 for a class that does not count.
@@ -19,30 +19,24 @@ GLMSWEEP_DEVICE void sum_exponentials(Team& team, Matrix<Real> z, const double* 
                                       IsPresent is_present, Intercept intercept,
                                       Matrix<Real> scratch) {
   Real* top = scratch.column(kTop);
-  Real* total = scratch.column(kTotal);
   Real* others = scratch.column(kOthers);
-  team.for_each(z.rows, [&](Index i) { total[i] = others[i] = 0; });
-  for (Index k = 0; k < z.cols; ++k) {
-    if (!is_present(k)) continue;
+  team.for_each(z.rows, [&](Index i) { others[i] = 0; });
+  team.fold_rows(z.rows, z.cols, top, [&](Index k) {
     const Real* column = z.column(k);
-    const Real shift = intercept(k);
-    team.for_each(z.rows, [&](Index i) { top[i] = greater(top[i], column[i] + shift); });
-  }
-  for (Index k = 0; k < z.cols; ++k) {
+    const Real shift = is_present(k) ? intercept(k) : static_cast<Real>(-kInfinity);
+    return [=](Real largest, Index i) { return greater(largest, column[i] + shift); };
+  });
+  team.fold_rows(z.rows, z.cols, others, [&](Index k) {
     Real* column = z.column(k);
-    if (!is_present(k)) {
-      if (kReplaces) team.for_each(z.rows, [&](Index i) { column[i] = 0; });
-      continue;
-    }
     const Real shift = intercept(k);
+    const Real counts = is_present(k) ? 1 : 0;
     const auto own = static_cast<double>(k);
-    team.for_each(z.rows, [&](Index i) {
-      const Real e = std::exp(column[i] + shift - top[i]);
+    return [=](Real sum, Index i) {
+      const Real e = counts * std::exp(counts * (column[i] + shift - top[i]));
       if (kReplaces) column[i] = e;
-      total[i] += e;
-      others[i] += label[i] == own ? 0 : e;
-    });
-  }
+      return sum + (label[i] == own ? 0 : e);
+    };
+  });
 }
 
 }  // namespace glmsweep::detail

@@ -1,5 +1,6 @@
 // What the quasi-Newton methods share: a backtracking line search, and the memory of its steps.
-// An iteration is a pass, JudgeStep, and one of ProposeStep, OrthantStep and ProximalStep.
+// An iteration is a pass, JudgeStep, and the step of a method: ProposeStep, ProximalStep or
+// Newton-CG.
 #pragma once
 
 #include "kernels/ops/iterative/descent.hpp"
@@ -8,7 +9,8 @@ namespace glmsweep::detail {
 
 inline constexpr int kMaxPairs = 8;
 
-/// For each slot, the last steps s and their changes of gradient y.
+/// For each slot, the last steps s and their changes of gradient y. Newton-CG has just `work` and
+/// `spare`.
 struct History {
   Mats steps;
   Mats changes;
@@ -72,8 +74,6 @@ GLMSWEEP_DEVICE void judge_decrease(Team& team, const Iterates& iterates, Index 
 struct JudgeStep {
   Iterates iterates;
   History history;
-  /// Whether the step that follows will call judge_decrease().
-  bool step_judges;
 
   /// After this many passes with no improvement, rounding is taken to prevent any more.
   static constexpr int kMaxIdle = 50;
@@ -120,7 +120,8 @@ struct JudgeStep {
         first || converged ||
         (is_faint ? model.at.kkt < old.at.kkt : descends(old.at, model.at.objective, slopes));
     if (accepted) {
-      if (!first && !is_faint) remember(team, slot, gradient, model);
+      if (!first && !is_faint && history.steps.first.data != nullptr)
+        remember(team, slot, gradient, model);
       team.for_each(iterates.size(), [&](Index e) {
         iterates.point(e, slot) = trial[e];
         iterates.gradient(e, slot) = gradient[e];
@@ -152,7 +153,7 @@ struct JudgeStep {
       iterates.report[slot] = {converged                     ? Status::converged
                                : model.idle >= kMaxIdle      ? Status::stalled
                                : !accepted || awaits_float64 ? Status::backtracking
-                               : certified && step_judges    ? Status::certified
+                               : certified                   ? Status::certified
                                                              : Status::moved,
                                a < iterates.float32_items && stays_in_float32(old, model)};
     });

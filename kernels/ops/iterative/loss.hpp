@@ -31,7 +31,7 @@ struct Predictions {
 
   GLMSWEEP_ANYWHERE Index chunks() const { return ceil_div(z.rows, chunk_rows); }
   GLMSWEEP_ANYWHERE Index items() const { return chunks() * (z.cols / outputs); }
-  GLMSWEEP_ANYWHERE Index chunk_width() const { return lesser(z.rows, chunk_rows); }
+  GLMSWEEP_ANYWHERE Index chunk_width() const { return lesser(z.rows, chunk_rows) * outputs; }
 };
 
 /// One model on one chunk of a block's rows: the item of the pointwise kernels.
@@ -118,8 +118,10 @@ GLMSWEEP_DEVICE void exponentiate(Team& team, const Chunk<Real>& chunk, const do
   sum_exponentials<true>(
       team, chunk.z, chunk.target, [&](Index k) { return shares[k] != 0; },
       [&](Index k) { return chunk.intercept(k); }, scratch);
-  team.for_each(chunk.rows,
-                [&](Index i) { scratch(i, kOwn) = scratch(i, kTop) - scratch(i, kOwn); });
+  team.for_each(chunk.rows, [&](Index i) {
+    scratch(i, kTotal) = scratch(i, kOthers) + chunk.z(i, static_cast<Index>(chunk.target[i]));
+    scratch(i, kOwn) = scratch(i, kTop) - scratch(i, kOwn);
+  });
 }
 
 /// As Residuals, with a residual sum for each class.
@@ -156,17 +158,19 @@ struct SoftmaxResiduals {
       sum[kTrainLoss] += losses.first;
       sum[kTestLoss] += losses.second;
     });
-    for (Index k = 0; k < all.outputs; ++k) {
+    const double* label = chunk.target;
+    const auto write_residuals = [&](Index k) {
       Real* z = chunk.z.column(k);
-      const auto label = static_cast<double>(k);
-      const double total = team.sum(chunk.rows, [&](Index i) {
+      const auto own_label = static_cast<double>(k);
+      return [=](Index i) {
         const Real of_own = -others[i];
         const Real of_other = z[i];
-        z[i] = weight[i] * inverse[i] * (chunk.target[i] == label ? of_own : of_other);
+        z[i] = weight[i] * inverse[i] * (label[i] == own_label ? of_own : of_other);
         return static_cast<double>(z[i]);
-      });
-      team.once([&] { sum[kLossEntries + k] += total; });
-    }
+      };
+    };
+    team.sum_columns(chunk.rows, all.outputs, write_residuals,
+                     [&](Index k, double total) { sum[kLossEntries + k] += total; });
   }
 };
 

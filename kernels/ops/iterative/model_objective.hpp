@@ -75,6 +75,7 @@ class ModelObjective {
   GLMSWEEP_DEVICE double share(Index output) const { return shares_[output]; }
 
   // These take an entry j of a block.
+  GLMSWEEP_DEVICE double sd(Index j) const { return sd_[j]; }
   GLMSWEEP_DEVICE bool is_free(Index j) const { return sd_[j] > 0; }
   GLMSWEEP_DEVICE TermPenalty penalty(Index j) const {
     return {penalty_at(lambda_, ridge_[j]), penalty_at(lambda_, lasso_[j])};

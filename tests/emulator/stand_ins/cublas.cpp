@@ -2,7 +2,9 @@
 
 #include <cublas_v2.h>
 
+#include <bit>
 #include <cstdint>
+#include <type_traits>
 #include <vector>
 
 #include "counters.hpp"
@@ -17,6 +19,7 @@ using std::int64_t;
 // What a cublasHandle_t points to.
 struct cublasContext {  // NOLINT(readability-identifier-naming)
   cudaStream_t stream = nullptr;
+  bool allows_tf32 = false;
 };
 
 namespace {
@@ -39,6 +42,32 @@ Operand stored(const char* name, Elements data, cublasOperation_t operation, int
   if (operation == CUBLAS_OP_N) return {name, data, rows, columns, stride};
   return {name, data, columns, rows, stride};
 }
+
+// An input of a product as the arithmetic sees it. TF32 keeps 10 bits of a float's fraction. A
+// tensor core cuts off the rest unless the library has rounded first, and cutting is the worse of
+// the two.
+template <class T>
+class Input {
+ public:
+  Input(cublasHandle_t handle, const T* data, const Operand& shape) : data_(data) {
+    if constexpr (std::is_same_v<T, float>) {
+      if (!handle->allows_tf32 || shape.rows * shape.columns == 0) return;
+      constexpr std::uint32_t kKeptBits = ~std::uint32_t{0} << 13;
+      rounded_.resize(shape.stride * shape.columns);
+      for (int64_t first = 0; first < std::ssize(rounded_); first += shape.stride) {
+        for (int64_t at = first; at < first + shape.rows; ++at) {
+          rounded_[at] = std::bit_cast<float>(std::bit_cast<std::uint32_t>(data[at]) & kKeptBits);
+        }
+      }
+    }
+  }
+
+  const T* data() const { return rounded_.empty() ? data_ : rounded_.data(); }
+
+ private:
+  const T* data_;
+  std::vector<T> rounded_;
+};
 
 // One matrix argument of a strided batch.
 template <class T>
@@ -96,7 +125,8 @@ cublasStatus_t run_gemm(const char* function, Blas blas, cublasHandle_t handle, 
     if (beta != 0) call.reads(outputs[i]);
     call.writes(outputs[i]);
     blas(transpose_letter(gemm.transa), transpose_letter(gemm.transb), narrow(gemm.m),
-         narrow(gemm.n), narrow(gemm.k), alpha, gemm.a[i], narrow(gemm.a.stride), gemm.b[i],
+         narrow(gemm.n), narrow(gemm.k), alpha, Input(handle, gemm.a[i], gemm.left(i)).data(),
+         narrow(gemm.a.stride), Input(handle, gemm.b[i], gemm.right(i)).data(),
          narrow(gemm.b.stride), beta, gemm.c[i], narrow(gemm.c.stride), 1, 1);
   }
   return CUBLAS_STATUS_SUCCESS;
@@ -131,8 +161,8 @@ cublasStatus_t run_syrk(const char* function, Blas blas, cublasHandle_t handle, 
   if (call.host_scalar("beta", beta) != 0) call.reads(output);
   call.writes(output);
   blas(letter(fill), transpose_letter(operation), narrow(n), narrow(k),
-       call.host_scalar("alpha", alpha), a.data, narrow(a.stride), *beta, c.data, narrow(c.stride),
-       1, 1);
+       call.host_scalar("alpha", alpha), Input(handle, a.data, input).data(), narrow(a.stride),
+       *beta, c.data, narrow(c.stride), 1, 1);
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -190,6 +220,14 @@ cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
   if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
   Streams::instance().require_live("cublasSetStream", stream);
   handle->stream = stream;
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode) {
+  if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
+  if (mode != CUBLAS_DEFAULT_MATH && mode != CUBLAS_TF32_TENSOR_OP_MATH)
+    return CUBLAS_STATUS_INVALID_VALUE;
+  handle->allows_tf32 = mode == CUBLAS_TF32_TENSOR_OP_MATH;
   return CUBLAS_STATUS_SUCCESS;
 }
 

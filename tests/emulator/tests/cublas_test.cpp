@@ -108,5 +108,22 @@ TEST_F(EmulatedCublasDeathTest, SolvesABatchThroughPointersOnTheDevice) {
   EXPECT_DEATH(batched_trsm(factors.data(), overlapping.data()), "B: overlaps B");
 }
 
+TEST_F(EmulatedCublas, TheTf32ModeKeepsTenBitsOfEachInputsFraction) {
+  DeviceArray<float> a(std::vector{1 + 0x1p-10F + 0x1p-11F});
+  DeviceArray<float> c(std::vector{0.0F});
+  const float one = 1;
+  const float zero = 0;
+  for (const auto& [mode, seen] : {std::pair(CUBLAS_TF32_TENSOR_OP_MATH, 1 + 0x1p-10F),
+                                   {CUBLAS_DEFAULT_MATH, 1 + 0x1.8p-10F}}) {
+    ASSERT_EQ(cublasSetMathMode(handle, mode), CUBLAS_STATUS_SUCCESS);
+    cublasSgemm_64(handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, a.data(), 1, a.data(), 1, &zero,
+                   c.data(), 1);
+    EXPECT_EQ(c.download()[0], seen * seen);
+    cublasSsyrk_64(handle, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, 1, 1, &one, a.data(), 1, &zero,
+                   c.data(), 1);
+    EXPECT_EQ(c.download()[0], seen * seen);
+  }
+}
+
 }  // namespace
 }  // namespace glmsweep::emulator

@@ -142,6 +142,36 @@ GLMSWEEP_TEST_KERNELS(PassKernels, ResidualsAndLossesFollowEachModelsReplicate, 
   }
 }
 
+GLMSWEEP_TEST_KERNELS(PassKernels, AHessianProductWeighsEachRowByItsCurvature, RowCurvatures,
+                      ApplyCurvature) {
+  const std::vector<ReplicateScalars> scalars{
+      {2, 1, 1, 1, true}, {3, 1, 1, 1, true}, {5, 1, 1, 1, true}};
+  // Models 0 and 3 have one replicate, so each may take the other's curvature.
+  const std::vector<Index> places{3, 1, 2, 0};
+  for (const Family chosen : {Family::gaussian, Family::binomial, Family::multinomial}) {
+    draw(chosen);
+    const Predictions<float> at = put_predictions<float>();
+    const Mat32 scratch = blank<float>(kRows, kModels * kSoftmaxColumns);
+    launch(RowCurvatures{at, put(shares), scratch}, kChunks * kModels);
+    const HostMatrix means = tabulate(
+        kRows, z.cols, [&](Index i, Index c) { return mean(i, c / outputs, c % outputs); });
+
+    z = random(kRows, kModels * outputs);
+    const Predictions<float> all = put_predictions<float>();
+    launch(ApplyCurvature{all, put_array(scalars), at.z, put_array(places), scratch},
+           kChunks * kModels);
+    const HostMatrix expected = tabulate(kRows, z.cols, [&](Index i, Index c) {
+      const Index m = c / outputs;
+      const auto p = [&](Index k) { return means(i, places[m] * outputs + k); };
+      const double along = sum_over(outputs, [&](Index k) { return p(k) * predictor(i, m, k); });
+      const double own = predictor(i, m, c % outputs);
+      return train_weight(i, m) / scalars[kReplicateOf[m]].weight *
+             (family == Family::gaussian ? own : p(c % outputs) * (own - along));
+    });
+    GLMSWEEP_EXPECT_CLOSE(fetch(all.z), expected, 2e-6) << outputs;
+  }
+}
+
 GLMSWEEP_TEST_KERNELS(PassKernels, CurvaturesFollowEachModelsReplicate, Curvatures) {
   const std::vector<ReplicateScalars> scalars{
       {2, 1, 1, 1, true}, {3, 1, 1, 1, true}, {5, 1, 1, 1, true}};

@@ -180,7 +180,7 @@ Bases KernelTest::empty_bases(Index count, Index size) {
   const Index ld = 2 * size + 3;
   return {blanks(count, size, size + kBasisVectors),
           {put_array(std::vector<Index>(ld * count)), 2 * size, count, ld},
-          put_array(std::vector<BasisShape>(count))};
+          put_array(std::vector<Index>(count))};
 }
 
 }  // namespace glmsweep::detail

@@ -1,4 +1,4 @@
-#include "host/solvers/lasso/working_set.hpp"
+#include "host/solvers/lasso/split_sets.hpp"
 
 #include <algorithm>
 
@@ -11,15 +11,15 @@ namespace glmsweep::detail {
 namespace {
 
 /// The points that are solved together go down to this share of the first one's lambda.
-constexpr double kChunkRatio = 0.7;
-/// Least-squares sets are cheap to change, so their chunks are shorter and fewer points are
-/// repeated.
-constexpr double kLeastSquaresChunkRatio = 0.85;
+constexpr double kChunkRatio = 0.85;
 /// A set may grow by this many terms at once, or by this share of itself.
 constexpr Index kMinGrowth = 32;
 constexpr double kGrowth = 0.75;
 /// Terms this close to being selected join along with those that should have been.
 constexpr double kNearlySelected = 0.9;
+/// The strong rule keeps the terms whose gradient is above the coming lambda. Gradients shrink with
+/// lambda, so this power of that ratio is enough.
+constexpr double kStrongRoot = 0.6;
 
 /// Adds to `set` the strongest of the other terms whose KKT ratio is above `least`.
 void grow(std::vector<Index>& set, std::span<const double> kkt_ratios, double least) {
@@ -42,26 +42,31 @@ bool lacks_terms(std::span<const Index> set, std::span<const double> kkt_ratios)
   return false;
 }
 
-/// The lasso selects no more terms than there are rows.
+/// The lasso selects no more terms than there are rows. Outgrowing this means starting afresh.
 Index first_capacity(const Problem& problem, const GridPath& path) {
-  constexpr Index kMaxAtFirst = 2048;
-  return std::min({path.terms, 3 * problem.rows() / 2 + 2 * kMinGrowth, kMaxAtFirst});
+  constexpr Index kMaxAtFirst = 4096;
+  // A split takes about 8 (rows + 2 capacity) capacity bytes, and should fit in a batch.
+  const auto doubles = static_cast<double>(problem.backend.tuning().batch_bytes) / sizeof(double);
+  const auto fitting =
+      static_cast<Index>(doubles / (static_cast<double>(problem.rows()) + std::sqrt(2 * doubles)));
+  return std::min({path.terms, fitting, 3 * problem.rows() / 2 + 2 * kMinGrowth, kMaxAtFirst,
+                   problem.backend.tuning().max_active_set});
 }
 
-class WorkingSets {
+class SplitSets {
  public:
-  WorkingSets(const Design& design, const GridPath& path, Fits& fits)
+  SplitSets(const Design& design, const GridPath& path, Fits& fits)
       : design_(design),
         problem_(design.problem()),
         path_(path),
         fits_(fits),
         whole_(design, path, Reads::many),
         sets_(problem_.splits()),
-        kkt_ratios_(problem_.splits()),
-        settled_on_sets_(problem_.splits() * path.points) {}
+        kkt_ratios_(problem_.splits()) {}
 
-  /// Solves `count` splits from `first_split`, whose first point holds their start.
-  void solve(Index first_split, Index count) {
+  /// Solves `count` splits from `first_split`, whose first point holds their start. Returns whether
+  /// the sets had room to the end.
+  bool solve(Index first_split, Index count) {
     first_split_ = first_split;
     splits_ = count;
     on_sets_.reset();
@@ -84,10 +89,10 @@ class WorkingSets {
         }
       }
       problem_.tracker.finish_models(done - std::exchange(finished, done));
-      if (models.empty()) return;
+      if (models.empty()) return true;
       std::ranges::stable_sort(models, {}, &ModelId::point);
       for (const ModelId id : models) fits_.fit(path_, id).is_settled = false;
-      solve_on_sets(models);
+      if (!solve_on_sets(models)) return false;
       measure(models);
     }
   }
@@ -112,11 +117,8 @@ class WorkingSets {
     std::vector<Index>& set = sets_[split];
     Index next = chunk.begin;
     while (next < chunk.end && is_certified({split, next})) ++next;
-    // With no term lacking, what was found on the set holds for all terms.
-    for (const bool is_whole = !lacks_terms(set, kkt_ratios_[split]); is_whole && next < chunk.end;
-         ++next) {
-      fits_.fit(path_, {split, next}).is_settled |= settled_on_sets_[place_of({split, next})];
-    }
+    // With no term lacking, another round would find the same models.
+    if (!lacks_terms(set, kkt_ratios_[split])) next = chunk.end;
     const bool is_stuck = next == chunk.begin && next < chunk.end;
     const bool repeats = next < chunk.end;
     for (Index point = chunk.begin; point < next; ++point) {
@@ -125,8 +127,8 @@ class WorkingSets {
     chunk = {next, next};
     if (next == path_.points) return;
 
-    const double ratio = problem_.traits().is_least_squares ? kLeastSquaresChunkRatio : kChunkRatio;
-    while (chunk.end < path_.points && path_.lambdas[chunk.end] >= ratio * path_.lambdas[next]) {
+    while (chunk.end < path_.points &&
+           path_.lambdas[chunk.end] >= kChunkRatio * path_.lambdas[next]) {
       ++chunk.end;
     }
     for (Index point = last + 1; point < chunk.end; ++point) {
@@ -136,7 +138,8 @@ class WorkingSets {
     // The set never shrinks while a split stays at one lambda, so the rounds there come to an end.
     if (!is_stuck) set = selected(split, std::min(next, last), last);
     const double fall = path_.lambdas[chunk.end - 1] / path_.lambdas[last];
-    grow(set, kkt_ratios_[split], repeats ? std::min(fall, kNearlySelected) : fall);
+    grow(set, kkt_ratios_[split],
+         repeats ? std::min(fall, kNearlySelected) : std::pow(fall, kStrongRoot));
   }
 
   void mark_selected(ModelId id, std::span<char> marks) const {
@@ -175,29 +178,25 @@ class WorkingSets {
   bool is_certified(ModelId id) const {
     return fits_.fit(path_, id).is_solved(problem_.tolerance());
   }
-  Index place_of(ModelId id) const { return id.split * path_.points + id.point; }
 
   /// `models` are in the order of their points.
-  void solve_on_sets(std::span<const ModelId> models) {
+  bool solve_on_sets(std::span<const ModelId> models) {
     TermSets sets(problem_.splits());
     Index largest = 0;
     for (const ModelId id : models) {
       if (sets[id.split].empty()) sets[id.split] = sets_[id.split];
       largest = std::max(largest, std::ssize(sets[id.split]));
     }
-    if (problem_.traits().is_least_squares && make_room(largest)) {
-      return on_sets_->solve(sets, models, fits_);
-    }
-    const Index first = models.front().point;
-    solve_on_union(models, path_.part(first, models.back().point + 1 - first), first, sets);
+    if (!make_room(largest)) return false;
+    on_sets_->solve(sets, models, fits_);
+    return true;
   }
 
   /// Makes on_sets_ large enough for sets of this size. Returns false if it should not be used.
   bool make_room(Index terms) {
-    constexpr Index kMaxTerms = 8192;
     constexpr Index kMaxTermsPerRow = 4;
     constexpr Index kFewTermsOnSet = 256;
-    if (problem_.collective.ranks() > 1) return false;
+    if (terms > problem_.backend.tuning().max_active_set) return false;
     // An elastic net may select far more terms than there are rows. Passes are then much cheaper.
     if (terms > kMaxTermsPerRow * problem_.rows() + kFewTermsOnSet) return false;
     if (on_sets_ && terms <= on_sets_->capacity()) return true;
@@ -206,42 +205,9 @@ class WorkingSets {
         std::max(first_capacity(problem_, path_), std::min(3 * terms / 2, path_.terms));
     const Index bytes =
         splits_ * LassoOnSets::footprint(problem_, capacity) * Index{sizeof(double)};
-    if (terms > kMaxTerms || bytes > problem_.backend.tuning().memory_bytes / 3) return false;
+    if (bytes > problem_.backend.tuning().memory_bytes / 3) return false;
     on_sets_.emplace(design_, path_, first_split_, splits_, capacity);
     return true;
-  }
-
-  /// A pass serves all splits at once, so they are solved on the union of their sets.
-  void solve_on_union(std::span<const ModelId> models, const GridPath& part, Index first,
-                      const TermSets& sets) {
-    std::vector<Index> kept;
-    for (const std::vector<Index>& set : sets) kept.insert(kept.end(), set.begin(), set.end());
-    std::ranges::sort(kept);
-    kept.erase(std::unique(kept.begin(), kept.end()), kept.end());
-
-    const GridPath small_path = part.with_terms(kept);
-    Fits small(problem_.splits(), part.points, fits_.outputs, small_path.terms);
-    std::vector<ModelId> own;
-    for (const ModelId id : models) {
-      own.push_back({id.split, id.point - first});
-      gather_terms(fits_, part, own.back(), kept, small, small_path);
-    }
-    const Design design = design_.with_terms(kept);
-    Objective objective(design, small_path, Reads::many);
-    // A little below the tolerance, because the pass over all terms will round differently.
-    solve_from_warm_starts(objective, own, 0.9 * problem_.tolerance(), small);
-    for (const ModelId id : own) {
-      scatter_terms(small, small_path, id, kept, fits_, part);
-      settled_on_sets_[place_of({id.split, first + id.point})] =
-          small.fit(small_path, id).is_settled;
-    }
-    // A split may have selected terms of the others' sets.
-    for (const ModelId id : models) {
-      std::vector<Index> joined;
-      std::ranges::set_union(sets_[id.split], selected(id.split, id.point, id.point),
-                             std::back_inserter(joined));
-      sets_[id.split] = std::move(joined);
-    }
   }
 
   const Design& design_;
@@ -255,23 +221,22 @@ class WorkingSets {
   TermSets sets_;
   /// From each split's last pass.
   KktRatios kkt_ratios_;
-  /// For each model. A Hessian on its set can show what a pass over all terms cannot.
-  std::vector<bool> settled_on_sets_;
 };
 
 }  // namespace
 
-void solve_on_working_sets(const Design& design, const GridPath& path, const Fits& start,
-                           Fits& fits) {
+bool solve_on_split_sets(const Design& design, const GridPath& path, const Fits& start,
+                         Fits& fits) {
   const Problem& problem = design.problem();
   problem.tracker.use_method("working-set");
   copy_point(start, 0, fits, path.first_point);
-  const Index each = problem.traits().is_least_squares
-                         ? LassoOnSets::footprint(problem, first_capacity(problem, path))
-                         : 0;
-  const Index most = batch_size(problem.backend.tuning().batch_bytes, each, problem.splits());
-  WorkingSets sets(design, path, fits);
-  for (const auto& [first, count] : in_batches(problem.splits(), most)) sets.solve(first, count);
+  const Index each = LassoOnSets::footprint(problem, first_capacity(problem, path));
+  const Index most = batch_size(3 * problem.backend.tuning().batch_bytes, each, problem.splits());
+  SplitSets sets(design, path, fits);
+  bool has_room = true;
+  for (const auto& [first, count] : in_batches(problem.splits(), most))
+    has_room &= sets.solve(first, count);
+  return has_room;
 }
 
 }  // namespace glmsweep::detail

@@ -1,0 +1,162 @@
+#include "host/solvers/continuation/working_set.hpp"
+
+#include <algorithm>
+
+namespace glmsweep::detail {
+namespace {
+
+/// A set may grow by this many terms at once, or else double.
+constexpr Index kMinNewTerms = 64;
+/// Beyond this share of the terms, the passes that screen cost more than the set saves.
+constexpr double kMaxShareOfTerms = 0.7;
+
+GridPath in_same_place(const GridPath& path, std::span<const Index> terms) {
+  GridPath small = path.with_terms(terms);
+  small.first_point = path.first_point;
+  return small;
+}
+
+}  // namespace
+
+WorkingSet::OnSet::OnSet(const Design& all, const GridPath& whole, std::span<const Index> terms)
+    : design(all.with_terms(terms)),
+      path(in_same_place(whole, terms)),
+      objective(design, path, Reads::many, plan_float32_passes(design, Precision::float64)) {}
+
+WorkingSet::Screening::Screening(Objective& whole, Index models)
+    : pass(whole, models),
+      points(whole.problem().backend, whole.size(), models),
+      ratios(whole.problem().backend, whole.terms(), models) {}
+
+WorkingSet::WorkingSet(const Design& design, const GridPath& path, Index columns)
+    : design_(design), path_(path), backend_(design.problem().backend), columns_(columns) {
+  if (!path.penalty.selects_terms()) {
+    move_to(sequence(path.terms));
+    return;
+  }
+  whole_.emplace(design, path, Reads::many);
+  largest_ratios_ = Matrices(backend_, path.terms, 1);
+  largest_ratios_.zero();
+}
+
+void WorkingSet::start(std::span<const double> vectors) {
+  const Index width = whole_->width();
+  if (!store_) {
+    std::vector<bool> is_used(width);
+    for (Index e = 0; e < std::ssize(vectors); ++e)
+      is_used[e % width] = is_used[e % width] || vectors[e] != 0;
+    std::vector<Index> terms = sequence(path_.terms);
+    std::erase_if(terms, [&](Index j) { return !is_used[j] && path_.penalty.factor(j) > 0; });
+    move_to(std::move(terms));
+  }
+  const Index count = std::ssize(vectors) / whole_->size();
+  const Index size = objective().size();
+  std::vector<double> on_set(count * size);
+  for (Index e = 0; e < std::ssize(vectors); ++e) {
+    const Index place = places_[e % whole_->size()];
+    if (place >= 0) on_set[e / whole_->size() * size + place] = vectors[e];
+  }
+  store_->upload_guesses(on_set);
+  store_->upload_certified(on_set);
+}
+
+std::vector<double> WorkingSet::download(Index column) const {
+  const std::vector<double> on_set = store_->download_certified(column, 1);
+  std::vector<double> vector;
+  for (const Index place : places_) vector.push_back(place < 0 ? 0 : on_set[place]);
+  return vector;
+}
+
+std::vector<Index> WorkingSet::places(std::span<const Index> to,
+                                      std::span<const Index> from) const {
+  std::vector<Index> of_term(path_.terms, -1);
+  for (Index place = 0; place < std::ssize(from); ++place) of_term[from[place]] = place;
+  std::vector<Index> all;
+  for (Index k = 0; k < design_.problem().outputs(); ++k) {
+    const Index first = k * (std::ssize(from) + 1);
+    for (const Index term : to) all.push_back(of_term[term] < 0 ? -1 : first + of_term[term]);
+    all.push_back(first + std::ssize(from));
+  }
+  return all;
+}
+
+void WorkingSet::move_to(std::vector<Index> terms) {
+  if (store_ && terms == terms_) return;
+  on_set_.reset();
+  if (static_cast<double>(terms.size()) >= kMaxShareOfTerms * static_cast<double>(path_.terms)) {
+    terms = sequence(path_.terms);
+    screening_.reset();
+    whole_.emplace(design_, path_, Reads::many, plan_float32_passes(design_, Precision::float64));
+  } else {
+    on_set_.emplace(design_, path_, terms);
+    whole_->set_support(terms);
+  }
+  Store moved(objective(), columns_);
+  if (store_) {
+    const Buffer<Index> picks(backend_, places(terms, terms_));
+    backend_.launch(PickRows{store_->all(), picks.data(), moved.all()}, moved.all().cols,
+                    picks.size());
+  } else {
+    moved.zero();
+  }
+  store_ = std::move(moved);
+  terms_ = std::move(terms);
+  places_ = places(sequence(path_.terms), terms_);
+  places_on_device_ = Buffer<Index>(backend_, places_);
+}
+
+void WorkingSet::change(double least, bool keeps_all) {
+  if (has_all_terms()) return;
+  const MatricesOf<RankedRow> ranked(backend_, path_.terms, 1);
+  backend_.launch(ListRows{largest_ratios_.view(), ranked.view()}, 1, path_.terms);
+  backend_.sort(ranked.view());
+  Index room = std::max(kMinNewTerms, std::ssize(terms_));
+  const Index count = std::min(path_.terms, std::ssize(terms_) + room);
+  const std::vector<RankedRow> strongest = ranked.download(path_.terms - count, count);
+
+  std::vector<Index> terms = keeps_all ? terms_ : path_.penalty.unpenalised_terms();
+  for (auto term = strongest.rbegin(); term != strongest.rend() && term->key > least; ++term) {
+    const bool is_new = places_[term->row()] < 0;
+    if (is_new ? room-- > 0 : !keeps_all) terms.push_back(term->row());
+  }
+  std::ranges::sort(terms);
+  move_to(std::move(terms));
+  if (!keeps_all) largest_ratios_.zero();
+}
+
+std::vector<WorkingSet::Screened> WorkingSet::screen(std::span<const Job> jobs) {
+  const PhaseScope phase(design_.problem().tracker, "passes");
+  std::vector<Screened> all;
+  const Index each = GradientPass::footprint(*whole_) + 3 * whole_->size();
+  const Index most = batch_size(backend_.tuning().batch_bytes, each, std::ssize(jobs));
+  if (!screening_ || screening_->points.view().cols < most) screening_.emplace(*whole_, most);
+  for (const auto& [first, count] : in_batches(std::ssize(jobs), most))
+    screen_batch(jobs.subspan(first, count), all);
+  return all;
+}
+
+void WorkingSet::screen_batch(std::span<const Job> jobs, std::vector<Screened>& out) {
+  const Index count = std::ssize(jobs);
+  std::vector<Index> columns;
+  for (const Job& job : jobs) columns.push_back(job.column);
+  const Buffer<Index> picks(backend_, columns);
+  const Matrices on_set(backend_, objective().size(), count);
+  const Mat points = screening_->points.view().columns(0, count);
+  backend_.launch(PickColumns<double>{store_->certified(), picks.data(), on_set.view()}, count,
+                  on_set.view().rows);
+  backend_.launch(PickRows{on_set.view(), places_on_device_.data(), points}, count, whole_->size());
+
+  const Mat ratios = screening_->ratios.view().columns(0, count);
+  const std::vector<Measure> measures = measure_jobs(screening_->pass, points, jobs, ratios);
+  std::vector<double> outside(count);
+  if (!has_all_terms()) {
+    const Buffer<double> largest(backend_, count);
+    backend_.launch(LargestRatios{ratios, largest_ratios_.data()});
+    backend_.launch(LackingTerms{ratios, places_on_device_.data(), largest.data()}, count,
+                    path_.terms);
+    outside = largest.download();
+  }
+  for (Index k = 0; k < count; ++k) out.push_back({measures[k], outside[k] > 1});
+}
+
+}  // namespace glmsweep::detail

@@ -1,0 +1,85 @@
+// The terms on which all splits are being solved, with one cache of their columns. The models stay
+// on the device, as vectors of just those terms.
+//
+// One pass over all terms then gives each its KKT ratio |g_j| / (lambda w_j), with w_j its L1
+// weight. A model is certified if no ratio outside the set is above 1. The ratios also choose the
+// next set.
+#pragma once
+
+#include <optional>
+
+#include "host/solvers/iterative/descent.hpp"
+
+namespace glmsweep::detail {
+
+class WorkingSet {
+ public:
+  /// For a store of `columns` models. The first two must outlive this. If the penalty selects no
+  /// terms, the set is all of them.
+  WorkingSet(const Design& design, const GridPath& path, Index columns);
+
+  /// These two change with the set.
+  Objective& objective() { return on_set_ ? on_set_->objective : *whole_; }
+  const Store& store() const { return *store_; }
+  /// On all terms.
+  const Objective& whole() const { return *whole_; }
+  bool has_all_terms() const { return !on_set_; }
+
+  /// Puts vectors of all terms in the first columns, and starts the set with the terms that they
+  /// use.
+  void start(std::span<const double> vectors);
+  /// A certified model, as a vector of all terms.
+  std::vector<double> download(Index column) const;
+
+  struct Screened {
+    Measure at;
+    bool lacks_terms;
+  };
+  /// Measures the certified models of these jobs on all terms.
+  std::vector<Screened> screen(std::span<const Job> jobs);
+  /// Adds the strongest terms whose ratio has been above `least` since the last renew().
+  void grow(double least) { change(least, true); }
+  /// The same, and drops the terms whose ratio has not.
+  void renew(double least) { change(least, false); }
+
+ private:
+  struct OnSet {
+    OnSet(const Design& all, const GridPath& whole, std::span<const Index> terms);
+
+    Design design;
+    GridPath path;
+    Objective objective;
+  };
+
+  /// What the pass over all terms needs for a batch of models.
+  struct Screening {
+    Screening(Objective& whole, Index models);
+
+    GradientPass pass;
+    Matrices points;
+    Matrices ratios;
+  };
+
+  void change(double least, bool keeps_all);
+  /// Carries the models over. `terms` ascend.
+  void move_to(std::vector<Index> terms);
+  /// For each entry of a vector of `to`, its place in a vector of `from`, or -1.
+  std::vector<Index> places(std::span<const Index> to, std::span<const Index> from) const;
+  void screen_batch(std::span<const Job> jobs, std::vector<Screened>& out);
+
+  const Design& design_;
+  const GridPath& path_;
+  Backend& backend_;
+  Index columns_;
+  std::vector<Index> terms_;
+  std::optional<Objective> whole_;
+  std::optional<OnSet> on_set_;
+  std::optional<Store> store_;
+  std::optional<Screening> screening_;
+  /// The places in the set's vectors of all entries, on the host and on the device.
+  std::vector<Index> places_;
+  Buffer<Index> places_on_device_;
+  Matrices largest_ratios_;
+};
+
+}  // namespace glmsweep::detail
