@@ -32,6 +32,7 @@ class Race(NamedTuple):
     targets: dict[str, float]  # glmsweep's speed over a peer's.
     options: tuple[str, ...] = ()
     rows: float = 1
+    max_passes: float | None = None  # A target for the passes a model.
 
 
 SUITES = {
@@ -46,8 +47,12 @@ SUITES = {
         Race("lasso-wide", ("glmnet", "scikit-learn"), {"glmnet": 3}),
         Race("logit-l2", ("scikit-learn", "glmnet"), {"glmnet": 25}),
         Race("logit-l1", ("glmnet",), {"glmnet": 8}),
-        Race("logit-square", ("glmnet",), {}),
         Race("softmax-l2", ("scikit-learn", "glmnet"), {"scikit-learn": 8}),
+        Race("mice", ("glmnet", "adelie"), {"glmnet": 6}),
+        Race("logit-wide", ("adelie", "glmnet"), {"adelie": 6}),
+        Race("logit-square", ("glmnet", "adelie"), {"glmnet": 4}),
+        Race("probe", ("scikit-learn",), {"scikit-learn": 6}, max_passes=15),
+        Race("softmax-l1", ("glmnet",), {"glmnet": 10}),
     ],
     "gpu": [
         Race("ridge-tall", ("PyTorch",), {"PyTorch": 2}, rows=10),
@@ -142,6 +147,10 @@ def table_row(race: Race, own: dict[str, Any], name: str, peer: dict[str, Any]) 
         ratio = peer["seconds"] / own["seconds"]
         cells += [peer["version"], f"{peer['seconds']:.1f}", f"{peer['kkt']:.0e}", f"{ratio:.1f}"]
         cells.append(target + (", missed" if ratio < race.targets.get(name, 0) else ""))
+        if race.max_passes:
+            passes = own["plan"]["passes_per_model"]
+            cells[-1] += f"; {passes:.1f} of {race.max_passes:g} passes a model"
+            cells[-1] += ", missed" if passes > race.max_passes else ""
     else:
         cells += [name, peer["reason"], "", "", target]
     return f"| {' | '.join(cells)} |"
@@ -178,9 +187,13 @@ def main() -> int:
             if args.workloads and race.workload not in args.workloads:
                 continue
             rows = race.rows * args.rows
-            workload = workloads.prepare(
-                args.data or Path(scratch), f"{race.workload}:{rows:g}", args.seed
-            )
+            try:
+                workload = workloads.prepare(
+                    args.data or Path(scratch), f"{race.workload}:{rows:g}", args.seed
+                )
+            except FileNotFoundError as error:
+                print(f"{race.workload} is left out: there is no {error.filename}", file=sys.stderr)
+                continue
             own = run_own(args, race, workload, Path(scratch) / "run")
             rivals = run_peers(args, race, workload)
             results.append({**race._asdict(), "rows": rows, "glmsweep": own, "peers": rivals})

@@ -1,5 +1,9 @@
 #!/usr/bin/env python3
-"""Count what each workload asks of a GPU, with no GPU, and print a table."""
+"""Count what the jobs of job_data.py ask of a GPU, with no GPU, and print a table.
+
+The jobs are cut down to suit a small machine. That leaves each launch less to do, so the weighted
+work of the real jobs should be nearer to their plain work.
+"""
 
 import argparse
 import json
@@ -9,25 +13,53 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import drawing
 import workloads
+from workloads import HOLDOUT, STANDARD, WORKLOADS, Workload
 
-TARGETED = (
-    "ridge-tall:10",
-    "ridge-targets",
-    "logit-l2:20",
-    "logit-l1:20",
-    "softmax-l2:20",
-    "enet-large",
-)
+
+def probe(rows: int, features: int, classes: int, points: int) -> Workload:
+    grid = (points, 10 ** (-(points - 1) / 4), HOLDOUT, (0,))
+    return Workload("multinomial", rows, features, *grid, classes, drawing.embeddings, 0.1)
+
+
+def biobank(family: str, min_ratio: float) -> Workload:
+    return Workload(family, 4_000, 20_000, 20, min_ratio, 5, (1,), draw=drawing.genotypes)
+
+
+JOBS = {
+    "ridge-tall": STANDARD["ridge-tall"],
+    "ridge-targets": STANDARD["ridge-targets"],
+    "ridge-wide": STANDARD["ridge-wide"],
+    "enet-tall": STANDARD["enet-tall"],
+    "lasso-wide": STANDARD["lasso-wide"],
+    "enet-large": WORKLOADS["enet-large"]._replace(rows=9_000, features=2_000),
+    "logit-l2": STANDARD["logit-l2"]._replace(rows=100_000),
+    "logit-l1": STANDARD["logit-l1"]._replace(rows=100_000),
+    "softmax-l2": STANDARD["softmax-l2"],
+    "softmax-l1": WORKLOADS["softmax-l1"]._replace(rows=6_000, features=784, min_ratio=2e-2),
+    "logit-wide": WORKLOADS["logit-wide"],
+    "logit-square": Workload("binomial", 5_000, 2_500, 50, 1e-2, 5, (0.5,)),
+    "probe-100": probe(10_000, 768, 100, 6),
+    "probe-1000": probe(10_000, 128, 1_000, 4),
+    "voxels": Workload("gaussian", 900, 1_700, 20, 1e-8, 12, outputs=2_000),
+    "biobank": biobank("gaussian", 0.2),
+    "biobank-logit": biobank("binomial", 0.2),
+    "lasso-targets": Workload("gaussian", 2_000, 500, 50, 1e-2, 5, (1,), 100),
+}
+MAX_WEIGHTED = 1.5
+
 # Each count's heading and unit.
 COLUMNS = {
     "launches": ("Launches", 1),
+    "median_blocks": ("Blocks a launch", 1),
     "calls": ("Library calls", 1),
     "waits": ("Waits", 1),
     "bytes_up": ("MB up", 1e6),
     "bytes_down": ("MB down", 1e6),
     "flops64": ("GFLOP, float64", 1e9),
-    "flops32": ("GFLOP, float32", 1e9),
+    "flops32": ("float32", 1e9),
+    "flops_tf32": ("TF32", 1e9),
     "operand_bytes": ("GB of operands", 1e9),
     "decompositions": ("Eigen, QR, SVD", 1),
 }
@@ -50,24 +82,35 @@ def count(glmsweep: str, module: Path, workload: Path, out: Path) -> dict[str, A
     }
 
 
+def describe_fill(counts: dict[str, Any]) -> str:
+    """The weighted work over the plain work, and on a miss the kernel that adds the most."""
+    ratio = counts["weighted_work"] / counts["work"]
+    idle = counts["idle_work"]
+    return f"{ratio:.2f}" + (f", missed: {max(idle, key=idle.get)}" if ratio > MAX_WEIGHTED else "")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=TARGETED, help="NAME or NAME:ROW_FACTOR")
+    parser.add_argument("jobs", nargs="*", default=JOBS, help=", ".join(JOBS))
     parser.add_argument("--module", type=Path, required=True, help="libcounting_device.so")
     parser.add_argument("--out", type=Path, required=True, help="for counts.json")
     parser.add_argument("--glmsweep", default="glmsweep", help="the executable")
-    parser.add_argument("--data", type=Path, help="keep the workloads in this folder")
+    parser.add_argument("--data", type=Path, help="keep the jobs' data in this folder")
     args = parser.parse_args()
+    if unknown := set(args.jobs) - set(JOBS):
+        parser.error(f"there is no job {unknown.pop()}")
 
-    print("| Workload", *(heading for heading, _ in COLUMNS.values()), sep=" | ", end=" |\n")
-    print("|---" * (1 + len(COLUMNS)) + "|")
+    headings = ["Job", *(heading for heading, _ in COLUMNS.values()), "Weighted work"]
+    print("|", " | ".join(headings), "|\n" + "|---" * len(headings) + "|")
     found = {}
-    for case in args.cases:
+    for name in args.jobs:
         with tempfile.TemporaryDirectory() as scratch:
-            workload = workloads.prepare(args.data or Path(scratch), case)
-            found[case] = count(args.glmsweep, args.module, workload, Path(scratch) / "run")
-        cells = (f"{found[case].get(key, 0) / unit:,.0f}" for key, (_, unit) in COLUMNS.items())
-        print(f"| `{case}`", *cells, sep=" | ", end=" |\n", flush=True)
+            folder = (args.data or Path(scratch)) / f"{name}-cut"
+            if not (folder / "grid.json").exists():
+                workloads.write(folder, JOBS[name])
+            found[name] = count(args.glmsweep, args.module, folder, Path(scratch) / "run")
+        cells = [f"{found[name].get(key, 0) / unit:,.0f}" for key, (_, unit) in COLUMNS.items()]
+        print("|", " | ".join([f"`{name}`", *cells, describe_fill(found[name])]), "|", flush=True)
     args.out.mkdir(parents=True, exist_ok=True)
     (args.out / "counts.json").write_text(json.dumps(found, indent=1) + "\n")
 

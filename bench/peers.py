@@ -129,6 +129,30 @@ def himalaya_on_torch(job: Job) -> tuple[float, Array]:
     return himalaya_search(job, "torch" if job.device == "cpu" else "torch_cuda")
 
 
+def adelie_path(job: Job, fold: int) -> Array:
+    """It holds a fold out by weights of 0, as in its own cross-validation."""
+    import adelie
+
+    trains = job.folds != fold
+    loss = getattr(adelie.glm, job.family)(job.y, weights=trains / trains.sum())
+    options = {"alpha": job.l1_ratio, "lmda_path": job.lambdas, "early_exit": False}
+    state = adelie.grpnet(job.x, loss, **options, progress_bar=False)
+    # Only the path on all rows is wanted back.
+    return models_of(job, state.intercepts, state.betas.toarray()) if fold < 0 else np.empty(0)
+
+
+def adelie_search(job: Job) -> tuple[float, Array]:
+    """A process for each core takes the folds. The time leaves out the scoring."""
+    from joblib import Parallel, delayed
+
+    importlib.import_module("adelie")
+    job = job._replace(x=np.asfortranarray(job.x))
+    calls = (delayed(adelie_path)(job, fold) for fold in range(-1, job.folds.max() + 1))
+    paths: list[Array] = []
+    seconds = timed(lambda: paths.extend(Parallel(-1, "multiprocessing", mmap_mode="c")(calls)))
+    return seconds, paths[0]
+
+
 def torch_search(job: Job) -> tuple[float, Array]:
     import torch_peer
 
@@ -141,6 +165,7 @@ PEERS: dict[str, tuple[Callable[[Job], tuple[float, Array]], tuple[str, ...]]] =
     "RidgeCV": (sklearn_leave_one_out, ("scikit-learn",)),
     "himalaya": (himalaya_search, ("himalaya", "scikit-learn")),
     "himalaya-torch": (himalaya_on_torch, ("himalaya", "scikit-learn", "torch")),
+    "adelie": (adelie_search, ("adelie", "joblib")),
     "PyTorch": (torch_search, ("torch",)),
 }
 

@@ -165,7 +165,6 @@ void residuals(benchmark::State& state, Rig& rig) {
                               .replicate_of = replicate_of.data(),
                               .replicates = replicates.data(),
                               .first_row = 0,
-                              .target_centre = 0,
                               .chunk_rows = backend.tuning().chunk_rows,
                               .outputs = outputs};
   Matrices sums(backend, kLossEntries + outputs, models, all.chunks());

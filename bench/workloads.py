@@ -1,20 +1,15 @@
 #!/usr/bin/env python3
-"""Write standard workloads, each as X.npy, y.npy, folds.npy and grid.json.
-
-Features are correlated the way real ones are: ten shared factors of decaying strength, plus AR(1)
-noise between neighbouring columns, on unequal scales and offsets. About 50 carry the signal.
-"""
+"""Write standard workloads, each as X.npy, y.npy, folds.npy and grid.json."""
 
 import argparse
 import json
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import drawing
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+HOLDOUT = 0
 
 
 class Workload(NamedTuple):
@@ -23,9 +18,11 @@ class Workload(NamedTuple):
     features: int
     lambdas: int = 100
     min_ratio: float = 1e-7
-    folds: int = 10
+    folds: int = 10  # Or HOLDOUT, for a tenth of the rows.
     l1_ratios: tuple[float, ...] = (0,)
     outputs: int = 1  # Targets or classes; binomial has 1.
+    draw: drawing.Draw = drawing.correlated
+    max_lambda: float | None = None  # By default, that of glmnet.
 
 
 STANDARD = {
@@ -43,61 +40,47 @@ WORKLOADS = STANDARD | {
         "gaussian", 45_000, 10_000, 100, 1e-3, 5, tuple(k / 8 for k in range(1, 9))
     ),
     "logit-square": Workload("binomial", 3_000, 1_500, 50, 5e-3, 5, (1,)),
+    "logit-wide": Workload("binomial", 1_000, 20_000, min_ratio=2e-2, l1_ratios=(1,)),
+    "mice": Workload("gaussian", 1_814, 10_346, 100, 2e-2, 10, (1,), 1, drawing.mice, 0.15),
+    "probe": Workload("multinomial", 20_000, 256, 20, 1e-4, 3, (0,), 100, drawing.embeddings, 0.1),
+    "softmax-l1": Workload(
+        "multinomial", 10_000, 256, 50, 2e-3, 5, (1,), 10, drawing.embeddings, 0.2
+    ),
 }
-FACTORS = 10
-BLOCK_ROWS = 10_000
 
 
-def draw_features(rng: np.random.Generator, loadings: Array, rows: int) -> Array:
-    x = rng.standard_normal((len(loadings), rows))
-    for j in range(1, len(x)):
-        x[j] = 0.6 * x[j - 1] + 0.8 * x[j]
-    # Not a BLAS product: its threads would compete with those that draw the blocks.
-    x += np.einsum("jf,fi->ji", loadings, rng.standard_normal((FACTORS, rows)))
-    return x.T
+def selects_nothing(family: str, x: drawing.Array, y: drawing.Array) -> float:
+    """The smallest lambda at which the lasso selects no feature."""
+    outcomes = y == np.unique(y) if family == "multinomial" else y
+    centred = outcomes - outcomes.mean(axis=0)
+    products, squares = np.zeros((outcomes.shape[1], x.shape[1])), np.zeros(x.shape[1])
+    for rows in np.array_split(np.arange(len(x)), 1 + x.size // 2**24):
+        block = x[rows].astype(float)
+        products += centred[rows].T @ block
+        squares += np.einsum("ij,ij->j", block, block)
+    deviations = np.sqrt(squares / len(x) - x.mean(axis=0) ** 2)
+    return float(np.abs(products / deviations).max() / len(x))
 
 
 def write(folder: Path, workload: Workload, row_factor: float = 1, seed: int = 0) -> None:
-    rows, features = int(workload.rows * row_factor), workload.features
-    rng = np.random.default_rng(seed)
-    loadings = rng.standard_normal((features, FACTORS)) / np.arange(1, FACTORS + 1)
-    shape = (features, workload.outputs)
-    truth = rng.standard_normal(shape) * (rng.random(shape) < 50 / features)
-    scales, offsets = rng.uniform(0.5, 5, features), rng.uniform(-3, 3, features)
-    x, signal = np.empty((rows, features)), np.empty((rows, workload.outputs))
-
-    def fill(first: int) -> Array:
-        block = slice(first, min(first + BLOCK_ROWS, rows))
-        drawn = draw_features(np.random.default_rng([seed, 1, first]), loadings, block.stop - first)
-        signal[block] = np.einsum("ij,jk->ik", drawn, truth)
-        x[block] = drawn * scales + offsets
-        return np.asarray(np.einsum("ij,ij->j", x[block], x[block]))
-
-    with ThreadPoolExecutor() as pool:
-        squares = sum(pool.map(fill, range(0, rows, BLOCK_ROWS)))
-    signal /= signal.std(axis=0)
-    if workload.family == "gaussian":
-        y = outcomes = signal + 0.7 * rng.standard_normal(signal.shape)
-    elif workload.family == "binomial":
-        y = outcomes = (3 * signal + rng.logistic(size=signal.shape) > 0.5).astype(float)
-    else:
-        y = np.argmax(3 * signal + rng.gumbel(size=signal.shape), axis=1, keepdims=True)
-        outcomes = (y == np.arange(workload.outputs)).astype(float)
-
-    # glmnet's lists: from the smallest lambda that selects nothing, taking ridge as l1-ratio 0.001.
-    deviations = np.sqrt(squares / rows - x.mean(axis=0) ** 2)
-    top = np.abs((outcomes - outcomes.mean(axis=0)).T @ x / deviations).max() / rows
-    lambdas = top * np.geomspace(1, workload.min_ratio, workload.lambdas)
-    paths = [
-        {"l1_ratio": a, "lambdas": (lambdas / max(a, 1e-3)).tolist()} for a in workload.l1_ratios
-    ]
-    grid = {"family": workload.family, "paths": paths}
+    rows = int(workload.rows * row_factor)
+    shape = drawing.Shape(workload.family, rows, workload.features, workload.outputs)
+    x, y = workload.draw(shape, seed)
+    top = workload.max_lambda or selects_nothing(workload.family, x, y)
+    paths = []
+    for ratio in workload.l1_ratios:
+        # glmnet takes ridge as l1-ratio 0.001.
+        first = workload.max_lambda or top / max(ratio, 1e-3)
+        lambdas = first * np.geomspace(1, workload.min_ratio, workload.lambdas)
+        paths.append({"l1_ratio": ratio, "lambdas": lambdas.tolist()})
+    order = np.random.default_rng([seed, 2]).permutation(len(x))
+    is_held_out = workload.folds == HOLDOUT
 
     folder.mkdir(parents=True, exist_ok=True)
     np.save(folder / "X.npy", x)
-    np.save(folder / "y.npy", y.squeeze().astype(float))
-    np.save(folder / "folds.npy", rng.permutation(rows) % workload.folds)
-    (folder / "grid.json").write_text(json.dumps(grid))
+    np.save(folder / "y.npy", y.squeeze())
+    np.save(folder / "folds.npy", -np.sign(order % 10) if is_held_out else order % workload.folds)
+    (folder / "grid.json").write_text(json.dumps({"family": workload.family, "paths": paths}))
 
 
 def prepare(data: Path, case: str, seed: int = 0) -> Path:

@@ -6,7 +6,8 @@ find_path(GLMSWEEP_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 add_library(glmsweep_engine OBJECT
   arrays/checks.cpp arrays/cuda_loader.cpp arrays/on_host.cpp
   checkpoint/checkpoint.cpp checkpoint/fingerprint.cpp checkpoint/part_file.cpp
-  data/dataset.cpp data/dense_tiles.cpp data/design_matrix.cpp data/gram_sums.cpp data/indicators.cpp data/placement.cpp data/residency.cpp
+  data/dataset.cpp data/dense_tiles.cpp data/design_matrix.cpp data/device_copy.cpp
+  data/gram_sums.cpp data/indicators.cpp data/placement.cpp data/residency.cpp
   driver/budget.cpp driver/device_choice.cpp driver/devices.cpp driver/kept.cpp driver/repeat.cpp
   driver/search.cpp driver/share.cpp driver/sweep.cpp driver/target_states.cpp
   select/choice.cpp select/grid_advice.cpp select/held_out.cpp select/left_out.cpp

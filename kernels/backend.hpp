@@ -40,8 +40,9 @@ struct Tuning {
   Index tile_bytes = 0;
   Index min_tile_rows = 1;
   Index max_tile_rows = 1;
-  /// The rows of a tile that one team reduces.
+  /// The rows of a tile that one team reduces, or fewer if a model would not have this many chunks.
   Index chunk_rows = 1;
+  Index min_chunks = 1;
   /// The memory that the solvers may plan with, and the parts for one batch and for prepared rows.
   Index memory_bytes = 0;
   Index batch_bytes = 0;
@@ -113,8 +114,8 @@ class Backend {
   virtual void release(void* memory) noexcept = 0;
   /// `host` may be reused as soon as this returns.
   virtual void upload(void* device, const void* host, Index bytes) = 0;
-  /// The same for data that is not in one piece.
-  virtual void upload(void* device, const Filler& fill, Index bytes) = 0;
+  /// Runs beside earlier work, which must not use that memory. Later work waits for it.
+  virtual void upload_beside(void* device, const Filler& fill, Index bytes) = 0;
   /// Brings data to the device while earlier work runs, and calls use(data) to queue what reads it.
   virtual void stream_in(const Filler& fill, Index bytes,
                          const std::function<void(const void*)>& use) = 0;

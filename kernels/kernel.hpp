@@ -2,15 +2,16 @@
 //
 //     template <class Team> void operator()(Team& team, Index item) const;
 //
-// A team is one CPU thread with SIMD loops, or one CUDA block. All of its members run the body
-// with the same scalars, and share the loops:
+// A team is one CPU thread with SIMD loops, or a CUDA block. All of its members run the body with
+// the same scalars, and share the loops:
 //
 //     team.for_each(n, f)   f(i) for each i < n, in any order
 //     team.sum(n, f)        the sum of f(i), in a fixed order; sum3 adds Triples
 //     team.max(n, f)        the largest of 0 and f(i)
 //     team.once(f)          f() by one member
 //
-//     team.for_each_entry(rows, columns, f)         f(i, c) for each entry of a matrix
+// Given Entries in place of n, the first three call f(i, c) for each entry of a matrix.
+//
 //     team.fold_rows(rows, columns, values, step)   values[i] = step(c)(values[i], i), for each
 //                                                   column in turn; a member keeps to its rows
 //     team.sum_columns(rows, columns, term, use)    use(c, the sum of term(c)(i)) by one member
@@ -28,6 +29,9 @@
 // A kernel that makes the last three calls declares kIsMostlyScalar. The CPU compiles only those
 // for each instruction set, which saves minutes of building, and shares the first two with idle
 // threads.
+//
+// A kernel that may have few items with long loops declares kSpansBlocks. A GPU may then make each
+// team of many blocks. Their barriers are slow, so it must not make a call for each class or row.
 #pragma once
 
 #include <cstdint>

@@ -54,6 +54,16 @@ struct Column {
   Index height;
 };
 
+/// The places (i, c) of a matrix, as the range of a team's loop.
+struct Entries {
+  Index rows;
+  Index columns;
+  /// If it is not null, the loop takes just the columns whose share is above 0.
+  const double* shares = nullptr;
+
+  GLMSWEEP_DEVICE bool has_column(Index c) const { return shares == nullptr || shares[c] > 0; }
+};
+
 /// The columns of `matrix` as consecutive groups of `width`.
 inline Mats column_groups(const Mat& matrix, Index width) {
   return {matrix.columns(0, width), matrix.cols / width, matrix.ld * width};

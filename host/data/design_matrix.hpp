@@ -106,9 +106,7 @@ class DesignMatrix {
   bool has_distinct_rows(Index least, Collective& ranks) const;
 
   /// The windows in which x is best read, one after another; see Placement.
-  Index windows() const {
-    return x_.has_windows() ? ceil_div(x_.given().rows(), x_.window_rows()) : 1;
-  }
+  Index windows() const { return x_.windows(); }
   /// The rows of a segment that lie in window `window` of `windows` equal ones.
   RowRange in_window(RowRange segment, Index window, Index windows) const;
 

@@ -1,16 +1,26 @@
 #include "host/data/placement.hpp"
 
 #include <cstring>
+
 #include "host/base/batches.hpp"
 
 namespace glmsweep::detail {
 
-Placement::Placement(Backend& backend, const MatrixView& x, std::optional<MatrixView> placed,
+Placement::Placement(Backend& backend, const MatrixView& x, std::optional<PlacedRows> placed,
                      Index window_bytes)
     : backend_(backend), x_(x), placed_(placed), window_rows_(x.rows()), read_begin_(x.rows()) {
   if (window_bytes == 0 || x.storage() != Storage::mapped_file || dense_bytes(x) == 0) return;
   const Index row_bytes = std::max(x.columns(), x.row_stride()) * element_bytes(x);
   window_rows_ = std::max<Index>(window_bytes / row_bytes, 1);
+}
+
+// The count decides the order of sums, so it must not depend on what has been sent already.
+Index Placement::windows() const {
+  constexpr Index kMaxWindows = 8;
+  const Tuning& tuning = backend_.tuning();
+  if (has_windows()) return ceil_div(x_.rows(), window_rows_);
+  if (!placed_ || tuning.reads_host_memory || x_.row_stride() < x_.column_stride()) return 1;
+  return std::clamp<Index>(2 * dense_bytes(x_) / tuning.tile_bytes, 1, kMaxWindows);
 }
 
 void Placement::note_read(Index min_row, Index max_row) const {
@@ -50,7 +60,10 @@ Filler Placement::packer(const Index* rows, Index step) const {
 
 void Placement::read(Rows rows, const Use& use) const {
   const Tuning& tuning = backend_.tuning();
-  if (!placed_) {
+  const auto row = [&](Index k) { return rows.on_host[k * rows.step]; };
+  const bool is_arriving = placed_ && placed_->copy != nullptr && !placed_->copy->is_whole();
+  // A sample from all over x is streamed, so that it does not wait for the whole copy.
+  if (!placed_ || (is_arriving && rows.step > 1)) {
     const Index row_bytes = x_.columns() * element_bytes(x_);
     const Index most = std::max<Index>(tuning.tile_bytes / row_bytes, 1);
     for (const auto& [first, count] : in_batches(rows.count, most)) {
@@ -61,14 +74,18 @@ void Placement::read(Rows rows, const Use& use) const {
     }
     return;
   }
-  if (!has_windows() || !tuning.reads_host_memory) return use(*placed_, false, 0, rows.count);
+  if (is_arriving) {
+    Index end = 0;
+    for (Index k = 0; k < rows.count; ++k) end = std::max(end, row(k) + 1);
+    placed_->copy->send(end);
+  }
+  if (!has_windows() || !tuning.reads_host_memory) return use(placed_->view, false, 0, rows.count);
 
   // The workers' pieces together span one window. A segment's rows ascend.
   const Index max_span = std::max<Index>(window_rows_ / tuning.workers, 1);
-  const auto row = [&](Index k) { return rows.on_host[k * rows.step]; };
   for (Index first = 0, end = 1; first < rows.count; first = end++) {
     while (end < rows.count && row(end) > row(end - 1) && row(end) < row(first) + max_span) ++end;
-    use(*placed_, false, first, end - first);
+    use(placed_->view, false, first, end - first);
     note_read(row(first), row(end - 1));
   }
 }

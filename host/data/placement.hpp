@@ -5,22 +5,29 @@
 #include <optional>
 #include <span>
 
-#include "host/base/views.hpp"
-#include "kernels/backend.hpp"
+#include "host/data/device_copy.hpp"
 
 namespace glmsweep::detail {
 
+/// x where a back end can read it. If that is in a copy, rows must be sent before they are read.
+struct PlacedRows {
+  MatrixView view;
+  DeviceCopy* copy = nullptr;
+};
+
 class Placement {
  public:
-  /// `placed` is x where the back end can read it; without that, rows are streamed to the device.
+  /// Without `placed`, rows are streamed to the device.
   /// With `window_bytes`, about twice that much of a mapped x is in the process at any time.
-  Placement(Backend& backend, const MatrixView& x, std::optional<MatrixView> placed,
+  Placement(Backend& backend, const MatrixView& x, std::optional<PlacedRows> placed = {},
             Index window_bytes = 0);
 
   const MatrixView& given() const { return x_; }
-  /// Rows should be read window by window, since going back to one may mean reading the disk.
-  Index window_rows() const { return window_rows_; }
+  /// Whether every pass should read window by window, since going back may mean reading the disk.
   bool has_windows() const { return window_rows_ < x_.rows(); }
+  /// The windows in which the first pass should read x. On a GPU, it then works on one window while
+  /// the next is uploaded.
+  Index windows() const;
 
   /// Some rows of x: every `step`-th of a list, which the host and the device both have.
   struct Rows {
@@ -43,7 +50,7 @@ class Placement {
 
   Backend& backend_;
   MatrixView x_;
-  std::optional<MatrixView> placed_;
+  std::optional<PlacedRows> placed_;
   Index window_rows_;
   mutable std::mutex mutex_;
   mutable Index read_begin_;

@@ -6,15 +6,12 @@
 #include <mutex>
 
 #include "glmsweep/dataset.hpp"
-#include "kernels/buffer.hpp"
+#include "host/data/placement.hpp"
 
 namespace glmsweep::detail {
 
 /// A GPU's ordinal, or this.
 inline constexpr int kCpu = -1;
-
-/// What a copy of x takes on a device.
-Index uploaded_bytes(const MatrixView& x);
 
 class Residency {
  public:
@@ -29,15 +26,13 @@ class Residency {
   /// Starts the device if need be.
   Backend& open(int device);
   /// x, or some of its rows, in its own type, where the open and entered device can read it.
-  MatrixView place(int device, const MatrixView& x);
-  void evict(int device) { devices_.at(device).x = {}; }
+  PlacedRows place(int device, const MatrixView& x);
+  void evict(int device) { devices_.at(device).x.reset(); }
 
  private:
   struct OnDevice {
     std::unique_ptr<Backend> backend;
-    Buffer<char> x;
-    /// The data and the count of the rows that x is a copy of.
-    std::pair<const void*, Index> source;
+    std::optional<DeviceCopy> x;
   };
 
   std::mutex mutex_;

@@ -63,6 +63,7 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
   // work. Working sets and continuation have just a few points of the path at a time.
   const Index used_rows = std::ssize(validation.partition(0)->order);
   bool holds_folds = options.keep_path || options.keep_folds || options.verify ||
+                     saves_folds(target, options) ||
                      needs_coefficients(options, target, validation.metric());
   double stored = 0;
   double at_work = 0;

@@ -95,7 +95,7 @@ struct PlacedModel {
 struct NewRows {
   NewRows(const Model& model, const PlacedModel& placed, const MatrixView& x, const Target& target)
       : partition(make_partition(target, NoValidation{}, 0)),
-        placement(*placed.cpu, x, x),
+        placement(*placed.cpu, x, PlacedRows{x}),
         matrix(DesignMatrix(*placed.cpu, placement, model.terms, partition, target)
                    .with_terms(placed.used)),
         outputs(traits_of(model.family).is_softmax ? model.outputs() : 1),

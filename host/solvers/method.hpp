@@ -11,10 +11,12 @@ namespace glmsweep::detail {
 /// continuation/continuation and iterative/path_solver.
 enum class Method { gram, dual, row_span, split_sets, continuation, iterative };
 
-/// Whether the device can hold and decompose a matrix of terms x terms, and of rows x rows.
+/// Whether the device can hold and decompose a matrix of terms x terms, and of rows x rows, and
+/// whether the active-set method suits it.
 struct Affordable {
   bool gram = false;
   bool dual = false;
+  bool split_sets = true;
 };
 
 /// In flops over rows x terms, a split's principal components cost about rows + 20 rows^2 / terms.
@@ -48,11 +50,18 @@ inline Method choose_method(const Target& target, Solver solver, Index rows, con
     return has_class_blocks && !is_small ? Method::continuation : Method::iterative;
   }
   if (is_wide || path.terms > kManyTerms) {
-    return target.traits().is_least_squares ? Method::split_sets : Method::continuation;
+    return target.traits().is_least_squares && affordable.split_sets ? Method::split_sets
+                                                                     : Method::continuation;
   }
   return is_small || (target.outputs() == 1 && l1_gains_by_hessian(rows, path.terms, 1))
              ? Method::iterative
              : Method::continuation;
+}
+
+/// Whether continuation should keep the folds' models for a checkpoint. Without them, a resumed
+/// fold solves its first point from scratch, but those of a softmax would take too much memory.
+inline bool saves_folds(const Target& target, const Options& options) {
+  return target.outputs() == 1 && !options.checkpoint.folder.empty();
 }
 
 /// The flops, over terms^2, that a direct method spends on each target and split. A model costs 6

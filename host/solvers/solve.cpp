@@ -20,8 +20,11 @@ namespace {
 Method method_of(const Problem& problem, const GridPath& path, bool affords_dual = false) {
   const bool is_decomposable =
       !path.penalty.is_quadratic() || path.terms <= problem.backend.tuning().max_eigen_rows;
-  return choose_method(problem.target(), problem.options.solver, problem.rows(), path,
-                       {is_decomposable && affords_grams(problem, path.terms), affords_dual});
+  const bool has_split_sets =
+      problem.collective.ranks() == 1 && problem.backend.tuning().max_active_set > 0;
+  return choose_method(
+      problem.target(), problem.options.solver, problem.rows(), path,
+      {is_decomposable && affords_grams(problem, path.terms), affords_dual, has_split_sets});
 }
 
 /// The Gram matrices that a design of this many terms should have.
@@ -34,13 +37,6 @@ std::optional<Precision> grams_for(const Problem& problem, std::span<const GridP
   }
   // With several targets they are a small part of the work.
   return problem.target().targets() > 1 ? Precision::float64 : problem.options.precision;
-}
-
-/// Calls use(design) with the design of a target.
-template <class Use>
-void with_design(const Design& first, Index target, Use use) {
-  if (target == 0) return use(first);
-  use(first.with_target(target));
 }
 
 /// Continuation alone can do without the folds' models. A fold that lacks a class is scored from
@@ -68,38 +64,68 @@ std::optional<Index> steps_worth_a_hessian(const Problem& problem, const GridPat
   return kMinSteps + size * size / (2 * problem.rows());
 }
 
-void solve_on_rows(const Design& design, const GridPath& path, Wanted wanted, Fits& fits) {
-  const Problem& problem = design.problem();
+/// The targets that take their passes together. Their splits should fill a product with the rows.
+Index targets_at_once(const Problem& problem, Index terms) {
+  // A target's statistics and objective take about 24 vectors for each split.
+  constexpr Index kVectors = 24;
+  const Tuning& tuning = problem.backend.tuning();
+  return batch_size(tuning.batch_bytes, kVectors * problem.splits() * (terms + kTileExtras),
+                    ceil_div(tuning.full_columns, problem.splits()));
+}
+
+/// Each method goes on from the models that the one before has finished.
+void solve_in_turn(const Designs& designs, const GridPath& path, Method method,
+                   std::span<const Fits> starts, std::span<Fits> fits) {
+  const Problem& problem = designs.problem();
+  const Index counted = problem.tracker.counted_models();
+  if (method == Method::split_sets) {
+    bool is_solved = true;
+    for (Index k = 0; k < designs.size(); ++k)
+      is_solved &= solve_on_split_sets(designs[k], path, starts[k], fits[k]);
+    if (is_solved) return;
+    problem.tracker.count_again_from(counted);
+  }
+  if (method != Method::iterative) {
+    const Index max_steps =
+        steps_worth_a_hessian(problem, path).value_or(std::numeric_limits<Index>::max());
+    if (solve_by_continuation(designs, path, starts, fits, max_steps)) return;
+    problem.tracker.count_again_from(counted);
+  }
+  for (Index k = 0; k < designs.size(); ++k)
+    solve_iteratively(designs[k], path, starts.empty() ? nullptr : &starts[k], fits[k]);
+}
+
+/// `fits` has an entry for each design.
+void solve_on_rows(const Designs& designs, const GridPath& path, Wanted wanted,
+                   std::span<Fits> fits) {
+  const Problem& problem = designs.problem();
   const PhaseScope phase(problem.tracker, "passes");
-  const bool has_all_rows = problem.collective.ranks() == 1;
-  if (method_of(problem, path, true) == Method::row_span && has_all_rows &&
-      affords_dual(design, path)) {
-    hold_models(design, true, fits);
+  if (method_of(problem, path, true) == Method::row_span && problem.collective.ranks() == 1 &&
+      affords_dual(designs[0], path)) {
     const auto solve = [](const Design& components, const GridPath& own, Fits& out) {
-      solve_on_rows(components, own, Wanted::models, out);
+      solve_on_rows(components, own, Wanted::models, {&out, 1});
     };
-    return solve_in_row_span(design, path, solve, fits);
+    for (Index k = 0; k < designs.size(); ++k) {
+      hold_models(designs[k], true, fits[k]);
+      solve_in_row_span(designs[k], path, solve, fits[k]);
+    }
+    return;
   }
   const Method method = method_of(problem, path);
-  const std::optional<Index> max_steps = steps_worth_a_hessian(problem, path);
-  hold_models(design, method != Method::continuation || wanted == Wanted::models || max_steps,
-              fits);
-  const bool screens = method != Method::iterative && path.penalty.selects_terms();
-  std::optional<Fits> start;
-  if (screens || !path.penalty.unpenalised_terms().empty()) start = fit_unpenalised(design, path);
-  const Fits* first = start ? &*start : nullptr;
-
-  // Each method goes on from the models that the one before has finished.
-  bool is_solved = method == Method::split_sets && has_all_rows &&
-                   solve_on_split_sets(design, path, *first, fits);
-  if (!is_solved && method != Method::iterative) {
-    is_solved = solve_by_continuation(design, path, first, fits,
-                                      max_steps.value_or(std::numeric_limits<Index>::max()));
+  const bool holds_folds = method != Method::continuation || wanted == Wanted::models ||
+                           saves_folds(problem.target(), problem.options) ||
+                           steps_worth_a_hessian(problem, path);
+  const bool needs_starts = (method != Method::iterative && path.penalty.selects_terms()) ||
+                            !path.penalty.unpenalised_terms().empty();
+  std::vector<Fits> starts;
+  for (Index k = 0; k < designs.size(); ++k) {
+    hold_models(designs[k], holds_folds, fits[k]);
+    if (needs_starts) starts.push_back(fit_unpenalised(designs[k], path));
   }
-  if (!is_solved) solve_iteratively(design, path, first, fits);
-  if (!start) return;
-  for (const ModelId id : all_models(problem, 0, path.points)) {
-    fits.fit(path, id).is_separated |= start->fits[id.split].is_separated;
+  solve_in_turn(designs, path, method, starts, fits);
+  for (size_t k = 0; k < starts.size(); ++k) {
+    for (const ModelId id : all_models(problem, 0, path.points))
+      fits[k].fit(path, id).is_separated |= starts[k].fits[id.split].is_separated;
   }
 }
 
@@ -144,10 +170,11 @@ SolvedBatch GridSolver::solve(Index first, Index count) {
     grams_.emplace(*gram_design_, std::move(paths), 1, Wanted::models);
   }
   if (dual_) dual_->solve(batch_on(design_), first, solved);
-  for (Index k = 0; !on_rows_.empty() && k < count; ++k) {
-    with_design(design_, first + k, [&](const Design& design) {
-      for (const GridPath& path : on_rows_) solve_on_rows(design, path, wanted_, fits[k]);
-    });
+  if (on_rows_.empty()) return solved;
+  for (const auto& [k, some] : in_batches(count, targets_at_once(problem, design_.terms()))) {
+    const Designs designs(design_, first + k, some);
+    for (const GridPath& path : on_rows_)
+      solve_on_rows(designs, path, wanted_, std::span(fits).subspan(k, some));
   }
   return solved;
 }

@@ -129,7 +129,7 @@ class CpuBackend final : public Backend {
     std::free(memory);
   }
   void upload(void* device, const void* host, Index bytes) override { copy(device, host, bytes); }
-  void upload(void* device, const Filler& fill, Index bytes) override {
+  void upload_beside(void* device, const Filler& fill, Index bytes) override {
     in_pieces(bytes, [&](Index first, Index count) {
       fill(static_cast<char*>(device) + first, first, count);
     });
@@ -137,7 +137,7 @@ class CpuBackend final : public Backend {
   void stream_in(const Filler& fill, Index bytes,
                  const std::function<void(const void*)>& use) override {
     const Buffer<char> data(*this, bytes);
-    upload(data.data(), fill, bytes);
+    upload_beside(data.data(), fill, bytes);
     use(data.data());
   }
   void download(void* host, const void* device, Index bytes) override { copy(host, device, bytes); }

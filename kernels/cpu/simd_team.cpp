@@ -67,8 +67,40 @@ struct SimdTeam {
   }
 
   template <class F>
-  void for_each_entry(Index rows, Index columns, F f) {
-    for (Index c = 0; c < columns; ++c) for_each(rows, [&](Index i) { f(i, c); });
+  void for_each(Entries all, F f) {
+    for (Index c = 0; c < all.columns; ++c) {
+      if (all.has_column(c)) for_each(all.rows, [&](Index i) { f(i, c); });
+    }
+  }
+
+  template <class F>
+  double sum(Entries all, F f) {
+    double total = 0;
+    for (Index c = 0; c < all.columns; ++c) {
+      if (all.has_column(c)) total += sum(all.rows, [&](Index i) { return f(i, c); });
+    }
+    return total;
+  }
+
+  template <class F>
+  Triple sum3(Entries all, F f) {
+    Triple total{0, 0, 0};
+    for (Index c = 0; c < all.columns; ++c) {
+      if (!all.has_column(c)) continue;
+      const Triple own = sum3(all.rows, [&](Index i) { return f(i, c); });
+      total = {total.first + own.first, total.second + own.second, total.third + own.third};
+    }
+    return total;
+  }
+
+  template <class F>
+  double max(Entries all, F f) {
+    double largest = 0;
+    for (Index c = 0; c < all.columns; ++c) {
+      if (all.has_column(c))
+        largest = greater(largest, max(all.rows, [&](Index i) { return f(i, c); }));
+    }
+    return largest;
   }
 
   template <class T, class Step>

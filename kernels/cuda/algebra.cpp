@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "host/base/batches.hpp"
-#include "kernels/cuda/launch.hpp"
 
 namespace glmsweep::detail::gpu {
 namespace {
@@ -55,9 +54,11 @@ Batch<T> slabs(Matrix<T> matrix, bool along_columns, Index first, Index depth, I
 
 }  // namespace
 
-Algebra::Algebra(MemoryPool& pool, Transfers& transfers, int multiprocessors)
+Algebra::Algebra(MemoryPool& pool, Transfers& transfers, const Launcher& launcher,
+                 int multiprocessors)
     : pool_(pool),
       transfers_(transfers),
+      launcher_(launcher),
       multiprocessors_(multiprocessors),
       blas_(create<decltype(blas_)>("cublasCreate", cublasCreate)),
       solver_(create<decltype(solver_)>("cusolverDnCreate", cusolverDnCreate)),
@@ -108,7 +109,7 @@ void Algebra::multiply(Op op_a, Batch<T> a, Op op_b, Batch<T> b, double keep, Ba
   const Index depth = depth_of(op_a, a.first);
   const auto sum = [&](Batch<T> parts) {
     const SumParts<T, T> kernel{parts, keep, out};
-    launch_teams(kernel, kernel.items(), kernel.width(), stream_);
+    launcher_.launch(kernel, kernel.items(), kernel.width(), stream_);
   };
   if (depth == 0 && c.count == 1) return sum({{}, 0});
   const Index tiles = ceil_div(out.rows, kTile) * ceil_div(out.cols, kTile);

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "kernels/backend.hpp"
+#include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/transfers.hpp"
 
 namespace glmsweep::detail::gpu {
 
 class Algebra {
  public:
-  Algebra(MemoryPool& pool, Transfers& transfers, int multiprocessors);
+  Algebra(MemoryPool& pool, Transfers& transfers, const Launcher& launcher, int multiprocessors);
 
   void set_stream(cudaStream_t stream);
   void allow_rough_products(bool is_allowed) noexcept;
@@ -33,6 +34,7 @@ class Algebra {
   cudaStream_t stream_ = nullptr;
   MemoryPool& pool_;
   Transfers& transfers_;
+  const Launcher& launcher_;
   int multiprocessors_;
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;

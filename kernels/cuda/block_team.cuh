@@ -1,51 +1,50 @@
-// The team of kernels/kernel.hpp as a CUDA block of whole warps.
+// The team of kernels/kernel.hpp as CUDA blocks of whole warps.
 #pragma once
 
-#include "kernels/kernel.hpp"
+#include "kernels/cuda/team_members.cuh"
 
 namespace glmsweep::detail::gpu {
 
-inline constexpr int kWarp = 32;
-inline constexpr int kMaxThreads = 256;
+/// The doubles of shared memory that a team needs, for the partial results of each warp.
+inline constexpr int kTeamScratch = kMaxReduced * kMaxThreads / kWarp;
 
+/// `Members` is OneBlock or SomeBlocks.
+template <class Members>
 class BlockTeam {
  public:
-  /// Shared memory for three partial results from each warp.
-  static constexpr int kScratch = 3 * kMaxThreads / kWarp;
+  __device__ BlockTeam(Members members, double* scratch) : members_(members), scratch_(scratch) {}
 
-  __device__ explicit BlockTeam(double* scratch) : scratch_(scratch) {}
-
-  template <class F>
-  __device__ void for_each(Index n, F f) {
-    for (Index i = threadIdx.x; i < n; i += blockDim.x) f(i);
-    __syncthreads();
+  template <class Range, class F>
+  __device__ void for_each(Range range, F f) {
+    visit(range, f);
+    members_.sync();
   }
 
-  template <class F>
-  __device__ double sum(Index n, F f) {
+  template <class Range, class F>
+  __device__ double sum(Range range, F f) {
     double total[1] = {0};
-    for (Index i = threadIdx.x; i < n; i += blockDim.x) total[0] += f(i);
+    visit(range, [&](auto... place) { total[0] += f(place...); });
     reduce(total, Add{});
     return total[0];
   }
 
-  template <class F>
-  __device__ Triple sum3(Index n, F f) {
+  template <class Range, class F>
+  __device__ Triple sum3(Range range, F f) {
     double total[3] = {0, 0, 0};
-    for (Index i = threadIdx.x; i < n; i += blockDim.x) {
-      const Triple term = f(i);
+    visit(range, [&](auto... place) {
+      const Triple term = f(place...);
       total[0] += term.first;
       total[1] += term.second;
       total[2] += term.third;
-    }
+    });
     reduce(total, Add{});
     return {total[0], total[1], total[2]};
   }
 
-  template <class F>
-  __device__ double max(Index n, F f) {
+  template <class Range, class F>
+  __device__ double max(Range range, F f) {
     double largest[1] = {0};
-    for (Index i = threadIdx.x; i < n; i += blockDim.x) largest[0] = Larger{}(largest[0], f(i));
+    visit(range, [&](auto... place) { largest[0] = Larger{}(largest[0], f(place...)); });
     reduce(largest, Larger{});
     return largest[0];
   }
@@ -59,37 +58,29 @@ class BlockTeam {
     });
   }
 
-  /// In these three, a warp takes a column.
+  /// A warp takes a column.
   template <class Term, class Use>
   __device__ void sum_columns(Index rows, Index columns, Term term, Use use) {
-    for (Index c = threadIdx.x / kWarp; c < columns; c += blockDim.x / kWarp) {
+    for (Index c = members_.index() / kWarp; c < columns; c += members_.count() / kWarp) {
       const auto own = term(c);
       decltype(own(0)) part = 0;
       for (Index i = threadIdx.x % kWarp; i < rows; i += kWarp) part += own(i);
       const double total = reduce_warp(part, Add{});
       if (threadIdx.x % kWarp == 0) use(c, static_cast<decltype(part)>(total));
     }
-    __syncthreads();
-  }
-
-  template <class F>
-  __device__ void for_each_entry(Index rows, Index columns, F f) {
-    for (Index c = threadIdx.x / kWarp; c < columns; c += blockDim.x / kWarp) {
-      for (Index i = threadIdx.x % kWarp; i < rows; i += kWarp) f(i, c);
-    }
-    __syncthreads();
+    members_.sync();
   }
 
   template <class Columns>
   __device__ void project(Index count, Columns column, const double* in, double* out) {
-    for (Index c = threadIdx.x / kWarp; c < count; c += blockDim.x / kWarp) {
+    for (Index c = members_.index() / kWarp; c < count; c += members_.count() / kWarp) {
       const Column own = column(c);
       double dot = 0;
       for (Index i = threadIdx.x % kWarp; i < own.height; i += kWarp) dot += own.data[i] * in[i];
       dot = reduce_warp(dot, Add{});
       if (threadIdx.x % kWarp == 0) out[c] = dot;
     }
-    __syncthreads();
+    members_.sync();
   }
 
   template <class Columns>
@@ -120,9 +111,9 @@ class BlockTeam {
 
   template <class F>
   __device__ void once(F f) {
-    __syncthreads();
-    if (threadIdx.x == 0) f();
-    __syncthreads();
+    members_.sync();
+    if (members_.index() == 0) f();
+    members_.sync();
   }
 
  private:
@@ -133,6 +124,28 @@ class BlockTeam {
     __device__ double operator()(double a, double b) const { return greater(a, b); }
   };
 
+  /// These two call f for this thread's share of a range.
+  template <class F>
+  __device__ void visit(Index n, F f) const {
+    for (Index i = members_.index(); i < n; i += members_.count()) f(i);
+  }
+
+  /// The entries are dealt out as one list, column after column, with no division in the loop.
+  template <class F>
+  __device__ void visit(Entries all, F f) const {
+    if (all.rows == 0) return;
+    // Any height above the number of threads gives the same quotients, and this one has 32 bits.
+    const auto height = static_cast<unsigned>(lesser<Index>(all.rows, members_.count() + 1));
+    const unsigned down = members_.count() % height;
+    const unsigned across = members_.count() / height;
+    for (Index i = members_.index() % height, c = members_.index() / height; c < all.columns;) {
+      if (all.has_column(c)) f(i, c);
+      const bool wraps = i + down >= all.rows;
+      i += down - (wraps ? all.rows : 0);
+      c += across + (wraps ? 1 : 0);
+    }
+  }
+
   /// The result is in the warp's first thread.
   template <class Merge>
   __device__ static double reduce_warp(double value, Merge merge) {
@@ -142,9 +155,8 @@ class BlockTeam {
     return value;
   }
 
-  /// Leaves the same bits in every thread, so that branches on the result stay uniform.
   template <int kCount, class Merge>
-  __device__ void reduce(double (&values)[kCount], Merge merge) {
+  __device__ void reduce_block(double (&values)[kCount], Merge merge) {
     for (int k = 0; k < kCount; ++k) {
       values[k] = reduce_warp(values[k], merge);
       if (threadIdx.x % kWarp == 0) scratch_[threadIdx.x / kWarp * kCount + k] = values[k];
@@ -159,6 +171,14 @@ class BlockTeam {
     __syncthreads();
   }
 
+  /// Leaves the same bits in every thread, so that branches on the result stay uniform.
+  template <int kCount, class Merge>
+  __device__ void reduce(double (&values)[kCount], Merge merge) {
+    reduce_block(values, merge);
+    if (members_.exchange(values, merge)) reduce_block(values, merge);
+  }
+
+  Members members_;
   double* scratch_;
 };
 

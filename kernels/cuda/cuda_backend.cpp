@@ -51,7 +51,8 @@ class CudaBackend final : public Backend {
         tuning_(tuning_for(peak_flops(ordinal))),
         pool_(ordinal, meter()),
         transfers_(pool_),
-        algebra_(pool_, transfers_, properties.multiProcessorCount) {
+        launcher_(properties),
+        algebra_(pool_, transfers_, launcher_, properties.multiProcessorCount) {
     use_stream(stream_);
     require_device_code(stream_);
   }
@@ -111,8 +112,8 @@ class CudaBackend final : public Backend {
   void upload(void* device, const void* host, Index bytes) override {
     transfers_.upload(device, host, bytes, threads_);
   }
-  void upload(void* device, const Filler& fill, Index bytes) override {
-    transfers_.upload(device, fill, bytes, threads_);
+  void upload_beside(void* device, const Filler& fill, Index bytes) override {
+    transfers_.upload_beside(device, fill, bytes, threads_);
   }
   void stream_in(const Filler& fill, Index bytes,
                  const std::function<void(const void*)>& use) override {
@@ -128,7 +129,7 @@ class CudaBackend final : public Backend {
 
   void run_workers(const std::function<void(int)>& work) override { work(0); }
   void launch(const Kernel& kernel, Index items, Index width) override {
-    launch_teams(kernel, items, width, stream_);
+    launcher_.launch(kernel, items, width, stream_);
   }
 
   void multiply(Op op_a, Mats a, Op op_b, Mats b, double keep, Mats c) override {
@@ -178,6 +179,7 @@ class CudaBackend final : public Backend {
   cudaStream_t stream_ = own_stream_.get();
   MemoryPool pool_;
   Transfers transfers_;
+  Launcher launcher_;
   Algebra algebra_;
 };
 

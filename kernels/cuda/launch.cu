@@ -11,10 +11,12 @@ constexpr Index kMaxBlocks = (Index{1} << 31) - 1;
 
 // With no least number of blocks, ptxas spills registers to fit more of them.
 template <class K>
-__global__ void __launch_bounds__(kMaxThreads, 1) run_teams(const K kernel, Index first_item) {
-  __shared__ double scratch[BlockTeam::kScratch];
-  BlockTeam team(scratch);
-  kernel(team, first_item + blockIdx.x);
+__global__ void __launch_bounds__(kMaxThreads, 1)
+    run_teams(const K kernel, Index first_item, Meeting* meetings, unsigned blocks) {
+  __shared__ double scratch[kTeamScratch];
+  const std::conditional_t<SpansBlocks<K>, SomeBlocks, OneBlock> members(meetings, blocks);
+  BlockTeam team(members, scratch);
+  kernel(team, first_item + members.team());
 }
 
 __global__ void do_nothing() {}
@@ -35,18 +37,30 @@ void require_device_code(cudaStream_t stream) {
         "a first kernel (is this GPU in the build's CMAKE_CUDA_ARCHITECTURES?)");
 }
 
-void launch_teams(const Kernel& kernel, Index items, Index width, cudaStream_t stream) {
-  // A few iterations a thread keep more loads in flight than more threads would.
-  constexpr Index kIterations = 4;
-  const Index threads =
-      kWarp * std::clamp<Index>(width / (kIterations * kWarp), 1, kMaxThreads / kWarp);
+Launcher::Launcher(const cudaDeviceProp& properties)
+    : multiprocessors_(properties.cooperativeLaunch != 0 ? properties.multiProcessorCount : 0),
+      meetings_(create<Owned<void*, cudaFree>>("cudaMalloc", [&](void** memory) {
+        return cudaMalloc(memory,
+                          sizeof(Meeting) * kSpanningBlocks * properties.multiProcessorCount);
+      })) {}
+
+void Launcher::launch(const Kernel& kernel, Index items, Index width, cudaStream_t stream) const {
+  cudaLaunchAttribute together{};
+  together.id = cudaLaunchAttributeCooperative;
+  together.val.cooperative = 1;
   std::visit(
       [&](const auto& chosen) {
         using K = std::decay_t<decltype(chosen)>;
         for (Index first = 0; first < items; first += kMaxBlocks) {
-          const cudaLaunchConfig_t config =
-              configure(std::min(items - first, kMaxBlocks), threads, stream);
-          check(cudaLaunchKernelEx(&config, run_teams<K>, chosen, first), "a kernel launch");
+          const TeamShape team = shape_of_teams<K>(items, width, multiprocessors_);
+          cudaLaunchConfig_t config =
+              configure(std::min(items - first, kMaxBlocks) * team.blocks, team.threads, stream);
+          config.attrs = &together;
+          config.numAttrs = team.blocks > 1 ? 1 : 0;
+          check(cudaLaunchKernelEx(&config, run_teams<K>, chosen, first,
+                                   static_cast<Meeting*>(meetings_.get()),
+                                   static_cast<unsigned>(team.blocks)),
+                "a kernel launch");
         }
       },
       kernel);

@@ -57,6 +57,12 @@ void Transfers::send(void* device, const Filler& fill, Index bytes, int threads,
   }
 }
 
+void Transfers::upload_beside(void* device, const Filler& fill, Index bytes, int threads) {
+  send(device, fill, bytes, threads, copies_.get());
+  check(cudaEventRecord(copied_.get(), copies_.get()), "an upload");
+  check(cudaStreamWaitEvent(stream_, copied_.get(), 0), "an upload");
+}
+
 void Transfers::stream_in(const Filler& fill, Index bytes, int threads,
                           const std::function<void(const void*)>& use) {
   constexpr const char* kDoing = "streaming rows";
@@ -68,9 +74,7 @@ void Transfers::stream_in(const Filler& fill, Index bytes, int threads,
     check(cudaEventRecord(slot.read.get(), stream_), kDoing);
   }
   check(cudaStreamWaitEvent(copies_.get(), slot.read.get(), 0), kDoing);
-  send(slot.memory->data(), fill, bytes, threads, copies_.get());
-  check(cudaEventRecord(slot.filled.get(), copies_.get()), kDoing);
-  check(cudaStreamWaitEvent(stream_, slot.filled.get(), 0), kDoing);
+  upload_beside(slot.memory->data(), fill, bytes, threads);
   use(slot.memory->data());
   check(cudaEventRecord(slot.read.get(), stream_), kDoing);
 }

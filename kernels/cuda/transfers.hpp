@@ -24,9 +24,7 @@ class Transfers {
 
   /// As in Backend.
   void upload(void* device, const void* host, Index bytes, int threads);
-  void upload(void* device, const Filler& fill, Index bytes, int threads) {
-    send(device, fill, bytes, threads, stream_);
-  }
+  void upload_beside(void* device, const Filler& fill, Index bytes, int threads);
   void stream_in(const Filler& fill, Index bytes, int threads,
                  const std::function<void(const void*)>& use);
   void download(void* host, const void* device, Index bytes);
@@ -46,7 +44,6 @@ class Transfers {
   struct Slot {
     std::optional<Scratch<char>> memory;
     Index bytes = 0;
-    Event filled = make_event();
     Event read = make_event();
   };
 
@@ -55,6 +52,7 @@ class Transfers {
   MemoryPool& pool_;
   cudaStream_t stream_ = nullptr;
   OwnedStream copies_ = make_stream();
+  Event copied_ = make_event();
   std::array<Stage, 3> stages_;
   std::array<Slot, 2> slots_;
   size_t stages_used_ = 0;

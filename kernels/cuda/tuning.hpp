@@ -9,10 +9,11 @@ inline constexpr Tuning kTuning{
     .min_tile_rows = 1024,
     .max_tile_rows = Index{1} << 20,
     .chunk_rows = 4096,
+    .min_chunks = 32,
     .choleskys_per_eigen = 150,  // 160 to 400 on an H100, less the systems' building.
     .full_columns = 132,
-    // The active-set method uses one multiprocessor a path, so the others take over early.
-    .max_active_set = 256,
+    // The active-set method would use one multiprocessor a path, and keep its sets on the host.
+    .max_active_set = 0,
     .min_dense_terms = 256,
     .min_dense_share = 0.1,
     // cuSOLVER's eigensolvers are reported to fail from about 25,000 rows.

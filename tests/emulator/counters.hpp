@@ -8,7 +8,8 @@
 namespace glmsweep::emulator {
 
 struct Counters {
-  std::int64_t kernel_launches = 0;   // Thrust's included
+  std::int64_t kernel_launches = 0;  // Thrust's included
+  std::int64_t cooperative_launches = 0;
   std::int64_t library_calls = 0;     // cuBLAS and cuSOLVER computations; a batch is one call
   std::int64_t synchronisations = 0;  // of streams and of events
   std::int64_t stream_synchronisations = 0;

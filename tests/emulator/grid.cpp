@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "access_checker.hpp"
@@ -39,6 +41,14 @@ struct Thread {
   bool may_run() const { return stop == Stop::kReady || stop == Stop::kShuffle; }
 };
 
+// A block at a barrier between blocks.
+struct Arrival {
+  const void* barrier;
+  std::ptrdiff_t blocks;
+
+  bool operator==(const Arrival&) const = default;
+};
+
 class Scheduler {
  public:
   static Scheduler& instance() {
@@ -46,28 +56,39 @@ class Scheduler {
     return *scheduler;
   }
 
-  void run(const KernelCall& call) {
-    const std::span block(threads_.data(), position.block_size.x);
-    while (started_ < block.size()) start_thread(started_++);
+  void run(const KernelCall& call, bool is_cooperative) {
+    const unsigned at_once = is_cooperative ? position.grid_size.x : 1;
+    first_of_block_ = 0;
+    while (started_ < at_once * position.block_size.x) start_thread(started_++);
     call_ = call;
+    is_cooperative_ = is_cooperative;
     const DeviceAccess access;
     races_ = &begin_checking(call, {address_of(stacks_), kMaxBlockSize * kStackSize});
-    for (position.block.x = 0; position.block.x < position.grid_size.x; ++position.block.x) {
-      run_block(block);
+    if (is_cooperative) {
+      run_in_turns();
+    } else {
+      for (position.block.x = 0; position.block.x < position.grid_size.x; ++position.block.x)
+        run_block();
     }
     end_checking();
   }
 
-  Thread& running_thread() { return threads_[position.thread.x]; }
+  Thread& running_thread() { return threads_[first_of_block_ + position.thread.x]; }
 
   Thread& lane_of_running_warp(unsigned lane) {
-    return threads_[position.thread.x / kWarpSize * kWarpSize + lane];
+    return threads_[first_of_block_ + position.thread.x / kWarpSize * kWarpSize + lane];
   }
 
   void stop_at(Stop stop) {
     Thread& thread = running_thread();
     thread.stop = stop;
-    thread.fiber.switch_to(next_below(position.thread.x));
+    thread.fiber.switch_to(next_below(first_of_block_ + position.thread.x));
+  }
+
+  void arrive(Arrival arrival) {
+    if (!is_cooperative_) fail("blocks wait for each other in a launch that is not cooperative");
+    if (arrival_) fail("two threads of a block came to a barrier between blocks");
+    arrival_ = arrival;
   }
 
  private:
@@ -84,7 +105,7 @@ class Scheduler {
   Fiber& next_below(unsigned index) {
     while (index-- > first_of_round_) {
       if (!threads_[index].may_run()) continue;
-      position.thread.x = index;
+      position.thread.x = index - first_of_block_;
       races_->switch_to(index);
       return threads_[index].fiber;
     }
@@ -101,15 +122,42 @@ class Scheduler {
     own_.switch_to_new(serve_kernels, {stack, kStackSize - stagger});
   }
 
-  void run_block(std::span<Thread> block) {
+  void run_in_turns() {
+    const unsigned blocks = position.grid_size.x;
+    const unsigned size = position.block_size.x;
+    std::vector<std::optional<Arrival>> waits(blocks);
+    std::vector<bool> has_finished(blocks);
+    while (std::ranges::count(has_finished, false) > 0) {
+      unsigned block = 0;
+      while (block < blocks && (has_finished[block] || waits[block])) ++block;
+      if (block == blocks) fail("blocks wait at a barrier that others never reach");
+      position.block.x = block;
+      first_of_block_ = block * size;
+      has_finished[block] = run_block();
+      const std::optional<Arrival> arrival = waits[block] = std::exchange(arrival_, {});
+      if (!arrival || std::ranges::count(waits, arrival) < arrival->blocks) continue;
+      std::vector<unsigned> first_threads;
+      for (unsigned other = 0; other < blocks; ++other) {
+        if (waits[other] != arrival) continue;
+        waits[other].reset();
+        first_threads.push_back(other * size);
+      }
+      races_->pass_meeting(first_threads, size);
+    }
+  }
+
+  // Returns whether the block has finished. If not, it waits for other blocks.
+  bool run_block() {
+    const std::span block(&threads_[first_of_block_], position.block_size.x);
     races_->begin_block();
     while (true) {
       for (unsigned first = 0; first < block.size(); first += kWarpSize) {
-        run_warp(first,
+        run_warp(first_of_block_ + first,
                  block.subspan(first, std::min<std::size_t>(kWarpSize, block.size() - first)));
       }
       require_same_barrier(block);
-      if (block.front().stop == Stop::kFinished) return;
+      if (block.front().stop == Stop::kFinished) return true;
+      if (arrival_) return false;
       races_->pass_block_barrier();
     }
   }
@@ -171,7 +219,11 @@ class Scheduler {
   std::array<Thread, kMaxBlockSize> threads_{};
   unsigned started_ = 0;
   Fiber own_;
+  // These two are places in threads_.
+  unsigned first_of_block_ = 0;
   unsigned first_of_round_ = 0;
+  bool is_cooperative_ = false;
+  std::optional<Arrival> arrival_;
   std::byte* stacks_ = reserve<std::byte>(kMaxBlockSize * kStackSize);
   KernelCall call_{};
   RaceDetector* races_ = nullptr;
@@ -194,11 +246,22 @@ cudaError_t run_grid(const cudaLaunchConfig_t& config, const KernelCall& call) {
       block.x > kMaxBlockSize) {
     return set_last_error(cudaErrorInvalidConfiguration);
   }
+  const bool is_cooperative = std::ranges::any_of(
+      std::span(config.attrs, config.numAttrs), [](const cudaLaunchAttribute& attribute) {
+        return attribute.id == cudaLaunchAttributeCooperative && attribute.val.cooperative != 0;
+      });
+  // A multiprocessor has registers for this many threads of a kernel that takes the most.
+  constexpr unsigned kSurelyResident = 256;
+  if (is_cooperative && grid.x > kMultiprocessors * (kSurelyResident / block.x)) {
+    return set_last_error(cudaErrorCooperativeLaunchTooLarge);
+  }
+  if (is_cooperative && block.x % kWarpSize != 0) fail("cooperative blocks must be whole warps");
   Streams::instance().submit("kernel launch", config.stream);
   ++counters().kernel_launches;
+  counters().cooperative_launches += is_cooperative ? 1 : 0;
   position.grid_size = grid;
   position.block_size = block;
-  Scheduler::instance().run(call);
+  Scheduler::instance().run(call, is_cooperative);
   return cudaSuccess;
 }
 
@@ -206,6 +269,10 @@ void sync_block(int line) {
   Scheduler& scheduler = Scheduler::instance();
   scheduler.running_thread().barrier_line = line;
   scheduler.stop_at(Stop::kBlockBarrier);
+}
+
+void meet_blocks(const void* barrier, std::ptrdiff_t blocks) {
+  Scheduler::instance().arrive({barrier, blocks});
 }
 
 void sync_warp(unsigned mask) {

@@ -1,4 +1,5 @@
 // Runs a kernel's grid on the calling host thread: one block at a time, a fiber for each thread.
+// The blocks of a cooperative launch take turns, each running until it waits for the others.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -10,6 +11,8 @@ namespace glmsweep::emulator {
 
 constexpr unsigned kWarpSize = 32;
 constexpr unsigned kMaxBlockSize = 1024;
+// Few, so that grids that are sized by them stay cheap to emulate.
+constexpr unsigned kMultiprocessors = 2;
 
 // The running thread's built-in variables.
 struct Position {
@@ -34,6 +37,8 @@ cudaError_t run_grid(const cudaLaunchConfig_t& config, const KernelCall& call);
 // For the threads of a running kernel. `line` tells one barrier of the source from another.
 void sync_block(int line);
 void sync_warp(unsigned mask);
+// The block waits at its next __syncthreads until `blocks` blocks have come to this barrier.
+void meet_blocks(const void* barrier, std::ptrdiff_t blocks);
 // Offers `value` to the warp, and returns what `source_lane` offered.
 std::uint64_t shuffle(unsigned mask, std::uint64_t value, unsigned source_lane);
 

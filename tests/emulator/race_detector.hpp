@@ -4,9 +4,11 @@
 // launch, block and barrier, and each word remembers when and by whom it was last touched.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "grid.hpp"
 
@@ -35,6 +37,16 @@ class RaceDetector {
   void begin_block() { block_start_ = block_barrier_ = ++now_; }
   void pass_block_barrier() { block_barrier_ = ++now_; }
   void pass_warp_barrier(unsigned warp) { warp_barriers_[warp] = ++now_; }
+  // Blocks that run together number their threads in one sequence.
+  void pass_meeting(std::span<const unsigned> first_threads, unsigned block_size) {
+    ++now_;
+    for (const unsigned one : first_threads) {
+      for (const unsigned other : first_threads) {
+        for (unsigned warp = one / kWarpSize; warp < (one + block_size) / kWarpSize; ++warp)
+          std::fill_n(&meetings_[warp][other / kWarpSize], block_size / kWarpSize, now_);
+      }
+    }
+  }
   void switch_to(unsigned thread) { thread_ = thread; }
 
   std::uint64_t block_start() const { return block_start_; }
@@ -61,9 +73,11 @@ class RaceDetector {
   // Whether `earlier` is sure to come before what the running thread does now.
   bool is_ordered(Access earlier) const {
     if (earlier.time < launch_start_) return true;
-    if (earlier.time < block_start_) return false;  // nothing orders the blocks of a launch
-    if (earlier.thread == thread_ || earlier.time < block_barrier_) return true;
     const unsigned warp = thread_ / kWarpSize;
+    // Only a meeting orders the blocks of a launch.
+    if (earlier.time < block_start_)
+      return earlier.time < meetings_[warp][earlier.thread / kWarpSize];
+    if (earlier.thread == thread_ || earlier.time < block_barrier_) return true;
     return earlier.thread / kWarpSize == warp && earlier.time < warp_barriers_[warp];
   }
 
@@ -71,7 +85,10 @@ class RaceDetector {
   std::uint64_t launch_start_ = 0;
   std::uint64_t block_start_ = 0;
   std::uint64_t block_barrier_ = 0;
-  std::array<std::uint64_t, kMaxBlockSize / kWarpSize> warp_barriers_{};
+  using ForEachWarp = std::array<std::uint64_t, kMaxBlockSize / kWarpSize>;
+  ForEachWarp warp_barriers_{};
+  // When the blocks of two warps last met.
+  std::array<ForEachWarp, kMaxBlockSize / kWarpSize> meetings_{};
   unsigned thread_ = 0;
 };
 

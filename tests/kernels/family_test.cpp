@@ -25,14 +25,10 @@ TEST_P(Pointwise, BinomialResidualsAndLossesAreAccurateFarIntoTheTails) {
   const Buffer<Index> replicate_of(backend(), std::vector<Index>{0});
   const Buffer<Replicate> replicates(
       backend(), std::vector<Replicate>{{split, place({y})[0].data, place({weight})[0].data}});
-  const Predictions<double> all{Family::binomial,
-                                place({z})[0],
-                                place({HostMatrix{1, 1}})[0],
-                                replicate_of.data(),
-                                replicates.data(),
-                                0,
-                                0,
-                                kChunkRows};
+  const Predictions<double> all{
+      Family::binomial,    place({z})[0],     place({HostMatrix{1, 1}})[0],
+      replicate_of.data(), replicates.data(), 0,
+      kChunkRows};
   const Mats sums = place(std::vector(kChunks, HostMatrix{kLossEntries + 1, 1}));
   backend().launch(Residuals<double>{all, sums}, all.items(), all.chunk_width());
 

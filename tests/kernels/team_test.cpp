@@ -27,6 +27,14 @@ TEST_P(Teams, LoopsAndSumsDoNotDependOnTheTeamSize) {
     backend().launch(CollectPass{place(gradients), place(sums), out}, kModels, width);
     EXPECT_LT(distance(fetch(out), expected), 1e-12) << width;
   }
+  // With so few items, even the emulated GPU gives each team several blocks.
+  for (const Index models : {1, 2}) {
+    HostMatrix some = expected;
+    std::fill(some.values.begin() + models * some.rows, some.values.end(), 0);
+    const Mat out = place({HostMatrix{expected.rows, kModels}})[0];
+    backend().launch(CollectPass{place(gradients), place(sums), out}, models, 100000);
+    EXPECT_LT(distance(fetch(out), some), 1e-12) << models;
+  }
 }
 
 }  // namespace

@@ -34,9 +34,43 @@ TEST(Traffic, XIsUploadedByTheFirstSweepOnly) {
     const Index x_bytes = std::ssize(table.x) * Index{sizeof(double)};
     const Index first = watch(data, options).uploaded;
     const Index second = watch(data, options).uploaded;
-    EXPECT_EQ(first - second, x_bytes);
+    // A few rows of each fold are sent ahead of the rest.
+    EXPECT_GE(first - second, x_bytes);
+    EXPECT_LE(first - second, x_bytes + 2 * 15 * table.features * Index{sizeof(double)});
     EXPECT_LT(second, x_bytes / 4);
   }
+}
+
+TEST(Traffic, TheFirstPassStartsBeforeXHasArrived) {
+  const Table table = make_table({.rows = 2000, .features = 20});
+  const Index x_bytes = std::ssize(table.x) * Index{sizeof(double)};
+  const Dataset data = table.dataset();
+  Options options{.lambdas = {1}, .validation = KFold{2}, .memory = 3 << 20};
+  // The callback runs after each fold's part of a window.
+  std::set<Index> uploaded;
+  options.progress = [&](const Progress&) { uploaded.insert(counters().bytes_uploaded); };
+  const Index before = counters().bytes_uploaded;
+  const Result first = watch(data, options).result;
+  ASSERT_FALSE(first.plan.streams);
+  EXPECT_GE(std::ranges::count_if(uploaded, [&](Index sum) { return sum - before < x_bytes; }), 4);
+  EXPECT_EQ(watch(data, options).result.model.coefficients, first.model.coefficients);
+}
+
+TEST(Traffic, AFewLargeModelsTakeManyBlocksAndStayOnTheGpu) {
+  const Table table =
+      make_table({.family = Family::multinomial, .rows = 70, .features = 64, .classes = 16});
+  const Index model_bytes = 65 * 16 * Index{sizeof(double)};
+  std::vector<Counters> readings;
+  Options options{.family = Family::multinomial, .lambdas = {1}, .validation = NoValidation{}};
+  options.progress = [&](const Progress& progress) {
+    if (progress.models_done == 0) readings.push_back(counters());
+  };
+  watch(table.dataset(), options);
+  // The first readings are of the pass for the moments.
+  ASSERT_GT(readings.size(), 10U);
+  EXPECT_LT(readings.back().bytes_downloaded - readings[3].bytes_downloaded, model_bytes / 4);
+  EXPECT_GT(readings.back().cooperative_launches - readings[3].cooperative_launches,
+            std::ssize(readings));
 }
 
 TEST(Traffic, StreamedTilesWaitForNoStream) {

@@ -18,23 +18,23 @@ GridPath in_same_place(const GridPath& path, std::span<const Index> terms) {
 
 }  // namespace
 
-WorkingSet::OnSet::OnSet(const Design& all, const GridPath& whole, std::span<const Index> terms)
-    : design(all.with_terms(terms)),
-      path(in_same_place(whole, terms)),
-      objective(design, path, Reads::many, plan_float32_passes(design, Precision::float64)) {}
+WorkingSet::OnSet::OnSet(const Designs& all, const GridPath& whole, std::span<const Index> terms)
+    : path(in_same_place(whole, terms)),
+      objective(all.with_terms(terms), path, Reads::many,
+                plan_float32_passes(all, Precision::float64)) {}
 
 WorkingSet::Screening::Screening(Objective& whole, Index models)
     : pass(whole, models),
       points(whole.problem().backend, whole.size(), models),
       ratios(whole.problem().backend, whole.terms(), models) {}
 
-WorkingSet::WorkingSet(const Design& design, const GridPath& path, Index columns)
-    : design_(design), path_(path), backend_(design.problem().backend), columns_(columns) {
+WorkingSet::WorkingSet(const Designs& designs, const GridPath& path, Index columns)
+    : designs_(designs), path_(path), backend_(designs.problem().backend), columns_(columns) {
   if (!path.penalty.selects_terms()) {
     move_to(sequence(path.terms));
     return;
   }
-  whole_.emplace(design, path, Reads::many);
+  whole_.emplace(designs, path, Reads::many);
   largest_ratios_ = Matrices(backend_, path.terms, 1);
   largest_ratios_.zero();
 }
@@ -72,7 +72,7 @@ std::vector<Index> WorkingSet::places(std::span<const Index> to,
   std::vector<Index> of_term(path_.terms, -1);
   for (Index place = 0; place < std::ssize(from); ++place) of_term[from[place]] = place;
   std::vector<Index> all;
-  for (Index k = 0; k < design_.problem().outputs(); ++k) {
+  for (Index k = 0; k < designs_.problem().outputs(); ++k) {
     const Index first = k * (std::ssize(from) + 1);
     for (const Index term : to) all.push_back(of_term[term] < 0 ? -1 : first + of_term[term]);
     all.push_back(first + std::ssize(from));
@@ -86,9 +86,9 @@ void WorkingSet::move_to(std::vector<Index> terms) {
   if (static_cast<double>(terms.size()) >= kMaxShareOfTerms * static_cast<double>(path_.terms)) {
     terms = sequence(path_.terms);
     screening_.reset();
-    whole_.emplace(design_, path_, Reads::many, plan_float32_passes(design_, Precision::float64));
+    whole_.emplace(designs_, path_, Reads::many, plan_float32_passes(designs_, Precision::float64));
   } else {
-    on_set_.emplace(design_, path_, terms);
+    on_set_.emplace(designs_, path_, terms);
     whole_->set_support(terms);
   }
   Store moved(objective(), columns_);
@@ -125,7 +125,7 @@ void WorkingSet::change(double least, bool keeps_all) {
 }
 
 std::vector<WorkingSet::Screened> WorkingSet::screen(std::span<const Job> jobs) {
-  const PhaseScope phase(design_.problem().tracker, "passes");
+  const PhaseScope phase(designs_.problem().tracker, "passes");
   std::vector<Screened> all;
   const Index each = GradientPass::footprint(*whole_) + 3 * whole_->size();
   const Index most = batch_size(backend_.tuning().batch_bytes, each, std::ssize(jobs));

@@ -1,5 +1,5 @@
-// The terms on which all splits are being solved, with one cache of their columns. The models stay
-// on the device, as vectors of just those terms.
+// The terms on which all replicates are being solved, with one cache of their columns. The models
+// stay on the device, as vectors of just those terms.
 //
 // One pass over all terms then gives each its KKT ratio |g_j| / (lambda w_j), with w_j its L1
 // weight. A model is certified if no ratio outside the set is above 1. The ratios also choose the
@@ -16,7 +16,7 @@ class WorkingSet {
  public:
   /// For a store of `columns` models. The first two must outlive this. If the penalty selects no
   /// terms, the set is all of them.
-  WorkingSet(const Design& design, const GridPath& path, Index columns);
+  WorkingSet(const Designs& designs, const GridPath& path, Index columns);
 
   /// These two change with the set.
   Objective& objective() { return on_set_ ? on_set_->objective : *whole_; }
@@ -44,9 +44,8 @@ class WorkingSet {
 
  private:
   struct OnSet {
-    OnSet(const Design& all, const GridPath& whole, std::span<const Index> terms);
+    OnSet(const Designs& all, const GridPath& whole, std::span<const Index> terms);
 
-    Design design;
     GridPath path;
     Objective objective;
   };
@@ -67,7 +66,7 @@ class WorkingSet {
   std::vector<Index> places(std::span<const Index> to, std::span<const Index> from) const;
   void screen_batch(std::span<const Job> jobs, std::vector<Screened>& out);
 
-  const Design& design_;
+  const Designs& designs_;
   const GridPath& path_;
   Backend& backend_;
   Index columns_;

@@ -94,6 +94,27 @@ Design::Design(const Design& other, std::span<const Index> kept)
   }
 }
 
+Designs::Designs(const Design& any, Index first, Index count) {
+  for (Index target = first; target < first + count; ++target) {
+    if (target == any.problem().matrix.column()) {
+      all_.push_back(&any);
+    } else {
+      add(std::make_shared<Design>(any, target));
+    }
+  }
+}
+
+Designs Designs::with_terms(std::span<const Index> kept) const {
+  Designs some;
+  for (const Design* design : all_) some.add(std::make_shared<Design>(*design, kept));
+  return some;
+}
+
+void Designs::add(std::shared_ptr<const Design> design) {
+  all_.push_back(design.get());
+  owned_.push_back(std::move(design));
+}
+
 void check_target_range(double sd) {
   constexpr double kRange = 1e150;
   if (sd >= 1 / kRange && sd <= kRange) return;

@@ -13,7 +13,10 @@ class Design {
   Design(const Design&) = delete;
   Design& operator=(const Design&) = delete;
 
-  /// These two have no Gram matrices. `kept` ascends.
+  /// These two have no Gram matrices. One takes another column of y, and the other some terms,
+  /// which ascend.
+  Design(const Design& other, Index target);
+  Design(const Design& other, std::span<const Index> kept);
   Design with_target(Index target) const { return {*this, target}; }
   Design with_terms(std::span<const Index> kept) const { return {*this, kept}; }
 
@@ -29,15 +32,39 @@ class Design {
   }
 
  private:
-  Design(const Design& other, Index target);
-  Design(const Design& other, std::span<const Index> kept);
-
   DesignMatrix matrix_;
   Problem problem_;
   Moments moments_;
   std::vector<Scaling> scalings_;
   std::vector<OutlyingTerm> outlying_;
   std::vector<double> class_shares_;
+};
+
+/// Designs that differ in their target alone, and can share their products with the rows. With S
+/// splits, replicate r is split r % S of design r / S.
+class Designs {
+ public:
+  /// The design that is given must outlive these.
+  Designs(const Design& only) : all_{&only} {}  // NOLINT(google-explicit-constructor)
+  /// `count` columns of y from `first`.
+  Designs(const Design& any, Index first, Index count);
+  Designs with_terms(std::span<const Index> kept) const;
+
+  Index size() const { return std::ssize(all_); }
+  const Design& operator[](Index k) const { return *all_[k]; }
+  /// That of the first.
+  const Problem& problem() const { return all_.front()->problem(); }
+
+  Index replicates() const { return size() * problem().splits(); }
+  Index target_of(Index replicate) const { return replicate / problem().splits(); }
+  Index split_of(Index replicate) const { return replicate % problem().splits(); }
+
+ private:
+  Designs() = default;
+  void add(std::shared_ptr<const Design> design);
+
+  std::vector<const Design*> all_;
+  std::vector<std::shared_ptr<const Design>> owned_;
 };
 
 /// Throws InputError unless the squared errors of a gaussian target with this spread fit in

@@ -97,7 +97,8 @@ void measure_together(const Problem& problem, std::span<const Index> segments, I
 /// Appends each segment to `finished` as soon as it is measured.
 void measure_segments(const Problem& problem, std::span<const Index> segments, Moments& moments,
                       std::vector<Index>& finished) {
-  // A file that is read once for each segment may have to come from the disk each time.
+  // Read once for each segment, a file may come from the disk each time, and a copy on a GPU would
+  // have to be whole before the first was finished.
   const Tuning& tuning = problem.backend.tuning();
   const Index size = moments.size();
   const Index each = tuning.workers * size * (moments.grams.size() > 0 ? size + 16 : 16);

@@ -68,14 +68,18 @@ class ProgressTracker {
   /// which leaves out fits that are made twice and includes those that a closed form spares.
   void expect_models(Index models, Index resumed) {
     expected_ = models;
-    done_ += resumed;
+    done_ = counted_ += resumed;
     count_resumed(resumed);
   }
   void finish_all() { finish_models(expected_); }
+  /// A method that takes over a path counts all of its models again. Progress waits meanwhile.
+  Index counted_models() const { return counted_; }
+  void count_again_from(Index counted) { counted_ = counted; }
 
   /// Call it with 0 too during long work: this is where a sweep is saved, and can be stopped.
   void finish_models(Index models) {
-    done_ += models;
+    counted_ += models;
+    done_ = std::max(done_, counted_);
     checkpoint_->save_if_due();
     ranks_.heed_alarm();
     if (!options_.progress) return;
@@ -102,6 +106,7 @@ class ProgressTracker {
   Backend* backend_ = nullptr;
   const char* phase_ = "plan";
   Clock::time_point last_lap_ = Clock::now();
+  Index counted_ = 0;
   Index done_ = 0;
   Index expected_ = 1;
 };

@@ -20,7 +20,7 @@ TargetBatch::TargetBatch(const Design& design, Index first, Index count)
   }
   placed_ = Buffer<double>(problem.backend, values_);
   placement_.emplace(problem.backend, MatrixView::row_major(values_.data(), target.rows(), count),
-                     MatrixView::row_major(placed_.data(), target.rows(), count));
+                     PlacedRows{MatrixView::row_major(placed_.data(), target.rows(), count)});
   matrix_.emplace(problem.backend, *placement_, list_terms(count, 1), problem.partition, target);
   const Problem of_targets = problem.on(*matrix_);
   own_moments_ = measure_moments(of_targets, count);

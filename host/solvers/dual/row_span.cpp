@@ -70,7 +70,7 @@ Fits solve_on_components(const Problem& problem, const GridPath& path, Mat kerne
   const MatrixView view =
       MatrixView::row_major(x.data(), x.view().cols, terms)
           .in(backend.tuning().reads_host_memory ? Storage::host : Storage::gpu);
-  const Placement placement(backend, view, view);
+  const Placement placement(backend, view, PlacedRows{view});
   Partition partition = problem.partition;
   partition.splits.assign(problem.partition.splits.begin() + first,
                           problem.partition.splits.begin() + first + count);

@@ -63,7 +63,8 @@ std::vector<std::pair<Index, Index>> HessianProducts::training_runs(const SlotLi
       ceil_div(objective_.problem().backend.tuning().full_columns / 6, objective_.outputs());
   std::vector<std::pair<Index, Index>> runs;
   for (Index item = 0; item < list.size(); ++item) {
-    const Split rows = objective_.problem().partition.rows_of(list.job(item).replicate);
+    const Split rows = objective_.problem().partition.rows_of(
+        objective_.designs().split_of(list.job(item).replicate));
     const bool is_held_out = rows.tests(block.first) && rows.tests(block.first + block.rows - 1);
     if (is_held_out || block.first >= rows.end) continue;
     if (runs.empty() ||

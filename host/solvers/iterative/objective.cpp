@@ -28,9 +28,6 @@ ColumnScaling common_scaling(const Design& design, Index terms) {
   for (const OutlyingTerm& term : design.outlying()) {
     if (term.term < terms) coordinates.centre[term.term] = term.centre;
   }
-  if (design.problem().traits().standardises_target) {
-    coordinates.centre.back() = common_centre(scalings, full_fit.target());
-  }
   return coordinates;
 }
 
@@ -56,13 +53,16 @@ void scale_by_penalty(std::span<double> sd, std::span<const double> ridge, Index
 
 }  // namespace
 
-Float32Passes plan_float32_passes(const Design& design, Precision precision) {
+Float32Passes plan_float32_passes(const Designs& designs, Precision precision) {
   constexpr double kRange = 1e15;
   constexpr Index kMinRows = 1000;
-  const Problem& problem = design.problem();
-  const double sd = design.scalings().back().target_sd();
+  const Problem& problem = designs.problem();
   // Outlying rows or an extreme scale would leave float32 no digits for the other rows.
-  if (!design.outlying().empty() || !(sd < kRange && sd > 1 / kRange)) return Float32Passes::none;
+  if (!designs[0].outlying().empty()) return Float32Passes::none;
+  for (Index k = 0; k < designs.size(); ++k) {
+    const double sd = designs[k].scalings().back().target_sd();
+    if (!(sd < kRange && sd > 1 / kRange)) return Float32Passes::none;
+  }
   if (precision == Precision::float32) return Float32Passes::all;
   // With few rows, the passes are too small a part of the time to be worth speeding up.
   if (problem.options.solver != Solver::automatic || problem.rows() < kMinRows)
@@ -71,11 +71,11 @@ Float32Passes plan_float32_passes(const Design& design, Precision precision) {
                                                    : Float32Passes::until_near;
 }
 
-Objective::Objective(const Design& design, const GridPath& path, Reads reads, Float32Passes float32)
-    : design_(design),
+Objective::Objective(Designs designs, const GridPath& path, Reads reads, Float32Passes float32)
+    : designs_(std::move(designs)),
       path_(path),
       float32_(float32),
-      common_(common_scaling(design, path.terms)),
+      common_(common_scaling(design(), path.terms)),
       matrix_(problem().matrix.scaled(common_)) {
   const Problem& all = problem();
   if (reads == Reads::many && float32 != Float32Passes::all) matrix_->cache(Precision::float64);
@@ -89,16 +89,25 @@ Objective::Objective(const Design& design, const GridPath& path, Reads reads, Fl
   std::vector<double> null_intercepts;
   std::vector<double> shares;
   const FamilyTraits& family = all.traits();
-  for (Index k = 0; k < all.splits(); ++k) {
+  for (Index k = 0; k < designs_.size(); ++k) {
+    const std::span<const Scaling> splits = designs_[k].scalings();
+    target_centres_.push_back(
+        family.standardises_target ? common_centre(splits, splits.back().target()) : 0);
+  }
+  const Index count = designs_.replicates();
+  for (Index k = 0; k < count; ++k) {
     const Scaling& own = scaling(k);
-    const NullModel null = null_model(design, k);
+    const Design& of_target = designs_[designs_.target_of(k)];
+    const double centre = target_centres_[designs_.target_of(k)];
+    const NullModel null = null_model(of_target, designs_.split_of(k));
     // With an intercept, a constant target or a lone class leaves nothing to fit.
     const bool is_fixed =
         own.is_target_constant() && (all.options.intercept || family.standardises_target);
-    replicates.push_back(all.replicate(k));
+    replicates.push_back(of_target.problem().replicate(designs_.split_of(k)));
+    replicates.back().centre = centre;
     scalars.push_back({own.train_weight, family.standardises_target ? own.target_sd() : 1,
                        null.curvature, null.score / family.score_per_loss, family.has_classes()});
-    for (const double z : null.z) null_intercepts.push_back(z - common_.centre.back());
+    for (const double z : null.z) null_intercepts.push_back(z - centre);
     shares.insert(shares.end(), null.shares.begin(), null.shares.end());
     for (Index j = 0; j < terms(); ++j) {
       mean.push_back((own.base[j] - common_.centre[j] + own.offset[j]) * common_.scale[j]);
@@ -112,25 +121,25 @@ Objective::Objective(const Design& design, const GridPath& path, Reads reads, Fl
     lasso.push_back(0);
   }
   std::vector<double> step_sd = sd;
-  for (Index k = 0; k < all.splits() && path.penalty.is_quadratic(); ++k) {
+  for (Index k = 0; k < count && path.penalty.is_quadratic(); ++k) {
     scale_by_penalty(std::span(step_sd).subspan(k * width(), width()),
                      std::span(ridge).subspan(k * width(), width()), all.rows());
   }
   std::vector<double> typical(width(), kInfinity);
-  for (const OutlyingTerm& term : design.outlying()) {
+  for (const OutlyingTerm& term : design().outlying()) {
     if (term.term < terms()) typical[term.term] = term.spread * common_.scale[term.term];
   }
   Backend& backend = all.backend;
   typical_ = Buffer<double>(backend, typical);
   replicates_ = Buffer<Replicate>(backend, replicates);
   scalars_ = Buffer<ReplicateScalars>(backend, scalars);
-  mean_ = Matrices(backend, width(), all.splits(), mean);
-  sd_ = Matrices(backend, width(), all.splits(), sd);
-  step_sd_ = Matrices(backend, width(), all.splits(), step_sd);
-  ridge_ = Matrices(backend, width(), all.splits(), ridge);
-  lasso_ = Matrices(backend, width(), all.splits(), lasso);
-  null_intercepts_ = Matrices(backend, outputs(), all.splits(), null_intercepts);
-  shares_ = Matrices(backend, outputs(), all.splits(), shares);
+  mean_ = Matrices(backend, width(), count, mean);
+  sd_ = Matrices(backend, width(), count, sd);
+  step_sd_ = Matrices(backend, width(), count, step_sd);
+  ridge_ = Matrices(backend, width(), count, ridge);
+  lasso_ = Matrices(backend, width(), count, lasso);
+  null_intercepts_ = Matrices(backend, outputs(), count, null_intercepts);
+  shares_ = Matrices(backend, outputs(), count, shares);
 }
 
 ReplicateScalings Objective::scalings() const {
@@ -139,10 +148,10 @@ ReplicateScalings Objective::scalings() const {
           shares_.view(), scalars_.data(), typical_.data()};
 }
 
-void Objective::write(const double* model, ModelId id, Fits& fits) const {
+void Objective::write(const double* model, ModelId id, Fits& fits, Index target) const {
   for (Index k = 0; k < outputs(); ++k, model += width()) {
     const std::span<double> beta = fits.beta(path_, id, k);
-    long double intercept = static_cast<long double>(model[terms()]) + common_.centre.back();
+    long double intercept = static_cast<long double>(model[terms()]) + target_centres_[target];
     for (Index j = 0; j < terms(); ++j) {
       beta[1 + j] = model[j] == 0 ? 0 : model[j] * common_.scale[j];
       if (model[j] != 0) intercept -= static_cast<long double>(common_.centre[j]) * beta[1 + j];
@@ -187,10 +196,11 @@ void Objective::normalise_classes(ModelId id, Fits& fits) const {
   if (problem().options.intercept) centre(all, 0);
 }
 
-void Objective::read(const Fits& fits, Index split, Index point, double* model) const {
+void Objective::read(const Fits& fits, Index split, Index point, double* model,
+                     Index target) const {
   for (Index k = 0; k < outputs(); ++k, model += width()) {
     const double* beta = fits.model(split, point) + k * fits.width;
-    long double intercept = static_cast<long double>(beta[0]) - common_.centre.back();
+    long double intercept = static_cast<long double>(beta[0]) - target_centres_[target];
     for (Index j = 0; j < terms(); ++j) {
       model[j] = 0;
       if (beta[1 + j] == 0) continue;
@@ -215,8 +225,10 @@ Index Objective::block_rows(Index doubles_per_row, Precision of_rows) const {
 
 Index Objective::chunk_rows() const {
   constexpr Index kMinRows = 256;
-  return std::max(kMinRows,
-                  problem().backend.tuning().chunk_rows / outputs() / kMinRows * kMinRows);
+  const Tuning& tuning = problem().backend.tuning();
+  const Index most = std::min(tuning.chunk_rows / outputs(),
+                              problem().max_rows() / tuning.min_chunks + kMinRows - 1);
+  return std::max(kMinRows, most / kMinRows * kMinRows);
 }
 
 void Objective::for_each_block(Index block_rows, Precision precision, const BlockVisitor& visit) {
@@ -232,7 +244,6 @@ Predictions<Real> Objective::describe(RowBlock block, Matrix<Real> w, const Inde
           replicate_of,
           replicates_.data(),
           block.first,
-          common_.centre.back(),
           chunk_rows(),
           outputs()};
 }

@@ -1,4 +1,4 @@
-// The objectives of one path for all splits, over one copy of the rows. Models are vectors in
+// The objectives of one path for all replicates, over one copy of the rows. Models are vectors in
 // coordinates common to all splits; a split's own standardisation is only a diagonal penalty.
 #pragma once
 
@@ -21,18 +21,22 @@ inline Index softmax_columns(const Problem& problem) {
 }
 
 /// Which passes should be in float32, if the last must be in this precision.
-Float32Passes plan_float32_passes(const Design& design, Precision precision);
+Float32Passes plan_float32_passes(const Designs& designs, Precision precision);
 
 class Objective {
  public:
-  /// The first two must outlive this.
-  Objective(const Design& design, const GridPath& path, Reads reads,
+  /// The path must outlive this.
+  Objective(Designs designs, const GridPath& path, Reads reads,
             Float32Passes float32 = Float32Passes::none);
 
-  const Design& design() const { return design_; }
-  const Problem& problem() const { return design_.problem(); }
+  const Designs& designs() const { return designs_; }
+  /// These two are of the first target.
+  const Design& design() const { return designs_[0]; }
+  const Problem& problem() const { return designs_.problem(); }
   const GridPath& path() const { return path_; }
-  const Scaling& scaling(Index split) const { return design_.scalings()[split]; }
+  const Scaling& scaling(Index replicate) const {
+    return designs_[designs_.target_of(replicate)].scalings()[designs_.split_of(replicate)];
+  }
   Float32Passes float32_passes() const { return float32_; }
   /// That of a model's last pass, and of the Hessians.
   Precision precision() const {
@@ -45,13 +49,13 @@ class Objective {
   Index size() const { return outputs() * width(); }
   ReplicateScalings scalings() const;
 
-  /// Between a model's vector and its coefficients in `fits`.
-  void write(const double* model, ModelId id, Fits& fits) const;
+  /// Between a model's vector and its coefficients in `fits`. `target` is a place in the designs.
+  void write(const double* model, ModelId id, Fits& fits, Index target = 0) const;
   void read(const Fits& fits, ModelId id, double* model) const {
     read(fits, id.split, path_.first_point + id.point, model);
   }
   /// The same for a point that counts through all of `fits`.
-  void read(const Fits& fits, Index split, Index point, double* model) const;
+  void read(const Fits& fits, Index split, Index point, double* model, Index target = 0) const;
   /// The vectors of some models, one after another.
   std::vector<double> read(const Fits& fits, std::span<const ModelId> models) const;
 
@@ -81,17 +85,18 @@ class Objective {
  private:
   Sharing sharing() const { return sharing_for(problem(), terms()); }
   bool is_absent(Index split, Index output) const {
-    return outputs() > 1 && design_.class_shares(split)[output] == 0;
+    return outputs() > 1 && design().class_shares(split)[output] == 0;
   }
   template <class Real>
   Predictions<Real> describe(RowBlock block, Matrix<Real> w, const Index* replicate_of,
                              Matrix<Real> z) const;
   void normalise_classes(ModelId id, Fits& fits) const;
 
-  const Design& design_;
+  Designs designs_;
   const GridPath& path_;
   Float32Passes float32_;
   ColumnScaling common_;
+  std::vector<double> target_centres_;
   std::unique_ptr<ScaledMatrix> matrix_;
   Buffer<Replicate> replicates_;
   Buffer<ReplicateScalars> scalars_;

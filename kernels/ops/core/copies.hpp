@@ -8,6 +8,8 @@ namespace glmsweep::detail {
 /// Cuts column picks[k] of `in` into the k-th group of consecutive columns of `out`.
 template <class Real>
 struct PickColumns {
+  static constexpr bool kSpansBlocks = true;
+
   Mat in;
   const Index* picks;
   Matrix<Real> out;
@@ -22,6 +24,8 @@ struct PickColumns {
 
 /// Row i of `out` is row picks[i] of `in`, or 0 if that is negative.
 struct PickRows {
+  static constexpr bool kSpansBlocks = true;
+
   Mat in;
   const Index* picks;
   Mat out;

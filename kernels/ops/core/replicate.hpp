@@ -57,6 +57,8 @@ struct Replicate {
   Split rows;
   const double* target;
   const double* weight;
+  /// What the passes subtract from y.
+  double centre = 0;
 };
 
 }  // namespace glmsweep::detail

@@ -73,10 +73,10 @@ struct GatherRows {
     const Index first = item / patches_down() * kPatchEntries;
     const Index end = lesser(first + kPatchEntries, tile.rows);
     const Index plain_end = greater(lesser(features, end), first);
-    team.for_each_entry(rows, plain_end - first, [&](Index i, Index k) {
+    team.for_each(Entries{rows, plain_end - first}, [&](Index i, Index k) {
       write(first + k, top + i, row_of(top + i)[(first + k) * column_stride]);
     });
-    team.for_each_entry(rows, end - plain_end, [&](Index i, Index k) {
+    team.for_each(Entries{rows, end - plain_end}, [&](Index i, Index k) {
       write(plain_end + k, top + i, derived(plain_end + k, top + i));
     });
   }

@@ -129,7 +129,7 @@ struct ReadSystems {
     }
     const GaussianModel model(batch, system, 0);
     const Mat own_rhs = rhs[slot];
-    team.for_each_entry(n, batch.targets(), [&](Index j, Index target) {
+    team.for_each(Entries{n, batch.targets()}, [&](Index j, Index target) {
       batch.beta(system, target)[j] = own_rhs(j, kSystemColumns + target) * equilibrate(model, j);
     });
     const double norm = sqrt(team.sum(n, [&](Index j) { return own_rhs(j, kSquaredNorms); }));

@@ -26,17 +26,17 @@ struct RowCurvatures {
       return with_family(all.family, [&](auto family) {
         team.for_each(chunk.rows, [&](Index i) {
           const double curvature =
-              family.curvature(chunk.target[i] - all.target_centre, z[i] + intercept);
+              family.curvature(chunk.target[i] - chunk.centre, z[i] + intercept);
           z[i] = greater(kFloor, static_cast<float>(curvature));
         });
       });
     }
     const Mat32 own = chunk.part_of(scratch, kSoftmaxColumns);
     exponentiate(team, chunk, shares.column(chunk.replicate), own);
-    team.for_each_entry(chunk.rows, all.outputs,
-                        [z = chunk.z, total = own.column(kTotal)](Index i, Index k) {
-                          z(i, k) = greater(kFloor, z(i, k) / total[i]);
-                        });
+    team.for_each(Entries{chunk.rows, all.outputs},
+                  [z = chunk.z, total = own.column(kTotal)](Index i, Index k) {
+                    z(i, k) = greater(kFloor, z(i, k) / total[i]);
+                  });
   }
 };
 
@@ -91,7 +91,7 @@ struct ApplyCurvature {
         return sum + of_class[i] * z[i];
       };
     });
-    team.for_each_entry(chunk.rows, all.outputs, [=, z = chunk.z](Index i, Index k) {
+    team.for_each(Entries{chunk.rows, all.outputs}, [=, z = chunk.z](Index i, Index k) {
       z(i, k) = weight[i] * p(i, k) * (z(i, k) - mean[i]);
     });
   }

@@ -96,6 +96,8 @@ struct Stencil {
 
 /// Sets each slot's first trial. An item is a slot.
 struct StartModels {
+  static constexpr bool kSpansBlocks = true;
+
   Iterates iterates;
   const Stencil* stencils;
   Mat store;
@@ -109,8 +111,7 @@ struct StartModels {
       double value = 0;
       if (stencil.nodes > 0 && objective.is_free(j)) {
         // With L1 the path has kinks. The nodes of large weight are the nearest, and the others
-        // must
-        // not move a coefficient off 0 or across it.
+        // must not move a coefficient off 0 or across it.
         double near = 0;
         for (int k = 0; k < stencil.nodes; ++k) {
           const double part = stencil.weight[k] * store(e, stencil.column[k]);
@@ -133,6 +134,8 @@ struct StartModels {
 /// trial is closer to the optimum than its point, so later warm starts use that.
 /// An item is a slot.
 struct StoreModels {
+  static constexpr bool kSpansBlocks = true;
+
   Iterates iterates;
   Mat certified;
   Mat guesses;
@@ -151,6 +154,8 @@ struct StoreModels {
 
 /// Takes in a pass at `points`, and moves nothing. An item is a model.
 struct MeasureModels {
+  static constexpr bool kSpansBlocks = true;
+
   ReplicateScalings scalings;
   const Index* replicate_of;
   const double* lambdas;
@@ -165,13 +170,13 @@ struct MeasureModels {
     const ModelObjective objective(scalings, replicate_of[m], lambdas[m]);
     const Measure at = objective.measure(team, points.column(m), pass.column(m));
     team.once([&] { out[m] = at; });
-    for (Index k = 0; kkt_ratios.data != nullptr && k < objective.outputs(); ++k) {
-      team.for_each(kkt_ratios.rows, [&](Index j) {
-        const double slope = objective.centred(pass.column(m) + k * objective.width(), j);
-        kkt_ratios(j, m) =
-            greater(k == 0 ? 0 : kkt_ratios(j, m), objective.penalty(j).kkt_ratio(slope));
-      });
-    }
+    if (kkt_ratios.data == nullptr) return;
+    team.for_each(kkt_ratios.rows, [&](Index j) { kkt_ratios(j, m) = 0; });
+    team.fold_rows(kkt_ratios.rows, objective.outputs(), kkt_ratios.column(m), [&](Index k) {
+      return [&objective, block = pass.column(m) + objective.place(0, k)](double so_far, Index j) {
+        return greater(so_far, objective.penalty(j).kkt_ratio(objective.centred(block, j)));
+      };
+    });
   }
 };
 

@@ -34,7 +34,7 @@ struct Curvatures {
     if (all.outputs == 1) {
       return with_family(all.family, [&](auto family) {
         write([&](Index i) {
-          return family.curvature(chunk.target[i] - all.target_centre, z[i] + intercept) + kFloor;
+          return family.curvature(chunk.target[i] - chunk.centre, z[i] + intercept) + kFloor;
         });
       });
     }
@@ -43,7 +43,7 @@ struct Curvatures {
     const Mat own = chunk.part_of(scratch, kSoftmaxColumns);
     exponentiate(team, chunk, shares, own);
     if (is_coupled) {
-      return team.for_each_entry(chunk.rows, all.outputs, [&](Index i, Index k) {
+      return team.for_each(Entries{chunk.rows, all.outputs}, [&](Index i, Index k) {
         const double factor = sqrt(share * chunk.weight[i]) / own(i, kTotal);
         chunk.z(i, k) = chunk.trains(i) ? factor * chunk.z(i, k) : 0;
       });
@@ -68,7 +68,7 @@ struct ExpandRows {
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index i) const {
-    team.for_each_entry(tile.rows, factors.cols, [&](Index j, Index k) {
+    team.for_each(Entries{tile.rows, factors.cols}, [&](Index j, Index k) {
       out(k * tile.rows + j, i) = factors(i, k) * tile(j, i);
     });
   }

@@ -72,6 +72,8 @@ GLMSWEEP_DEVICE void judge_decrease(Team& team, const Iterates& iterates, Index 
 
 /// Accepts or shortens each active slot's step, and decides whether the model is finished.
 struct JudgeStep {
+  static constexpr bool kSpansBlocks = true;
+
   Iterates iterates;
   History history;
 

@@ -25,7 +25,6 @@ struct Predictions {
   const Replicate* replicates;
   /// The place of z's first row among all rows.
   Index first_row;
-  double target_centre;
   Index chunk_rows;
   Index outputs = 1;
 
@@ -49,7 +48,8 @@ struct Chunk {
         intercepts(
             all.coefficients.block(all.coefficients.rows - 1, model * all.outputs, 1, all.outputs)),
         target(all.replicates[replicate].target + first_row),
-        weight(all.replicates[replicate].weight + first_row) {}
+        weight(all.replicates[replicate].weight + first_row),
+        centre(all.replicates[replicate].centre) {}
 
   GLMSWEEP_DEVICE bool trains(Index i) const { return split.trains(first_row + i); }
   GLMSWEEP_DEVICE bool tests(Index i) const { return split.tests(first_row + i); }
@@ -70,6 +70,7 @@ struct Chunk {
   Matrix<Real> intercepts;
   const double* target;
   const double* weight;
+  double centre;
 };
 
 /// Replaces z by the weighted residual on training rows and 0 elsewhere. Adds the sums of
@@ -82,13 +83,12 @@ struct Residuals {
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     const Chunk chunk(all, item);
-    const double centre = all.target_centre;
     const Real intercept = chunk.intercept();
     Real* z = chunk.z.data;
     const Triple total = with_family(all.family, [&](auto family) {
       return team.sum3(chunk.rows, [&](Index i) {
         const RowFit fit =
-            family.fit(static_cast<Real>(chunk.target[i] - centre), z[i] + intercept);
+            family.fit(static_cast<Real>(chunk.target[i] - chunk.centre), z[i] + intercept);
         const double loss = chunk.weight[i] * fit.loss;
         const double weighted = chunk.weight[i] * fit.residual;
         const double residual = chunk.trains(i) ? weighted : 0;
@@ -177,6 +177,8 @@ struct SoftmaxResiduals {
 /// Sums the parts into out(:, model) = [each output's gradient and residual sum..., LossEntry].
 /// An item is an output of a model.
 struct CollectPass {
+  static constexpr bool kSpansBlocks = true;
+
   Mats gradients;
   Mats sums;
   Mat out;

@@ -37,7 +37,7 @@ struct ListFactors {
       });
     }
     team.for_each(factors.rows, [&](Index j) { narrow(j, a) = static_cast<float>(factors(j, a)); });
-    team.for_each_entry(factors.rows, a + 1, [&](Index j, Index b) {
+    team.for_each(Entries{factors.rows, a + 1}, [&](Index j, Index b) {
       pairs(j, pair_of(a, b)) = static_cast<float>(factors(j, a) * factors(j, b));
     });
   }

@@ -89,20 +89,20 @@ class ModelObjective {
     return block[j] - mean_[j] * block[terms_];
   }
 
+  /// Entry j of each block k, as a team's range. The second leaves out the classes that are absent.
+  GLMSWEEP_DEVICE Entries entries() const { return {width(), outputs_}; }
+  GLMSWEEP_DEVICE Entries present() const { return {width(), outputs_, shares_}; }
+  /// That entry's place in a model's vector.
+  GLMSWEEP_DEVICE Index place(Index j, Index k) const { return k * width() + j; }
+
   /// f(e, j) for each entry e of the vector, which is entry j of its block.
   template <class Team, class F>
   GLMSWEEP_DEVICE void for_each(Team& team, F f) const {
-    for (Index first = 0; first < outputs_ * width(); first += width()) {
-      team.for_each(width(), [&](Index j) { f(first + j, j); });
-    }
+    team.for_each(entries(), [&](Index j, Index k) { f(place(j, k), j); });
   }
   template <class Team, class F>
   GLMSWEEP_DEVICE double sum(Team& team, F f) const {
-    double total = 0;
-    for (Index first = 0; first < outputs_ * width(); first += width()) {
-      total += team.sum(width(), [&](Index j) { return f(first + j, j); });
-    }
-    return total;
+    return team.sum(entries(), [&](Index j, Index k) { return f(place(j, k), j); });
   }
 
   /// Turns the sums of a pass at `beta` into the gradient of the objective's smooth part, in place.
@@ -116,25 +116,20 @@ class ModelObjective {
     const double loss = losses[kTrainLoss] / scalars_.weight;
     // A log-loss's curvature is at most the loss.
     const double of_loss = scalars_.has_classes ? lesser(scalars_.null_curvature, loss) : 1;
-    double largest = 0;
-    double largest_ratio = 0;
-    double decrease = 0;
     const double y_sd = scalars_.target_sd;
-    for (Index first = 0; first < outputs_ * width(); first += width()) {
-      const auto violation = [&](Index j) {
-        const double slope = penalty(j).violation(beta[first + j], centred(pass + first, j));
-        return is_free(j) ? fabs(slope) / sd_[j] : 0;
-      };
-      largest = greater(largest, team.max(width(), violation));
-      largest_ratio = greater(largest_ratio, team.max(width(), [&](Index j) {
-        const double slope = y_sd * penalty(j).standardised(sd_[j], y_sd).curvature_at(1);
-        return is_free(j) && slope > 0 ? beyond_rounding(violation(j), y_sd * of_loss) / slope : 0;
-      }));
-      decrease += team.sum(width(), [&](Index j) {
-        return square(y_sd) *
-               decrease_bound(violation(j) / y_sd, penalty(j).standardised(sd_[j], y_sd), of_loss);
-      });
-    }
+    const auto violation = [&](Index j, Index k) {
+      const double slope = penalty(j).violation(beta[place(j, k)], centred(pass + place(0, k), j));
+      return is_free(j) ? fabs(slope) / sd_[j] : 0;
+    };
+    double largest = team.max(entries(), violation);
+    const double largest_ratio = team.max(entries(), [&](Index j, Index k) {
+      const double slope = y_sd * penalty(j).standardised(sd_[j], y_sd).curvature_at(1);
+      return is_free(j) && slope > 0 ? beyond_rounding(violation(j, k), y_sd * of_loss) / slope : 0;
+    });
+    const double decrease = team.sum(entries(), [&](Index j, Index k) {
+      return square(y_sd) *
+             decrease_bound(violation(j, k) / y_sd, penalty(j).standardised(sd_[j], y_sd), of_loss);
+    });
     // max() drops NaN, but whatever makes the gradient NaN spoils the objective too.
     if (!(loss + penalties < kInfinity)) largest = kInfinity;
     const double scale = settling_scale(loss, penalties, scalars_.null_loss);

@@ -98,12 +98,10 @@ class CgSolve {
   /// The loss's likely second derivative in a standardised term of output k.
   GLMSWEEP_DEVICE double curvature(Index k) const { return curvature_ * objective.share(k); }
 
-  /// Calls f(first, curvature) for the block of each class that is present.
+  /// A body for a team's loop over entries, from f(e, j, curvature).
   template <class F>
-  GLMSWEEP_DEVICE void for_each_block(F f) const {
-    for (Index k = 0; k < objective.outputs(); ++k) {
-      if (objective.share(k) > 0) f(k * objective.width(), curvature(k));
-    }
+  GLMSWEEP_DEVICE auto at_entry(F f) const {
+    return [this, f](Index j, Index k) { return f(objective.place(j, k), j, curvature(k)); };
   }
 
   /// Whether a diagonal step would take entry e to 0. Such an entry takes that step alone: if the
@@ -126,18 +124,15 @@ class CgSolve {
   /// Sets v, `energy` and `largest`.
   template <class Team>
   GLMSWEEP_DEVICE void measure(Team& team) {
-    cg.energy = cg.largest = 0;
-    for_each_block([&](Index first, double of_loss) {
-      cg.energy += team.sum(objective.width(), [&](Index j) {
-        const double slope = objective.penalty(j).violation(x[first + j], g[first + j]);
-        const double share = square(slope) / objective.diagonal(j, of_loss);
-        v[first + j] = objective.is_free(j) ? slope : 0;
-        return objective.is_free(j) ? share : 0;
-      });
-      // A fixed entry gives 0 / 0, which max() drops.
-      cg.largest = greater(cg.largest, team.max(objective.width(), [&](Index j) {
-        return fabs(v[first + j]) / objective.sd(j);
-      }));
+    cg.energy = team.sum(objective.present(), at_entry([&](Index e, Index j, double of_loss) {
+                           const double slope = objective.penalty(j).violation(x[e], g[e]);
+                           const double share = square(slope) / objective.diagonal(j, of_loss);
+                           v[e] = objective.is_free(j) ? slope : 0;
+                           return objective.is_free(j) ? share : 0;
+                         }));
+    // A fixed entry gives 0 / 0, which max() drops.
+    cg.largest = team.max(objective.present(), [&](Index j, Index k) {
+      return fabs(v[objective.place(j, k)]) / objective.sd(j);
     });
   }
 
@@ -170,6 +165,8 @@ class CgSolve {
 /// Starts the solve of each slot that needs a direction, unless the last solve already shows that
 /// the slot has settled. An item is an active slot.
 struct StartCg {
+  static constexpr bool kSpansBlocks = true;
+
   CgSolves all;
 
   /// The next pass differs a little from the quadratic, so the goals are this share of the limits.
@@ -222,6 +219,8 @@ struct StartCg {
 /// Writes the preconditioner's input, in units of the largest violation. An item is an output of a
 /// slot that is going.
 struct WeighResiduals {
+  static constexpr bool kSpansBlocks = true;
+
   CgSolves all;
   CgResiduals residuals;
 
@@ -258,6 +257,8 @@ struct WeighResiduals {
 /// Sets the next inner step s, conjugate to the last, and writes s over its length to `directions`,
 /// which has a column for each output. An item is a slot that is going.
 struct TurnCg {
+  static constexpr bool kSpansBlocks = true;
+
   CgSolves all;
   CgResiduals residuals;
   Mat32 directions;
@@ -293,8 +294,8 @@ struct TurnCg {
       });
     }
     const double per_length = cg.length > 0 ? 1 / cg.length : 0;
-    team.for_each_entry(
-        objective.width(), objective.outputs(),
+    team.for_each(
+        Entries{objective.width(), objective.outputs()},
         [=, width = objective.width(),
          out = directions.columns(a * objective.outputs(), objective.outputs())](Index j, Index k) {
           out(j, k) = static_cast<float>(s[k * width + j] * per_length);
@@ -308,24 +309,24 @@ struct TurnCg {
                                    double* s) const {
     const ModelObjective& objective = solve.objective;
     const double unit = solve.cg.largest;
-    solve.for_each_block([&](Index first, double of_loss) {
-      const Index column = a * objective.outputs() + first / objective.width();
-      const float* weights = residuals.weights.column(column);
-      const float* in = residuals.in.column(column);
-      const float* out = residuals.out.column(column);
-      if (residuals.unexplained == nullptr) {
-        return team.for_each(objective.width(),
-                             [&](Index j) { z[first + j] = unit * weights[j] * out[j]; });
-      }
-      team.for_each(objective.width(), [&](Index j) {
-        const Index e = first + j;
-        const bool is_alone = weights[j] == 0;
-        const double of_entry = is_alone ? solve.v[e] : unit * (in[j] - weights[j] * out[j]);
-        const double ratio =
-            of_entry / (is_alone ? objective.diagonal(j, of_loss) : of_loss * objective.sd(j));
-        z[e] = objective.is_free(j) ? ratio : 0;
-        s[e] = is_alone | (!objective.penalty(j).is_smooth() & (solve.x[e] == 0)) ? 0 : s[e];
+    const Index first = a * objective.outputs();
+    const Mat32 weights = residuals.weights.columns(first, objective.outputs());
+    const Mat32 in = residuals.in.columns(first, objective.outputs());
+    const Mat32 out = residuals.out.columns(first, objective.outputs());
+    if (residuals.unexplained == nullptr) {
+      return team.for_each(objective.present(), [&](Index j, Index k) {
+        z[objective.place(j, k)] = unit * weights(j, k) * out(j, k);
       });
+    }
+    team.for_each(objective.present(), [&](Index j, Index k) {
+      const Index e = objective.place(j, k);
+      const double of_loss = solve.curvature(k);
+      const bool is_alone = weights(j, k) == 0;
+      const double of_entry = is_alone ? solve.v[e] : unit * (in(j, k) - weights(j, k) * out(j, k));
+      const double ratio =
+          of_entry / (is_alone ? objective.diagonal(j, of_loss) : of_loss * objective.sd(j));
+      z[e] = objective.is_free(j) ? ratio : 0;
+      s[e] = is_alone | (!objective.penalty(j).is_smooth() & (solve.x[e] == 0)) ? 0 : s[e];
     });
   }
 
@@ -333,19 +334,15 @@ struct TurnCg {
   /// an entry at 0 is the one that its violation points to. Sets `slope` and `length`.
   template <class Team, class Change>
   GLMSWEEP_DEVICE static void project(Team& team, CgSolve& solve, double* s, Change change) {
-    Triple total{0, 0, 0};
-    solve.for_each_block([&](Index first, double of_loss) {
-      const Triple sums = team.sum3(solve.objective.width(), [&](Index j) {
-        const Index e = first + j;
-        const double x = solve.x[e];
-        const double v = solve.v[e];
-        const double whole = change(e, j, of_loss);
-        const bool keeps_side = (x + whole) * (x != 0 ? x : -v) > 0;
-        s[e] = solve.objective.penalty(j).is_smooth() | keeps_side ? whole : -x;
-        return Triple{v * s[e], square(s[e]), 0};
-      });
-      total = {total.first + sums.first, total.second + sums.second, 0};
-    });
+    const auto cut_short = [&](Index e, Index j, double of_loss) {
+      const double x = solve.x[e];
+      const double v = solve.v[e];
+      const double whole = change(e, j, of_loss);
+      const bool keeps_side = (x + whole) * (x != 0 ? x : -v) > 0;
+      s[e] = solve.objective.penalty(j).is_smooth() | keeps_side ? whole : -x;
+      return Triple{v * s[e], square(s[e]), 0};
+    };
+    const Triple total = team.sum3(solve.objective.present(), solve.at_entry(cut_short));
     solve.cg.slope = total.first;
     solve.cg.length = sqrt(total.second);
   }
@@ -354,6 +351,8 @@ struct TurnCg {
 /// Goes to the lowest point along s, and decides whether the solve is done. An item is a slot that
 /// is going, and a column of `products`, which holds the loss's Hessian times its direction.
 struct AdvanceCg {
+  static constexpr bool kSpansBlocks = true;
+
   CgSolves all;
   Mat products;
 
@@ -376,39 +375,33 @@ struct AdvanceCg {
     double* y = all.image.column(solve.slot);
     const double* product = products.column(a);
     const double scale = cg.length;
-    solve.for_each_block([&](Index first, double) {
-      team.for_each(objective.width(), [&](Index j) {
-        const double whole = scale * product[first + j] + objective.penalty(j).ridge * s[first + j];
-        y[first + j] = objective.is_free(j) ? whole : 0;
-      });
+    team.for_each(objective.present(), [&](Index j, Index k) {
+      const Index e = objective.place(j, k);
+      const double whole = scale * product[e] + objective.penalty(j).ridge * s[e];
+      y[e] = objective.is_free(j) ? whole : 0;
     });
     solve.centre_classes(team, y);
     cg.bend = team.sum(all.iterates.size(), [&](Index e) { return s[e] * y[e]; });
 
     // The inverse of the length at which an entry reaches 0. One that is at 0 gives at most 0.
-    const auto nearness = [&](Index e, Index j) {
+    const auto nearness = [&](Index j, Index k) {
+      const Index e = objective.place(j, k);
       const double inverse = -s[e] / solve.x[e];
       return objective.penalty(j).is_smooth() | (solve.x[e] == 0) ? 0 : inverse;
     };
-    double nearest = 0;
-    solve.for_each_block([&](Index first, double) {
-      nearest = greater(
-          nearest, team.max(objective.width(), [&](Index j) { return nearness(first + j, j); }));
-    });
+    const double nearest = team.max(objective.present(), nearness);
     const double lowest = cg.bend > 0 ? -cg.slope / cg.bend : kInfinity;
     const bool is_blocked = nearest * lowest >= (nearest >= 1 ? kNearlyWhole : 1);
     const double length = is_blocked ? 1 / nearest : lowest;
     const bool moves = cg.slope < 0 && length < kInfinity && fabs(cg.bend) < kInfinity;
     if (moves) {
       const double stopping = is_blocked ? nearest : kInfinity;
-      solve.for_each_block([&](Index first, double) {
-        team.for_each(objective.width(), [&](Index j) {
-          const Index e = first + j;
-          const double moved = solve.x[e] + length * s[e];
-          const bool has_crossed = !objective.penalty(j).is_smooth() & (moved * solve.x[e] < 0);
-          solve.x[e] = has_crossed | (nearness(e, j) >= stopping) ? 0 : moved;
-          solve.g[e] += length * y[e];
-        });
+      team.for_each(objective.present(), [&](Index j, Index k) {
+        const Index e = objective.place(j, k);
+        const double moved = solve.x[e] + length * s[e];
+        const bool has_crossed = !objective.penalty(j).is_smooth() & (moved * solve.x[e] < 0);
+        solve.x[e] = has_crossed | (nearness(j, k) >= stopping) ? 0 : moved;
+        solve.g[e] += length * y[e];
       });
       const double before = cg.energy;
       solve.measure(team);
@@ -448,6 +441,8 @@ struct AdvanceCg {
 
 /// Sets each active slot's next trial, and judges whether a certified one has settled.
 struct FinishCg {
+  static constexpr bool kSpansBlocks = true;
+
   CgSolves all;
 
   template <class Team>

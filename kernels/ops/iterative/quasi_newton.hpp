@@ -20,14 +20,13 @@ struct BalanceClasses {
     const Index slot = iterates.active[a];
     const ModelObjective objective = iterates.objective(iterates.state[slot]);
     const double curvature = objective.scalars().null_curvature;
-    for (Index k = 0; k < objective.outputs(); ++k) {
+    double* vector = work.column(slot);
+    team.for_each(objective.entries(), [&](Index j, Index k) {
       const double own = curvature * objective.share(k);
-      double* block = work.column(slot) + k * objective.width();
-      team.for_each(objective.width(), [&](Index j) {
-        const double ratio = objective.diagonal(j, curvature) / objective.diagonal(j, own);
-        block[j] = objective.is_free(j) && own > 0 ? block[j] * sqrt(ratio) : 0;
-      });
-    }
+      const double ratio = objective.diagonal(j, curvature) / objective.diagonal(j, own);
+      const Index e = objective.place(j, k);
+      vector[e] = objective.is_free(j) && own > 0 ? vector[e] * sqrt(ratio) : 0;
+    });
   }
 };
 
@@ -36,6 +35,8 @@ inline constexpr double kShortSightedCaution = 30;
 
 /// Sets each active slot's next trial.
 struct ProposeStep {
+  static constexpr bool kSpansBlocks = true;
+
   Iterates iterates;
   History history;
   /// Take M to be diagonal in standardised coordinates, and solve with it here.
@@ -81,12 +82,10 @@ struct ProposeStep {
       objective.proximal_step(team, objective.scalars().null_curvature * objective.share(k),
                               iterates.point.column(slot) + first, gradient + first, work + first);
     }
-    for (Index k = 0; k < objective.outputs(); ++k) {
-      double* block = work + k * objective.width();
-      const bool is_present = objective.share(k) > 0;
-      team.for_each(objective.width(),
-                    [&](Index j) { block[j] = is_present && objective.is_free(j) ? block[j] : 0; });
-    }
+    team.for_each(objective.entries(), [&](Index j, Index k) {
+      const Index e = objective.place(j, k);
+      work[e] = (objective.share(k) > 0) & objective.is_free(j) ? work[e] : 0;
+    });
     centre_classes(team, objective, work);
     if (model.new_curvature > 0) complete_pair(team, slot, model);
     team.for_each(n, [&](Index e) {

@@ -30,6 +30,8 @@ struct LargestRatios {
 /// Each model's largest ratio among the terms whose place in the set is negative. An item is a
 /// model.
 struct LackingTerms {
+  static constexpr bool kSpansBlocks = true;
+
   Mat ratios;
   const Index* places;
   double* out;

@@ -55,7 +55,7 @@ struct LogProbabilities {
       for (Index k = 0; k < z.cols; ++k) unseen += z(i, k) == kUnseenMark ? kAbsentProbability : 0;
       own(i, kTotal) = log1p(-unseen) - log1p(own(i, kOthers));
     });
-    team.for_each_entry(z.rows, z.cols, [&](Index i, Index k) {
+    team.for_each(Entries{z.rows, z.cols}, [&](Index i, Index k) {
       z(i, k) = z(i, k) == kUnseenMark ? log(kAbsentProbability)
                                        : z(i, k) - own(i, kTop) + own(i, kTotal);
     });

@@ -71,7 +71,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   properties->warpSize = kWarpSize;
   properties->maxThreadsPerBlock = kMaxBlockSize;
   properties->maxThreadsPerMultiProcessor = 2 * kMaxBlockSize;
-  properties->multiProcessorCount = 2;  // few, so that grids sized by it stay cheap to emulate
+  properties->multiProcessorCount = kMultiprocessors;
+  properties->cooperativeLaunch = 1;
   return cudaSuccess;
 }
 

@@ -1,5 +1,6 @@
 // Kernels: correct ones give the right answer, and each planted bug is named.
 
+#include <cooperative_groups.h>
 #include <gtest/gtest.h>
 
 #include <cstdint>
@@ -109,6 +110,34 @@ TEST(EmulatedKernelDeathTest, CatchesDivergence) {
   EXPECT_DEATH(run_column_sums(Bug::kEarlyReturn), "divergent __syncthreads.*64 has returned");
   EXPECT_DEATH(run_column_sums(Bug::kBarrierInEachBranch), "divergent __syncthreads.*32 waits at");
   EXPECT_DEATH(run_column_sums(Bug::kDivergentShuffle), "warp operation was reached by 20 lanes");
+}
+
+// Each block writes its number, and then reads its neighbour's.
+__global__ void pass_on(double* values, unsigned meeting_blocks) {
+  if (threadIdx.x == 0) values[blockIdx.x] = blockIdx.x;
+  if (blockIdx.x < meeting_blocks) cooperative_groups::this_grid().sync();
+  if (threadIdx.x == 1) values[gridDim.x + blockIdx.x] = values[(blockIdx.x + 1) % gridDim.x];
+}
+
+Values run_pass_on(unsigned meeting_blocks, bool is_cooperative = true) {
+  const Doubles values(Values(6, -1));
+  cudaLaunchAttribute attribute{};
+  attribute.id = cudaLaunchAttributeCooperative;
+  attribute.val.cooperative = is_cooperative ? 1 : 0;
+  cudaLaunchConfig_t config{};
+  config.gridDim = 3;
+  config.blockDim = 64;
+  config.attrs = &attribute;
+  config.numAttrs = 1;
+  EXPECT_EQ(cudaLaunchKernelEx(&config, pass_on, values.data(), meeting_blocks), cudaSuccess);
+  return values.download();
+}
+
+TEST(EmulatedKernelDeathTest, BlocksAreOrderedByAMeetingOfACooperativeLaunchAlone) {
+  EXPECT_EQ(run_pass_on(3), (Values{0, 1, 2, 1, 2, 0}));
+  EXPECT_DEATH(run_pass_on(0), "race in device memory");
+  EXPECT_DEATH(run_pass_on(3, false), "not cooperative");
+  EXPECT_DEATH(run_pass_on(1), "race in device memory|others never reach");
 }
 
 TEST(EmulatedKernelDeathTest, CatchesOverruns) {

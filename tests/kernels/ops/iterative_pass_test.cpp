@@ -45,14 +45,14 @@ class PassKernels : public KernelTest {
     const Mat y = put(targets);
     const Mat w = put(weights);
     std::vector<Replicate> replicates;
-    for (Index r = 0; r < 3; ++r) replicates.push_back({kSplitOf[r], y.column(r), w.column(r)});
+    for (Index r = 0; r < 3; ++r)
+      replicates.push_back({kSplitOf[r], y.column(r), w.column(r), centre});
     return {family,
             put<Real>(z),
             put<Real>(coefficients),
             put_array(std::vector(kReplicateOf.begin(), kReplicateOf.end())),
             put_array(replicates),
             kFirstRow,
-            centre,
             kLong,
             outputs};
   }

@@ -53,6 +53,30 @@ TEST_P(LargeModels, AnAbsentClassWeightsAndUnpenalisedTermsAreHonoured) {
   }
 }
 
+// On a GPU, each of so few models has a team of several blocks.
+TEST_P(LargeModels, AFewModelsOfAThousandCoefficientsAreSolved) {
+  for (const double l1_ratio : {0.0, 0.01}) {
+    const Table table =
+        make_table({.family = Family::multinomial, .rows = 70, .features = 64, .classes = 16});
+    const Result result = run_audited(
+        table,
+        {.family = Family::multinomial, .paths = {{l1_ratio, {1}}}, .validation = NoValidation{}});
+    EXPECT_TRUE(used_method(result, "newton-cg"));
+  }
+}
+
+TEST_P(LargeModels, TargetsThatShareTheirStepsGetTheirOwnModels) {
+  // The elastic net selects too many terms for the active-set method.
+  Table table = make_table({.rows = 8, .features = 400, .targets = 3, .weighted = true});
+  for (Index row = 0; row < table.rows(); ++row) table.y[3 * row + 1] += 1e4;
+  const Options options{
+      .paths = {{1e-3, {30, 3}}}, .validation = cyclic_folds(table.rows(), 2), .tolerance = 1e-9};
+  const Result together = run_audited(table, options);
+  EXPECT_TRUE(used_method(together, "newton-cg"));
+  const Result alone = run(table.with_target(1), options);
+  EXPECT_LT(together.plan.evaluations, 2 * alone.plan.evaluations);
+}
+
 TEST_P(LargeModels, TermsThatAreMuchAlikeGoOnWithAHessian) {
   if (is_instrumented()) GTEST_SKIP() << "too slow here";
   Table table =
@@ -61,11 +85,19 @@ TEST_P(LargeModels, TermsThatAreMuchAlikeGoOnWithAHessian) {
     for (Index j = 1; j < table.features; ++j)
       table.at(row, j) = table.at(row, j - 1) + 0.03 * table.at(row, j);
   }
-  const Result result = run_audited(
-      table,
-      {.family = Family::multinomial, .l1_ratios = {1}, .n_lambdas = 20, .validation = KFold{3}});
+  Options options{
+      .family = Family::multinomial, .l1_ratios = {1}, .n_lambdas = 20, .validation = KFold{3}};
+  const Result result = run_audited(table, options);
   EXPECT_TRUE(used_method(result, "newton-cg"));
   EXPECT_TRUE(used_method(result, "proximal-quasi-newton"));
+
+  // The second method counts the first one's models again, which must not complete the progress.
+  Index reports_when_complete = 0;
+  options.progress = [&](const Progress& progress) {
+    reports_when_complete += progress.models_done == progress.models ? 1 : 0;
+  };
+  run(table, options);
+  EXPECT_LE(reports_when_complete, 3);
 }
 
 TEST_P(LargeModels, ABudgetNeedsNoRoomForTheFoldsModels) {
