@@ -49,6 +49,8 @@ struct Tuning {
   Index cache_bytes = 0;
   /// How many batched Cholesky factorisations take as long as one eigendecomposition.
   double choleskys_per_eigen = 0;
+  /// A launch of fewer teams than this leaves much of the device idle.
+  Index full_teams = 1;
   /// A product with the rows runs near its best rate from this many columns on.
   Index full_columns = 1;
   /// The largest working set of one split that the active-set method, with a team for each path,

@@ -59,8 +59,7 @@ class DenseTiles final : public ScaledMatrix {
     backend_.multiply(Op::plain, {tile(narrow_, block, g.rows)}, op, {r}, keep, {g});
   }
   void summarise(RowBlock block, const double* weights, Mats summaries) const override {
-    backend_.launch(SummariseRows{dense(block), weights, summaries},
-                    ceil_div(block.rows, kSummaryRows), size_ * kSummaryRows);
+    backend_.launch(SummariseRows{dense(block), weights, summaries});
   }
   void add_gram(RowBlock block, const double* weights, const GramSums& sums,
                 Index k) const override {

@@ -11,6 +11,7 @@ inline constexpr Tuning kTuning{
     .chunk_rows = 4096,
     .min_chunks = 32,
     .choleskys_per_eigen = 150,  // 160 to 400 on an H100, less the systems' building.
+    .full_teams = 132,
     .full_columns = 132,
     // The active-set method would use one multiprocessor a path, and keep its sets on the host.
     .max_active_set = 0,

@@ -11,18 +11,28 @@ class L1Steps final : public StepRule {
   using StepRule::StepRule;
 
   void propose(const Iterates& iterates, const History& history, Index /*active*/) override {
+    const Index count = std::ssize(recipes);
+    const Index group = history.work.cols / count;
+    const Index teams = count_teams(group);
+    if (!bases_) bases_.emplace(backend, matrices.view().rows, count * teams);
     if (take_change()) {
-      bases_.clear();
+      bases_->clear();
       build_matrices(objective, hessians, recipes, matrices.all());
     }
-    const Index count = std::ssize(recipes);
-    backend.launch(
-        ProximalStep{iterates, history, matrices.all(), bases_.view(), history.work.cols / count},
-        count, matrices.all().stride);
+    backend.launch(ProximalStep{iterates, history, matrices.all(), bases_->view(), group, teams},
+                   count * teams, matrices.all().stride);
   }
 
  private:
-  BasisMemory bases_{backend, matrices.view().rows, std::ssize(recipes)};
+  /// For each matrix. One basis for all its slots is the least work, but may leave the device idle.
+  Index count_teams(Index group) const {
+    const Tuning& tuning = backend.tuning();
+    const Index count = std::ssize(recipes);
+    return batch_size(tuning.batch_bytes, count * BasisMemory::footprint(matrices.view().rows),
+                      std::min(group, ceil_div(tuning.full_teams, count)));
+  }
+
+  std::optional<BasisMemory> bases_;
 };
 
 }  // namespace

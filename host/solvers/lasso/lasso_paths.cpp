@@ -20,6 +20,17 @@ void launch_paths(const Problem& problem, FollowPaths kernel, Index paths) {
   problem.tracker.finish_models(0);
 }
 
+/// The terms that a path may select before ADMM takes over. ADMM's products fill the device however
+/// few the paths are, so it takes over sooner if their teams do not.
+Index max_sparse_terms(const Tuning& tuning, Index terms, Index paths) {
+  constexpr Index kAlwaysSparse = 48;
+  const double fill =
+      std::min(1.0, static_cast<double>(paths) / static_cast<double>(tuning.full_teams));
+  const double when_full = std::max(static_cast<double>(tuning.min_dense_terms),
+                                    tuning.min_dense_share * static_cast<double>(terms));
+  return std::max(kAlwaysSparse, static_cast<Index>(square(fill) * when_full));
+}
+
 /// Paths are counted as in FollowPaths, and each has a range of points that are still to solve.
 class OpenPaths {
  public:
@@ -33,6 +44,7 @@ class OpenPaths {
     }
   }
 
+  Index size() const { return std::ssize(ranges_); }
   bool is_finished() const {
     return std::ranges::all_of(ranges_, [](PointRange range) { return range.begin == range.end; });
   }
@@ -53,8 +65,7 @@ class OpenPaths {
   }
 
   /// Solves the rest of a split's paths by ADMM. If it gives up on some models, their path is
-  /// opened
-  /// again from the point before the first of them.
+  /// opened again from the point before the first of them.
   void solve_densely(Index split) {
     std::vector<PathPoint> models;
     for (Index batch = 0; batch < std::ssize(batches_); ++batch) {
@@ -96,8 +107,7 @@ void follow_paths(const Problem& problem, std::span<const GaussianBatch> batches
   OpenPaths paths(problem, batches);
   // ADMM inverts one matrix for each split, which pays only if enough paths share it.
   if (std::ssize(batches) * batches[0].targets() >= tuning.min_dense_paths) {
-    const auto share = static_cast<Index>(tuning.min_dense_share * static_cast<double>(terms));
-    paths.follow(std::max(tuning.min_dense_terms, share));
+    paths.follow(max_sparse_terms(tuning, terms, paths.size()));
     for (Index split = 0; split < batches[0].splits(); ++split) paths.solve_densely(split);
   }
   if (!paths.is_finished()) paths.follow(terms);

@@ -13,29 +13,39 @@ enum SummaryColumn : Index { kSum, kSumOfSquares, kLowest, kHighest, kSummaryCol
 inline constexpr Index kSummaryRows = 256;
 
 /// Adds sum w u, sum w u^2, min u and max u over one chunk of a tile's rows to that chunk's
-/// summary.
+/// summary. An item is a piece of the entries of a chunk.
 struct SummariseRows {
   Mat tile;
   const double* weight;
   Mats summaries;
 
+  static constexpr Index kPiece = 512;
+  GLMSWEEP_ANYWHERE Index pieces() const { return ceil_div(tile.rows, kPiece); }
+  Index items() const { return pieces() * ceil_div(tile.cols, kSummaryRows); }
+  Index width() const { return lesser(tile.rows, kPiece) * kSummaryRows; }
+
   template <class Team>
-  GLMSWEEP_DEVICE void operator()(Team& team, Index chunk) const {
+  GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
+    const Index chunk = item / pieces();
+    const Index top = item % pieces() * kPiece;
+    const Index height = lesser(kPiece, tile.rows - top);
+    const Mat piece = tile.block(top, 0, height, tile.cols);
+    const Mat summary = summaries[chunk].block(top, 0, height, kSummaryColumns);
     const Index end = lesser(tile.cols, (chunk + 1) * kSummaryRows);
     Index i = chunk * kSummaryRows;
-    for (; i + 8 <= end; i += 8) add<8>(team, i, summaries[chunk]);
-    for (; i < end; ++i) add<1>(team, i, summaries[chunk]);
+    for (; i + 8 <= end; i += 8) add<8>(team, piece, i, summary);
+    for (; i < end; ++i) add<1>(team, piece, i, summary);
   }
 
   template <int kRows, class Team>
-  GLMSWEEP_DEVICE void add(Team& team, Index first, Mat summary) const {
-    team.for_each(tile.rows, [&](Index j) {
+  GLMSWEEP_DEVICE void add(Team& team, Mat piece, Index first, Mat summary) const {
+    team.for_each(piece.rows, [&](Index j) {
       double sum = 0;
       double squares = 0;
       double lowest = summary(j, kLowest);
       double highest = summary(j, kHighest);
       for (int k = 0; k < kRows; ++k) {
-        const double u = tile(j, first + k);
+        const double u = piece(j, first + k);
         sum += weight[first + k] * u;
         squares += weight[first + k] * u * u;
         lowest = lesser(lowest, u);

@@ -18,6 +18,8 @@ struct PickedRows {
 
 /// Picks about the most curved rows of one model, in ascending order. An item is a class.
 struct PickCurvedRows {
+  static constexpr bool kSpansBlocks = true;
+
   /// From RowCurvatures, for all rows.
   Mat32 probabilities;
   Replicate replicate;
@@ -133,6 +135,8 @@ struct BuildClassHessians {
 /// Multiplies each column of `in` by the inverse of its block. Model m has the blocks of replicate
 /// replicate_of[m], counted from `first_replicate`. An item is a class of a model.
 struct ApplyClassBlocks {
+  static constexpr bool kSpansBlocks = true;
+
   Mats32 inverses;
   Index classes;
   const Index* replicate_of;

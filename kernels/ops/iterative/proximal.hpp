@@ -51,8 +51,8 @@ struct CorrectedHessian {
   }
 };
 
-/// Sets the next trial of each slot that is at work. An item is one matrix M with its basis, and
-/// takes the `group` consecutive slots that share them in turn.
+/// Sets the next trial of each slot that is at work. Each matrix M serves `group` consecutive
+/// slots. These are dealt among `teams` items, and an item takes its slots in turn with one basis.
 struct ProximalStep {
   static constexpr bool kIsMostlyScalar = true;
 
@@ -61,6 +61,7 @@ struct ProximalStep {
   Mats matrices;
   Bases bases;
   Index group;
+  Index teams = 1;
 
   /// The quadratic is only a model, so its minimum need not be exact.
   static constexpr double kReduction = 1e-3;
@@ -68,12 +69,13 @@ struct ProximalStep {
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     ConjugateBasis basis(bases, item);
-    for (Index slot = item * group; slot < (item + 1) * group; ++slot) {
+    const Index matrix = item / teams;
+    for (Index slot = matrix * group + item % teams; slot < (matrix + 1) * group; slot += teams) {
       ModelState model = iterates.state[slot];
       if (model.proposals == model.passes) continue;
       model.proposals = model.passes;
       if (needs_direction(iterates.report[slot].status)) {
-        set_direction(team, slot, matrices[item], basis, model);
+        set_direction(team, slot, matrices[matrix], basis, model);
       }
       team.for_each(iterates.size(), [&](Index j) {
         iterates.trial(j, slot) =

@@ -23,6 +23,8 @@ struct RankedRow {
 
 /// Makes the rows for Backend::sort(), with NaN ranked lowest. An item is a column.
 struct ListRows {
+  static constexpr bool kSpansBlocks = true;
+
   Mat keys;
   Matrix<RankedRow> out;
 

@@ -256,14 +256,15 @@ GLMSWEEP_TEST_ON_DEVICES(MomentKernels);
 
 GLMSWEEP_TEST_KERNELS(MomentKernels, EachChunkAddsItsRowsToItsOwnSummary, SummariseRows) {
   const Index rows = kSummaryRows + 11;
-  const HostMatrix tile = random(kLong, rows);
+  const Index entries = SummariseRows::kPiece + kLong;
+  const HostMatrix tile = random(entries, rows);
   const HostMatrix weight = positive(rows, 1);
-  std::vector<HostMatrix> expected = several(2, kLong, kSummaryColumns);
+  std::vector<HostMatrix> expected = several(2, entries, kSummaryColumns);
   const Mats summaries = put_all(expected);
-  launch(SummariseRows{put(tile), put(weight).data, summaries}, 2);
+  launch(SummariseRows{put(tile), put(weight).data, summaries}, 4);
   for (Index i = 0; i < rows; ++i) {
     HostMatrix& summary = expected[i / kSummaryRows];
-    for (Index j = 0; j < kLong; ++j) {
+    for (Index j = 0; j < entries; ++j) {
       summary(j, kSum) += weight(i, 0) * tile(j, i);
       summary(j, kSumOfSquares) += weight(i, 0) * tile(j, i) * tile(j, i);
       summary(j, kLowest) = std::min(summary(j, kLowest), tile(j, i));

@@ -372,7 +372,10 @@ GLMSWEEP_TEST_KERNELS(DescentKernels, TheProximalStepMinimisesTheBfgsQuadraticPl
       }
     }
     put_slots();
-    launch(ProximalStep{iterates, history, put_all(matrices), empty_bases(2, size), 3}, 2);
+    const Index teams = outputs == 1 ? 1 : 2;
+    launch(
+        ProximalStep{iterates, history, put_all(matrices), empty_bases(2 * teams, size), 3, teams},
+        2 * teams);
 
     const Slots after = fetch_slots();
     for (const Index slot : kActive) {
