@@ -61,6 +61,8 @@ def ladders() -> Iterator[Ladder]:
         yield Ladder(Job("multinomial", l1_ratio, 8_000, 150, 5), "rows", 100)
     yield Ladder(Job("gaussian", 0.05, 2_500, 1_600), "features", 400)
     yield Ladder(Job("gaussian", 0.05, 150, 6_000), "features", 200)
+    yield Ladder(Job("binomial", 0, 800, 8_000, lambdas=40), "features", 600)
+    yield Ladder(Job("binomial", 0, 500, 3_000, lambdas=100), "lambdas", 2)
 
 
 def run(job: Job, x: drawing.Array, y: drawing.Array, device: str) -> Timing:

@@ -20,13 +20,14 @@ struct Affordable {
 };
 
 /// In flops over rows x terms, a split's principal components cost about rows + 20 rows^2 / terms.
-/// They save about 20 passes, of 4 each, for every output of every point.
+/// They save about 60 passes, of 4 each, for every output of every point. A short path takes more
+/// passes a point, and counts as 30 points longer.
 inline bool gains_by_row_span(Index rows, Index outputs, const GridPath& path) {
   // Up to here, Hessians of the terms are cheap.
   constexpr Index kMinTerms = 512;
   return path.penalty.is_quadratic() && path.penalty.unpenalised_terms().empty() &&
          path.terms > std::max(rows, kMinTerms) &&
-         rows + 20 * rows * rows / path.terms < 80 * outputs * path.points;
+         rows + 20 * rows * rows / path.terms < 240 * outputs * (path.points + 30);
 }
 
 inline Method choose_method(const Target& target, Solver solver, Index rows, const GridPath& path,

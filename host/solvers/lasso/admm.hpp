@@ -6,11 +6,12 @@
 
 namespace glmsweep::detail {
 
-/// Solves models of the split whose moments these are; `batches` is on the device. Returns those
-/// that it gave up for converging too slowly, as where few terms are selected or many are
+/// Solves models[k], which are of the split with moments[k]; `batches` is on the device. Returns
+/// those that it gave up for converging too slowly, as where few terms are selected or many are
 /// collinear.
-std::vector<PathPoint> solve_by_admm(const Problem& problem, Mat moments,
+std::vector<PathPoint> solve_by_admm(const Problem& problem, Mats moments,
                                      const GaussianBatch* batches,
-                                     std::span<const PathPoint> models, double tolerance);
+                                     std::span<const std::vector<PathPoint>> models,
+                                     double tolerance);
 
 }  // namespace glmsweep::detail

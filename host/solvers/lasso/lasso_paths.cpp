@@ -64,9 +64,24 @@ class OpenPaths {
     ranges_ = ranges.download();
   }
 
-  /// Solves the rest of a split's paths by ADMM. If it gives up on some models, their path is
+  /// Solves the rest of some splits' paths by ADMM. If it gives up on some models, their path is
   /// opened again from the point before the first of them.
-  void solve_densely(Index split) {
+  void solve_densely(Index first_split, Index splits) {
+    std::vector<std::vector<PathPoint>> models;
+    for (Index k = 0; k < splits; ++k) models.push_back(take_open_models(first_split + k));
+    if (std::ranges::all_of(models, &std::vector<PathPoint>::empty)) return;
+    for (const PathPoint at : solve_by_admm(problem_, shape_.moments.slice(first_split, splits),
+                                            on_device_.data(), models, path_tolerance(problem_))) {
+      const Index point = at.system % batches_[at.batch].points();
+      const Index before = std::max<Index>(point - 1, 0);
+      PointRange& range = range_of(at.batch, at.system / batches_[at.batch].points(), at.target);
+      range = {range.end > 0 ? std::min(range.begin, before) : before,
+               std::max(range.end, point + 1)};
+    }
+  }
+
+ private:
+  std::vector<PathPoint> take_open_models(Index split) {
     std::vector<PathPoint> models;
     for (Index batch = 0; batch < std::ssize(batches_); ++batch) {
       for (Index target = 0; target < shape_.targets(); ++target) {
@@ -76,18 +91,9 @@ class OpenPaths {
         }
       }
     }
-    if (models.empty()) return;
-    for (const PathPoint at : solve_by_admm(problem_, shape_.moments[split], on_device_.data(),
-                                            models, path_tolerance(problem_))) {
-      const Index point = at.system % batches_[at.batch].points();
-      const Index before = std::max<Index>(point - 1, 0);
-      PointRange& range = range_of(at.batch, split, at.target);
-      range = {range.end > 0 ? std::min(range.begin, before) : before,
-               std::max(range.end, point + 1)};
-    }
+    return models;
   }
 
- private:
   PointRange& range_of(Index batch, Index split, Index target) {
     return ranges_[(batch * shape_.splits() + split) * shape_.targets() + target];
   }
@@ -108,7 +114,10 @@ void follow_paths(const Problem& problem, std::span<const GaussianBatch> batches
   // ADMM inverts one matrix for each split, which pays only if enough paths share it.
   if (std::ssize(batches) * batches[0].targets() >= tuning.min_dense_paths) {
     paths.follow(max_sparse_terms(tuning, terms, paths.size()));
-    for (Index split = 0; split < batches[0].splits(); ++split) paths.solve_densely(split);
+    // Splits that step together waste some columns, which only a device of many teams repays.
+    const Index most = batch_size(tuning.batch_bytes, terms * terms, tuning.full_teams);
+    for (const auto& [first, count] : in_batches(batches[0].splits(), most))
+      paths.solve_densely(first, count);
   }
   if (!paths.is_finished()) paths.follow(terms);
 }

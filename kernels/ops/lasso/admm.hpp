@@ -3,7 +3,7 @@
 //     beta = prox(v),  x = (A + rho I)^-1 (c + rho (2 beta - v)),  v += relaxation (x - beta),
 //
 // where prox is that of the whole penalty over rho. So all models of a split share one inverse, and
-// a step of them all is one matrix product. An item is a model, and a column of `in` and `out`.
+// a step of them all is one matrix product. An item is a model.
 #pragma once
 
 #include "kernels/ops/core/gaussian_batch.hpp"
@@ -12,15 +12,16 @@ namespace glmsweep::detail {
 
 struct AdmmModel {
   PathPoint at;
-  /// Its column of the states.
+  /// Its column of the states, and its column of `in` and `out`.
   Index slot;
+  Index column;
+  double rho;
 };
 
 struct AdmmStep {
   const GaussianBatch* batches;
   const AdmmModel* models;
   Mat states;
-  double rho;
   /// x, or no data to leave v as it is.
   Mat in;
   /// The next right-hand side, or else beta.
@@ -35,13 +36,15 @@ struct AdmmStep {
     const GaussianModel model(batches[at.batch], at.system, at.target);
     double* beta = batches[at.batch].beta(at.system, at.target);
     double* v = states.column(models[item].slot);
+    const Index column = models[item].column;
+    const double rho = models[item].rho;
     if (in.data != nullptr) {
-      team.for_each(out.rows, [&](Index j) { v[j] += kRelaxation * (in(j, item) - beta[j]); });
+      team.for_each(out.rows, [&](Index j) { v[j] += kRelaxation * (in(j, column) - beta[j]); });
     }
     team.for_each(out.rows, [&](Index j) {
       const double shrunk = model.penalty(j).prox(v[j], rho);
       beta[j] = model.is_free(j) ? shrunk : 0;
-      out(j, item) = continues ? model.rhs[j] + rho * (2 * beta[j] - v[j]) : beta[j];
+      out(j, column) = continues ? model.rhs[j] + rho * (2 * beta[j] - v[j]) : beta[j];
     });
   }
 };
@@ -60,8 +63,9 @@ struct MeasureAdmm {
     const PathPoint at = models[item].at;
     const GaussianModel model(batches[at.batch], at.system, at.target);
     const double* beta = batches[at.batch].beta(at.system, at.target);
-    const double kkt = model.certificate(team, beta, in.column(item));
-    const double unsettled = model.unsettled(team, beta, in.column(item));
+    const double* image = in.column(models[item].column);
+    const double kkt = model.certificate(team, beta, image);
+    const double unsettled = model.unsettled(team, beta, image);
     team.once([&] { excess[item] = greater(kkt / tolerance, excess_of(unsettled, tolerance)); });
   }
 };

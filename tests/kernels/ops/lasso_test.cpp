@@ -79,24 +79,26 @@ GLMSWEEP_TEST_KERNELS(LassoKernels, APathStopsAtTooManyTermsAndCanGoOnFromThere,
 }
 
 GLMSWEEP_TEST_KERNELS(LassoKernels, AnAdmmStepRelaxesTheStateAndShrinksIt, AdmmStep) {
-  const double rho = 0.6;
   const std::vector weights{weights_near(0, 1), weights_near(0.5, 0.5)};
   const std::vector betas{some_coefficients(), some_coefficients()};
-  const std::vector<AdmmModel> models{{{1, 4, 1}, 3}, {{0, 0, 1}, 0}, {{1, 2, 0}, 2}};
+  const std::vector<AdmmModel> models{
+      {{1, 4, 1}, 3, 2, 0.6}, {{0, 0, 1}, 0, 0, 0.9}, {{1, 2, 0}, 2, 1, 0.6}};
   const HostMatrix states = 0.3 * random(kTerms, 4);
   const HostMatrix x = 0.3 * random(kTerms, 3);
   for (const auto& [has_x, continues] : {std::pair{false, true}, {true, true}, {true, false}}) {
     const std::vector batches{put_batch(weights[0], betas[0]), put_batch(weights[1], betas[1])};
-    const AdmmStep kernel{put_array(batches),     put_array(models), put(states), rho,
+    const AdmmStep kernel{put_array(batches),     put_array(models), put(states),
                           has_x ? put(x) : Mat{}, blank(kTerms, 3),  continues};
     launch(kernel, 3);
     HostMatrix new_states = states;
     HostMatrix out{kTerms, 3};
     for (Index m = 0; m < 3; ++m) {
       const auto [b, system, target] = models[m].at;
+      const double rho = models[m].rho;
       const Place at = place_of(system * kTargets + target);
       HostMatrix v = column_of(states, models[m].slot);
-      if (has_x) v = v + 1.8 * (column_of(x, m) - column_of(betas[b][at.split], at.column()));
+      if (has_x)
+        v = v + 1.8 * (column_of(x, models[m].column) - column_of(betas[b][at.split], at.column()));
       HostMatrix beta{kTerms, 1};
       for (Index j = 0; j < kTerms; ++j) {
         if (weights[b].ridge(j, at.split) == kLeftOut) continue;
@@ -106,7 +108,7 @@ GLMSWEEP_TEST_KERNELS(LassoKernels, AnAdmmStepRelaxesTheStateAndShrinksIt, AdmmS
       GLMSWEEP_EXPECT_CLOSE(fetch_beta(batches[b], at), beta) << m;
       set_column(new_states, models[m].slot, v);
       const HostMatrix side = column_of(train[at.split].rhs, target) + rho * (2 * beta - v);
-      set_column(out, m, continues ? side : beta);
+      set_column(out, models[m].column, continues ? side : beta);
     }
     GLMSWEEP_EXPECT_CLOSE(fetch(kernel.states), new_states);
     GLMSWEEP_EXPECT_CLOSE(fetch(kernel.out), out);
@@ -118,7 +120,8 @@ GLMSWEEP_TEST_KERNELS(LassoKernels, AnAdmmModelsExcessIsThatOfItsCertificateOrOf
   const std::vector weights{weights_near(1, 1), weights_near(0.5, 0.5)};
   const std::vector betas{some_coefficients(), some_coefficients()};
   const std::vector batches{put_batch(weights[0], betas[0]), put_batch(weights[1], betas[1])};
-  const std::vector<AdmmModel> models{{{1, 4, 1}, 3}, {{0, 0, 1}, 0}, {{1, 2, 0}, 2}};
+  const std::vector<AdmmModel> models{
+      {{1, 4, 1}, 3, 2, 0.6}, {{0, 0, 1}, 0, 0, 0.9}, {{1, 2, 0}, 2, 1, 0.6}};
   // The certificate decides at the first tolerance, and settling at the second.
   for (const double tolerance : {1e-9, 1e-2}) {
     HostMatrix images{kTerms, 3};
@@ -127,7 +130,7 @@ GLMSWEEP_TEST_KERNELS(LassoKernels, AnAdmmModelsExcessIsThatOfItsCertificateOrOf
       const auto [b, system, target] = models[m].at;
       const Place at = place_of(system * kTargets + target);
       const HostMatrix beta = column_of(betas[b][at.split], at.column());
-      set_column(images, m, train[at.split].moments * beta);
+      set_column(images, models[m].column, train[at.split].moments * beta);
       expected(m, 0) = tolerance < 1e-3
                            ? kkt_of(weights[b], at, beta) / tolerance
                            : std::sqrt(100 * unsettled_of(weights[b], at, beta) / tolerance);

@@ -59,6 +59,14 @@ TEST_P(Lasso, ModelsThatSelectManyTermsAreSolvedTogether) {
   EXPECT_EQ(full_fit(result, 1)[2], 0);
 }
 
+// A GPU's few paths go to ADMM early, where splits with unequal numbers of models step together.
+TEST_P(Lasso, FoldsThatFillUpAtDifferentPointsAreSolved) {
+  const Table table = make_table({.rows = 240, .features = 60, .signal = 5});
+  const Result result =
+      run_audited(table, {.paths = {{1, log_spaced(0.05, 0.005, 8)}}, .validation = KFold{3}});
+  EXPECT_EQ(used_method(result, "admm"), device() != "cpu");
+}
+
 TEST_P(Lasso, ATeamFinishesWhatAdmmGivesUp) {
   if (is_instrumented()) GTEST_SKIP() << "too slow";
   // Nearly equal columns leave a direction in which ADMM hardly moves.
