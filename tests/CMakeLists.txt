@@ -32,7 +32,7 @@ target_link_libraries(sweep_tests PRIVATE
 # The parts of the engine that the shared library hides.
 add_executable(engine_tests
   base/host_limits_test.cpp
-  data/design_matrix_test.cpp data/gpu_arrays_test.cpp
+  data/design_matrix_test.cpp data/gpu_arrays_test.cpp driver/budget_test.cpp
   kernels/algebra_test.cpp kernels/backend_test.cpp kernels/blas_threads_test.cpp
   kernels/family_test.cpp kernels/team_test.cpp
   kernels/ops/core_test.cpp kernels/ops/dual_test.cpp kernels/ops/gaussian_test.cpp

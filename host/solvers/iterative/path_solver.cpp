@@ -212,8 +212,7 @@ class PathSolver {
   }
 
   /// Folds that may start from the fit to all rows go in one batch. At the other coarse points,
-  /// each
-  /// fold starts from its own model at the point before.
+  /// each fold starts from its own model at the point before.
   void solve_coarse_folds() {
     const Index folds = problem_.partition.full_fit();
     const std::span<const ScheduledPoint> coarse_points = schedule_[0];
