@@ -13,7 +13,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import drawing
 import numpy as np
@@ -70,9 +70,14 @@ def run(job: Job, x: drawing.Array, y: drawing.Array, device: str) -> Timing:
     x = np.ascontiguousarray(x[: job.rows, : job.features])
     y = y[: job.rows, 0] % job.outputs if job.family == "multinomial" else y[: job.rows]
     y = y[:, : job.outputs] if job.family == "gaussian" else y.ravel()
-    ends = (0.3 / job.l1_ratio, 5e-3 / job.l1_ratio) if job.l1_ratio else (10, 1e-3)
-    lambdas = np.geomspace(*ends, job.lambdas)
-    options = {"family": job.family, "l1_ratio": job.l1_ratio, "cv": job.folds, "device": device}
+    first, last = (0.3 / job.l1_ratio, 5e-3 / job.l1_ratio) if job.l1_ratio else (10, 1e-3)
+    lambdas = np.geomspace(first, last, job.lambdas)
+    options: dict[str, Any] = {
+        "family": job.family,
+        "l1_ratio": job.l1_ratio,
+        "cv": job.folds,
+        "device": device,
+    }
     runs = [glmsweep.sweep(x, y, lambdas=lambdas, **options).run for _ in range(2)]
     return Timing(min(run["seconds"]["sweep"] for run in runs), runs[0]["plan"]["methods"])
 

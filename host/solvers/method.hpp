@@ -25,8 +25,8 @@ struct Affordable {
 inline bool gains_by_row_span(Index rows, Index outputs, const GridPath& path) {
   // Up to here, Hessians of the terms are cheap.
   constexpr Index kMinTerms = 512;
-  return path.penalty.is_quadratic() && path.penalty.unpenalised_terms().empty() &&
-         path.terms > std::max(rows, kMinTerms) &&
+  const Index penalised = path.terms - std::ssize(path.penalty.unpenalised_terms());
+  return path.penalty.is_quadratic() && penalised > std::max(rows, kMinTerms) &&
          rows + 20 * rows * rows / path.terms < 240 * outputs * (path.points + 30);
 }
 
@@ -46,9 +46,9 @@ inline Method choose_method(const Target& target, Solver solver, Index rows, con
   if (affordable.dual && gains_by_row_span(rows, target.outputs(), path)) return Method::row_span;
   const bool is_small = target.outputs() * (path.terms + 1) <= kSmallModel;
   if (path.penalty.is_quadratic()) {
-    const bool has_class_blocks =
-        target.outputs() > 1 && path.terms <= std::clamp<Index>(rows, 512, kManyTerms);
-    return has_class_blocks && !is_small ? Method::continuation : Method::iterative;
+    const bool has_many_classes = target.outputs() > 1 && !is_small;
+    return has_many_classes && path.terms <= std::max<Index>(rows, 512) ? Method::continuation
+                                                                        : Method::iterative;
   }
   if (is_wide || path.terms > kManyTerms) {
     return target.traits().is_least_squares && affordable.split_sets ? Method::split_sets

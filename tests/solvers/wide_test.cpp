@@ -35,6 +35,22 @@ TEST_P(WideData, RidgeClassifiersAreSolvedInTheSpanOfTheirRows) {
   }
 }
 
+TEST_P(WideData, UnpenalisedTermsStandBesideTheSpanOfTheRows) {
+  for (const Family family : {Family::binomial, Family::multinomial}) {
+    const Table table = make_table({.family = family, .rows = 40, .features = 515, .signal = 0.5});
+    for (const bool is_plain : {true, false}) {
+      if (is_instrumented() && is_plain != (family == Family::binomial)) continue;
+      Options options{.family = family, .lambdas = {10, 0.1}, .validation = KFold{2}};
+      options.standardize = options.intercept = is_plain;
+      options.penalty_factors.assign(table.features, 1);
+      options.penalty_factors[100] = 0;
+      const Result result = run_audited(table, options);
+      EXPECT_TRUE(used_method(result, "row-span"));
+      EXPECT_LT(result.plan.passes, 60 * result.models);
+    }
+  }
+}
+
 TEST_P(WideData, ThreadsShareTheProductsOfVeryWideRows) {
   if (is_instrumented()) GTEST_SKIP() << "too slow";
   for (const Family family : kAllFamilies) {

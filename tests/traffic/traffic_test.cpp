@@ -36,7 +36,7 @@ TEST(Traffic, XIsUploadedByTheFirstSweepOnly) {
     const Index second = watch(data, options).uploaded;
     // A few rows of each fold are sent ahead of the rest.
     EXPECT_GE(first - second, x_bytes);
-    EXPECT_LE(first - second, x_bytes + 2 * 15 * table.features * Index{sizeof(double)});
+    EXPECT_LE(first - second, x_bytes + table.features * 2 * 15 * Index{sizeof(double)});
     EXPECT_LT(second, x_bytes / 4);
   }
 }
@@ -59,7 +59,7 @@ TEST(Traffic, TheFirstPassStartsBeforeXHasArrived) {
 TEST(Traffic, AFewLargeModelsTakeManyBlocksAndStayOnTheGpu) {
   const Table table =
       make_table({.family = Family::multinomial, .rows = 70, .features = 64, .classes = 16});
-  const Index model_bytes = 65 * 16 * Index{sizeof(double)};
+  const Index model_bytes = Index{sizeof(double)} * 65 * 16;
   std::vector<Counters> readings;
   Options options{.family = Family::multinomial, .lambdas = {1}, .validation = NoValidation{}};
   options.progress = [&](const Progress& progress) {

@@ -62,7 +62,7 @@ void ClassBlocks::prepare(HessianProducts& products, Mat points, const SlotList&
   const Tuning& tuning = backend_.tuning();
   const bool is_cached = objective_.matrix().doubles_per_row(Precision::float32) == 0;
   const Index bytes = is_cached
-                          ? std::min(8 * tuning.workers * tuning.tile_bytes, tuning.batch_bytes)
+                          ? std::min(8 * tuning.tile_bytes * tuning.workers, tuning.batch_bytes)
                           : tuning.batch_bytes;
   const Index most = batch_size(bytes, width * (picks_ / 2 + 4 * width), classes);
   for (Index place = 0; place < list.size(); ++place) {

@@ -257,7 +257,10 @@ bool solve_by_continuation(const Designs& designs, const GridPath& path,
   problem.tracker.use_method("newton-cg");
   const Index room = HessianProducts::curvature_room(problem);
   const Index of_blocks = ClassBlocks::footprint(problem, path.terms);
-  const bool has_blocks = path.penalty.is_quadratic() && of_blocks <= room;
+  // Beyond this many terms, inverting the blocks costs more than they save.
+  constexpr Index kMaxBlockTerms = 2048;
+  const bool has_blocks =
+      path.penalty.is_quadratic() && path.terms <= kMaxBlockTerms && of_blocks <= room;
   Index most = batch_size(problem.backend.tuning().batch_bytes,
                           Descent::footprint(problem, path.terms), designs.replicates());
   if (has_blocks) most = std::min(most, room / of_blocks);

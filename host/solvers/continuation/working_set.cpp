@@ -16,6 +16,18 @@ GridPath in_same_place(const GridPath& path, std::span<const Index> terms) {
   return small;
 }
 
+/// Copies models' vectors between two sets of terms, by a list from WorkingSet::places(). Neither
+/// matrix has gaps.
+void move_entries(Backend& backend, Mat in, const Buffer<Index>& places, Mat out) {
+  const Index outputs = out.rows / places.size();
+  const auto blocks = [&](Mat vectors) {
+    return Mat{vectors.data, vectors.rows / outputs, vectors.cols * outputs,
+               vectors.rows / outputs};
+  };
+  backend.launch(PickRows{blocks(in), places.data(), blocks(out)}, out.cols * outputs,
+                 places.size());
+}
+
 }  // namespace
 
 WorkingSet::OnSet::OnSet(const Designs& all, const GridPath& whole, std::span<const Index> terms)
@@ -49,12 +61,11 @@ void WorkingSet::start(std::span<const double> vectors) {
     std::erase_if(terms, [&](Index j) { return !is_used[j] && path_.penalty.factor(j) > 0; });
     move_to(std::move(terms));
   }
-  const Index count = std::ssize(vectors) / whole_->size();
-  const Index size = objective().size();
-  std::vector<double> on_set(count * size);
+  const Index set_width = objective().width();
+  std::vector<double> on_set(std::ssize(vectors) / width * set_width);
   for (Index e = 0; e < std::ssize(vectors); ++e) {
-    const Index place = places_[e % whole_->size()];
-    if (place >= 0) on_set[e / whole_->size() * size + place] = vectors[e];
+    const Index place = places_[e % width];
+    if (place >= 0) on_set[e / width * set_width + place] = vectors[e];
   }
   store_->upload_guesses(on_set);
   store_->upload_certified(on_set);
@@ -63,7 +74,9 @@ void WorkingSet::start(std::span<const double> vectors) {
 std::vector<double> WorkingSet::download(Index column) const {
   const std::vector<double> on_set = store_->download_certified(column, 1);
   std::vector<double> vector;
-  for (const Index place : places_) vector.push_back(place < 0 ? 0 : on_set[place]);
+  for (size_t first = 0; first < on_set.size(); first += terms_.size() + 1) {
+    for (const Index place : places_) vector.push_back(place < 0 ? 0 : on_set[first + place]);
+  }
   return vector;
 }
 
@@ -72,11 +85,8 @@ std::vector<Index> WorkingSet::places(std::span<const Index> to,
   std::vector<Index> of_term(path_.terms, -1);
   for (Index place = 0; place < std::ssize(from); ++place) of_term[from[place]] = place;
   std::vector<Index> all;
-  for (Index k = 0; k < designs_.problem().outputs(); ++k) {
-    const Index first = k * (std::ssize(from) + 1);
-    for (const Index term : to) all.push_back(of_term[term] < 0 ? -1 : first + of_term[term]);
-    all.push_back(first + std::ssize(from));
-  }
+  for (const Index term : to) all.push_back(of_term[term]);
+  all.push_back(std::ssize(from));
   return all;
 }
 
@@ -93,9 +103,7 @@ void WorkingSet::move_to(std::vector<Index> terms) {
   }
   Store moved(objective(), columns_);
   if (store_) {
-    const Buffer<Index> picks(backend_, places(terms, terms_));
-    backend_.launch(PickRows{store_->all(), picks.data(), moved.all()}, moved.all().cols,
-                    picks.size());
+    move_entries(backend_, store_->all(), {backend_, places(terms, terms_)}, moved.all());
   } else {
     moved.zero();
   }
@@ -144,7 +152,7 @@ void WorkingSet::screen_batch(std::span<const Job> jobs, std::vector<Screened>& 
   const Mat points = screening_->points.view().columns(0, count);
   backend_.launch(PickColumns<double>{store_->certified(), picks.data(), on_set.view()}, count,
                   on_set.view().rows);
-  backend_.launch(PickRows{on_set.view(), places_on_device_.data(), points}, count, whole_->size());
+  move_entries(backend_, on_set.view(), places_on_device_, points);
 
   const Mat ratios = screening_->ratios.view().columns(0, count);
   const std::vector<Measure> measures = measure_jobs(screening_->pass, points, jobs, ratios);

@@ -62,7 +62,7 @@ class WorkingSet {
   void change(double least, bool keeps_all);
   /// Carries the models over. `terms` ascend.
   void move_to(std::vector<Index> terms);
-  /// For each entry of a vector of `to`, its place in a vector of `from`, or -1.
+  /// For each of the terms `to` and then the intercept, its place in a block of `from`, or -1.
   std::vector<Index> places(std::span<const Index> to, std::span<const Index> from) const;
   void screen_batch(std::span<const Job> jobs, std::vector<Screened>& out);
 
@@ -75,7 +75,7 @@ class WorkingSet {
   std::optional<OnSet> on_set_;
   std::optional<Store> store_;
   std::optional<Screening> screening_;
-  /// The places in the set's vectors of all entries, on the host and on the device.
+  /// The places of all terms in the set's blocks, on the host and on the device.
   std::vector<Index> places_;
   Buffer<Index> places_on_device_;
   Matrices largest_ratios_;

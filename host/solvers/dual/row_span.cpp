@@ -44,16 +44,24 @@ Components principal_components(Backend& backend, Mat kernel, Split rows) {
   return components;
 }
 
-/// K U as a row-major x, whose rows are in the order of the data.
-Matrices project_rows(const Problem& problem, Mat kernel, const Components& components) {
+/// K U and then the unpenalised terms, as a row-major x whose rows are in the order of the data.
+Matrices project_rows(const Problem& problem, Mat kernel, const Components& components,
+                      std::span<const Index> unpenalised) {
   Backend& backend = problem.backend;
-  const Matrices in_order =
-      product(backend, Op::transposed, components.vectors.all(), Op::plain, {kernel});
+  const Index count = std::ssize(components.values);
+  const ColumnScaling unscaled(std::ssize(unpenalised));
+  const Matrices whole(backend, count + unscaled.size(), kernel.cols);
+  backend.multiply(Op::transposed, components.vectors.all(), Op::plain, {kernel}, 0,
+                   {whole.view().top(count)});
+  problem.matrix.with_terms(unpenalised)
+      .scaled(unscaled)
+      ->gather(0, whole.view().block(count, 0, unscaled.size(), kernel.cols));
+  const Mat in_order = whole.view().top(count + unscaled.terms());
   std::vector<Index> places(problem.target().rows());
   for (Index i = 0; i < problem.rows(); ++i) places[problem.partition.order[i]] = i;
   const Buffer<Index> picks(backend, places);
-  Matrices x(backend, in_order.view().rows, picks.size());
-  backend.launch(PickColumns<double>{in_order.view(), picks.data(), x.view()}, picks.size(),
+  Matrices x(backend, in_order.rows, picks.size());
+  backend.launch(PickColumns<double>{in_order, picks.data(), x.view()}, picks.size(),
                  x.view().rows);
   return x;
 }
@@ -65,8 +73,8 @@ Fits solve_on_components(const Problem& problem, const GridPath& path, Mat kerne
   // A term's gradient is a sum over the components', so theirs must be a little smaller.
   constexpr double kTighter = 0.25;
   Backend& backend = problem.backend;
-  const Index terms = std::ssize(components.values);
-  const Matrices x = project_rows(problem, kernel, components);
+  const Matrices x = project_rows(problem, kernel, components, path.penalty.unpenalised_terms());
+  const Index terms = x.view().rows;
   const MatrixView view =
       MatrixView::row_major(x.data(), x.view().cols, terms)
           .in(backend.tuning().reads_host_memory ? Storage::host : Storage::gpu);
@@ -84,7 +92,8 @@ Fits solve_on_components(const Problem& problem, const GridPath& path, Mat kerne
                        problem.checkpoint},
                       terms);
   Fits fits(count, path.points, problem.outputs(), terms);
-  const Penalty penalty{0, components.values};
+  Penalty penalty{0, components.values};
+  penalty.factors.resize(terms, 0);
   solve(design, {1, terms, penalty, path.lambdas, 0, path.points}, fits);
   return fits;
 }
@@ -94,6 +103,8 @@ void form_models(Backend& backend, const GridPath& path, Mat z, const ColumnScal
                  const Components& components, const Fits& small, Index from, Index split,
                  Fits& fits) {
   const Index outputs = fits.outputs;
+  const Index spanning = std::ssize(components.values);
+  const std::vector<Index> unpenalised = path.penalty.unpenalised_terms();
   const Index most =
       batch_size(backend.tuning().batch_bytes, outputs * (z.rows + 2 * z.cols), path.points);
   for (const auto& [first, count] : in_batches(path.points, most)) {
@@ -101,7 +112,7 @@ void form_models(Backend& backend, const GridPath& path, Mat z, const ColumnScal
     const Matrices given(backend, small.width, count * outputs,
                          std::span(own, count * small.size()));
     const Matrices duals = product(backend, Op::plain, components.vectors.all(), Op::plain,
-                                   given.all().block(1, 0, small.width - 1, count * outputs));
+                                   given.all().block(1, 0, spanning, count * outputs));
     const std::vector<double> scaled =
         product(backend, Op::plain, {z}, Op::plain, duals.all()).download();
     run_jobs(backend, count * outputs, [&, first = first](Index c) {
@@ -112,11 +123,14 @@ void form_models(Backend& backend, const GridPath& path, Mat z, const ColumnScal
         intercept -= static_cast<long double>(coordinates.centre[j]) * beta[1 + j];
       }
       beta[0] = static_cast<double>(intercept);
+      for (Index k = 0; k < std::ssize(unpenalised); ++k)
+        beta[1 + unpenalised[k]] = own[c * small.width + 1 + spanning + k];
     });
   }
   for (Index point = 0; point < path.points; ++point) {
-    fits.fit(path,
-             {split, point}) = {.is_settled = small.fits[from * path.points + point].is_settled};
+    const Fit& own = small.fits[from * path.points + point];
+    fits.fit(path, {split, point}) = {.is_settled = own.is_settled,
+                                      .is_separated = own.is_separated};
   }
 }
 

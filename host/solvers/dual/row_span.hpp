@@ -4,6 +4,7 @@
 //
 // With Z and K = Z' Z from scaled_rows.hpp, let U diag(d) U' be the training rows' part of K. The
 // coefficients Z U c give the predictions K U c, and the penalty lambda sum d_k c_k^2 / 2.
+// Unpenalised terms are not in Z, and stand beside the components as they are.
 #pragma once
 
 #include <functional>
@@ -15,7 +16,7 @@ namespace glmsweep::detail {
 using SolvePath = std::function<void(const Design&, const GridPath&, Fits&)>;
 
 /// `solve` is given the problems on the components. The models are then certified on the terms.
-/// The path has no unpenalised term, and every lambda is above 0.
+/// Every lambda is above 0.
 void solve_in_row_span(const Design& design, const GridPath& path, const SolvePath& solve,
                        Fits& fits);
 

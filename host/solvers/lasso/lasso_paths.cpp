@@ -23,7 +23,7 @@ void launch_paths(const Problem& problem, FollowPaths kernel, Index paths) {
 /// The terms that a path may select before ADMM takes over. ADMM's products fill the device however
 /// few the paths are, so it takes over sooner if their teams do not.
 Index max_sparse_terms(const Tuning& tuning, Index terms, Index paths) {
-  constexpr Index kAlwaysSparse = 48;
+  constexpr Index kAlwaysSparse = 40;
   const double fill =
       std::min(1.0, static_cast<double>(paths) / static_cast<double>(tuning.full_teams));
   const double when_full = std::max(static_cast<double>(tuning.min_dense_terms),

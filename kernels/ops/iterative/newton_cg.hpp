@@ -107,8 +107,9 @@ class CgSolve {
   /// Whether a diagonal step would take entry e to 0. Such an entry takes that step alone: if the
   /// others moved to make up for more than it can do, their step would be wrong.
   GLMSWEEP_DEVICE bool is_leaving(Index e, Index j, double of_loss) const {
-    return !objective.penalty(j).is_smooth() & (x[e] * v[e] > 0) &
-           (fabs(x[e]) * objective.diagonal(j, of_loss) <= fabs(v[e]));
+    const bool has_kink = !objective.penalty(j).is_smooth();
+    const bool reaches_zero = fabs(x[e]) * objective.diagonal(j, of_loss) <= fabs(v[e]);
+    return has_kink & (x[e] * v[e] > 0) & reaches_zero;
   }
 
   /// Softmax leaves the sum over the classes to the penalty, and a smooth one wants it to be 0.
@@ -243,8 +244,11 @@ struct WeighResiduals {
     const double* unexplained = residuals.unexplained;
     team.for_each(objective.width(), [&](Index j) {
       const Index e = first + j;
-      const bool moves = objective.is_free(j) & (of_loss > 0) & !solve.is_leaving(e, j, of_loss) &
-                         (objective.penalty(j).is_smooth() | (solve.x[e] != 0) | (solve.v[e] != 0));
+      const bool is_free = objective.is_free(j);
+      const bool is_leaving = solve.is_leaving(e, j, of_loss);
+      const bool may_move =
+          objective.penalty(j).is_smooth() | (solve.x[e] != 0) | (solve.v[e] != 0);
+      const bool moves = is_free & (of_loss > 0) & !is_leaving & may_move;
       const double sd = objective.sd(j);
       const double over_sd =
           of_loss * sd / (of_loss * unexplained[j] * sd * sd + objective.penalty(j).ridge);
@@ -326,7 +330,7 @@ struct TurnCg {
       const double ratio =
           of_entry / (is_alone ? objective.diagonal(j, of_loss) : of_loss * objective.sd(j));
       z[e] = objective.is_free(j) ? ratio : 0;
-      s[e] = is_alone | (!objective.penalty(j).is_smooth() & (solve.x[e] == 0)) ? 0 : s[e];
+      s[e] = (is_alone | (!objective.penalty(j).is_smooth() & (solve.x[e] == 0))) ? 0 : s[e];
     });
   }
 
@@ -339,7 +343,7 @@ struct TurnCg {
       const double v = solve.v[e];
       const double whole = change(e, j, of_loss);
       const bool keeps_side = (x + whole) * (x != 0 ? x : -v) > 0;
-      s[e] = solve.objective.penalty(j).is_smooth() | keeps_side ? whole : -x;
+      s[e] = (solve.objective.penalty(j).is_smooth() | keeps_side) ? whole : -x;
       return Triple{v * s[e], square(s[e]), 0};
     };
     const Triple total = team.sum3(solve.objective.present(), solve.at_entry(cut_short));
@@ -387,7 +391,7 @@ struct AdvanceCg {
     const auto nearness = [&](Index j, Index k) {
       const Index e = objective.place(j, k);
       const double inverse = -s[e] / solve.x[e];
-      return objective.penalty(j).is_smooth() | (solve.x[e] == 0) ? 0 : inverse;
+      return (objective.penalty(j).is_smooth() | (solve.x[e] == 0)) ? 0 : inverse;
     };
     const double nearest = team.max(objective.present(), nearness);
     const double lowest = cg.bend > 0 ? -cg.slope / cg.bend : kInfinity;
@@ -400,7 +404,7 @@ struct AdvanceCg {
         const Index e = objective.place(j, k);
         const double moved = solve.x[e] + length * s[e];
         const bool has_crossed = !objective.penalty(j).is_smooth() & (moved * solve.x[e] < 0);
-        solve.x[e] = has_crossed | (nearness(j, k) >= stopping) ? 0 : moved;
+        solve.x[e] = (has_crossed | (nearness(j, k) >= stopping)) ? 0 : moved;
         solve.g[e] += length * y[e];
       });
       const double before = cg.energy;
@@ -463,8 +467,8 @@ struct FinishCg {
       model.step = first_step(model, slope);
       judge_decrease(team, iterates, slot, solve.decrease(solve.cg.fall + solve.cg.tail), model);
       // A whole solve is expected to meet the tolerance, which only a float64 pass can show.
-      team.once(
-          [&] { iterates.report[slot].stays_in_float32 &= static_cast<int>(solve.cg.is_rough); });
+      if (!solve.cg.is_rough && !iterates.is_all_float32())
+        team.once([&] { iterates.report[slot].stays_in_float32 = 0; });
     }
     double* trial = iterates.trial.column(slot);
     team.for_each(iterates.size(),

@@ -84,7 +84,8 @@ struct ProposeStep {
     }
     team.for_each(objective.entries(), [&](Index j, Index k) {
       const Index e = objective.place(j, k);
-      work[e] = (objective.share(k) > 0) & objective.is_free(j) ? work[e] : 0;
+      const bool is_present = objective.share(k) > 0;
+      work[e] = is_present && objective.is_free(j) ? work[e] : 0;
     });
     centre_classes(team, objective, work);
     if (model.new_curvature > 0) complete_pair(team, slot, model);

@@ -100,6 +100,21 @@ TEST_P(LargeModels, TermsThatAreMuchAlikeGoOnWithAHessian) {
   EXPECT_LE(reports_when_complete, 3);
 }
 
+TEST_P(LargeModels, SinglePrecisionWorksWithNoRoomForHessians) {
+  if (is_instrumented()) GTEST_SKIP() << "too large here";
+  const Table table = make_table({.family = Family::binomial, .rows = 1500, .features = 400});
+  Options options{.family = Family::binomial, .l1_ratios = {1}, .n_lambdas = 5};
+  options.lambda_min_ratio = 0.05;
+  options.validation = KFold{2};
+  const Result usual = run(table, options);
+  options.precision = Precision::float32;
+  options.threads = 2;
+  options.memory = 32 << 20;
+  const Result single = run(table, options);
+  EXPECT_EQ(single.plan.methods, std::vector<std::string>{"newton-cg"});
+  EXPECT_TRUE(all_close(curve(single, &Point::cv_mean), curve(usual, &Point::cv_mean), 1e-3));
+}
+
 TEST_P(LargeModels, ABudgetNeedsNoRoomForTheFoldsModels) {
   if (is_instrumented()) GTEST_SKIP() << "too large here";
   // The folds' models would take 24 MB, and two copies more on the device.
