@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
 """Count what the jobs of job_data.py ask of a GPU, with no GPU, and print a table.
 
-The jobs are cut down to suit a small machine. That leaves each launch less to do, so the weighted
-work of the real jobs should be nearer to their plain work.
+The jobs are cut down to suit a small machine.
 """
 
 import argparse

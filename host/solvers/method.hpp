@@ -24,7 +24,7 @@ struct Affordable {
 /// passes a point, and counts as 30 points longer.
 inline bool gains_by_row_span(Index rows, Index outputs, const GridPath& path) {
   // Up to here, Hessians of the terms are cheap.
-  constexpr Index kMinTerms = 512;
+  constexpr Index kMinTerms = 384;
   const Index penalised = path.terms - std::ssize(path.penalty.unpenalised_terms());
   return path.penalty.is_quadratic() && penalised > std::max(rows, kMinTerms) &&
          rows + 20 * rows * rows / path.terms < 240 * outputs * (path.points + 30);
