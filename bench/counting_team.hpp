@@ -56,6 +56,16 @@ class CountingTeam {
       use(c, static_cast<decltype(term(c)(0))>(sum(rows, term(c))));
   }
 
+  template <class T, class Line, class Use>
+  void gather_sums(Index count, Line line, Matrix<T> in, Index first, Use use) {
+    for_each(Entries{in.rows, count}, [&](Index lane, Index k) {
+      const SparseLine<T> own = line(k);
+      const double total =
+          sum(own.count, [&](Index e) { return own.values[e] * in(lane, own.indices[e] - first); });
+      use(k, [&](auto f) { f(lane, static_cast<T>(total)); });
+    });
+  }
+
   template <class Columns>
   void combine(Index count, Columns column, const double* weights, double* out, Index n) {
     std::fill_n(out, n, 0);

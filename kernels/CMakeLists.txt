@@ -5,10 +5,13 @@ target_include_directories(glmsweep_internal INTERFACE
 target_compile_definitions(glmsweep_internal INTERFACE GLMSWEEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(glmsweep_internal INTERFACE OpenMP::OpenMP_CXX)
 
-# The file readers use it too.
+# The file readers use these two too.
 add_library(glmsweep_host_limits STATIC ../host/base/host_limits.cpp)
 target_link_libraries(glmsweep_host_limits PRIVATE glmsweep_internal)
 target_compile_definitions(glmsweep_host_limits PUBLIC GLMSWEEP_BLAS_BUFFER_MIB=${GLMSWEEP_BLAS_BUFFER_MIB})
+
+add_library(glmsweep_sparse_rows STATIC ../host/base/sparse_rows.cpp)
+target_link_libraries(glmsweep_sparse_rows PRIVATE glmsweep_internal fmt::fmt)
 
 add_library(glmsweep_cpu OBJECT
   cpu/blas_library.cpp cpu/blas_threads.cpp cpu/cpu_backend.cpp cpu/lapack.cpp cpu/simd_team.cpp

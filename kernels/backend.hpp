@@ -53,6 +53,8 @@ struct Tuning {
   Index full_teams = 1;
   /// A product with the rows runs near its best rate from this many columns on.
   Index full_columns = 1;
+  /// A longer row or column of a sparse matrix is summed in pieces of this many entries.
+  Index piece_entries = 1;
   /// The largest working set of one split that the active-set method, with a team for each path,
   /// solves faster than Newton-CG does.
   Index max_active_set = 0;

@@ -15,6 +15,11 @@
 //     team.fold_rows(rows, columns, values, step)   values[i] = step(c)(values[i], i), for each
 //                                                   column in turn; a member keeps to its rows
 //     team.sum_columns(rows, columns, term, use)    use(c, the sum of term(c)(i)) by one member
+//     team.gather_sums(count, line, in, first, use) for each k < count and each lane, or row of
+//     `in`:
+//                                                   the sum of value * in(lane, index - first) over
+//                                                   the SparseLine line(k). use(k, for_each_lane)
+//                                                   gets them by for_each_lane(f(lane, sum))
 //     team.combine(count, column, weights, out, n)  out = the sum of weights[c] column(c)
 //     team.project_and_combine(count, column, in, weights, out)
 //                                                   the same for each column of the three matrices,
@@ -39,6 +44,7 @@
 
 #include "kernels/ops/core/copies.hpp"
 #include "kernels/ops/core/moments.hpp"
+#include "kernels/ops/core/sparse_moments.hpp"
 #include "kernels/ops/dual/dual.hpp"
 #include "kernels/ops/dual/leverage.hpp"
 #include "kernels/ops/gram/compensated.hpp"
@@ -68,7 +74,11 @@ using Kernel = std::variant<
     GatherRows<double, float>, GatherRows<std::int8_t, double>, GatherRows<std::int8_t, float>,
     GatherRows<std::uint8_t, double>, GatherRows<std::uint8_t, float>, WeighRows<double>,
     WeighRows<float>, PickColumns<double>, PickColumns<float>, PickRows, Transpose, ShiftDiagonal,
-    SumParts<double>, SumParts<float>, SumParts<float, float>,
+    SumParts<double>, SumParts<float>, SumParts<float, float>, SumParts<double, float>,
+    // Sparse matrices
+    Interleave<double>, Interleave<float>, SumLines<double>, SumLines<float>, AddPieces<double>,
+    AddPieces<float>, SummariseColumns, WeighTarget, AddSparseGram, ScatterRows<double>,
+    ScatterRows<float>,
     // Moments, and gaussian models from them
     SummariseRows, CollectSummaries, MergeMoments, ShiftRows, BuildSpectral, RestoreScales,
     FilterSpectrum, BuildSystems, ReadSystems, StackPenalty, FollowPaths, AdmmStep, MeasureAdmm,

@@ -1,6 +1,8 @@
 // Views of a back end's memory. Only kernels dereference them; host code slices them.
 #pragma once
 
+#include <cstdint>
+
 #include "kernels/portable.hpp"
 
 namespace glmsweep::detail {
@@ -53,6 +55,20 @@ struct Column {
   const double* data;
   Index height;
 };
+
+/// Some stored entries of a row or column of a sparse matrix. Their indices ascend.
+template <class T>
+struct SparseLine {
+  const std::int32_t* indices;
+  const T* values;
+  Index count;
+};
+
+/// A team's gather_sums() reads columns of up to kMaxLanes numbers, in whole vectors of kLanes.
+template <class T>
+inline constexpr Index kLanes = 32 / sizeof(T);
+template <class T>
+inline constexpr Index kMaxLanes = 4 * kLanes<T>;
 
 /// The places (i, c) of a matrix, as the range of a team's loop.
 struct Entries {

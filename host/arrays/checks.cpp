@@ -40,6 +40,12 @@ void check_view(const MatrixView& view, const char* name) {
   if (view.rows() < 0 || view.columns() < 0 || view.row_stride() < 0 || view.column_stride() < 0) {
     throw InputError(fmt::format("{} has a negative size or stride", name));
   }
+  if (view.is_sparse()) {
+    if (view.entries() < 0) throw InputError(fmt::format("{} has a negative size", name));
+    const bool lacks_entries = view.data() == nullptr || view.indices().data() == nullptr;
+    if (view.indptr().data() != nullptr && !(lacks_entries && view.entries() > 0)) return;
+    throw InputError(fmt::format("the data, indices or indptr of {} is a null pointer", name));
+  }
   if (view.data() == nullptr && view.rows() > 0 && view.columns() > 0) {
     throw InputError(fmt::format("{} is a null pointer", name));
   }
@@ -54,16 +60,16 @@ void check_view(const MatrixView& view, const char* name) {
 
 void check_finite(const MatrixView& view, const char* name, Index first_row,
                   const std::function<bool(Index)>& is_checked) {
+  const auto check = [&](Index row, Index column, double value) {
+    if (std::isfinite(value)) return;
+    throw InputError(fmt::format("{} has {} at row {}, column {}", name,
+                                 std::isnan(value) ? "NaN" : "an infinity", first_row + row + 1,
+                                 column + 1));
+  };
   for_each_block(view, [&](Index first, const MatrixView& rows) {
     for (Index i = 0; i < rows.rows(); ++i) {
       if (is_checked && !is_checked(first + i)) continue;
-      for (Index j = 0; j < rows.columns(); ++j) {
-        const double value = rows(i, j);
-        if (std::isfinite(value)) continue;
-        throw InputError(fmt::format("{} has {} at row {}, column {}", name,
-                                     std::isnan(value) ? "NaN" : "an infinity",
-                                     first_row + first + i + 1, j + 1));
-      }
+      for_each_entry(rows, i, [&](Index j, double value) { check(first + i, j, value); });
     }
     return true;
   });

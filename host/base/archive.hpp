@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "glmsweep/errors.hpp"
+#include "host/base/nonzeros.hpp"
 
 namespace glmsweep::detail {
 
@@ -43,6 +44,25 @@ class Archive {
       require(zeros + others > 0 && zeros + others <= static_cast<size_t>(values.end() - at));
       if (is_reading_) std::fill_n(at, zeros, 0.0);
       for (at += static_cast<Index>(zeros); others > 0; --others) pass(*at++);
+    }
+  }
+
+  /// The same words, for an array of this size that is held by its non-zeros.
+  void array(Nonzeros& entries, Index size) {
+    if (is_reading_) entries = {};
+    for (Index at = 0, k = 0; at < size;) {
+      Index zeros = (k < entries.size() ? entries.places[k] : size) - at;
+      Index others = 0;
+      while (k + others < entries.size() && entries.places[k + others] == at + zeros + others)
+        ++others;
+      (*this)(zeros, others);
+      require(zeros >= 0 && others >= 0 && zeros + others > 0 && zeros + others <= size - at);
+      for (at += zeros; others > 0; --others, ++at) {
+        double value = is_reading_ ? 0 : entries.values[k];
+        pass(value);
+        if (is_reading_ && value != 0) entries.add(at, value);
+        k = is_reading_ ? entries.size() : k + 1;
+      }
     }
   }
 

@@ -19,11 +19,29 @@ auto with_data(const MatrixView& view, Use use) {
   return use(static_cast<const double*>(view.data()));
 }
 
+/// Integers of 4 bytes, or else of 8.
+inline IndexView index_view(const void* data, Index bytes) {
+  return bytes == 4 ? IndexView(static_cast<const std::int32_t*>(data))
+                    : IndexView(static_cast<const std::int64_t*>(data));
+}
+
+/// CSR, or else CSC.
+template <Stored T>
+MatrixView compressed_view(bool is_csr, const T* data, IndexView indices, IndexView indptr,
+                           Index rows, Index columns, Index entries) {
+  return is_csr ? MatrixView::csr(data, indices, indptr, rows, columns, entries)
+                : MatrixView::csc(data, indices, indptr, rows, columns, entries);
+}
+
 inline Index element_bytes(const MatrixView& view) {
   return with_data(view, [](const auto* data) { return Index{sizeof *data}; });
 }
 inline Index dense_bytes(const MatrixView& view) {
   return view.rows() * view.columns() * element_bytes(view);
+}
+/// Whether it has memory that only a GPU can read.
+inline bool is_on_gpu(const MatrixView& view) {
+  return view.storage() == Storage::gpu && (view.is_sparse() || dense_bytes(view) > 0);
 }
 /// From the first entry to the last, with any gaps.
 inline Index spanned_bytes(const MatrixView& view) {
@@ -41,7 +59,13 @@ inline MatrixView block_of(const MatrixView& view, Index row, Index column, Inde
         .in(view.storage());
   });
 }
+/// A sparse view must be that of SparseRows.
 inline MatrixView rows_of(const MatrixView& view, Index first, Index count) {
+  if (view.is_sparse()) {
+    return MatrixView::csr(static_cast<const double*>(view.data()), view.indices(),
+                           static_cast<const Index*>(view.indptr().data()) + first, count,
+                           view.columns(), view.entries());
+  }
   return block_of(view, first, 0, count, view.columns());
 }
 

@@ -4,6 +4,7 @@
 
 #include "glmsweep/glmsweep.h"
 #include "glmsweep/glmsweep.hpp"
+#include "host/base/views.hpp"
 #include "host/c_api/named.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): glmsweep.h's
@@ -68,15 +69,15 @@ std::span<const double> list_at(const double* values, Index count, const char* n
   return {count > 0 ? required(values, name) : nullptr, static_cast<size_t>(count)};
 }
 
-MatrixView view_of(const glmsweep_matrix* matrix, const char* name) {
-  const glmsweep_matrix& own = *required(matrix, name);
+/// make(data) for the data in its own type, in the matrix's storage.
+template <class CMatrix, class Make>
+MatrixView typed_view(const CMatrix& own, const char* name, Make make) {
   if (own.storage < GLMSWEEP_HOST || own.storage > GLMSWEEP_GPU) {
     throw InputError(
         fmt::format("the storage of {} is {}, not a glmsweep_storage", name, own.storage));
   }
   const auto view = [&](const auto* data) {
-    return MatrixView(data, own.rows, own.columns, own.row_stride, own.column_stride)
-        .in(static_cast<Storage>(own.storage));
+    return make(data).in(static_cast<Storage>(own.storage));
   };
   if (own.element == GLMSWEEP_FLOAT32) return view(static_cast<const float*>(own.data));
   if (own.element == GLMSWEEP_FLOAT64) return view(static_cast<const double*>(own.data));
@@ -86,9 +87,52 @@ MatrixView view_of(const glmsweep_matrix* matrix, const char* name) {
       fmt::format("the element of {} is {}, not a glmsweep_element", name, own.element));
 }
 
+MatrixView view_of(const glmsweep_matrix* matrix, const char* name) {
+  const glmsweep_matrix& own = *required(matrix, name);
+  return typed_view(own, name, [&](const auto* data) {
+    return MatrixView(data, own.rows, own.columns, own.row_stride, own.column_stride);
+  });
+}
+
+MatrixView view_of(const glmsweep_sparse_matrix* matrix, const char* name) {
+  const glmsweep_sparse_matrix& own = *required(matrix, name);
+  if (own.layout != GLMSWEEP_CSR && own.layout != GLMSWEEP_CSC)
+    throw InputError(
+        fmt::format("the layout of {} is {}, not a glmsweep_layout", name, own.layout));
+  if (own.index_bytes != 4 && own.index_bytes != 8)
+    throw InputError(fmt::format("the index_bytes of {} is {}, not 4 or 8", name, own.index_bytes));
+  return typed_view(own, name, [&](const auto* data) {
+    return compressed_view(
+        own.layout == GLMSWEEP_CSR, data, index_view(own.indices, own.index_bytes),
+        index_view(own.indptr, own.index_bytes), own.rows, own.columns, own.entries);
+  });
+}
+
+template <class CMatrix>
+glmsweep_status create_dataset(const CMatrix* x, const glmsweep_matrix* y,
+                               const glmsweep_matrix* weights, glmsweep_dataset** out) {
+  return make_handle(out, [&] {
+    return new glmsweep_dataset{{view_of(x, "x"), view_of(y, "y"),
+                                 weights != nullptr ? view_of(weights, "weights") : MatrixView()}};
+  });
+}
+
 Options& options_in(glmsweep_options* handle) { return required(handle, "options")->options; }
 const NamedResult& result_in(const glmsweep_result* handle) {
   return required(handle, "result")->named;
+}
+
+template <class CMatrix>
+glmsweep_status predict(const glmsweep_result* result, const CMatrix* x, double* out,
+                        Index capacity) {
+  return guarded([&] {
+    const std::vector<double> values = result_in(result).model.predict(view_of(x, "x"));
+    if (std::ssize(values) > capacity) {
+      throw InputError(
+          fmt::format("there are {} predictions, but room for {}", values.size(), capacity));
+    }
+    if (!values.empty()) std::ranges::copy(values, required(out, "out"));
+  });
 }
 
 }  // namespace
@@ -101,11 +145,14 @@ const char* glmsweep_last_error() { return api::last_error.data(); }
 
 glmsweep_status glmsweep_dataset_create(const glmsweep_matrix* x, const glmsweep_matrix* y,
                                         const glmsweep_matrix* weights, glmsweep_dataset** out) {
-  return api::make_handle(out, [&] {
-    return new glmsweep_dataset{
-        {api::view_of(x, "x"), api::view_of(y, "y"),
-         weights != nullptr ? api::view_of(weights, "weights") : glmsweep::MatrixView()}};
-  });
+  return api::create_dataset(x, y, weights, out);
+}
+
+glmsweep_status glmsweep_dataset_create_sparse(const glmsweep_sparse_matrix* x,
+                                               const glmsweep_matrix* y,
+                                               const glmsweep_matrix* weights,
+                                               glmsweep_dataset** out) {
+  return api::create_dataset(x, y, weights, out);
 }
 
 glmsweep_status glmsweep_options_create(glmsweep_options** out) {
@@ -202,12 +249,11 @@ glmsweep_status glmsweep_result_text(const glmsweep_result* result, const char* 
 
 glmsweep_status glmsweep_predict(const glmsweep_result* result, const glmsweep_matrix* x,
                                  double* out, int64_t capacity) {
-  return api::guarded([&] {
-    const std::vector<double> values = api::result_in(result).model.predict(api::view_of(x, "x"));
-    if (std::ssize(values) > capacity) {
-      throw glmsweep::InputError(
-          fmt::format("there are {} predictions, but room for {}", values.size(), capacity));
-    }
-    if (!values.empty()) std::ranges::copy(values, api::required(out, "out"));
-  });
+  return api::predict(result, x, out, capacity);
+}
+
+glmsweep_status glmsweep_predict_sparse(const glmsweep_result* result,
+                                        const glmsweep_sparse_matrix* x, double* out,
+                                        int64_t capacity) {
+  return api::predict(result, x, out, capacity);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <sstream>
 
 #include "host/base/names.hpp"
 #include "host/c_api/named.hpp"
@@ -77,6 +78,13 @@ class Given {
   std::span<const double> values_;
 };
 
+std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  return lines;
+}
+
 void set_given(Options& options, std::string_view name, const Given& given) {
   using Setter = void (*)(Options&, const Given&);
   static const std::map<std::string_view, Setter> setters = {
@@ -84,6 +92,8 @@ void set_given(Options& options, std::string_view name, const Given& given) {
       {"intercept", [](Options& o, const Given& v) { o.intercept = v.flag(); }},
       {"standardize", [](Options& o, const Given& v) { o.standardize = v.flag(); }},
       {"penalty_factors", [](Options& o, const Given& v) { o.penalty_factors = v.list(); }},
+      {"feature_names",
+       [](Options& o, const Given& v) { o.names.features = lines_of(std::string(v.text())); }},
       {"l1_ratio", [](Options& o, const Given& v) { o.l1_ratios = v.list(); }},
       {"degree", [](Options& o, const Given& v) { o.degrees = v.whole_list<int>(); }},
       {"lambdas", [](Options& o, const Given& v) { o.lambdas = v.list(); }},

@@ -23,8 +23,8 @@ bool is_of_sweep(const std::filesystem::path& file, const Fingerprint& fingerpri
 
 }  // namespace
 
-Checkpoint::Checkpoint(const Checkpointing& settings, std::function<Fingerprint()> fingerprint,
-                       bool writes, Collective& ranks, std::vector<std::string>& warnings)
+Checkpoint::Checkpoint(const Checkpointing& settings, Measure fingerprint, bool writes,
+                       Collective& ranks, std::vector<std::string>& warnings)
     : settings_(settings),
       measure_fingerprint_(std::move(fingerprint)),
       writes_(writes && !settings.folder.empty()),
@@ -47,7 +47,7 @@ Checkpoint::Checkpoint(const Checkpointing& settings, std::function<Fingerprint(
 }
 
 const Fingerprint& Checkpoint::fingerprint() {
-  if (!fingerprint_) fingerprint_ = measure_fingerprint_();
+  if (!fingerprint_) fingerprint_ = measure_fingerprint_(SparseHash::of_entries);
   return *fingerprint_;
 }
 
@@ -76,6 +76,8 @@ void Checkpoint::read_parts() {
                       file.string()));
       continue;
     }
+    if (names.empty() && part->fingerprint[0] != fingerprint()[0])
+      fingerprint_ = measure_fingerprint_(SparseHash::as_dense);
     std::vector<const char*> changes;
     for (size_t k = 0; k < kFingerprintParts.size(); ++k) {
       if (part->fingerprint[k] != fingerprint()[k]) changes.push_back(kFingerprintParts[k]);

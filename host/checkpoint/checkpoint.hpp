@@ -12,11 +12,15 @@ namespace glmsweep::detail {
 
 class Checkpoint {
  public:
+  /// With SparseHash::as_dense it is asked only if the parts to resume are of other data: the same
+  /// file may have been read as a dense matrix when they were saved.
+  using Measure = std::function<Fingerprint(SparseHash)>;
+
   /// fingerprint() is called once: here if there are several ranks or parts to resume, and else
   /// only if there comes a save. Throws InputError if the folder cannot be written, or its parts
   /// are of another sweep.
-  Checkpoint(const Checkpointing& settings, std::function<Fingerprint()> fingerprint, bool writes,
-             Collective& ranks, std::vector<std::string>& warnings);
+  Checkpoint(const Checkpointing& settings, Measure fingerprint, bool writes, Collective& ranks,
+             std::vector<std::string>& warnings);
   Checkpoint(const Checkpoint&) = delete;
   Checkpoint& operator=(const Checkpoint&) = delete;
   ~Checkpoint() { ranks_.on_peer_failure({}); }
@@ -61,7 +65,7 @@ class Checkpoint {
   void read_records(const RecordKey& stored, const std::function<void(Archive&)>& read) const;
 
   const Checkpointing& settings_;
-  std::function<Fingerprint()> measure_fingerprint_;
+  Measure measure_fingerprint_;
   std::optional<Fingerprint> fingerprint_;
   bool writes_;
   bool has_reduced_terms_ = false;

@@ -73,18 +73,36 @@ Fingerprint fingerprint_options(const Options& options, const Target& target,
               .finish()};
 }
 
+std::uint64_t hash_row(const MatrixView& rows, Index row, std::uint64_t seed,
+                       std::vector<double>& room, SparseHash kind) {
+  const bool is_listed = rows.is_sparse() && kind == SparseHash::of_entries;
+  room.assign(is_listed ? 0 : rows.columns(), 0);
+  if (is_listed) room.push_back(static_cast<double>(rows.columns()));
+  for_each_entry(rows, row, [&](Index j, double value) {
+    if (is_listed) {
+      room.insert(room.end(), {static_cast<double>(j), value});
+    } else {
+      room[j] = value;
+    }
+  });
+  return hash_values(room, seed);
+}
+
 std::uint64_t hash_rows(std::span<const MatrixView> views, Index first, int threads,
-                        Collective& ranks) {
+                        Collective& ranks, SparseHash kind) {
   std::uint64_t sum = 0;
+  std::vector<std::vector<double>> room(threads);
   for (Index v = 0; v < std::ssize(views); ++v) {
-    const Index columns = views[v].columns();
-    std::vector<double> room(threads * columns);
     for_each_block(views[v], [&](Index start, const MatrixView& rows) {
+      // No thread may fail to allocate.
+      Index longest = rows.is_sparse() && kind == SparseHash::of_entries ? 0 : rows.columns();
+      for (Index i = 0; rows.is_sparse() && i < rows.rows(); ++i)
+        longest = std::max(longest, 1 + 2 * sparse_row(rows, i).size());
+      for (std::vector<double>& own : room) own.reserve(longest);
 #pragma omp parallel for schedule(static) num_threads(threads) reduction(+ : sum)
       for (Index i = 0; i < rows.rows(); ++i) {
-        const auto row = std::span(room).subspan(omp_get_thread_num() * columns, columns);
-        for (Index j = 0; j < columns; ++j) row[j] = rows(i, j);
-        sum += hash_values(row, (first + start + i) * std::ssize(views) + v);
+        sum += hash_row(rows, i, (first + start + i) * std::ssize(views) + v,
+                        room[omp_get_thread_num()], kind);
       }
       return true;
     });

@@ -23,10 +23,17 @@ std::uint64_t hash_values(std::span<double> values, std::uint64_t seed = 0);
 Fingerprint fingerprint_options(const Options& options, const Target& target,
                                 std::span<const GridPath> grid, Metric metric);
 
+/// A sparse row hashes by its stored entries, or as the dense row that it stands for.
+enum class SparseHash { of_entries, as_dense };
+
+/// `room` is scratch.
+std::uint64_t hash_row(const MatrixView& rows, Index row, std::uint64_t seed,
+                       std::vector<double>& room, SparseHash kind = SparseHash::of_entries);
+
 /// The sum over all ranks of a hash of each row's number and its values in these views, which start
 /// at row `first`. So it depends on neither layout nor ranks.
 std::uint64_t hash_rows(std::span<const MatrixView> views, Index first, int threads,
-                        Collective& ranks);
+                        Collective& ranks, SparseHash kind = SparseHash::of_entries);
 
 /// A hash as two doubles, for Collective.
 inline std::vector<double> as_doubles(std::span<const std::uint64_t> hashes) {

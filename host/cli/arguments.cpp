@@ -51,13 +51,15 @@ void add_text_options(CLI::App& app, io::TextOptions& text, bool& drop_na, const
 
 void add_data_options(CLI::App& app, io::InputRequest& input) {
   Group group(app, "Data (a column is a name, or a number from 1)");
-  group.positional("DATA", input.data, "A delimited text table, LIBSVM text or a .npy matrix");
+  group.positional("DATA", input.data,
+                   "A text table, .npy, or sparse: .npz, Matrix Market or LIBSVM");
   auto* target = group.list("--target", "COLUMNS", input.targets, "What to predict");
   group.file("--y", input.y, "The targets, a column each, as .npy or text")->excludes(target);
   auto* features = group.list("--features", "COLUMNS", input.features, "Use only these columns");
   group.list("--drop", "COLUMNS", input.drop, "Leave these columns out")->excludes(features);
   group.list("--categorical", "COLUMNS", input.categorical,
              "Make indicators of these features, whatever they hold");
+  group.file("--feature-names", input.feature_names, "A name a line, for data with no header");
   group.value("--weights", "COLUMN|FILE", input.weights, "Row weights");
   auto* test = group.file("--test", input.test, "Score the chosen model on these rows");
   group.file("--test-y", input.test_y, "Their targets, if they are not in that file")->needs(test);

@@ -33,7 +33,8 @@ Options options_with_grid(const FitCommand& command) {
 
 Names names_for_warnings(const io::Schema& schema) {
   Names names;
-  for (const std::string& name : schema.feature_names()) names.features.push_back(io::quote(name));
+  if (!schema.has_joined_columns()) names.features = schema.feature_names();
+  for (std::string& name : names.features) name = io::quote(name);
   for (const io::Variable& target : schema.targets) names.targets.push_back(io::quote(target.name));
   for (const std::string& level : schema.targets[0].levels)
     names.labels.push_back(io::quote(level));
@@ -57,7 +58,9 @@ Family family_of_labels(const io::Input& input, std::optional<Family> family) {
 }
 
 void warn_of_a_copy(io::Input& input, Index budget) {
-  const Index bytes = detail::dense_bytes(input.x.view);
+  const MatrixView& x = input.x.view;
+  const Index bytes =
+      x.is_sparse() ? static_cast<Index>(detail::sparse_bytes(x)) : detail::dense_bytes(x);
   if (budget == 0 || bytes <= budget || input.x.view.storage() == Storage::mapped_file) return;
   input.warnings.push_back(fmt::format(
       "the features were copied into {} of memory, which --memory does not cover; to avoid that, "

@@ -10,6 +10,7 @@ namespace glmsweep {
 namespace {
 
 void check_rows(const MatrixView& view, const char* name, Index rows) {
+  if (view.is_sparse()) throw InputError(fmt::format("{} is sparse, but only x may be", name));
   detail::check_view(view, name);
   if (view.rows() != rows) {
     throw InputError(fmt::format("x has {} rows but {} has {}", rows, name, view.rows()));

@@ -55,8 +55,8 @@ class DenseTiles final : public ScaledMatrix {
   void multiply_transposed(RowBlock block, Op op, Mat r, double keep, Mat g) const override {
     backend_.multiply(Op::plain, {tile(wide_, block, g.rows)}, op, {r}, keep, {g});
   }
-  void multiply_transposed(RowBlock block, Op op, Mat32 r, double keep, Mat32 g) const override {
-    backend_.multiply(Op::plain, {tile(narrow_, block, g.rows)}, op, {r}, keep, {g});
+  void multiply_transposed(RowBlock block, Mat32 r, double keep, Mat32 g) const override {
+    backend_.multiply(Op::plain, {tile(narrow_, block, g.rows)}, Op::plain, {r}, keep, {g});
   }
   void summarise(RowBlock block, const double* weights, Mats summaries) const override {
     backend_.launch(SummariseRows{dense(block), weights, summaries});
@@ -64,6 +64,12 @@ class DenseTiles final : public ScaledMatrix {
   void add_gram(RowBlock block, const double* weights, const GramSums& sums,
                 Index k) const override {
     sums.add(k, tile(wide_, block, sums.size()), weights, block.worker);
+  }
+  void add_kernel(Mat kernel) const override {
+    backend_.add_gram(Op::transposed, all_rows(), kernel);
+  }
+  void combine_rows(Mat weights, Mat out) const override {
+    backend_.multiply(Op::plain, {all_rows()}, Op::plain, {weights}, 0, {out});
   }
   Mat dense(RowBlock block) const override { return tile(wide_, block, size_); }
   Mat32 dense_float32(RowBlock block) const override { return tile(narrow_, block, size_); }
@@ -98,6 +104,15 @@ class DenseTiles final : public ScaledMatrix {
     gather_as(0, tiles.memory.view().top(size_));
   }
 
+  /// The terms of all rows, which are then kept.
+  Mat all_rows() const {
+    if (whole_.size() == 0) {
+      whole_ = Matrices(backend_, aligned(size_), x_.rows());
+      gather_as(0, whole_.view().top(size_));
+    }
+    return whole_.view().top(size_ - kTileExtras);
+  }
+
   template <class Real>
   void gather_as(Index first_row, Matrix<Real> out, Index step = 1, Mat remainder = {}) const {
     const Index terms = size_ - kTileExtras;
@@ -130,11 +145,12 @@ class DenseTiles final : public ScaledMatrix {
   Index size_ = centre_.size();
   Tiles<double> wide_;
   Tiles<float> narrow_;
+  mutable Matrices whole_;
   /// For each worker, the columns that multiply_columns() has picked.
   std::vector<Buffer<double>> picked_ = std::vector<Buffer<double>>(backend_.tuning().workers);
 };
 
-std::unique_ptr<ScaledMatrix> DesignMatrix::scaled(const ColumnScaling& scaling) const {
+std::unique_ptr<ScaledMatrix> DesignMatrix::scaled_dense(const ColumnScaling& scaling) const {
   return std::make_unique<DenseTiles>(*this, scaling);
 }
 

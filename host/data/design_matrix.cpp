@@ -1,12 +1,15 @@
 #include "host/data/design_matrix.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "glmsweep/errors.hpp"
 #include "host/arrays/checks.hpp"
 #include "host/arrays/on_host.hpp"
 #include "host/checkpoint/fingerprint.hpp"
+#include "host/data/sparse_store.hpp"
+#include "host/spec/terms.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -33,6 +36,21 @@ auto in_order(Backend& backend, std::span<const Index> order, Value value) {
 
 }  // namespace
 
+/// Some columns of the sparse x. Their own store is made when it is first needed.
+struct DesignMatrix::SparseTerms {
+  std::shared_ptr<const SparseStore> all;
+  std::span<const double> entries;
+  std::vector<Index> columns;
+  /// By the number of leading columns.
+  std::map<Index, std::shared_ptr<const SparseStore>> stores = {};
+
+  Index count_entries() const {
+    double total = 0;
+    for (const Index column : columns) total += entries[column];
+    return static_cast<Index>(total);
+  }
+};
+
 DesignMatrix::DesignMatrix(Backend& backend, const Placement& x, std::span<const Term> terms,
                            const Partition& partition, const Target& target)
     : backend_(backend),
@@ -49,6 +67,24 @@ DesignMatrix::DesignMatrix(Backend& backend, const Placement& x, std::span<const
       values_(in_order(backend, order_, [&](Index i) { return target.value(i, 0); })),
       weights_(in_order(backend, order_, [&](Index i) { return target.weight(i); })) {
   count_plain_terms();
+}
+
+DesignMatrix::DesignMatrix(Backend& backend, const Placement& x, const Partition& partition,
+                           const Target& target, std::span<const double> entries)
+    : DesignMatrix(backend, x, {}, partition, target) {
+  const auto all = std::make_shared<const SparseStore>(backend, x.given(), partition, target);
+  sparse_ = std::make_shared<SparseTerms>(
+      SparseTerms{all, entries, sequence(all->terms()), {{all->terms(), all}}});
+  entries_ = sparse_->count_entries();
+}
+
+std::shared_ptr<const SparseStore> DesignMatrix::sparse_store(Index terms) const {
+  std::shared_ptr<const SparseStore>& store = sparse_->stores[terms];
+  if (!store) {
+    store = std::make_shared<const SparseStore>(backend_, *sparse_->all,
+                                                std::span(sparse_->columns).first(terms));
+  }
+  return store;
 }
 
 void DesignMatrix::count_plain_terms() {
@@ -68,6 +104,12 @@ DesignMatrix DesignMatrix::with_target(Index target) const {
 
 DesignMatrix DesignMatrix::with_terms(std::span<const Index> kept) const {
   DesignMatrix other = *this;
+  if (is_sparse()) {
+    other.sparse_ = std::make_shared<SparseTerms>(SparseTerms{sparse_->all, sparse_->entries, {}});
+    for (const Index term : kept) other.sparse_->columns.push_back(sparse_->columns[term]);
+    other.entries_ = other.sparse_->count_entries();
+    return other;
+  }
   other.factors_.clear();
   for (const Index term : kept) {
     const auto first = factors_.begin() + term * degree_;
@@ -81,12 +123,11 @@ DesignMatrix DesignMatrix::with_terms(std::span<const Index> kept) const {
 bool DesignMatrix::has_distinct_rows(Index least, Collective& ranks) const {
   if (target_.of_all_ranks().rows() < least) return false;
   std::set<std::uint64_t> distinct;
-  std::vector<double> row(x_.given().columns());
+  std::vector<double> row;
   detail::for_each_block(x_.given(), [&](Index first, const MatrixView& rows) {
     for (Index i = 0; i < rows.rows() && std::ssize(distinct) < least; ++i) {
       if (target_.weight(first + i) == 0) continue;
-      for (Index j = 0; j < rows.columns(); ++j) row[j] = rows(i, j);
-      distinct.insert(hash_values(row));
+      distinct.insert(hash_row(rows, i, 0, row));
     }
     return std::ssize(distinct) < least;
   });
@@ -94,6 +135,33 @@ bool DesignMatrix::has_distinct_rows(Index least, Collective& ranks) const {
       as_hashes(ranks.all_gather(as_doubles(std::vector(distinct.begin(), distinct.end()))));
   distinct.insert(all.begin(), all.end());
   return std::ssize(distinct) >= least;
+}
+
+RowSample DesignMatrix::sample(RowRange range, Index count, Index terms, Collective& ranks) const {
+  const Index size = terms + kTileExtras;
+  const Index step = range.size() / std::max<Index>(count, 1);
+  if (!is_sparse()) {
+    const Matrices rows(backend_, size, count);
+    scaled(ColumnScaling(terms))->gather(range.begin, rows.view(), step);
+    return RowSample::of_rows(ranks.all_gather(rows.download()), size);
+  }
+  const std::span<const Index> columns = std::span(sparse_->columns).first(terms);
+  std::vector<double> pairs;
+  const auto add = [&](Index j, double value) {
+    pairs.insert(pairs.end(), {static_cast<double>(j), value});
+  };
+  for (Index k = 0; k < count; ++k) {
+    const Index row = order_[range.begin + k * step];
+    for_each_entry(x_.given(), row, [&](Index column, double value) {
+      const auto found = std::ranges::lower_bound(columns, column);
+      if (found != columns.end() && *found == column) add(found - columns.begin(), value);
+    });
+    add(terms, 1);
+    add(terms + 1, target_.value(row, column_));
+  }
+  auto rows = static_cast<double>(count);
+  ranks.sum({&rows, 1});
+  return RowSample::of_pairs(ranks.all_gather(std::move(pairs)), static_cast<Index>(rows), size);
 }
 
 RowRange DesignMatrix::in_window(RowRange segment, Index window, Index windows) const {
@@ -107,22 +175,25 @@ RowRange DesignMatrix::in_window(RowRange segment, Index window, Index windows) 
 
 Index DesignMatrix::block_rows(RowRange range, Index doubles_per_row, Sharing sharing) const {
   constexpr Index kRowMultiple = 8;
+  constexpr Index kMaxSparseBytes = Index{256} << 20;
   const Tuning& tuning = backend_.tuning();
   const Index row_bytes = std::max<Index>(doubles_per_row, 1) * Index{sizeof(double)};
   const Index efficient =
       std::clamp(tuning.tile_bytes / row_bytes, tuning.min_tile_rows, tuning.max_tile_rows);
-  const Index most = batch_size(tuning.batch_bytes / workers(sharing), doubles_per_row, efficient);
-  const Index rows = std::max<Index>(range.size(), 1);
-  const Index tiles = workers(sharing) * ceil_div(rows, workers(sharing) * most);
-  return ceil_div(ceil_div(rows, tiles), kRowMultiple) * kRowMultiple;
+  // Each block of a sparse product goes through all terms, so there should be few.
+  const Index most =
+      is_sparse()
+          ? batch_size(std::min(tuning.batch_bytes / 2, kMaxSparseBytes), doubles_per_row, rows())
+          : batch_size(tuning.batch_bytes / workers(sharing), doubles_per_row, efficient);
+  const Index count = std::max<Index>(range.size(), 1);
+  const Index tiles = workers(sharing) * ceil_div(count, workers(sharing) * most);
+  return ceil_div(ceil_div(count, tiles), kRowMultiple) * kRowMultiple;
 }
 
 void DesignMatrix::refuse_non_finite(Collective& ranks) const {
   check_finite(x_.given(), "x", target_.first_row());
   ranks.meet();
-  throw InputError(degree_ > 1
-                       ? "a polynomial term overflows; rescale the features or lower the degree"
-                       : "the data's range overflows float64; rescale it");
+  throw InputError(degree_ > 1 ? kTermOverflows : "the data's range overflows float64; rescale it");
 }
 
 void DesignMatrix::for_each_block(RowRange range, Index block_rows, const BlockVisitor& visit,
@@ -137,7 +208,7 @@ void DesignMatrix::for_each_block(RowRange range, Index block_rows, const BlockV
       visit({range.begin + blocks[k].first, blocks[k].second, worker});
     }
   };
-  if (sharing == Sharing::calls) return take_blocks(0);
+  if (sharing == Sharing::calls || is_sparse()) return take_blocks(0);
   backend_.run_workers(take_blocks);
 }
 

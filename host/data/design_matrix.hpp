@@ -11,6 +11,8 @@
 #include "host/comm/collective.hpp"
 #include "host/data/gram_sums.hpp"
 #include "host/data/placement.hpp"
+#include "host/data/row_sample.hpp"
+#include "host/data/shape.hpp"
 #include "host/spec/partition.hpp"
 
 namespace glmsweep::detail {
@@ -44,7 +46,7 @@ using BlockVisitor = std::function<void(RowBlock)>;
 /// Whether the workers take a block each, or all share each call that is made for a block.
 enum class Sharing { blocks, calls };
 
-/// X in one scaling. Dense tiles are the implementation (dense_tiles.cpp).
+/// X in one scaling. The implementations are dense_tiles.cpp and sparse_matrix.cpp.
 class ScaledMatrix {
  public:
   virtual ~ScaledMatrix() = default;
@@ -63,14 +65,19 @@ class ScaledMatrix {
   virtual void multiply(RowBlock block, Mat32 w, Mat32 z) const = 0;
   /// The same for the columns in a list on the device.
   virtual void multiply_columns(RowBlock block, const Index* columns, Mat w, Mat z) = 0;
-  /// G = X' op(R) + keep * G, for as many leading columns of X as G has rows.
+  /// G = X' op(R) + keep * G, for as many leading columns of X as G has rows. Neither product in
+  /// float32 takes the column of y.
   virtual void multiply_transposed(RowBlock block, Op op, Mat r, double keep, Mat g) const = 0;
-  virtual void multiply_transposed(RowBlock block, Op op, Mat32 r, double keep, Mat32 g) const = 0;
-  /// Adds each column's weighted sums and extremes to one summary for every kSummaryRows rows.
+  virtual void multiply_transposed(RowBlock block, Mat32 r, double keep, Mat32 g) const = 0;
+  /// Adds each column's weighted sums and extremes to DesignMatrix::summaries() summaries.
   virtual void summarise(RowBlock block, const double* weights, Mats summaries) const = 0;
   /// Adds X' diag(weights) X, for as many leading columns as the sums have, to sum k.
   virtual void add_gram(RowBlock block, const double* weights, const GramSums& sums,
                         Index k) const = 0;
+  /// These two are of the terms on all rows, and need no block. The first adds X X' to a lower
+  /// triangle, and the second sets out = X' weights. Dense tiles then keep a copy of all rows.
+  virtual void add_kernel(Mat kernel) const = 0;
+  virtual void combine_rows(Mat weights, Mat out) const = 0;
   /// The block written out, with a column for each of its rows.
   virtual Mat dense(RowBlock block) const = 0;
   virtual Mat32 dense_float32(RowBlock block) const = 0;
@@ -80,17 +87,24 @@ class ScaledMatrix {
   virtual void gather(Index first_row, Mat out, Index step = 1, Mat remainder = {}) const = 0;
 };
 
+class SparseStore;
+
 /// The rows, terms and target of X on this rank.
 class DesignMatrix {
  public:
   DesignMatrix(Backend& backend, const Placement& x, std::span<const Term> terms,
                const Partition& partition, const Target& target);
-  /// The same rows with another column of y, or with only some terms in the order given.
+  /// For a sparse x, which has a column for each term. `entries` counts each column's on all ranks.
+  DesignMatrix(Backend& backend, const Placement& x, const Partition& partition,
+               const Target& target, std::span<const double> entries);
+  /// The same rows with another column of y, or with only some terms, which ascend.
   DesignMatrix with_target(Index target) const;
   DesignMatrix with_terms(std::span<const Index> kept) const;
 
   /// It must not outlive this matrix.
-  std::unique_ptr<ScaledMatrix> scaled(const ColumnScaling& scaling) const;
+  std::unique_ptr<ScaledMatrix> scaled(const ColumnScaling& scaling) const {
+    return is_sparse() ? scaled_sparse(scaling) : scaled_dense(scaling);
+  }
   /// Z = X W on a range of rows, where `x` is from scaled().
   void multiply(ScaledMatrix& x, RowRange range, Mat w, Mat z) const;
 
@@ -99,11 +113,16 @@ class DesignMatrix {
   Index column() const { return column_; }
   Backend& backend() const { return backend_; }
   Index rows() const { return std::ssize(order_); }
+  bool is_sparse() const { return sparse_ != nullptr; }
+  /// The stored entries on all ranks, if it is sparse.
+  std::optional<Index> entries() const { return entries_; }
   /// These two are on the device, with an entry for each row.
   const double* target_values() const { return values_->data(); }
   const double* weights() const { return weights_->data(); }
   /// Whether at least this many of all ranks' rows differ in their features.
   bool has_distinct_rows(Index least, Collective& ranks) const;
+  /// `count` evenly spaced rows of a range, from each rank, with the first `terms` terms unscaled.
+  RowSample sample(RowRange range, Index count, Index terms, Collective& ranks) const;
 
   /// The windows in which x is best read, one after another; see Placement.
   Index windows() const { return x_.windows(); }
@@ -111,8 +130,12 @@ class DesignMatrix {
   RowRange in_window(RowRange segment, Index window, Index windows) const;
 
   Index workers(Sharing sharing) const {
-    return sharing == Sharing::blocks ? backend_.tuning().workers : 1;
+    return sharing == Sharing::blocks && !is_sparse() ? backend_.tuning().workers : 1;
   }
+  /// The doubles that a row of this many entries takes in a tile. Sparse rows need no tile.
+  Index tile_doubles(Index size) const { return is_sparse() ? 0 : size; }
+  /// The summaries that a block of this many rows is divided among.
+  Index summaries(Index rows) const { return is_sparse() ? 1 : ceil_div(rows, kSummaryRows); }
   /// The rows of a block, when each needs this many doubles.
   Index block_rows(RowRange range, Index doubles_per_row, Sharing sharing = Sharing::blocks) const;
   /// Visits blocks that cover `range`, from all workers at once. A worker always gets the same
@@ -125,7 +148,14 @@ class DesignMatrix {
 
  private:
   friend class DenseTiles;
+  friend class SparseMatrix;
+  struct SparseTerms;
+
   void count_plain_terms();
+  std::unique_ptr<ScaledMatrix> scaled_dense(const ColumnScaling& scaling) const;
+  std::unique_ptr<ScaledMatrix> scaled_sparse(const ColumnScaling& scaling) const;
+  /// Of the first `terms` terms.
+  std::shared_ptr<const SparseStore> sparse_store(Index terms) const;
 
   Backend& backend_;
   const Placement& x_;
@@ -141,6 +171,8 @@ class DesignMatrix {
   std::shared_ptr<const Buffer<Index>> order_on_device_;
   std::shared_ptr<const Buffer<double>> values_;
   std::shared_ptr<const Buffer<double>> weights_;
+  std::shared_ptr<SparseTerms> sparse_;
+  std::optional<Index> entries_;
 };
 
 }  // namespace glmsweep::detail

@@ -2,11 +2,11 @@
 
 namespace glmsweep::detail {
 
-GramSums::GramSums(Backend& backend, Index size, Index tile_rows, Index count, Precision precision)
-    : backend_(backend),
-      workers_(backend.tuning().workers),
-      sums_(backend, size, size, count * workers_) {
+GramSums::GramSums(Backend& backend, Index size, Index tile_rows, Index count, Index workers,
+                   Precision precision)
+    : backend_(backend), workers_(workers), sums_(backend, size, size, count * workers_) {
   sums_.zero();
+  if (tile_rows == 0) return;
   if (precision == Precision::float64) {
     weighed_ = Matrices(backend, aligned(size), tile_rows, workers_);
     return;
@@ -16,7 +16,7 @@ GramSums::GramSums(Backend& backend, Index size, Index tile_rows, Index count, P
 }
 
 void GramSums::add(Index k, Mat rows, const double* weights, int worker) const {
-  const Mat sum = sums_[k * workers_ + worker];
+  const Mat sum = part(k, worker);
   const auto weigh = [&]<class Real>(const MatricesOf<Real>& scratch) {
     const Matrix<Real> out = scratch[worker].block(0, 0, rows.rows, rows.cols);
     backend_.launch(WeighRows<Real>{rows, weights, out}, rows.cols, rows.rows);

@@ -3,23 +3,22 @@
 #include <algorithm>
 
 #include "host/arrays/on_host.hpp"
-#include "host/base/batches.hpp"
 
 namespace glmsweep::detail {
 
 std::vector<Term> without_powers_of_indicators(std::vector<Term> terms, const MatrixView& x,
                                                const Target& target, Collective& ranks) {
   if (std::ssize(terms) == x.columns()) return terms;
-  std::vector<Index> candidates = sequence(x.columns());
+  std::vector<double> is_indicator(x.columns(), 1);
   for_each_block(x, [&](Index first, const MatrixView& rows) {
     for (Index i = 0; i < rows.rows(); ++i) {
       if (target.weight(first + i) == 0) continue;
-      std::erase_if(candidates, [&](Index j) { return rows(i, j) != 0 && rows(i, j) != 1; });
+      for_each_entry(rows, i, [&](Index j, double value) {
+        if (value != 0 && value != 1) is_indicator[j] = 0;
+      });
     }
-    return !candidates.empty();
+    return std::ranges::count(is_indicator, 1) > 0;
   });
-  std::vector<double> is_indicator(x.columns());
-  for (const Index j : candidates) is_indicator[j] = 1;
   ranks.min(is_indicator);
 
   // A term's features ascend, so a repeated one stands beside itself.

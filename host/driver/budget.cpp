@@ -26,7 +26,7 @@ const char* ulimit_note() { return has_address_limit() ? ", under ulimit -v or -
 
 std::string shape_of(const Target& target, std::span<const GridPath> grid) {
   const Index outputs = target.targets() * target.outputs();
-  return fmt::format("{} terms{}", grid.back().terms,
+  return fmt::format("{} terms{}", grid.back().terms + grid.back().empty_terms,
                      outputs > 1 ? fmt::format(" and {} outputs", outputs) : "");
 }
 
@@ -44,11 +44,19 @@ double min_batch(const GridPath& path, double splits) {
   return std::max(splits, real(coarse_points));
 }
 
+/// The doubles of one output of a model that is listed by its non-zeros. A lasso selects at most as
+/// many terms as there are rows, and about half of that over its path.
+double listed_doubles(std::span<const GridPath> grid, Index rows) {
+  const auto selects_terms = [](const GridPath& path) { return path.penalty.selects_terms(); };
+  return real(std::ranges::all_of(grid, selects_terms) ? std::min(grid.back().terms, rows)
+                                                       : 2 * grid.back().terms);
+}
+
 }  // namespace
 
 MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
                          std::span<const GridPath> grid, const ValidationPlan& validation,
-                         Index own_rows, int threads)
+                         Index own_rows, int threads, const FormOfX& x)
     : threads_(threads) {
   const double rows = real(target.rows());
   const double points = real(count_points(grid));
@@ -63,55 +71,95 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
   // work. Working sets and continuation have just a few points of the path at a time.
   const Index used_rows = std::ssize(validation.partition(0)->order);
   bool holds_folds = options.keep_path || options.keep_folds || options.verify ||
-                     saves_folds(target, options) ||
                      needs_coefficients(options, target, validation.metric());
+  bool lists = x.entries.has_value();
   double stored = 0;
   double at_work = 0;
   for (const GridPath& path : grid) {
     // The smallest budget has no room for the matrices of a direct method.
-    const Method method = choose_method(target, options.solver, used_rows, path, {});
+    const Method method = choose_method(target, options.solver, {used_rows, x.entries}, path, {});
     const bool has_whole_path = method == Method::iterative;
-    holds_folds |= method != Method::continuation || path.has_unpenalised_point();
+    holds_folds |= method != Method::continuation || path.has_unpenalised_point() ||
+                   saves_folds(target, path, options);
+    lists &= method == Method::continuation && path.penalty.selects_terms() &&
+             !path.has_unpenalised_point();
     const double size = outputs * real(path.terms + 8);
     stored = std::max(stored, 2 * size * splits * real(1 + (has_whole_path ? path.points : 1)));
-    at_work = std::max(at_work, (40 + threads) * size * min_batch(path, splits));
+    // Sparse rows have no scratch for each thread, and continuation can take one split at a time.
+    at_work = std::max(at_work, x.entries && !has_whole_path
+                                    ? 20 * size
+                                    : (40 + threads) * size * min_batch(path, splits));
   }
+  const double model = lists ? listed_doubles(grid, used_rows) : terms + 8;
+  const double all_terms = terms + real(grid.back().empty_terms);
+  const double of_tiles = x.entries ? 0 : 64 * threads * (terms + 8);
   demands_ = {
       {Place::host, 4 * rows, of_rows},
       {Place::device, (target.targets() > 1 ? 9 : 4) * real(own_rows), of_rows},
       // One target's models, and each split's statistics.
-      {Place::host, ((holds_folds ? splits : 1) * points * outputs + 16 * splits) * (terms + 8),
+      {Place::host,
+       (holds_folds ? splits : 1) * points * outputs * model +
+           (x.entries ? 8 : 16) * splits * (terms + 8),
        models},
-      {Place::device, stored + 12 * splits * (terms + 8), models},
+      {Place::device, (lists ? 0 : stored) + (x.entries ? 6 : 12) * splits * (terms + 8), models},
       {Place::host,
        real(target.targets()) *
-           (points * (ScoreTable::kDoublesPerEntry + 1) + outputs * (terms + 1)),
+           (points * (ScoreTable::kDoublesPerEntry + 1) + outputs * (all_terms + 1)),
        fmt::format("the scores at {:.0f} points and the model of {}", points, shape)},
-      {Place::batches, 2 * at_work + 64 * threads * (terms + 8) + kMebibyte / sizeof(double),
-       "the smallest batch"}};
+      {Place::batches, 2 * at_work + of_tiles + kMebibyte / sizeof(double), "the smallest batch"}};
   if (validation.is_closed_form()) {
     const double side = std::min(rows, terms + kTileExtras);
     demands_.push_back(
-        {Place::device, 2 * real(own_rows) * points + side * (2 * terms + (8 + 4 * threads) * side),
+        {Place::device,
+         2 * real(own_rows) * points +
+             side * ((x.entries ? 0 : 2 * terms) + (8 + 4 * threads) * side),
          fmt::format("leaving out each of {:.0f} rows at {:.0f} points", rows, points)});
   }
   if (validation.metric() == Metric::auc) {
     demands_.push_back(
         {Place::batches, rows * (3 * outputs + 8), fmt::format("auc on {:.0f} rows", rows)});
   }
-  add_kept(options, target, grid, validation);
+  add_copies(x, grid);
+  add_kept(options, target, grid, validation, x.was_given_sparse);
+}
+
+void MemoryNeeds::add_copies(const FormOfX& x, std::span<const GridPath> grid) {
+  // An entry's index and value, by row and by column, and then its two float32 values. A working
+  // set, or the terms of a lower degree, may have most of the entries once more.
+  const bool has_subsets = grid.size() > 1 || grid[0].penalty.selects_terms();
+  const double entries = (has_subsets ? 2 : 1) * real(x.own_entries);
+  const std::string what =
+      x.entries ? fmt::format("the {} stored entries of x", x.own_entries) : "a dense copy of x";
+  demands_.insert(demands_.end(), {{Place::host, x.copies / sizeof(double) + 3 * entries, what},
+                                   {Place::gpu, 3 * entries, what},
+                                   {Place::device, entries, what}});
+  if (!x.entries) return;
+  constexpr double kDoublesPerTerm = 8;
+  const Index terms = grid.back().terms + grid.back().empty_terms;
+  demands_.push_back(
+      {Place::host, kDoublesPerTerm * real(terms), fmt::format("the list of {} terms", terms)});
 }
 
 void MemoryNeeds::add_kept(const Options& options, const Target& target,
-                           std::span<const GridPath> grid, const ValidationPlan& validation) {
+                           std::span<const GridPath> grid, const ValidationPlan& validation,
+                           bool may_list) {
+  constexpr double kMaxDense = 0x1p25;
   const double points = real(count_points(grid));
   const double outputs = real(target.targets() * target.outputs());
-  const double model = outputs * real(1 + grid.back().terms);
+  const double model = outputs * real(1 + grid.back().terms + grid.back().empty_terms);
   const double splits = real(validation.partition(0)->full_fit() * validation.repeats());
   const double repeated_rows = real(validation.repeats()) * real(target.rows());
   kept_ = {options.keep_path ? points * model : 0, options.keep_folds ? splits * points * model : 0,
            options.keep_folds ? repeated_rows : 0,
            options.keep_predictions ? repeated_rows * outputs : 0};
+  const double listed = outputs * listed_doubles(grid, target.rows());
+  if (may_list && listed < model) {
+    const double targets = real(target.targets());
+    if (kept_.path > kMaxDense) kept_.listed_path = points * targets;
+    if (kept_.fold_path > kMaxDense) kept_.listed_fold_path = splits * points * targets;
+  }
+  if (kept_.listed_path > 0) kept_.path = 0;
+  if (kept_.listed_fold_path > 0) kept_.fold_path = 0;
   if (options.verify) {
     // It samples the kept models, but is worth only a small part of the memory that is to spare.
     const double needed =
@@ -119,7 +167,7 @@ void MemoryNeeds::add_kept(const Options& options, const Target& target,
         kThreadWindow * threads_ +
         sizeof(double) * (kept_.path + kept_.fold_path + repeated_rows + kept_.predictions);
     const double most =
-        std::min(0x1p25, options.memory > 0 ? (real(options.memory) - needed) / 64 : kInfinity);
+        std::min(kMaxDense, options.memory > 0 ? (real(options.memory) - needed) / 64 : kInfinity);
     if (points * model <= most) kept_.path = points * model;
     if (splits > 0 && splits * points * model <= most) {
       kept_.fold_path = splits * points * model;
@@ -128,10 +176,12 @@ void MemoryNeeds::add_kept(const Options& options, const Target& target,
   }
 
   const std::string shape = shape_of(target, grid);
+  // A list is copied once, as it is compressed.
+  const double of_listed = 2 * listed / real(target.targets());
   demands_.insert(demands_.end(),
-                  {{Place::host, kept_.path,
+                  {{Place::host, kept_.path + kept_.listed_path * of_listed,
                     fmt::format("keeping the path, {:.0f} models of {}", points, shape)},
-                   {Place::host, kept_.fold_path + kept_.folds,
+                   {Place::host, kept_.fold_path + kept_.listed_fold_path * of_listed + kept_.folds,
                     fmt::format("keeping the folds, {:.0f} models of {}", splits * points, shape)},
                    {Place::host, kept_.predictions,
                     fmt::format("keeping {:.0f} predictions", kept_.predictions)}});
@@ -156,16 +206,16 @@ void MemoryNeeds::require_host(Index free_bytes) const {
 }
 
 MemoryPlan MemoryNeeds::divide(Index budget, const MatrixView& x, bool is_on_cpu) const {
-  const bool takes_room =
-      is_on_cpu ? x.storage() == Storage::mapped_file : x.storage() != Storage::gpu;
+  const bool takes_room = !x.is_sparse() && (is_on_cpu ? x.storage() == Storage::mapped_file
+                                                       : x.storage() != Storage::gpu);
   const double x_bytes = !takes_room ? 0 : is_on_cpu ? mapped_bytes(x) : real(uploaded_bytes(x));
   const double of_threads = is_on_cpu ? std::min(x_bytes, kThreadWindow * threads_) : 0;
   const double on_host = is_on_cpu ? bytes_in(Place::host) : 0;
-  const double fixed = on_host + bytes_in(Place::device);
+  const double fixed = on_host + bytes_in(Place::device) + (is_on_cpu ? 0 : bytes_in(Place::gpu));
   const double least = fixed + bytes_in(Place::batches) + of_threads;
   if (least > real(budget)) {
     const auto size = [&](const Demand& demand) {
-      return is_on_cpu || demand.place != Place::host ? demand.doubles : 0;
+      return demand.place != (is_on_cpu ? Place::gpu : Place::host) ? demand.doubles : 0;
     };
     throw DeviceError(fmt::format(
         "the sweep would need at least {} of memory, but its budget is {}{}. The largest part is "

@@ -16,6 +16,19 @@ struct KeptSizes {
   double fold_path = 0;
   double folds = 0;
   double predictions = 0;
+  /// The models, over all targets, of a path that is kept by its non-zeros instead.
+  double listed_path = 0;
+  double listed_fold_path = 0;
+};
+
+/// What a sweep's memory depends on of x, beside its rows and terms.
+struct FormOfX {
+  bool was_given_sparse = false;
+  /// The bytes of the copies that the host has made.
+  double copies = 0;
+  /// If the arithmetic is sparse: the entries on all ranks, and on this one.
+  std::optional<Index> entries = {};
+  Index own_entries = 0;
 };
 
 /// Solvers report the default score, from which r2 follows. Other scores and predictions come from
@@ -38,7 +51,7 @@ class MemoryNeeds {
  public:
   /// `target` has all rows, of which no rank solves on more than `own_rows`.
   MemoryNeeds(const Options& options, const Target& target, std::span<const GridPath> grid,
-              const ValidationPlan& validation, Index own_rows, int threads);
+              const ValidationPlan& validation, Index own_rows, int threads, const FormOfX& x = {});
 
   const KeptSizes& kept() const { return kept_; }
   /// These two throw a DeviceError with the size that is needed, and name its largest part.
@@ -46,7 +59,8 @@ class MemoryNeeds {
   MemoryPlan divide(Index budget, const MatrixView& x, bool is_on_cpu) const;
 
  private:
-  enum class Place { host, device, batches };
+  /// A demand on the GPU is one that the CPU meets from the host's own copy.
+  enum class Place { host, device, gpu, batches };
   struct Demand {
     Place place;
     double doubles;
@@ -54,7 +68,8 @@ class MemoryNeeds {
   };
 
   void add_kept(const Options& options, const Target& target, std::span<const GridPath> grid,
-                const ValidationPlan& validation);
+                const ValidationPlan& validation, bool may_list);
+  void add_copies(const FormOfX& x, std::span<const GridPath> grid);
   double bytes_in(Place place) const;
 
   int threads_;

@@ -68,28 +68,33 @@ std::string DeviceChoice::name() const {
 }
 
 double estimate_flops(const Target& target, Solver solver, std::span<const GridPath> grid,
-                      const Partition& partition) {
-  const auto rows = static_cast<double>(partition.order.size());
+                      const Partition& partition, std::optional<Index> entries) {
+  const Shape shape{std::ssize(partition.order), entries};
+  const auto rows = static_cast<double>(shape.rows);
   const auto splits = static_cast<double>(partition.splits.size());
   const auto vectors = static_cast<double>(target.targets() * target.outputs());
   const auto is_direct = [&](const GridPath& path) {
-    const Method method =
-        choose_method(target, solver, std::ssize(partition.order), path, {true, true});
+    const Method method = choose_method(target, solver, shape, path, {true, true});
     return method == Method::gram || method == Method::dual;
   };
   const auto max_terms = static_cast<double>(grid.back().terms);
   double flops = std::ranges::any_of(grid, is_direct)
-                     ? rows * max_terms * (lesser(rows, max_terms) + 2 * vectors)
+                     ? static_cast<double>(shape.depth(grid.back().terms)) * max_terms *
+                           (lesser(rows, max_terms) + 2 * vectors)
                      : 0;
   for (const GridPath& path : grid) {
     const auto terms = static_cast<double>(path.terms);
     const auto points = static_cast<double>(path.points);
     const double side = lesser(rows, terms);
     // A pass is two products, and an exp and a log that cost about as much as 50 more terms.
-    const double pass = 4 * rows * (terms + 50);
-    const double passes = solver != Solver::automatic ? 300 : target.outputs() > 1 ? 10 : 4;
+    const double pass = 4 * (static_cast<double>(shape.depth(path.terms)) * terms + 50 * rows);
+    const double passes = solver != Solver::automatic ? 300
+                          : entries                   ? 30
+                          : target.outputs() > 1      ? 10
+                                                      : 4;
     const double products = direct_cost(path, target.targets()) * vectors;
-    flops += splits * (is_direct(path) ? side * terms * (lesser(points, 16.0) * side + products)
+    flops += splits * (is_direct(path) ? side * (entries ? side : terms) *
+                                             (lesser(points, 16.0) * side + products)
                                        : points * vectors * passes * pass);
   }
   return flops;

@@ -22,7 +22,7 @@ struct DeviceChoice {
 
 /// A rough count of a sweep's floating-point operations.
 double estimate_flops(const Target& target, Solver solver, std::span<const GridPath> grid,
-                      const Partition& partition);
+                      const Partition& partition, std::optional<Index> entries);
 
 struct DeviceRequest {
   /// As Options::device.

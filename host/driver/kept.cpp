@@ -7,8 +7,15 @@
 namespace glmsweep::detail {
 
 KeptArrays::KeptArrays(const Options& options, const Target& target, const KeptSizes& sizes,
-                       const ValidationPlan& validation, Result& result)
-    : options_(options), target_(target), validation_(validation), result_(result) {
+                       const KeptTerms& terms, const ValidationPlan& validation, Result& result)
+    : options_(options),
+      target_(target),
+      validation_(validation),
+      terms_(terms),
+      result_(result),
+      path_{result.path, std::vector<Nonzeros>(static_cast<size_t>(sizes.listed_path))},
+      fold_path_{result.fold_path,
+                 std::vector<Nonzeros>(static_cast<size_t>(sizes.listed_fold_path))} {
   if (options.keep_folds && validation.is_closed_form()) {
     result.warnings.emplace_back(
         "leave-one-out ridge is scored in closed form, so there are no folds' models to keep; keep "
@@ -21,7 +28,7 @@ KeptArrays::KeptArrays(const Options& options, const Target& target, const KeptS
 }
 
 Index KeptArrays::contents() const {
-  return (result_.path.empty() ? 0 : 1) + (result_.fold_path.empty() ? 0 : 2) +
+  return (path_.is_kept() ? 1 : 0) + (fold_path_.is_kept() ? 2 : 0) +
          (options_.keep_predictions ? 4 : 0) + (options_.keep_traces ? 8 : 0);
 }
 
@@ -34,15 +41,23 @@ void KeptArrays::add_folds(Index repeat, const Partition& partition) {
 }
 
 void KeptArrays::add_models(Index repeat, Index target, const Fits& fits) {
-  const auto copy = [&](Index from, Index count, std::vector<double>& out, Index to) {
-    for (Index k = 0; k < count && !out.empty(); ++k) {
-      std::copy_n(fits.model((from + k) / fits.points, k % fits.points), fits.size(),
-                  &out[((to + k) * target_.targets() + target) * fits.size()]);
+  const auto copy = [&](Index from, Index count, Models& out, Index to) {
+    for (Index k = 0; k < count && out.is_kept(); ++k) {
+      const Index split = (from + k) / fits.points;
+      const Index place = (to + k) * target_.targets() + target;
+      if (out.dense.empty()) {
+        out.listed[place] = terms_.spread(fits.nonzeros(split, k % fits.points));
+      } else if (terms_.size() < terms_.all) {
+        terms_.spread(fits.nonzeros(split, k % fits.points))
+            .scatter(&out.dense[place * model_size()]);
+      } else {
+        fits.copy_model(split, k % fits.points, &out.dense[place * model_size()]);
+      }
     }
   };
   const Index of_splits = std::ssize(fits.fits) - fits.points;
-  copy(0, of_splits, result_.fold_path, repeat * of_splits);
-  if (repeat + 1 == validation_.repeats()) copy(of_splits, fits.points, result_.path, 0);
+  copy(0, of_splits, fold_path_, repeat * of_splits);
+  if (repeat + 1 == validation_.repeats()) copy(of_splits, fits.points, path_, 0);
 }
 
 std::span<double> KeptArrays::predictions(Index repeat, const Target& own) {
@@ -75,10 +90,35 @@ void KeptArrays::archive(Archive& archive, Index target) {
       archive.array(std::span(all).subspan(at, size));
     }
   };
-  const Index size = target_.outputs() * (1 + std::ssize(result_.model.terms));
-  pass(result_.path, size);
-  pass(result_.fold_path, size);
+  for (Models* models : {&path_, &fold_path_}) {
+    pass(models->dense, model_size());
+    for (Index at = target; at < std::ssize(models->listed); at += target_.targets())
+      archive.array(models->listed[at], model_size());
+  }
   pass(result_.predictions, target_.outputs());
+}
+
+SparseModels KeptArrays::compress(std::vector<Nonzeros> listed) const {
+  SparseModels out;
+  if (listed.empty()) return out;
+  const Index width = 1 + terms_.all;
+  out.indptr.push_back(0);
+  for (Nonzeros& model : listed) {
+    for (Index output = 0, k = 0; output < target_.outputs(); ++output) {
+      for (; k < model.size() && model.places[k] < (output + 1) * width; ++k) {
+        out.indices.push_back(model.places[k] - output * width);
+        out.data.push_back(model.values[k]);
+      }
+      out.indptr.push_back(std::ssize(out.data));
+    }
+    model = {};
+  }
+  return out;
+}
+
+void KeptArrays::finish() {
+  result_.sparse_path = compress(std::move(path_.listed));
+  result_.sparse_fold_path = compress(std::move(fold_path_.listed));
 }
 
 void KeptArrays::drop_unasked() {

@@ -10,9 +10,9 @@ class KeptArrays {
  public:
   /// `target` has all rows.
   KeptArrays(const Options& options, const Target& target, const KeptSizes& sizes,
-             const ValidationPlan& validation, Result& result);
+             const KeptTerms& terms, const ValidationPlan& validation, Result& result);
 
-  bool keeps_models() const { return !result_.path.empty() || !result_.fold_path.empty(); }
+  bool keeps_models() const { return path_.is_kept() || fold_path_.is_kept(); }
   /// A number for which arrays are kept. It is in checkpoints.
   Index contents() const;
 
@@ -25,14 +25,32 @@ class KeptArrays {
   void share_predictions(Index repeat, const Target& own, Index first, Index count,
                          Collective& ranks);
   void archive(Archive& archive, Index target);
+  /// Writes the models that were listed to the result.
+  void finish();
   /// Frees what only verification wanted.
   void drop_unasked();
 
  private:
+  /// Models that go to a dense array of the result, or are listed for a sparse one.
+  struct Models {
+    bool is_kept() const { return !dense.empty() || !listed.empty(); }
+
+    std::vector<double>& dense;
+    /// One for each target of each model, on all terms.
+    std::vector<Nonzeros> listed;
+  };
+
+  /// Of one target's model.
+  Index model_size() const { return target_.outputs() * (1 + terms_.all); }
+  SparseModels compress(std::vector<Nonzeros> listed) const;
+
   const Options& options_;
   const Target& target_;
   const ValidationPlan& validation_;
+  const KeptTerms& terms_;
   Result& result_;
+  Models path_;
+  Models fold_path_;
 };
 
 }  // namespace glmsweep::detail

@@ -25,16 +25,27 @@ std::optional<Partition> own_splits_of(const SearchInput& input, const Partition
   return own;
 }
 
+DesignMatrix design_matrix(const SearchInput& input, const Partition& partition) {
+  if (input.fitted.view().is_sparse())
+    return {input.backend, input.x, partition, input.target, input.fitted.column_entries()};
+  return {input.backend, input.x, input.terms, partition, input.target};
+}
+
 void archive_split(Archive& archive, Fits& fits, Index split) {
   for (Fit& fit : std::span(fits.fits).subspan(split * fits.points, fits.points)) {
     archive(fit.kkt, fit.train_score, fit.test_score, fit.is_settled, fit.is_separated,
             fit.is_rank_deficient, fit.is_nearly_collinear, fit.unformed);
   }
+  bool has_models = fits.has_models(split);
   bool is_held = fits.holds(split);
-  archive(is_held);
-  if (!is_held) return;
-  fits.hold(split);
-  archive.array(fits.coefficients[split]);
+  archive(has_models, is_held);
+  if (is_held) {
+    fits.hold(split);
+    archive.array(fits.coefficients[split]);
+  } else if (has_models) {
+    fits.list(split);
+    for (Nonzeros& model : fits.listed[split]) archive.array(model, fits.size());
+  }
 }
 
 }  // namespace
@@ -44,13 +55,13 @@ Repeat::Repeat(const SearchInput& input, Index index, Wanted wanted)
       wanted_(wanted),
       partition_(own_rows_of(input, index)),
       own_splits_(own_splits_of(input, *partition_)),
-      matrix_(input.backend, input.x, input.terms, *partition_, input.target),
+      matrix_(design_matrix(input, *partition_)),
       problem_{input.backend,   input.division == Division::rows ? input.ranks : alone_,
                matrix_,         *partition_,
                input.options,   input.tracker,
                input.checkpoint},
       solving_(problem_.on(own_splits_ ? *own_splits_ : *partition_)),
-      held_out_(problem_, std::ssize(input.terms), input.validation.leaves_one_out()) {
+      held_out_(problem_, input.grid.back().terms, input.validation.leaves_one_out()) {
   input.backend.synchronize();
   if (input.validation.is_closed_form()) {
     for (const GridPath& path : input.grid) LeftOutRidge::require_size(problem_, path.terms);
@@ -61,7 +72,7 @@ Repeat::Repeat(const SearchInput& input, Index index, Wanted wanted)
 GridSolver& Repeat::solver() {
   if (solver_) return *solver_;
   const PhaseScope phase(problem_.tracker, "moments");
-  return solver_.emplace(solving_, input_.grid, wanted_);
+  return solver_.emplace(solving_, input_.grid, input_.fitted.terms(), wanted_);
 }
 
 SolvedBatch Repeat::solve(Index first, Index count) {

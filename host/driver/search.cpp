@@ -39,9 +39,11 @@ class Search {
         states_(input, table_, findings_, kept, result),
         status_(states_.status()) {
     const Design& design = repeat_->solver().design();
-    result.term_scales = design.scalings().back().sd;
-    result.term_scales.resize(result.model.terms.size());
-    findings_.add_design(design, input.grid, result.model.features);
+    const KeptTerms& terms = input.fitted.terms();
+    result.term_scales.resize(terms.all);
+    for (Index j = 0; j < terms.size(); ++j)
+      result.term_scales[terms.number(j)] = design.scalings().back().sd[j];
+    findings_.add_design(design, input.grid, terms, result.model.features);
     plan_second_visits();
   }
 
@@ -63,6 +65,7 @@ class Search {
     }
     input_.tracker.finish_all();
     states_.share();
+    kept_.finish();
     fill_tables();
     findings_.report(table_, result_);
   }
@@ -207,14 +210,8 @@ class Search {
     }
     for (TargetStatus& status : status_.subspan(first, count)) ++status.taken;
     if (!repeat_->is_last()) return;
-    Model& model = result_.model;
-    std::vector<FullFit> picks;
-    for (Index k = 0; k < count; ++k) picks.push_back({k, chosen[first + k]});
-    if (first == 0 && options_.keep_traces) {
-      result_.traces = trace_coefficients(batch, input_.grid, chosen[0], result_.term_scales);
-    }
-    batch.write_models(
-        picks, std::span(model.coefficients).subspan(first * model_size(), count * model_size()));
+    if (first == 0 && options_.keep_traces) take_traces(batch);
+    take_models(first, batch);
     for (Index k = 0; k < count; ++k) {
       const Fits& fits = batch.fits[k];
       const Fit& fit = fits.fits[std::ssize(fits.fits) - fits.points + chosen[first + k]];
@@ -222,6 +219,27 @@ class Search {
       status_[first + k].converged = has_converged(fit, options_.tolerance_in_use());
       if (!result_.sigma2.empty()) result_.sigma2[first + k] = fit.train_score;
     }
+  }
+
+  void take_traces(const SolvedBatch& batch) {
+    const KeptTerms& terms = input_.fitted.terms();
+    std::vector<double> scales;
+    for (Index j = 0; j < terms.size(); ++j) scales.push_back(result_.term_scales[terms.number(j)]);
+    result_.traces = trace_coefficients(batch, input_.grid, result_.chosen[0], scales);
+    for (Trace& trace : result_.traces) trace.term = terms.number(trace.term);
+  }
+
+  void take_models(Index first, const SolvedBatch& batch) {
+    const KeptTerms& terms = input_.fitted.terms();
+    const Index count = std::ssize(batch.fits);
+    std::vector<FullFit> picks;
+    for (Index k = 0; k < count; ++k) picks.push_back({k, result_.chosen[first + k]});
+    const Index size = input_.target.outputs() * (1 + terms.all);
+    const auto out = std::span(result_.model.coefficients).subspan(first * size, count * size);
+    if (terms.size() == terms.all) return batch.write_models(picks, out);
+    std::vector<double> on_kept(count * model_size());
+    batch.write_models(picks, on_kept);
+    terms.spread(Nonzeros::of(on_kept)).scatter(out.data());
   }
 
   void fill_tables() {

@@ -1,6 +1,7 @@
 // Solves and scores the grid for every repeat and every batch of targets, and chooses.
 #pragma once
 
+#include "host/data/fitted_x.hpp"
 #include "host/driver/kept.hpp"
 #include "host/driver/share.hpp"
 
@@ -12,9 +13,11 @@ struct SearchInput {
   /// These two are of this rank's rows.
   const Placement& x;
   const Target& target;
-  /// As they are fitted; see indicators.hpp.
+  /// What `x` is of.
+  const FittedX& fitted;
+  /// For a dense x, as they are fitted; see indicators.hpp.
   std::span<const Term> terms;
-  /// Gets its automatic lists.
+  /// On the kept terms. It gets its automatic lists.
   std::span<GridPath> grid;
   const ValidationPlan& validation;
   const Options& options;

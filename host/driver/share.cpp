@@ -25,6 +25,31 @@ void gather_ids(Collective& ranks, std::vector<Index>& ids, Index rows, const ch
   ids.assign(all.begin(), all.end());
 }
 
+/// About what it takes to give this rank the x of all ranks, if each has rows of its own.
+Index gathered_doubles(Collective& ranks, const MatrixView& x) {
+  auto doubles = static_cast<double>(x.is_sparse() ? 4 * count_entries(x) : x.rows() * x.columns());
+  ranks.sum({&doubles, 1});
+  return static_cast<Index>(doubles);
+}
+
+/// Each row goes as its count of entries, and then their columns and values in pairs.
+SparseRows gather_sparse(Collective& ranks, const MatrixView& x) {
+  std::vector<double> words;
+  for (Index i = 0; i < x.rows(); ++i) {
+    words.push_back(static_cast<double>(sparse_row(x, i).size()));
+    for_each_entry(x, i, [&](Index j, double value) {
+      words.insert(words.end(), {static_cast<double>(j), value});
+    });
+  }
+  words = ranks.all_gather(std::move(words));
+  SparseRows all{x.columns()};
+  for (auto word = words.begin(); word != words.end(); all.end_row()) {
+    for (auto count = static_cast<Index>(*word++); count > 0; --count, word += 2)
+      all.add(static_cast<Index>(word[0]), word[1]);
+  }
+  return all;
+}
+
 }  // namespace
 
 const char* division_name(Division division) {
@@ -36,16 +61,18 @@ Share::Share(const Dataset& data, Options& options, Collective& ranks)
     : ranks_(ranks),
       options_(options),
       has_all_rows_(ranks.ranks() == 1 || (options.ranks && options.ranks->have_all_rows)),
-      x_(data.x()),
+      own_x_(data.x().is_sparse() ? data.x() : MatrixView(), "x", options.stream),
+      x_(data.x().is_sparse() ? own_x_.view() : data.x()),
       y_(data.y(), "y", options.stream),
       weights_(data.weights(), "weights", options.stream),
       all_y_(y_.view()),
       all_weights_(weights_.view()) {
   const auto real = [](auto count) { return static_cast<double>(count); };
-  if (!ranks.agree({real(x_.columns()), real(all_y_.columns()),
+  if (!ranks.agree({real(x_.columns()), real(x_.is_sparse()), real(all_y_.columns()),
                     has_all_rows_ ? real(x_.rows()) : -1, real(options.validation.index())})) {
     throw InputError(
-        "the ranks differ in the columns of x or y, in the kind of validation, or in what rows "
+        "the ranks differ in the columns of x or y, in whether x is sparse, in the kind of "
+        "validation, or in what rows "
         "they have");
   }
   if (!has_all_rows_) gather_labels(options);
@@ -82,14 +109,17 @@ void Share::gather_labels(Options& options) {
 
 void Share::gather_all() {
   const Index rows = all_y_.rows();
-  require_memory(free_host_bytes(ranks_.place().local_ranks),
-                 static_cast<double>((rows + x_.rows()) * (x_.columns() + all_y_.columns())),
-                 options_.verify ? "verification, with all rows on each rank,"
-                                 : "wide data, with all rows on each rank,");
-  gathered_x_ = {ranks_.all_gather(copy_values(x_)), rows, x_.columns()};
+  require_memory(
+      free_host_bytes(ranks_.place().local_ranks),
+      static_cast<double>(gathered_doubles(ranks_, x_) + (rows + x_.rows()) * all_y_.columns()),
+      options_.verify ? "verification, with all rows on each rank,"
+                      : "wide data, with all rows on each rank,");
+  own_x_ = x_.is_sparse() ? OnHost(gather_sparse(ranks_, x_))
+                          : OnHost(ranks_.all_gather(copy_values(x_)), rows, x_.columns());
+  is_gathered_ = true;
   y_ = {ranks_.all_gather(copy_values(y_.view())), rows, all_y_.columns()};
   weights_ = {all_weights_, "weights", nullptr};
-  x_ = gathered_x_.view();
+  x_ = own_x_.view();
   has_all_rows_ = true;
 }
 
@@ -107,7 +137,8 @@ void Share::divide(std::span<const GridPath> grid, const ValidationPlan& validat
   }
   const Index room =
       options_.memory > 0 ? options_.memory : free_host_bytes(ranks_.place().local_ranks);
-  const Index bytes = all_y_.rows() * (x_.columns() + targets) * Index{sizeof(double)};
+  const Index bytes =
+      (gathered_doubles(ranks_, x_) + all_y_.rows() * targets) * Index{sizeof(double)};
   const bool fits = ranks_.least(has_all_rows_ || 4 * bytes <= room ? 1 : 0) == 1;
 
   const bool is_wide = grid.back().terms + 1 >= rows;

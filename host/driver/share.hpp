@@ -31,7 +31,9 @@ class Share {
   /// All rows, if this rank has them, and else its own. y and the weights are on the host.
   Dataset held() const { return {x_, y_.view(), weights_.view()}; }
   /// Whether that x is the one that was given.
-  bool holds_given_x() const { return gathered_x_.view().rows() == 0; }
+  bool holds_given_x() const { return !is_gathered_; }
+  /// The bytes of the copy that a sparse x has here.
+  double copied_bytes() const { return x_.is_sparse() ? sparse_bytes(x_) : 0; }
   /// Some rows, with the number of the first among all.
   struct Rows {
     Dataset data;
@@ -52,10 +54,12 @@ class Share {
   bool has_all_rows_;
   bool has_given_copies_ = false;
   Index first_row_ = 0;
+  bool is_gathered_ = false;
+  /// A sparse x in the engine's own form, or the rows of all ranks.
+  OnHost own_x_;
   MatrixView x_;
   OnHost y_;
   OnHost weights_;
-  OnHost gathered_x_;
   std::vector<double> gathered_labels_;
   std::vector<double> gathered_weights_;
   MatrixView all_y_;

@@ -46,9 +46,7 @@ class Sweep {
         result_(result),
         tracker_(options, ranks, result),
         options_(checked(options)),
-        home_(data.x().storage() == Storage::gpu && dense_bytes(data.x()) > 0
-                  ? await_gpu_view(data.x(), "x", options.stream)
-                  : kCpu),
+        home_(is_on_gpu(data.x()) ? await_gpu_view(data.x(), "x", options.stream) : kCpu),
         share_(data, options_, ranks),
         grid_(plan_grid(options_, data.x().columns())),
         target_(share_.all_y(), share_.all_weights(), options_.family, result.warnings),
@@ -56,7 +54,15 @@ class Sweep {
         fingerprint_(fingerprint_options(options_, target_, grid_, validation_.metric())) {
     check_agreement();
     share_.divide(grid_, validation_);
-    flops_ = estimate_flops(target_, options_.solver, grid_, *validation_.partition(0)) *
+    Collective alone;
+    const Share::Rows rows = share_.solved_rows();
+    fitted_.emplace(rows.data.x(), grid_.back().degree, target_.share(rows.data, rows.first),
+                    ranks.least(options_.memory > 0 ? options_.memory
+                                                    : free_host_bytes(ranks.place().local_ranks)),
+                    share_.division() == Division::rows ? ranks : alone, ranks);
+    grid_ = narrow_grid(std::move(grid_), fitted_->terms());
+    flops_ = estimate_flops(target_, options_.solver, grid_, *validation_.partition(0),
+                            fitted_->entries()) *
              static_cast<double>(validation_.repeats()) / ranks.ranks();
     describe();
     share_.check_copies(result_.plan.threads);
@@ -66,20 +72,26 @@ class Sweep {
     const Share::Rows rows = share_.solved_rows();
     const Target target = target_.share(rows.data, rows.first);
     const MemoryNeeds needs(options_, target_, grid_, validation_, -ranks_.least(-target.rows()),
-                            result_.plan.threads);
+                            result_.plan.threads, form_of_x());
     needs.require_host(free_host_bytes(ranks_.place().local_ranks));
     result_.model.terms = list_terms(data_.x().columns(), grid_.back().degree);
-    check_unused_rows(rows.data.x(), target);
-    const std::vector<Term> terms =
-        without_powers_of_indicators(result_.model.terms, rows.data.x(), target, ranks_);
+    const MatrixView& fitted = fitted_->view();
+    std::vector<Term> terms;
+    if (!fitted.is_sparse()) {
+      check_unused_rows(fitted, target);
+      terms = without_powers_of_indicators(result_.model.terms, fitted, target, ranks_);
+    }
     Checkpoint checkpoint(
-        options_.checkpoint, [this] { return fingerprint(); },
+        options_.checkpoint, [this](SparseHash kind) { return fingerprint(kind); },
         ranks_.rank() == 0 || share_.division() != Division::rows, ranks_, result_.warnings);
-    if (terms != result_.model.terms) checkpoint.mark_terms_as_reduced();
+    if (fitted.is_sparse() ? fitted_->omits_powers() : terms != result_.model.terms)
+      checkpoint.mark_terms_as_reduced();
     tracker_.save_to(checkpoint);
     tracker_.book_lap();
 
-    Residency& residency = Residency::of(share_.holds_given_x() ? data_ : rows.data);
+    // A dense copy lasts for this sweep alone, and so must its own copy on a GPU.
+    const bool lasts = fitted.is_sparse() || (share_.holds_given_x() && !fitted_->is_copy());
+    Residency& residency = Residency::of(lasts ? data_ : rows.data);
     const int device = start_device(residency);
     Backend& backend = residency.open(device);
     std::optional<KeptArrays> kept;
@@ -87,17 +99,17 @@ class Sweep {
       const BackendScope scope(backend, result_.plan.threads, options_.stream);
       tracker_.mark_phases_on(backend);
       tracker_.enter_phase("upload");
-      const bool comes_home = device == kCpu && rows.data.x().storage() == Storage::gpu;
-      const OnHost copy = off_gpu(comes_home ? rows.data.x() : MatrixView(), options_.stream);
-      const MatrixView& x = comes_home ? copy.view() : rows.data.x();
+      const bool comes_home = device == kCpu && fitted.storage() == Storage::gpu;
+      const OnHost copy = off_gpu(comes_home ? fitted : MatrixView(), options_.stream);
+      const MatrixView& x = comes_home ? copy.view() : fitted;
       const MemoryPlan plan = plan_memory(needs, residency, device, x);
-      kept.emplace(options_, target_, needs.kept(), validation_, result_);
+      kept.emplace(options_, target_, needs.kept(), fitted_->terms(), validation_, result_);
+      const bool is_placed = !x.is_sparse() && (!plan.streams || device == kCpu);
       const Placement placement(
-          backend, x,
-          plan.streams && device != kCpu ? std::nullopt : std::optional(residency.place(device, x)),
+          backend, x, is_placed ? std::optional(residency.place(device, x)) : std::nullopt,
           plan.window_bytes);
-      search_grid({backend, placement, target, terms, grid_, validation_, options_, tracker_,
-                   checkpoint, ranks_, share_.division()},
+      search_grid({backend, placement, target, *fitted_, terms, grid_, validation_, options_,
+                   tracker_, checkpoint, ranks_, share_.division()},
                   *kept, result_);
       result_.plan.peak_memory = backend.meter().peak();
     }
@@ -130,10 +142,17 @@ class Sweep {
     result_.model.family = target_.family();
     result_.model.features = data_.x().columns();
     result_.model.classes = target_.classes();
+    result_.plan.is_sparse = fitted_->view().is_sparse();
     result_.plan.ranks = ranks_.ranks();
     result_.plan.division = division_name(share_.division());
     // The ranks must cut their sums alike, or their models would drift apart.
     result_.plan.threads = static_cast<int>(ranks_.least(choose_threads()));
+  }
+
+  FormOfX form_of_x() const {
+    const MatrixView& x = fitted_->view();
+    return {data_.x().is_sparse(), share_.copied_bytes() + fitted_->bytes(), fitted_->entries(),
+            x.is_sparse() ? count_entries(x) : 0};
   }
 
   int own_processors() const {
@@ -153,11 +172,16 @@ class Sweep {
     check_finite(x, "x", target.first_row(), [&](Index row) { return target.weight(row) == 0; });
   }
 
-  Fingerprint fingerprint() {
+  Fingerprint fingerprint(SparseHash kind) {
+    // No larger matrix can have been held dense.
+    constexpr double kMaxDenseCells = 0x1p35;
+    if (static_cast<double>(target_.rows()) * static_cast<double>(data_.x().columns()) >
+        kMaxDenseCells)
+      kind = SparseHash::of_entries;
     const auto [rows, first] = share_.own_rows();
     Fingerprint whole = fingerprint_;
     whole[0] = hash_rows(std::array{rows.x(), rows.y(), rows.weights()}, first,
-                         result_.plan.threads, ranks_);
+                         result_.plan.threads, ranks_, kind);
     return whole;
   }
 
@@ -221,12 +245,14 @@ class Sweep {
   /// The GPU that x was given on, or kCpu.
   int home_;
   Share share_;
+  /// On the kept terms, once x is fitted.
   std::vector<GridPath> grid_;
   /// Of all rows.
   Target target_;
   ValidationPlan validation_;
   /// Without the data's part.
   Fingerprint fingerprint_;
+  std::optional<FittedX> fitted_;
   double flops_ = 0;
 };
 

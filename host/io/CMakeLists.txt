@@ -1,20 +1,27 @@
 find_package(FastFloat REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(GLMSWEEP_MINIZIP minizip REQUIRED)
+find_path(GLMSWEEP_MINIZIP_INCLUDE_DIR minizip/unzip.h REQUIRED)
 
 # The readers need only the library's headers, so that the fuzzer builds without the engine.
 add_library(glmsweep_read STATIC
-  formats/data_file.cpp formats/levels.cpp formats/libsvm.cpp formats/matrix.cpp formats/npy.cpp
-  formats/npy_header.cpp formats/number_reader.cpp formats/plain_rows.cpp formats/table.cpp
+  formats/data_file.cpp formats/levels.cpp formats/libsvm.cpp formats/matrix.cpp
+  formats/matrix_market.cpp formats/npy.cpp formats/npy_header.cpp formats/npz.cpp
+  formats/number_reader.cpp formats/plain_rows.cpp formats/table.cpp
   formats/text_table.cpp
-  input/column_match.cpp input/grid.cpp input/input.cpp input/new_rows.cpp
+  input/column_match.cpp input/feature_names.cpp input/grid.cpp input/input.cpp input/new_rows.cpp
   input/penalty_factors.cpp input/roles.cpp input/schema.cpp
   run/saved_model.cpp
   text/cell.cpp text/columns.cpp text/file.cpp text/row_reader.cpp text/table_layout.cpp
   text/table_sample.cpp text/text_file.cpp)
 target_include_directories(glmsweep_read PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
-target_link_libraries(glmsweep_read PUBLIC fmt::fmt nlohmann_json::nlohmann_json 
-  PRIVATE glmsweep_host_limits FastFloat::fast_float OpenMP::OpenMP_CXX)
+target_link_libraries(glmsweep_read PUBLIC fmt::fmt nlohmann_json::nlohmann_json
+  glmsweep_sparse_rows
+  PRIVATE glmsweep_host_limits FastFloat::fast_float OpenMP::OpenMP_CXX "${GLMSWEEP_MINIZIP}"
+  ZLIB::ZLIB)
+target_include_directories(glmsweep_read SYSTEM PRIVATE "${GLMSWEEP_MINIZIP_INCLUDE_DIR}")
 
 add_library(glmsweep_io STATIC
   run_folder.cpp

@@ -1,6 +1,7 @@
 #include "host/io/run_folder.hpp"
 
 #include "host/io/formats/npy.hpp"
+#include "host/io/formats/npz.hpp"
 #include "host/io/report/page.hpp"
 #include "host/io/run/csv_files.hpp"
 #include "host/io/run/json_files.hpp"
@@ -13,8 +14,9 @@ std::vector<std::string> files_of(const Options& options, Index targets) {
   std::vector<std::string> files = {"run.json", "model.json", "cv.csv",
                                     "coef.npy", "coef.csv",   "report.html"};
   if (targets > 1) files.insert(files.end(), {"cv.npy", "targets.csv"});
-  if (options.keep_path) files.emplace_back("path.npy");
-  if (options.keep_folds) files.insert(files.end(), {"fold_path.npy", "folds.npy"});
+  if (options.keep_path) files.insert(files.end(), {"path.npy", "path.npz"});
+  if (options.keep_folds)
+    files.insert(files.end(), {"fold_path.npy", "fold_path.npz", "folds.npy"});
   if (options.keep_predictions) files.emplace_back("predictions.npy");
   return files;
 }
@@ -49,10 +51,15 @@ std::vector<RunFile> array_files(const Run& run) {
   std::vector<RunFile> files = {
       array_file("coef.npy", result.model.coefficients, {outputs, width})};
   if (targets > 1) files.push_back(array_file("cv.npy", result.cv_means, {points, targets}));
-  if (run.options.keep_path)
+  if (!result.sparse_path.indptr.empty()) {
+    files.push_back({"path.npz", format_npz(result.sparse_path, width)});
+  } else if (run.options.keep_path) {
     files.push_back(array_file("path.npy", result.path, {points, outputs, width}));
+  }
   if (run.options.keep_folds) {
-    if (has_fold_models(result)) {
+    if (!result.sparse_fold_path.indptr.empty()) {
+      files.push_back({"fold_path.npz", format_npz(result.sparse_fold_path, width)});
+    } else if (has_fold_models(result)) {
       files.push_back(
           array_file("fold_path.npy", result.fold_path, {result.splits, points, outputs, width}));
     }

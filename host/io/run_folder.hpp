@@ -5,7 +5,7 @@
 
 namespace glmsweep::io {
 
-/// Text, or with a shape, an array.
+/// Text or other bytes, or with a shape, an array.
 struct RunFile {
   std::string name;
   std::string text = {};

@@ -16,6 +16,7 @@
 #include <chrono>
 
 #include "glmsweep/glmsweep.hpp"
+#include "host/base/views.hpp"
 #include "host/c_api/named.hpp"
 #include "host/families/traits.hpp"
 #include "host/io/run/run_destination.hpp"
@@ -31,6 +32,9 @@ namespace nb = nanobind;
 using Array = nb::ndarray<nb::ro>;
 template <class T>
 using Packed = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
+/// Whether it is CSR and not CSC, then its data, indices and indptr, and its shape.
+using Sparse = std::tuple<bool, Array, Array, Array, Index, Index>;
+using Features = std::variant<Sparse, Array>;
 using Words = std::vector<std::string>;
 using NamedOptions = std::map<std::string, std::variant<std::string, Packed<double>>>;
 using Paths =
@@ -61,6 +65,27 @@ MatrixView view_of(const Array& array, const char* name) {
     return view(static_cast<const std::uint8_t*>(array.data()));
   }
   throw InputError(fmt::format("on a GPU, {} must be float32, float64, int8, uint8 or bool", name));
+}
+
+/// The arrays of a sparse matrix are contiguous vectors on the host, of integers where they index.
+MatrixView view_of(const Features& x) {
+  if (const auto* dense = std::get_if<Array>(&x)) return view_of(*dense, "X");
+  const auto& [is_csr, data, indices, indptr, rows, columns] = std::get<Sparse>(x);
+  const Index lines = is_csr ? rows : columns;
+  if (std::cmp_not_equal(indptr.size(), lines + 1) || indices.size() != data.size()) {
+    throw InputError(fmt::format(
+        "X is broken: its indptr has {} values for {} {}, and it has {} indices for {} values",
+        indptr.size(), lines, is_csr ? "rows" : "columns", indices.size(), data.size()));
+  }
+  const auto integers = [](const Array& array) {
+    return detail::index_view(array.data(), static_cast<Index>(array.itemsize()));
+  };
+  const auto make = [is_csr = is_csr, indices = integers(indices), indptr = integers(indptr),
+                     rows = rows, columns = columns,
+                     entries = static_cast<Index>(data.size())](const auto* values) {
+    return detail::compressed_view(is_csr, values, indices, indptr, rows, columns, entries);
+  };
+  return detail::with_data(view_of(data, "X"), make);
 }
 
 template <class T>
@@ -107,7 +132,11 @@ io::Schema schema_of(const Dataset& data, const AllNames& names) {
   const io::Columns columns = features.empty() ? io::Columns::unnamed(data.x().columns())
                                                : io::Columns::from_header(features);
   io::Schema schema{{}, {}, columns.size(), columns.named, !targets.empty()};
-  for (Index j = 0; j < columns.size(); ++j) schema.inputs.push_back({columns.name(j), j});
+  if (!columns.named && data.x().is_sparse() && columns.size() >= io::kMinJoinedColumns) {
+    schema.inputs.push_back({.name = columns.name(0), .column = 0, .count = columns.size()});
+  } else {
+    for (Index j = 0; j < columns.size(); ++j) schema.inputs.push_back({columns.name(j), j});
+  }
   const Index count = data.y().columns();
   for (Index t = 0; t < count; ++t) {
     schema.targets.push_back({!targets.empty() ? targets.at(t)
@@ -134,12 +163,12 @@ auto attend_to_python(nb::handle report) {
   };
 }
 
-nb::dict run_sweep(const Array& x, bool is_mapped, const Array& y,
+nb::dict run_sweep(const Features& x, bool is_mapped, const Array& y,
                    const std::optional<Array>& weights, const NamedOptions& named,
                    const Paths& paths, const std::optional<Splits>& splits, const AllNames& names,
                    nb::handle progress) {
-  const Dataset data(is_mapped ? view_of(x, "X").in(Storage::mapped_file) : view_of(x, "X"),
-                     view_of(y, "y"), weights ? view_of(*weights, "sample_weight") : MatrixView());
+  const Dataset data(is_mapped ? view_of(x).in(Storage::mapped_file) : view_of(x), view_of(y, "y"),
+                     weights ? view_of(*weights, "sample_weight") : MatrixView());
   const io::Schema schema = schema_of(data, names);
   Options options = options_of(named, paths, splits);
   options.names = {names[0], names[1], names[2]};
@@ -153,7 +182,9 @@ nb::dict run_sweep(const Array& x, bool is_mapped, const Array& y,
     const io::InputRequest request{
         .data = "X", .y = "y", .weights = weights ? "sample_weight" : ""};
     const io::Provenance source{
-        .format = "a Python array", .rows = data.x().rows(), .file_rows = data.x().rows()};
+        .format = data.x().is_sparse() ? "a sparse Python array" : "a Python array",
+        .rows = data.x().rows(),
+        .file_rows = data.x().rows()};
     files = io::run_files({request, schema, source, options, *result});
   }
   nb::dict found;
@@ -165,13 +196,14 @@ nb::dict run_sweep(const Array& x, bool is_mapped, const Array& y,
   return found;
 }
 
-nb::object predict(const Array& x, const std::string& family, Index features,
-                   std::vector<Term> terms, const Packed<double>& coefficients) {
+nb::object predict(const Features& x, const std::string& family, Index features,
+                   std::optional<std::vector<Term>> terms, const Packed<double>& coefficients) {
   const std::span<const double> values = values_of(coefficients);
-  Model model{
-      family_named(family).value(), features, std::move(terms), {}, {values.begin(), values.end()}};
+  Model model{family_named(family).value(), features, {}, {}, {values.begin(), values.end()}};
+  if (terms) model.terms = std::move(*terms);
+  for (Index j = 0; !terms && j < features; ++j) model.terms.push_back({j});
   model.classes.resize(detail::traits_of(model.family).is_softmax ? model.outputs() : 0);
-  const MatrixView rows = view_of(x, "X");
+  const MatrixView rows = view_of(x);
   const auto found = std::make_shared<std::vector<double>>();
   {
     const nb::gil_scoped_release release;
@@ -220,7 +252,8 @@ NB_MODULE(_engine, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("sweep", python::run_sweep, nb::arg("x"), nb::arg("is_mapped"), nb::arg("y"),
              nb::arg("weights").none(), nb::arg("options"), nb::arg("paths"),
              nb::arg("splits").none(), nb::arg("names"), nb::arg("progress"));
-  module.def("predict", python::predict);
+  module.def("predict", python::predict, nb::arg("x"), nb::arg("family"), nb::arg("features"),
+             nb::arg("terms").none(), nb::arg("coefficients"));
   module.def("end_idle_threads", [] { omp_pause_resource_all(omp_pause_soft); });
   module.def("save", python::save);
   module.def("check_run",

@@ -19,4 +19,4 @@ add_library(glmsweep_reference OBJECT
 target_include_directories(glmsweep_reference PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(glmsweep_reference PRIVATE EIGEN_DONT_PARALLELIZE)
-target_link_libraries(glmsweep_reference PRIVATE glmsweep_host_limits Eigen3::Eigen OpenMP::OpenMP_CXX)
+target_link_libraries(glmsweep_reference PRIVATE glmsweep_host_limits glmsweep_sparse_rows Eigen3::Eigen OpenMP::OpenMP_CXX)

@@ -5,18 +5,66 @@
 #include <limits>
 #include <numeric>
 
+#include "host/base/views.hpp"
 #include "host/reference/stripes.hpp"
 
 namespace glmsweep::reference {
 namespace {
 
-/// Calls use(start, block) on consecutive blocks of the design that fit in a cache.
+/// Some consecutive rows of the design.
+struct DenseBlock {
+  Matrix times(const Vector& u, Index outputs) const { return times_transposed(rows, u, outputs); }
+  void add_transposed_times(const Matrix& values, Vector& sum) const {
+    reference::add_transposed_times(values, rows, sum);
+  }
+
+  const Matrix& rows;
+};
+
+struct SparseBlock {
+  Matrix times(const Vector& u, Index outputs) const {
+    Matrix z(rows.rows(), outputs);
+    for (Index k = 0; k < outputs; ++k) {
+      const std::span<const double> own(&u[k * shifts.size()], shifts.size());
+      const double shift = dot(own, shifts);
+      for (Index i = 0; i < z.rows(); ++i) {
+        double sum = -shift;
+        detail::for_each_entry(rows, i, [&](Index j, double value) { sum += value * own[j]; });
+        z(i, k) = sum;
+      }
+    }
+    return z;
+  }
+  void add_transposed_times(const Matrix& values, Vector& sum) const {
+    for (Index k = 0; k < values.columns(); ++k) {
+      const std::span<double> own(&sum[k * shifts.size()], shifts.size());
+      double total = 0;
+      for (Index i = 0; i < values.rows(); ++i) {
+        const double factor = values(i, k);
+        total += factor;
+        detail::for_each_entry(rows, i, [&](Index j, double value) { own[j] += value * factor; });
+      }
+      add_multiple(-total, shifts, own);
+    }
+  }
+
+  MatrixView rows;
+  const Vector& shifts;
+};
+
+/// Calls use(start, block) on consecutive blocks of the design. Dense ones fit in a cache.
 template <class Use>
 void for_each_design_block(const Problem& problem, Index first, Index last, const Use& use) {
+  if (problem.is_sparse()) {
+    return use(first,
+               SparseBlock{detail::rows_of(problem.sparse_rows().view(), first, last - first),
+                           problem.shifts()});
+  }
   const Index block_rows = std::clamp<Index>(32768 / (1 + problem.columns()),
                                              std::min<Index>(problem.outputs(), 128), 256);
   const auto fill = [&](Index row, std::span<double> values) { problem.read_row(row, values); };
-  for_each_block(first, last, block_rows, problem.columns(), fill, use);
+  for_each_block(first, last, block_rows, problem.columns(), fill,
+                 [&](Index start, const Matrix& block) { use(start, DenseBlock{block}); });
 }
 
 struct RowSums {
@@ -27,10 +75,10 @@ struct RowSums {
 
 RowSums sum_rows(const Problem& problem, const Vector& u, Index first, Index last) {
   RowSums sums{.gradient = Vector(u.size())};
-  for_each_design_block(problem, first, last, [&](Index start, const Matrix& block) {
+  for_each_design_block(problem, first, last, [&](Index start, const auto& block) {
     // Linear predictors, then means, then residuals, then weighted residuals.
-    Matrix values = times_transposed(block, u, problem.outputs());
-    for (Index i = 0; i < block.rows(); ++i) {
+    Matrix values = block.times(u, problem.outputs());
+    for (Index i = 0; i < values.rows(); ++i) {
       const std::span<double> row = values.row(i);
       const double weight = problem.weight(start + i);
       const double y = problem.target(start + i);
@@ -46,7 +94,7 @@ RowSums sum_rows(const Problem& problem, const Vector& u, Index first, Index las
       sums.squared_residual += weight * dot(row, row);
       for (double& residual : row) residual *= weight;
     }
-    add_transposed_times(values, block, sums.gradient);
+    block.add_transposed_times(values, sums.gradient);
   });
   return sums;
 }
@@ -88,10 +136,10 @@ Evaluation evaluate(const Problem& problem, const Penalty& penalty, const Vector
 double prediction_distance(const Problem& problem, const Vector& u, const Vector& v) {
   const Vector squares = map_stripes(problem, [&](Index first, Index last) {
     double sum = 0;
-    for_each_design_block(problem, first, last, [&](Index start, const Matrix& block) {
-      Matrix of_u = times_transposed(block, u, problem.outputs());
-      Matrix of_v = times_transposed(block, v, problem.outputs());
-      for (Index i = 0; i < block.rows(); ++i) {
+    for_each_design_block(problem, first, last, [&](Index start, const auto& block) {
+      Matrix of_u = block.times(u, problem.outputs());
+      Matrix of_v = block.times(v, problem.outputs());
+      for (Index i = 0; i < of_u.rows(); ++i) {
         problem.loss().to_means(of_u.row(i));
         problem.loss().to_means(of_v.row(i));
         add_multiple(-1, of_v.row(i), of_u.row(i));

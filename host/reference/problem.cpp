@@ -24,6 +24,7 @@ class Moments {
     squares_ += before * share * step * step;
   }
 
+  long double weight() const { return weight_; }
   bool varies() const { return varies_; }
   double mean() const { return static_cast<double>(first_ + offset_); }
   double deviation() const { return static_cast<double>(std::sqrt(squares_ / weight_)); }
@@ -70,9 +71,9 @@ std::vector<bool> find_indicators(const Dataset& data) {
   std::vector<bool> is_indicator(data.x().columns(), true);
   for (Index row = 0; row < data.x().rows(); ++row) {
     if (data.weights().rows() > 0 && data.weights()(row) == 0) continue;
-    for (Index j = 0; j < data.x().columns(); ++j) {
-      is_indicator[j] = is_indicator[j] && (data.x()(row, j) == 0 || data.x()(row, j) == 1);
-    }
+    detail::for_each_entry(data.x(), row, [&](Index j, double value) {
+      is_indicator[j] = is_indicator[j] && (value == 0 || value == 1);
+    });
   }
   return is_indicator;
 }
@@ -125,7 +126,7 @@ Problem::Problem(const Dataset& data, const Options& options, const Model& model
   for (const Index row : rows_) targets_.push_back(*encode(data.y()(row, target), model.classes));
   choose_columns(model, point.degree, given_factors(options, point), options.standardize,
                  point.degree > 1 ? find_indicators(data) : std::vector<bool>());
-  store_rows();
+  is_sparse() ? store_sparse_rows() : store_rows();
 }
 
 Problem Problem::on_rows(const Dataset& data, const Model& model, std::span<const Index> rows,
@@ -142,6 +143,7 @@ Problem Problem::on_rows(const Dataset& data, const Model& model, std::span<cons
     other.targets_.push_back(*y);
   }
   other.read_weights(data.weights());
+  if (is_sparse()) other.store_sparse_rows();
   return other;
 }
 
@@ -189,13 +191,51 @@ std::optional<double> Problem::encode(double y, const Vector& classes) const {
   return static_cast<double>(place_of(label, outputs_));
 }
 
+template <class TermOf, class Use, class End>
+void Problem::for_each_sparse_term(Index count, TermOf term, Use use, End end) const {
+  std::vector<Index> term_of_feature(x_.columns(), -1);
+  std::vector<Index> products;
+  for (Index k = 0; k < count; ++k) {
+    if (term(k).size() == 1) term_of_feature[term(k)[0]] = k;
+    if (term(k).size() > 1) products.push_back(k);
+  }
+  Vector features(x_.columns());
+  for (Index i = 0; i < rows(); ++i) {
+    detail::for_each_entry(x_, rows_[i], [&](Index j, double value) {
+      features[j] = value;
+      if (term_of_feature[j] >= 0) use(i, term_of_feature[j], value);
+    });
+    for (const Index k : products) {
+      double product = 1;
+      for (const Index feature : term(k)) product *= features[feature];
+      if (product != 0) use(i, k, product);
+    }
+    detail::for_each_entry(x_, rows_[i], [&](Index j, double) { features[j] = 0; });
+    end();
+  }
+}
+
 void Problem::choose_columns(const Model& model, int degree, const Vector& factors,
                              bool standardize, const std::vector<bool>& is_indicator) {
   const Index terms = std::ranges::count_if(
       model.terms, [degree](const Term& term) { return std::ssize(term) <= degree; });
   std::vector<Moments> moments(terms);
-  for (Index i = 0; i < rows(); ++i) {
-    for (Index j = 0; j < terms; ++j) moments[j].add(term_value(i, model.terms[j]), weights_[i]);
+  if (is_sparse()) {
+    std::vector<Index> counts(terms);
+    const auto add = [&](Index i, Index j, double value) {
+      moments[j].add(value, weights_[i]);
+      ++counts[j];
+    };
+    for_each_sparse_term(
+        terms, [&](Index j) -> const Term& { return model.terms[j]; }, add, [] {});
+    const long double total = std::accumulate(weights_.begin(), weights_.end(), 0.0L);
+    for (Index j = 0; j < terms; ++j) {
+      if (counts[j] < rows()) moments[j].add(0, static_cast<double>(total - moments[j].weight()));
+    }
+  } else {
+    for (Index i = 0; i < rows(); ++i) {
+      for (Index j = 0; j < terms; ++j) moments[j].add(term_value(i, model.terms[j]), weights_[i]);
+    }
   }
 
   if (intercept_) columns_.push_back({0, {}, {.root_mean_square = 1}});
@@ -221,6 +261,17 @@ void Problem::store_rows() {
   Matrix design(rows(), columns());
   for (Index i = 0; i < rows(); ++i) read_row(i, design.row(i));
   stored_ = std::move(design);
+}
+
+void Problem::store_sparse_rows() {
+  shifts_.clear();
+  for (const Column& column : columns_)
+    shifts_.push_back(column.position == 0 ? -1 : column.scale.centre / column.scale.sd);
+  sparse_ = {columns()};
+  for_each_sparse_term(
+      columns(), [&](Index j) -> const Term& { return columns_[j].term; },
+      [&](Index, Index j, double value) { sparse_.add(j, value / columns_[j].scale.sd); },
+      [&] { sparse_.end_row(); });
 }
 
 Penalty Problem::penalty(double lambda, double l1_ratio) const {

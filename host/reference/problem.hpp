@@ -16,6 +16,7 @@
 #include "glmsweep/dataset.hpp"
 #include "glmsweep/options.hpp"
 #include "glmsweep/result.hpp"
+#include "host/base/sparse_rows.hpp"
 #include "host/reference/families.hpp"
 #include "host/reference/linear_algebra.hpp"
 
@@ -45,7 +46,7 @@ class Problem {
  public:
   /// Takes the family, the classes and the terms from `model`, and the degree and the penalty
   /// factors from the path of `point`. `target` is a column of y. Rows are read from `data` on
-  /// demand unless they are few enough to store.
+  /// demand unless they are few enough to store. A sparse x must be that of SparseRows.
   Problem(const Dataset& data, const Options& options, const Model& model, const Point& point,
           std::vector<Index> rows, Index target = 0);
 
@@ -69,7 +70,12 @@ class Problem {
   /// Weights sum to 1.
   double weight(Index row) const { return weights_[row]; }
   double target(Index row) const { return targets_[row]; }
+  /// For a dense x.
   void read_row(Index row, std::span<double> columns) const;
+  /// For a sparse x, the design is sparse_rows() less shifts() in every row.
+  bool is_sparse() const { return x_.is_sparse(); }
+  const detail::SparseRows& sparse_rows() const { return sparse_; }
+  const Vector& shifts() const { return shifts_; }
 
   /// True if a binomial likelihood has no maximum because a class has no rows.
   bool lacks_a_class() const { return lacks_a_class_; }
@@ -114,7 +120,12 @@ class Problem {
   std::optional<double> encode(double y, const Vector& classes) const;
   void choose_columns(const Model& model, int degree, const Vector& factors, bool standardize,
                       const std::vector<bool>& is_indicator);
+  /// Calls use(row, k, value) for each of `count` terms term(k) that is not 0 on a row of a sparse
+  /// x, and end() after each row. The terms are in the order of a model's.
+  template <class TermOf, class Use, class End>
+  void for_each_sparse_term(Index count, TermOf term, Use use, End end) const;
   void store_rows();
+  void store_sparse_rows();
   long double at_mean_row(std::span<const double> coefficients, Index output) const;
 
   MatrixView x_;
@@ -135,6 +146,8 @@ class Problem {
   std::vector<Column> columns_;
   /// The design, or no rows.
   Matrix stored_;
+  detail::SparseRows sparse_;
+  Vector shifts_;
 };
 
 }  // namespace glmsweep::reference

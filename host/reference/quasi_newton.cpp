@@ -7,7 +7,6 @@
 namespace glmsweep::reference {
 namespace {
 
-constexpr int kMaxQuasiNewtonSteps = 5000;
 /// Steps in a row that may fail to lower both the objective and the certificate.
 constexpr int kMaxIdleSteps = 100;
 constexpr size_t kRememberedSteps = 12;
@@ -60,13 +59,12 @@ Vector quasi_newton_step(const Penalty& penalty, const Iterate& from, std::deque
 }  // namespace
 
 void quasi_newton(const Problem& problem, const Penalty& penalty, double tolerance,
-                  Iterate& current) {
+                  Iterate& current, int max_steps) {
   std::deque<Secant> secants;
   double min_objective = current.at.objective;
   double min_kkt = current.at.kkt;
   int idle = 0;
-  for (int steps = 0;
-       steps < kMaxQuasiNewtonSteps && idle < kMaxIdleSteps && current.at.kkt > tolerance;
+  for (int steps = 0; steps < max_steps && idle < kMaxIdleSteps && current.at.kkt > tolerance;
        ++steps) {
     std::optional<Iterate> next = backtrack_in_orthant(
         problem, penalty, current, quasi_newton_step(penalty, current, secants));

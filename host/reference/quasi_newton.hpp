@@ -9,6 +9,6 @@ namespace glmsweep::reference {
 /// Improves `current` until its certificate is within `tolerance`, rounding stalls it, or a fixed
 /// number of steps is spent.
 void quasi_newton(const Problem& problem, const Penalty& penalty, double tolerance,
-                  Iterate& current);
+                  Iterate& current, int max_steps = 5000);
 
 }  // namespace glmsweep::reference

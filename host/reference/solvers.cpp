@@ -68,7 +68,7 @@ double tighten(double tolerance, const Penalty& penalty) {
 
 }  // namespace
 
-Vector ProblemSolver::solve(double lambda, double l1_ratio) {
+Vector ProblemSolver::solve(double lambda, double l1_ratio, const Vector& start) {
   if (problem_.lacks_a_class()) {
     const double logit = std::log(kAbsentClassProbability / (1 - kAbsentClassProbability));
     Vector u(problem_.columns());
@@ -79,7 +79,12 @@ Vector ProblemSolver::solve(double lambda, double l1_ratio) {
   const double tolerance = tighten(tolerance_, penalty);
   const auto is_positive = [](double entry) { return entry > 0; };
   Vector u;
-  if (std::ranges::any_of(penalty.l1, is_positive)) {
+  if (problem_.is_sparse()) {
+    constexpr int kMaxSteps = 300;
+    Iterate current = iterate_at(problem_, penalty, start);
+    quasi_newton(problem_, penalty, tolerance, current, kMaxSteps);
+    u = std::move(current.u);
+  } else if (std::ranges::any_of(penalty.l1, is_positive)) {
     u = approach(problem_, penalty, tolerance);
   } else if (problem_.columns() > 2 * problem_.rows()) {
     u = solve_wide(penalty.ridge, std::ranges::any_of(penalty.ridge, is_positive), tolerance);

@@ -1,4 +1,5 @@
-// Picks a textbook solver for the objective of problem.hpp. Each starts from nothing but the rows.
+// Picks a textbook solver for the objective of problem.hpp. Each starts from nothing but the rows,
+// except on a sparse x.
 #pragma once
 
 #include <optional>
@@ -17,7 +18,9 @@ class ProblemSolver {
       : problem_(problem), tolerance_(tolerance) {}
 
   /// The coefficients u, in standard units. Unpenalised softmax columns sum to 0 over the classes.
-  Vector solve(double lambda, double l1_ratio = 0);
+  /// A sparse x is too large for any matrix, and L-BFGS alone would be slow to cross the whole way.
+  /// So it goes on from `start`, and shows whether a better model lies beyond that.
+  Vector solve(double lambda, double l1_ratio = 0, const Vector& start = {});
 
  private:
   Vector solve_wide(const Vector& ridge, bool penalised, double tolerance);

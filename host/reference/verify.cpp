@@ -143,6 +143,15 @@ Verification compare(const Problem& problem, const Problem& scored, const Penalt
 }  // namespace
 
 Verification verify(const Dataset& data, const Options& options, const Result& result) {
+  // Up to here a dense copy is cheap, and lets the solver start from nothing.
+  constexpr Index kMaxDenseCells = Index{1} << 22;
+  const MatrixView& x = data.x();
+  if (x.is_sparse() && x.rows() <= kMaxDenseCells / (1 + std::ssize(result.model.terms))) {
+    const Vector dense = to_dense(x);
+    return verify(
+        {MatrixView::row_major(dense.data(), x.rows(), x.columns()), data.y(), data.weights()},
+        options, result);
+  }
   Verification worst{.passed = true};
   for (const auto& [group, points] : reference::choose_sample(result, data.y().rows())) {
     const Problem problem(
@@ -158,9 +167,11 @@ Verification verify(const Dataset& data, const Options& options, const Result& r
     reference::ProblemSolver solver(problem, kReferenceMargin * options.tolerance_in_use());
     for (const Index index : points) {
       const Point& point = result.points[index];
-      const Verification found = compare(
-          problem, held_out ? *held_out : problem, problem.penalty(point.lambda, point.l1_ratio),
-          find_claim(options, result, group, index), solver.solve(point.lambda, point.l1_ratio));
+      const Claim claim = find_claim(options, result, group, index);
+      const Vector start = problem.to_standard_units(claim.coefficients);
+      const Verification found = compare(problem, held_out ? *held_out : problem,
+                                         problem.penalty(point.lambda, point.l1_ratio), claim,
+                                         solver.solve(point.lambda, point.l1_ratio, start));
       worst.models += found.models;
       worst.objective = worse(worst.objective, found.objective);
       worst.prediction = worse(worst.prediction, found.prediction);

@@ -6,13 +6,11 @@
 namespace glmsweep::detail {
 namespace {
 
-/// One split's models, counted through the points of one target after another.
-std::vector<const double*> models_at(FitsBatch batch, Index split, Index first, Index count) {
-  std::vector<const double*> models(count);
-  for (Index m = first; m < first + count; ++m) {
-    models[m - first] = batch.fits[m / batch.points()].model(split, m % batch.points());
-  }
-  return models;
+/// Copies one split's models from `first`, counted through the points of one target after another.
+auto models_from(FitsBatch batch, Index split, Index first) {
+  return [=](Index m, double* out) {
+    batch.fits[(first + m) / batch.points()].copy_model(split, (first + m) % batch.points(), out);
+  };
 }
 
 /// Turns mean squared errors, [targets, points], into r2.
@@ -96,10 +94,11 @@ std::vector<double> HeldOutScorer::train_scores(FitsBatch batch, Metric metric) 
 void HeldOutScorer::predict(FitsBatch batch, std::span<const Index> chosen, std::span<double> out) {
   const Index outputs = problem_.outputs();
   const Index width = target_.targets() * outputs;
-  std::vector<const double*> models(batch.size());
   for (Index k = 0; k < problem_.partition.full_fit(); ++k) {
-    for (Index t = 0; t < batch.size(); ++t) models[t] = batch.fits[t].model(k, chosen[t]);
-    predictor_.predict(predictor_.upload(models, unseen_[k]).view(), scored_rows(k),
+    const auto copy = [&](Index t, double* model) {
+      batch.fits[t].copy_model(k, chosen[t], model);
+    };
+    predictor_.predict(predictor_.upload(batch.size(), copy, unseen_[k]).view(), scored_rows(k),
                        problem_.partition.order, out.data() + batch.first * outputs, width);
   }
 }
@@ -177,7 +176,7 @@ std::vector<double> HeldOutScorer::measure_losses(FitsBatch batch, Metric metric
   std::vector<Average> losses(all);
   for (const auto& [first, count] : in_batches(all, step)) {
     const Matrices models =
-        predictor_.upload(models_at(batch, split, first, count), unseen_[split]);
+        predictor_.upload(count, models_from(batch, split, first), unseen_[split]);
     predictor_.project(models.view(), scored_rows(split), [&](RowRange rows, const Matrices& z) {
       const std::vector<Average> parts = average_losses(problem_.backend, metric, z.view(), outputs,
                                                         truth(batch, rows.begin, first));
@@ -196,13 +195,13 @@ std::vector<double> HeldOutScorer::measure_areas(FitsBatch batch, Index first_sp
   const RowRange all{scored_rows(first_split).begin, scored_rows(first_split + splits - 1).end};
   const Index rows_at_most = problem_.collective.ranks() > 1 ? problem_.rows() : all.size();
   const Index doubles = fits.outputs * (rows_at_most + aligned(fits.width));
-  const Index step = batch_size(backend.tuning().batch_bytes / 2, doubles, fits.points);
+  const Index step = batch_size(2 * predictor_.block_bytes(), doubles, fits.points);
   std::vector<double> scores;
   for (const auto& [first, count] : in_batches(fits.points, step)) {
     const Matrices z(backend, all.size(), count * fits.outputs);
     for (Index k = first_split; k < first_split + splits; ++k) {
       const RowRange rows = scored_rows(k);
-      predictor_.project(predictor_.upload(models_at(batch, k, first, count), unseen_[k]).view(),
+      predictor_.project(predictor_.upload(count, models_from(batch, k, first), unseen_[k]).view(),
                          rows,
                          z.view().block(rows.begin - all.begin, 0, rows.size(), z.view().cols));
     }

@@ -8,6 +8,7 @@
 #include "host/arrays/checks.hpp"
 #include "host/arrays/on_host.hpp"
 #include "host/base/host_limits.hpp"
+#include "host/data/sparse_terms.hpp"
 #include "host/select/metrics.hpp"
 #include "host/select/predictor.hpp"
 #include "host/spec/validation.hpp"
@@ -49,7 +50,9 @@ OnHost check_model(const Model& model, const MatrixView& x) {
 
 int threads_for_size(const Model& model, const MatrixView& x) {
   constexpr Index kMinSharedProducts = 1'000'000;
-  return x.rows() > kMinSharedProducts / std::ssize(model.coefficients) ? threads_for() : 1;
+  const Index each_row = x.is_sparse() ? model.outputs() * (1 + x.entries() / (x.rows() + 1))
+                                       : std::ssize(model.coefficients);
+  return x.rows() > kMinSharedProducts / each_row ? threads_for() : 1;
 }
 
 /// A term that the model leaves out may overflow without harm, so it is not formed.
@@ -95,13 +98,19 @@ struct PlacedModel {
 struct NewRows {
   NewRows(const Model& model, const PlacedModel& placed, const MatrixView& x, const Target& target)
       : partition(make_partition(target, NoValidation{}, 0)),
-        placement(*placed.cpu, x, PlacedRows{x}),
-        matrix(DesignMatrix(*placed.cpu, placement, model.terms, partition, target)
-                   .with_terms(placed.used)),
+        terms(x.is_sparse() ? form_terms(x, model.terms, placed.used) : SparseRows()),
+        entries(terms.columns),
+        placement(*placed.cpu, x.is_sparse() ? terms.view() : x, PlacedRows{x}),
+        matrix(x.is_sparse() ? DesignMatrix(*placed.cpu, placement, partition, target, entries)
+                             : DesignMatrix(*placed.cpu, placement, model.terms, partition, target)
+                                   .with_terms(placed.used)),
         outputs(traits_of(model.family).is_softmax ? model.outputs() : 1),
         predictor(matrix, std::ssize(placed.used), model.family, outputs) {}
 
   Partition partition;
+  /// These two are for a sparse x. Only a solver's choices depend on the counts, so they are 0.
+  SparseRows terms;
+  std::vector<double> entries;
   Placement placement;
   DesignMatrix matrix;
   /// Of one target.
@@ -150,8 +159,10 @@ std::vector<double> Model::predict(const MatrixView& x) const {
   std::vector<double> predictions(x.rows() * outputs());
   const detail::PlacedModel placed(*this, x);
   const Index width = outputs();
-  // Slices keep the memory for each row's bookkeeping small, and in the cache.
-  const auto slices = detail::in_batches(x.rows(), 8192);
+  // Slices keep the memory for each row's bookkeeping small, and in the cache. A sparse slice
+  // has bookkeeping for each column too.
+  const auto slices =
+      detail::in_batches(x.rows(), x.is_sparse() ? std::max<Index>(x.columns(), 8192) : 8192);
   const auto predict_slice = [&](Index k) {
     const auto [first, count] = slices[k];
     const double zero = 0;

@@ -2,13 +2,15 @@
 
 namespace glmsweep::detail {
 
-Matrices Predictor::upload(std::span<const double* const> models,
+Matrices Predictor::upload(Index count, const std::function<void(Index, double*)>& copy,
                            std::span<const Index> unseen) const {
   const Index height = aligned(terms_ + 1);
-  const Index columns = std::ssize(models) * outputs_;
+  const Index columns = count * outputs_;
   std::vector<double> values(height * columns);
+  std::vector<double> model(outputs_ * (terms_ + 1));
   for (Index j = 0; j < columns; ++j) {
-    const double* beta = models[j / outputs_] + j % outputs_ * (terms_ + 1);
+    if (j % outputs_ == 0) copy(j / outputs_, model.data());
+    const double* beta = model.data() + j % outputs_ * (terms_ + 1);
     std::copy_n(beta + 1, terms_, &values[j * height]);
     values[j * height + terms_] = beta[0];
   }

@@ -11,9 +11,10 @@ class Predictor {
   Predictor(const DesignMatrix& x, Index terms, Family family, Index outputs)
       : x_(x), terms_(terms), family_(family), outputs_(outputs) {}
 
-  /// From models that are [outputs, 1 + terms] in the data's units, to a column for each output.
-  /// The `unseen` classes had no training rows.
-  Matrices upload(std::span<const double* const> models, std::span<const Index> unseen) const;
+  /// From `count` models to a column for each output. copy(m, out) writes model m as
+  /// [outputs, 1 + terms] in the data's units. The `unseen` classes had no training rows.
+  Matrices upload(Index count, const std::function<void(Index, double*)>& copy,
+                  std::span<const Index> unseen) const;
   /// z = the linear predictors on these rows, or for softmax the log-probabilities.
   void project(Mat models, RowRange rows, Mat z);
   /// The same for one block of the rows after another.

@@ -62,10 +62,8 @@ void ScoreTable::add_full_fit(Index target, const Fits& fits,
     add_certificate(fits.fits[model], entry);
     entry.train_mean = train_scores[p];
     entry.nonzero = fits.fits[model].unformed;
-    for (Index output = 0; output < fits.outputs && fits.holds(fits.splits() - 1); ++output) {
-      const double* beta = fits.model(fits.splits() - 1, p) + output * fits.width;
-      entry.nonzero += fits.width - 1 - std::count(beta + 1, beta + fits.width, 0.0);
-    }
+    if (const Index full_fit = fits.splits() - 1; fits.has_models(full_fit))
+      entry.nonzero += fits.count_selected(full_fit, p);
   }
 }
 

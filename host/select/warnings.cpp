@@ -122,16 +122,20 @@ void Findings::archive(Archive& archive, Index target) {
 }
 
 std::string Findings::name_feature(Index feature, Index features) const {
-  return name_or(options_.names.features, static_cast<double>(feature),
-                 fmt::format("{} of {}", feature + 1, features));
+  const Index number = terms_->number(feature);
+  return name_or(options_.names.features, static_cast<double>(number),
+                 fmt::format("{} of {}", number + 1, features));
 }
 
-void Findings::add_design(const Design& design, std::span<const GridPath> grid, Index features) {
+void Findings::add_design(const Design& design, std::span<const GridPath> grid,
+                          const KeptTerms& terms, Index features) {
   grid_ = grid;
-  advice_.emplace(design, grid, features);
+  terms_ = &terms;
+  advice_.emplace(design, grid, terms.among_first(features));
   constexpr double kMinExcess = 1e4;
   const auto excess = [&](const OutlyingTerm& term) {
-    return term.term < features ? design.scalings().back().sd[term.term] / term.spread : 0;
+    return terms.number(term.term) < features ? design.scalings().back().sd[term.term] / term.spread
+                                              : 0;
   };
   const std::span<const OutlyingTerm> outlying = design.outlying();
   const Index count = std::ranges::count_if(

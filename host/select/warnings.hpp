@@ -18,7 +18,8 @@ class Findings {
   void add_scores(Index target, const SplitScores& scores);
   /// A shared choice is that of target 0.
   void add_choice(Index target, const Choice& choice) { choices_[target] = choice; }
-  void add_design(const Design& design, std::span<const GridPath> grid, Index features);
+  void add_design(const Design& design, std::span<const GridPath> grid, const KeptTerms& terms,
+                  Index features);
   /// What has come from a target's fits, scores and choice.
   void archive(Archive& archive, Index target);
 
@@ -45,6 +46,7 @@ class Findings {
   void report_scores(const ScoreTable& table, Result& result) const;
   void report_choices(const ScoreTable& table, Result& result) const;
   void report_uncentred(Result& result) const;
+  /// `feature` is a place among the kept terms.
   std::string name_feature(Index feature, Index features) const;
 
   const Options& options_;
@@ -53,6 +55,7 @@ class Findings {
   /// For a class number, the splits that have no training rows of it.
   std::map<Index, Index> unseen_;
   std::span<const GridPath> grid_;
+  const KeptTerms* terms_ = nullptr;
   std::string outliers_;
   std::optional<GridAdvice> advice_;
   std::vector<Choice> choices_;

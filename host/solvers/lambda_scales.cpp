@@ -64,7 +64,8 @@ LambdaScales measure_scales(const Design& design, const GridPath& path, Index ba
   const Problem& problem = design.problem();
   LambdaScales scales{.curvatures = ridge_curvatures(design, path)};
   if (!path.penalty.selects_terms()) return scales;
-  scales.is_wide = !problem.matrix.has_distinct_rows(path.terms + 1, problem.collective);
+  scales.is_wide =
+      !problem.matrix.has_distinct_rows(path.terms + path.empty_terms + 1, problem.collective);
   for (const double largest : measure_maxima(design, path, batch_targets)) {
     scales.largest_lambda_max = std::max(scales.largest_lambda_max, largest);
     if (largest > 0 && (scales.smallest_lambda_max == 0 || largest < scales.smallest_lambda_max)) {

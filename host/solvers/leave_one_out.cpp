@@ -117,7 +117,7 @@ void LeftOutRidge::prepare_primal(Part& part) {
 
   // h / w = the sum over directions of (x . v)^2 / (d + lambda)
   const Index block_rows = problem_.matrix.block_rows(problem_.all_rows(), 2 * size);
-  const Matrices scratch(backend, block_rows, size, backend.tuning().workers);
+  const Matrices scratch(backend, block_rows, size, problem_.matrix.workers(Sharing::blocks));
   const auto x = problem_.matrix.scaled(stretched.coordinates);
   x->for_each_block(problem_.all_rows(), block_rows, [&](RowBlock block) {
     const Mat along = scratch[block.worker].top(block.rows);

@@ -17,6 +17,8 @@ struct Affordable {
   bool gram = false;
   bool dual = false;
   bool split_sets = true;
+  /// Whether the decomposition is needed in any case, as by leave-one-out in closed form.
+  bool is_free = false;
 };
 
 /// In flops over rows x terms, a split's principal components cost about rows + 20 rows^2 / terms.
@@ -30,19 +32,45 @@ inline bool gains_by_row_span(Index rows, Index outputs, const GridPath& path) {
          rows + 20 * rows * rows / path.terms < 240 * outputs * (path.points + 30);
 }
 
-inline Method choose_method(const Target& target, Solver solver, Index rows, const GridPath& path,
+/// An eigendecomposition takes about 10 side^3 flops. On sparse rows, it may save less: each model
+/// takes about 60 products, of 4 flops for each dense entry.
+inline bool gains_by_decomposing(Shape shape, const GridPath& path, Index targets) {
+  constexpr Index kAlwaysPays = 1024;
+  const Index side = std::min(shape.rows, path.terms);
+  return !shape.is_sparse() || side <= kAlwaysPays || path.has_unpenalised_point() ||
+         std::pow(side, 3) <= 24 * static_cast<double>(path.points * targets) *
+                                  static_cast<double>(shape.depth(path.terms) * path.terms);
+}
+
+/// For a penalised path on sparse rows. The other methods would write rows or columns out.
+inline Method choose_on_sparse_rows(Index depth, Index outputs, const GridPath& path) {
+  constexpr Index kUsualSplits = 6;
+  const bool gains_by_hessian = path.penalty.is_quadratic()
+                                    ? ridge_gains_by_hessian(depth, path.terms) &&
+                                          gains_by_factorising(depth, path.terms, kUsualSplits)
+                                    : l1_gains_by_hessian(depth, path.terms, 1);
+  return outputs * (path.terms + 1) <= kSmallModel || (outputs == 1 && gains_by_hessian)
+             ? Method::iterative
+             : Method::continuation;
+}
+
+inline Method choose_method(const Target& target, Solver solver, Shape shape, const GridPath& path,
                             Affordable affordable) {
   // Matrices of this many terms cost next to nothing, however few the rows.
   constexpr Index kFewTerms = 256;
   // With more terms than this, working sets pay even on tall data.
   constexpr Index kManyTerms = 2048;
+  const Index rows = shape.rows;
   const bool is_wide = path.terms > std::max(rows, kFewTerms);
-  if (solves_directly(target.family(), solver)) {
+  if (solves_directly(target.family(), solver) &&
+      (affordable.is_free || gains_by_decomposing(shape, path, target.targets()))) {
     if (!is_wide && affordable.gram) return Method::gram;
     if (is_wide && affordable.dual && path.penalty.is_quadratic()) return Method::dual;
   }
   const bool is_penalised = path.lambdas.empty() || path.lambdas[0] > 0;
   if (solver != Solver::automatic || !is_penalised) return Method::iterative;
+  if (shape.is_sparse())
+    return choose_on_sparse_rows(shape.depth(path.terms), target.outputs(), path);
   if (affordable.dual && gains_by_row_span(rows, target.outputs(), path)) return Method::row_span;
   const bool is_small = target.outputs() * (path.terms + 1) <= kSmallModel;
   if (path.penalty.is_quadratic()) {
@@ -60,9 +88,11 @@ inline Method choose_method(const Target& target, Solver solver, Index rows, con
 }
 
 /// Whether continuation should keep the folds' models for a checkpoint. Without them, a resumed
-/// fold solves its first point from scratch, but those of a softmax would take too much memory.
-inline bool saves_folds(const Target& target, const Options& options) {
-  return target.outputs() == 1 && !options.checkpoint.folder.empty();
+/// fold solves its first point from scratch, but those of a softmax or of ridge would take too much
+/// memory.
+inline bool saves_folds(const Target& target, const GridPath& path, const Options& options) {
+  return target.outputs() == 1 && path.penalty.selects_terms() &&
+         !options.checkpoint.folder.empty();
 }
 
 /// The flops, over terms^2, that a direct method spends on each target and split. A model costs 6

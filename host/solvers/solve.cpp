@@ -23,8 +23,9 @@ Method method_of(const Problem& problem, const GridPath& path, bool affords_dual
   const bool has_split_sets =
       problem.collective.ranks() == 1 && problem.backend.tuning().max_active_set > 0;
   return choose_method(
-      problem.target(), problem.options.solver, problem.rows(), path,
-      {is_decomposable && affords_grams(problem, path.terms), affords_dual, has_split_sets});
+      problem.target(), problem.options.solver, problem.shape(), path,
+      {is_decomposable && affords_grams(problem, path.terms), affords_dual, has_split_sets,
+       problem.splits() == 1 && std::holds_alternative<LeaveOneOut>(problem.options.validation)});
 }
 
 /// The Gram matrices that a design of this many terms should have.
@@ -39,14 +40,15 @@ std::optional<Precision> grams_for(const Problem& problem, std::span<const GridP
   return problem.target().targets() > 1 ? Precision::float64 : problem.options.precision;
 }
 
-/// Continuation alone can do without the folds' models. A fold that lacks a class is scored from
-/// them.
-void hold_models(const Design& design, bool holds_folds, Fits& fits) {
+/// Continuation alone can do without the folds' models, or list its models. A fold that lacks a
+/// class is scored from them.
+void hold_models(const Design& design, bool holds_folds, bool lists, Fits& fits) {
   const Problem& problem = design.problem();
   for (Index split = 0; split < problem.splits(); ++split) {
     const bool lacks_class =
         problem.outputs() > 1 && std::ranges::count(design.class_shares(split), 0.0) > 0;
-    if (holds_folds || lacks_class || split == problem.partition.full_fit()) fits.hold(split);
+    if (holds_folds || lacks_class || split == problem.partition.full_fit())
+      lists ? fits.list(split) : fits.hold(split);
   }
 }
 
@@ -56,12 +58,12 @@ std::optional<Index> steps_worth_a_hessian(const Problem& problem, const GridPat
   constexpr Index kMinSteps = 40;
   constexpr Index kBytesPerEntry = 1024;
   const Index size = problem.outputs() * path.terms;
-  if (path.penalty.is_quadratic() ||
-      !l1_gains_by_hessian(problem.rows(), path.terms, problem.outputs()) ||
+  const Index depth = problem.shape().depth(path.terms);
+  if (path.penalty.is_quadratic() || !l1_gains_by_hessian(depth, path.terms, problem.outputs()) ||
       kBytesPerEntry * size * size > problem.backend.tuning().memory_bytes) {
     return {};
   }
-  return kMinSteps + size * size / (2 * problem.rows());
+  return kMinSteps + size * size / (2 * depth);
 }
 
 /// The targets that take their passes together. Their splits should fill a product with the rows.
@@ -106,20 +108,20 @@ void solve_on_rows(const Designs& designs, const GridPath& path, Wanted wanted,
       solve_on_rows(components, own, Wanted::models, {&out, 1});
     };
     for (Index k = 0; k < designs.size(); ++k) {
-      hold_models(designs[k], true, fits[k]);
+      hold_models(designs[k], true, false, fits[k]);
       solve_in_row_span(designs[k], path, solve, fits[k]);
     }
     return;
   }
   const Method method = method_of(problem, path);
-  const bool holds_folds = method != Method::continuation || wanted == Wanted::models ||
-                           saves_folds(problem.target(), problem.options) ||
-                           steps_worth_a_hessian(problem, path);
+  const bool is_alone = method == Method::continuation && !steps_worth_a_hessian(problem, path);
+  const bool holds_folds =
+      !is_alone || wanted == Wanted::models || saves_folds(problem.target(), path, problem.options);
   const bool needs_starts = (method != Method::iterative && path.penalty.selects_terms()) ||
                             !path.penalty.unpenalised_terms().empty();
   std::vector<Fits> starts;
   for (Index k = 0; k < designs.size(); ++k) {
-    hold_models(designs[k], holds_folds, fits[k]);
+    hold_models(designs[k], holds_folds, is_alone && path.penalty.selects_terms(), fits[k]);
     if (needs_starts) starts.push_back(fit_unpenalised(designs[k], path));
   }
   solve_in_turn(designs, path, method, starts, fits);
@@ -131,9 +133,11 @@ void solve_on_rows(const Designs& designs, const GridPath& path, Wanted wanted,
 
 }  // namespace
 
-GridSolver::GridSolver(const Problem& problem, std::span<GridPath> grid, Wanted wanted)
+GridSolver::GridSolver(const Problem& problem, std::span<GridPath> grid, const KeptTerms& terms,
+                       Wanted wanted)
     : design_(problem, grid.back().terms, grams_for(problem, grid, grid.back().terms)),
       grid_(grid),
+      terms_(terms),
       targets_(problem.target().targets()),
       wanted_(wanted) {
   // A batch's models are held on the host, and a few copies of a path's on the device.
@@ -157,7 +161,7 @@ SolvedBatch GridSolver::solve(Index first, Index count) {
     fits.emplace_back(problem.splits(), count_points(grid_), problem.outputs(), design_.terms(),
                       false);
   }
-  const SavedModels saved(problem, grid_, first, fits);
+  const SavedModels saved(problem, grid_, terms_, first, fits, !grams_ && !dual_);
   const auto batch_on = [&](const Design& design) {
     return targets_ == 1 ? TargetBatch(design) : TargetBatch(design, first, count);
   };

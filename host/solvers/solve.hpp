@@ -10,8 +10,9 @@ namespace glmsweep::detail {
 /// What targets share, such as factorisations, is kept from one batch of them to the next.
 class GridSolver {
  public:
-  /// Fills the automatic lists of `grid`. The first two must outlive the solver.
-  GridSolver(const Problem& problem, std::span<GridPath> grid, Wanted wanted);
+  /// Fills the automatic lists of `grid`. The first three must outlive the solver.
+  GridSolver(const Problem& problem, std::span<GridPath> grid, const KeptTerms& terms,
+             Wanted wanted);
 
   /// The most targets for one call of solve().
   Index batch_targets() const { return batch_targets_; }
@@ -30,6 +31,7 @@ class GridSolver {
 
   Design design_;
   std::span<const GridPath> grid_;
+  const KeptTerms& terms_;
   Index targets_;
   Wanted wanted_;
   Index batch_targets_ = 1;

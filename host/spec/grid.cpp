@@ -164,6 +164,16 @@ std::vector<GridPath> plan_grid(const Options& options, Index features) {
   return grid;
 }
 
+std::vector<GridPath> narrow_grid(std::vector<GridPath> grid, const KeptTerms& kept) {
+  for (GridPath& path : grid) {
+    path.empty_terms = path.terms - kept.among_first(path.terms);
+    path.terms -= path.empty_terms;
+    if (kept.numbers && !path.penalty.factors.empty())
+      path.penalty = path.penalty.on_terms(std::span(*kept.numbers).first(path.terms));
+  }
+  return grid;
+}
+
 Index count_points(std::span<const GridPath> grid) {
   return grid.back().first_point + grid.back().points;
 }

@@ -7,6 +7,7 @@
 #include "glmsweep/options.hpp"
 #include "host/families/traits.hpp"
 #include "host/spec/penalty.hpp"
+#include "host/spec/terms.hpp"
 
 namespace glmsweep::detail {
 
@@ -19,6 +20,8 @@ struct GridPath {
   std::vector<double> lambdas;
   Index first_point = 0;
   Index points = 0;
+  /// The terms of its degree that are not among `terms`, because they are 0 on every row.
+  Index empty_terms = 0;
 
   bool has_unpenalised_point() const { return !lambdas.empty() && lambdas.back() == 0; }
 
@@ -39,6 +42,9 @@ bool is_ridge_regression(Family family, Solver solver, std::span<const GridPath>
 
 /// The paths in the order of the results. Throws InputError for a bad grid.
 std::vector<GridPath> plan_grid(const Options& options, Index features);
+
+/// The same grid on some of the terms.
+std::vector<GridPath> narrow_grid(std::vector<GridPath> grid, const KeptTerms& kept);
 
 Index count_points(std::span<const GridPath> grid);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "glmsweep/errors.hpp"
@@ -37,6 +38,30 @@ std::vector<Term> list_terms(Index features, int degree) {
     }
   }
   return terms;
+}
+
+Index KeptTerms::among_first(Index count) const {
+  return numbers ? std::ranges::lower_bound(*numbers, count) - numbers->begin() : count;
+}
+
+Nonzeros KeptTerms::spread(Nonzeros model) const {
+  if (size() == all) return model;
+  for (Index& place : model.places) {
+    const Index entry = place % (1 + size());
+    place = place / (1 + size()) * (1 + all) + (entry == 0 ? 0 : 1 + number(entry - 1));
+  }
+  return model;
+}
+
+Nonzeros KeptTerms::narrow(const Nonzeros& model) const {
+  Nonzeros own;
+  for (Index k = 0; k < model.size(); ++k) {
+    const Index entry = model.places[k] % (1 + all);
+    const Index kept = among_first(entry);
+    if (entry == 0 || (kept > 0 && number(kept - 1) == entry - 1))
+      own.add(model.places[k] / (1 + all) * (1 + size()) + kept, model.values[k]);
+  }
+  return own;
 }
 
 }  // namespace glmsweep::detail

@@ -16,8 +16,8 @@ class Residency;
 /// until the last copy of the Dataset is destroyed. Sweeps of one Dataset take turns.
 class GLMSWEEP_API Dataset {
  public:
-  /// x is [rows, features]; y has a column for each gaussian target, or one of class labels.
-  /// Only the ratios of weights matter, and a weight of 0 removes its row.
+  /// x is [rows, features], and it alone may be sparse; y has a column for each gaussian target, or
+  /// one of class labels. Only the ratios of weights matter, and a weight of 0 removes its row.
   /// Throws InputError if the shapes disagree.
   Dataset(MatrixView x, MatrixView y, MatrixView weights = {});
 

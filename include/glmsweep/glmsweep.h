@@ -48,6 +48,28 @@ typedef struct glmsweep_matrix {
   int64_t storage;
 } glmsweep_matrix;
 
+typedef enum glmsweep_layout { GLMSWEEP_CSR = 1, GLMSWEEP_CSC = 2 } glmsweep_layout;
+
+/* Your sparse matrix, as SciPy's CSR or CSC. In CSR, row i has the entries k from indptr[i] to
+ * indptr[i + 1], of which entry k is data[k] in column indices[k]. Both count from 0. */
+typedef struct glmsweep_sparse_matrix {
+  const void* data;
+  const void* indices;
+  const void* indptr;
+  /* A glmsweep_element, for data. */
+  int64_t element;
+  /* 4 or 8: the bytes of each signed integer in indices and indptr. */
+  int64_t index_bytes;
+  /* A glmsweep_layout. */
+  int64_t layout;
+  int64_t rows;
+  int64_t columns;
+  /* The length of data and of indices. */
+  int64_t entries;
+  /* A glmsweep_storage, for all three arrays. */
+  int64_t storage;
+} glmsweep_sparse_matrix;
+
 /* A call that makes one sets *out, or sets it to NULL if it fails. Freeing NULL does nothing. */
 typedef struct glmsweep_dataset glmsweep_dataset;
 typedef struct glmsweep_options glmsweep_options;
@@ -65,6 +87,10 @@ const char* glmsweep_last_error(void);
  * may be NULL. The arrays are not copied, and must stay unchanged until the dataset is freed. */
 glmsweep_status glmsweep_dataset_create(const glmsweep_matrix* x, const glmsweep_matrix* y,
                                         const glmsweep_matrix* weights, glmsweep_dataset** out);
+glmsweep_status glmsweep_dataset_create_sparse(const glmsweep_sparse_matrix* x,
+                                               const glmsweep_matrix* y,
+                                               const glmsweep_matrix* weights,
+                                               glmsweep_dataset** out);
 void glmsweep_dataset_free(glmsweep_dataset* dataset);
 
 /* Starts from the defaults. The setters copy their values, and change nothing if they fail. */
@@ -111,6 +137,9 @@ glmsweep_status glmsweep_result_text(const glmsweep_result* result, const char* 
  * `capacity` is the number of doubles at `out`. */
 glmsweep_status glmsweep_predict(const glmsweep_result* result, const glmsweep_matrix* x,
                                  double* out, int64_t capacity);
+glmsweep_status glmsweep_predict_sparse(const glmsweep_result* result,
+                                        const glmsweep_sparse_matrix* x, double* out,
+                                        int64_t capacity);
 
 /* NOLINTEND(readability-identifier-naming) */
 #pragma GCC visibility pop

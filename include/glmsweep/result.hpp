@@ -65,6 +65,14 @@ struct Trace {
   std::vector<double> coefficients;
 };
 
+/// Models by their coefficients that are not 0, as SciPy's CSR. A row is one output of one model,
+/// and the columns are the intercept and then the terms.
+struct SparseModels {
+  std::vector<double> data;
+  std::vector<Index> indices;
+  std::vector<Index> indptr;
+};
+
 /// How the sweep ran.
 struct Plan {
   /// "cpu" or "cuda:N"; the hardware's name; why it was taken.
@@ -92,6 +100,8 @@ struct Plan {
   Index hessians = 0;
   /// Loss-and-gradient evaluations of a whole batch.
   Index evaluations = 0;
+  /// Whether the arithmetic was on the entries of x that are not 0, whichever form x was given in.
+  bool is_sparse = false;
 };
 
 struct Phase {
@@ -165,6 +175,11 @@ struct Result {
   std::vector<std::string> warnings;
 
   Model model;
+  /// For a sparse x, each takes the place of `path` or `fold_path` if that would exceed 256 MiB and
+  /// be mostly zeros.
+  SparseModels sparse_path;
+  SparseModels sparse_fold_path;
+
   const Model& best_model() const { return model; }
 };
 

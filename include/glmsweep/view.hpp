@@ -16,6 +16,10 @@ concept Real = std::same_as<T, float> || std::same_as<T, double>;
 template <class T>
 concept Stored = Real<T> || std::same_as<T, std::int8_t> || std::same_as<T, std::uint8_t>;
 
+/// What the indices of a sparse view may be.
+template <class T>
+concept StoredIndex = std::signed_integral<T> &&(sizeof(T) == 4 || sizeof(T) == 8);
+
 template <class R>
 concept RealVector = std::ranges::contiguous_range<R> && std::ranges::borrowed_range<R> &&
     Real<std::ranges::range_value_t<R>>;
@@ -30,6 +34,29 @@ enum class Storage {
   mapped_file,
   /// Memory from cudaMalloc or a CUDA pool.
   gpu,
+};
+
+/// Dense, or compressed sparse rows or columns.
+enum class Layout { dense, csr, csc };
+
+/// An array of 32-bit or 64-bit integers. It owns nothing.
+class IndexView {
+ public:
+  IndexView() = default;
+  template <StoredIndex T>
+  IndexView(const T* data) : data_(data), bytes_(sizeof(T)) {}
+
+  const void* data() const { return data_; }
+  /// Of one entry.
+  Index bytes() const { return bytes_; }
+  Index operator[](Index k) const {
+    return bytes_ == 4 ? static_cast<const std::int32_t*>(data_)[k]
+                       : static_cast<const std::int64_t*>(data_)[k];
+  }
+
+ private:
+  const void* data_ = nullptr;
+  Index bytes_ = 8;
 };
 
 /// A matrix of float, double, int8_t or uint8_t. It owns nothing.
@@ -65,6 +92,22 @@ class MatrixView {
     return {data, rows, columns, 1, rows};
   }
 
+  /// SciPy's CSR. Row i has the entries k from indptr[i] to indptr[i + 1], of which entry k is
+  /// data[k] in column indices[k]. `entries` is the length of those two arrays. A row's entries may
+  /// be in any order, and those of one column add up.
+  template <Stored T>
+  static MatrixView csr(const T* data, IndexView indices, IndexView indptr, Index rows,
+                        Index columns, Index entries) {
+    return MatrixView(data, rows, columns, 0, 0).compressed(Layout::csr, indices, indptr, entries);
+  }
+
+  /// SciPy's CSC: the same, with rows and columns in each other's roles.
+  template <Stored T>
+  static MatrixView csc(const T* data, IndexView indices, IndexView indptr, Index rows,
+                        Index columns, Index entries) {
+    return MatrixView(data, rows, columns, 0, 0).compressed(Layout::csc, indices, indptr, entries);
+  }
+
   /// The same view, of memory that is not the host's ordinary kind.
   MatrixView in(Storage storage) const {
     MatrixView view = *this;
@@ -80,16 +123,41 @@ class MatrixView {
   Index row_stride() const { return row_stride_; }
   Index column_stride() const { return column_stride_; }
 
-  /// Not for Storage::gpu.
+  Layout layout() const { return layout_; }
+  bool is_sparse() const { return layout_ != Layout::dense; }
+  /// These three are for a sparse view.
+  IndexView indices() const { return indices_; }
+  IndexView indptr() const { return indptr_; }
+  Index entries() const { return entries_; }
+
+  /// Not for Storage::gpu. A sparse view searches the row or column, and trusts its indices.
   double operator()(Index row, Index column = 0) const {
-    const Index at = row * row_stride_ + column * column_stride_;
+    if (!is_sparse()) return value_at(row * row_stride_ + column * column_stride_);
+    const Index line = layout_ == Layout::csr ? row : column;
+    const Index index = layout_ == Layout::csr ? column : row;
+    double sum = 0;
+    for (Index k = indptr_[line]; k < indptr_[line + 1]; ++k) {
+      if (indices_[k] == index) sum += value_at(k);
+    }
+    return sum;
+  }
+
+ private:
+  MatrixView compressed(Layout layout, IndexView indices, IndexView indptr, Index entries) {
+    layout_ = layout;
+    indices_ = indices;
+    indptr_ = indptr;
+    entries_ = entries;
+    return *this;
+  }
+
+  double value_at(Index at) const {
     if (element_ == Element::float64) return static_cast<const double*>(data_)[at];
     if (element_ == Element::float32) return static_cast<const float*>(data_)[at];
     if (element_ == Element::int8) return static_cast<const std::int8_t*>(data_)[at];
     return static_cast<const std::uint8_t*>(data_)[at];
   }
 
- private:
   const void* data_ = nullptr;
   Element element_ = Element::float64;
   Storage storage_ = Storage::host;
@@ -97,6 +165,10 @@ class MatrixView {
   Index columns_ = 0;
   Index row_stride_ = 0;
   Index column_stride_ = 0;
+  Layout layout_ = Layout::dense;
+  IndexView indices_;
+  IndexView indptr_;
+  Index entries_ = 0;
 };
 
 }  // namespace glmsweep

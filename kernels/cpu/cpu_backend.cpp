@@ -85,6 +85,7 @@ class CpuBackend final : public Backend {
     tuning_.chunk_rows = tuning_.max_tile_rows;
     tuning_.choleskys_per_eigen = 16;
     tuning_.full_columns = 48;
+    tuning_.piece_entries = 2048;
     tuning_.max_active_set = 8192;
     tuning_.min_dense_terms = 768;
     tuning_.min_dense_share = 0.25;

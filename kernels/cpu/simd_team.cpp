@@ -122,6 +122,52 @@ struct SimdTeam {
     }
   }
 
+  template <class T, class Line, class Use>
+  void gather_sums(Index count, Line line, Matrix<T> in, Index first, Use use) {
+    const Index vectors = ceil_div(in.rows, kLanes<T>);
+    if (vectors == 1) return gather_vectors<1>(count, line, in, first, use);
+    if (vectors == 2) return gather_vectors<2>(count, line, in, first, use);
+    if (vectors == 3) return gather_vectors<3>(count, line, in, first, use);
+    gather_vectors<4>(count, line, in, first, use);
+  }
+
+  /// A line's sums stay in registers. Its entries take turns between sets of them, so that an
+  /// addition need not wait for the one before.
+  template <Index kVectors, class T, class Line, class Use>
+  void gather_vectors(Index count, Line line, Matrix<T> in, Index first, Use use) {
+    using Vector [[gnu::vector_size(32)]] = T;
+    constexpr Index kSets = kVectors == 1 ? 4 : 2;
+    for (Index k = 0; k < count; ++k) {
+      const SparseLine<T> own = line(k);
+      Vector sums[kSets][kVectors] = {};
+      const auto add = [&](Vector* set, Index e) {
+        const T* lanes = in.column(own.indices[e] - first);
+#pragma GCC unroll 4
+        for (Index v = 0; v < kVectors; ++v) {
+          Vector vector;
+          std::memcpy(&vector, lanes + v * kLanes<T>, sizeof(Vector));
+          set[v] += own.values[e] * vector;
+        }
+      };
+      Index e = 0;
+      for (; e + kSets <= own.count; e += kSets) {
+#pragma GCC unroll 4
+        for (Index set = 0; set < kSets; ++set) add(sums[set], e + set);
+      }
+      for (; e < own.count; ++e) add(sums[0], e);
+      T totals[kVectors * kLanes<T>];
+#pragma GCC unroll 4
+      for (Index v = 0; v < kVectors; ++v) {
+        Vector total = sums[0][v] + sums[1][v];
+        if constexpr (kSets == 4) total += sums[2][v] + sums[3][v];
+        std::memcpy(totals + v * kLanes<T>, &total, sizeof(Vector));
+      }
+      use(k, [&](auto f) {
+        for (Index lane = 0; lane < in.rows; ++lane) f(lane, totals[lane]);
+      });
+    }
+  }
+
   template <class Columns>
   void project(Index count, Columns column, const double* in, double* out) {
     // A reduction clause would keep the sums in memory.

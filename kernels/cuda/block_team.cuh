@@ -71,6 +71,17 @@ class BlockTeam {
     members_.sync();
   }
 
+  /// A thread takes one lane of a line, so neighbouring threads read neighbouring numbers.
+  template <class T, class Line, class Use>
+  __device__ void gather_sums(Index count, Line line, Matrix<T> in, Index first, Use use) {
+    for_each(Entries{in.rows, count}, [&](Index lane, Index k) {
+      const SparseLine<T> own = line(k);
+      T sum = 0;
+      for (Index e = 0; e < own.count; ++e) sum += own.values[e] * in(lane, own.indices[e] - first);
+      use(k, [&](auto f) { f(lane, sum); });
+    });
+  }
+
   template <class Columns>
   __device__ void project(Index count, Columns column, const double* in, double* out) {
     for (Index c = members_.index() / kWarp; c < count; c += members_.count() / kWarp) {

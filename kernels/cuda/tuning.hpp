@@ -13,6 +13,7 @@ inline constexpr Tuning kTuning{
     .choleskys_per_eigen = 150,  // 160 to 400 on an H100, less the systems' building.
     .full_teams = 132,
     .full_columns = 132,
+    .piece_entries = 128,
     // The active-set method would use one multiprocessor a path, and keep its sets on the host.
     .max_active_set = 0,
     .min_dense_terms = 256,

@@ -23,6 +23,7 @@ bool is_accepted(Read read) {
 
 InputRequest request_for(const FilePath& file, unsigned flags) {
   InputRequest request{.data = file, .targets = {"1"}, .drop_na = (flags & 1) != 0};
+  request.array.room = Index{16} << 20;
   if ((flags & 2) != 0) request.text.header = true;
   if ((flags & 4) != 0) request.text.decimal = ',';
   if ((flags & 8) != 0) request.text.missing = {"-9", "x"};
@@ -42,12 +43,13 @@ void check_input(const InputRequest& request, const Input& input) {
                              again.x.view.rows() == x.rows();
   for (Index row = 0; row < x.rows(); ++row) {
     if (!std::isfinite(input.y.view(row))) throw std::logic_error("a target is not finite");
-    for (Index j = 0; j < x.columns(); ++j) {
-      if (!std::isfinite(x(row, j))) throw std::logic_error("a feature is not finite");
-      if (is_comparable && again.x.view(row, j) != x(row, j)) {
+    detail::for_each_entry(x, row, [&](Index j, double value) {
+      if (!std::isfinite(value)) throw std::logic_error("a feature is not finite");
+      if (j < 0 || j >= x.columns()) throw std::logic_error("an index is out of range");
+      if (is_comparable && again.x.view(row, j) != value) {
         throw std::logic_error("predict reads another value than fit");
       }
-    }
+    });
   }
 }
 

@@ -8,6 +8,8 @@
 #include "host/base/batches.hpp"
 #include "host/base/views.hpp"
 #include "host/io/formats/levels.hpp"
+#include "host/io/formats/matrix_market.hpp"
+#include "host/io/formats/npz.hpp"
 #include "host/io/formats/text_table.hpp"
 #include "host/io/text/cell.hpp"
 
@@ -53,6 +55,14 @@ DataFile::DataFile(const FilePath& file, TextOptions options, const Expectation&
     layout_.columns = Columns::unnamed(array_.view.columns());
     return;
   }
+  if (is_npz(file)) {
+    take_sparse(read_npz(file, access_.room), "sparse .npz");
+    return;
+  }
+  if (is_matrix_market(file)) {
+    take_sparse(read_matrix_market(file, access_.room), "Matrix Market");
+    return;
+  }
   const TextFile text(file, options_.encoding);
   const Index skipped = options_.skip.value_or(0);
   if (options_.separator || expected.rows || !is_libsvm(text, skipped)) {
@@ -60,10 +70,17 @@ DataFile::DataFile(const FilePath& file, TextOptions options, const Expectation&
     text_ = text;
     return;
   }
-  libsvm_ = read_libsvm(text, skipped, shape);
-  array_ = libsvm_->cells;
-  layout_.columns = Columns::unnamed(array_.view.columns());
-  layout_.columns.rename(libsvm_->shape.features, "label");
+  libsvm_ = read_libsvm(text, skipped, shape, access_.room);
+  take_sparse(std::move(libsvm_->cells),
+              fmt::format("LIBSVM, indices from {}", libsvm_->shape.first_index));
+  layout_.columns = Columns::with_label(libsvm_->shape.features);
+}
+
+void DataFile::take_sparse(detail::SparseRows rows, std::string format) {
+  if (rows.rows() == 0) refuse(path_, "the matrix has no rows");
+  layout_.columns = Columns::unnamed(rows.columns);
+  sparse_ = std::make_shared<detail::SparseRows>(std::move(rows));
+  sparse_format_ = std::move(format);
 }
 
 ColumnSet DataFile::value_columns() const {
@@ -83,7 +100,7 @@ std::optional<LibsvmShape> DataFile::libsvm_shape() const {
 }
 
 std::string DataFile::format(const Table& table) const {
-  if (libsvm_) return fmt::format("LIBSVM, indices from {}", libsvm_->shape.first_index);
+  if (sparse_) return sparse_format_;
   // In the order of Element.
   constexpr std::array kElements = {"float32", "float64", "int8", "uint8"};
   if (!text_)
@@ -101,27 +118,35 @@ std::string DataFile::format(const Table& table) const {
   return text;
 }
 
-Table DataFile::read_array(std::span<const WantedColumn> wanted) const {
-  Table table{path_, columns(), libsvm_.has_value(), array_, detail::sequence(columns().size())};
-  const auto line_of = [&](Index row) { return libsvm_ ? libsvm_->lines[row] : row + 1; };
-  std::vector<double> marks = MissingMarks(options_.missing).numbers();
+std::vector<double> DataFile::marks() const {
+  std::vector<double> numbers = MissingMarks(options_.missing).numbers();
   if (array_.view.element() == Element::float32) {
-    for (double& mark : marks) mark = static_cast<float>(std::clamp(mark, -3e38, 3e38));
+    for (double& mark : numbers) mark = static_cast<float>(std::clamp(mark, -3e38, 3e38));
   }
-  const bool is_complete = marks.empty() && is_all_finite(array_.view, access_);
+  return numbers;
+}
+
+bool DataFile::is_missing(Table& table, Index row, WantedColumn wanted, double value,
+                          std::span<const double> marks) const {
+  if (std::isfinite(value) && std::ranges::count(marks, value) == 0) return false;
+  if (std::isinf(value) && wanted.reading != Reading::optional_number) {
+    refuse(path_, fmt::format("{}: {} is not a finite number",
+                              table.locate(line_of(row), wanted.column), value));
+  }
+  table.missing[wanted.column].add(line_of(row), fmt::format("{}", value));
+  return true;
+}
+
+void DataFile::read_cells(Table& table, std::span<const WantedColumn> wanted) const {
+  const std::vector<double> own_marks = marks();
+  const bool is_complete = !sparse_ && own_marks.empty() && is_all_finite(array_.view, access_);
   for (Index row = 0; !is_complete && row < table.rows(); ++row) {
-    for (const auto& [column, reading] : wanted) {
-      const double value = table.at(row, column);
-      if (std::isfinite(value) && std::ranges::count(marks, value) == 0) continue;
-      if (std::isinf(value) && reading != Reading::optional_number) {
-        refuse(path_, fmt::format("{}: {} is not a finite number",
-                                  table.locate(line_of(row), column), value));
-      }
-      table.missing[column].add(line_of(row), fmt::format("{}", value));
-      table.cells.set(row, column, NAN);
+    for (const WantedColumn& own : wanted) {
+      if (is_missing(table, row, own, table.at(row, own.column), own_marks))
+        table.cells.set(row, table.places[own.column], NAN);
     }
   }
-  for (const auto& [column, reading] : wanted) {
+  for (const auto& [column, reading, may_be_sparse] : wanted) {
     if (reading != Reading::category && reading != Reading::text) continue;
     LevelFinder finder;
     for (Index row = 0; row < table.rows(); ++row) {
@@ -132,10 +157,48 @@ Table DataFile::read_array(std::span<const WantedColumn> wanted) const {
                                   "or a text table",
                                   table.locate(line_of(row), column), value));
       }
-      table.cells.set(row, column, finder.add(line_of(row), fmt::format("{}", value)));
+      table.cells.set(row, table.places[column],
+                      finder.add(line_of(row), fmt::format("{}", value)));
     }
     std::move(finder).finish(table, column, reading);
   }
+}
+
+Table DataFile::read_array(std::span<const WantedColumn> wanted) const {
+  Table table{path_, columns(), false, array_, detail::sequence(columns().size())};
+  read_cells(table, wanted);
+  return table;
+}
+
+Table DataFile::read_sparse(std::span<const WantedColumn> wanted) const {
+  constexpr Index kUnread = -2;
+  const std::vector<double> own_marks = marks();
+  const bool are_zeros_missing = std::ranges::count(own_marks, 0) > 0;
+  Table table{path_,  columns(), libsvm_.has_value(), {}, std::vector(columns().size(), kUnread),
+              sparse_};
+  std::vector<WantedColumn> dense;
+  for (const WantedColumn& own : wanted) {
+    const bool is_sparse = own.may_be_sparse && !are_zeros_missing;
+    table.places[own.column] = is_sparse ? Table::kSparse : std::ssize(dense);
+    if (!is_sparse) dense.push_back(own);
+  }
+  const Index rows = sparse_->rows();
+  const Index width = std::ssize(dense);
+  require_room(path_, rows, width);
+  std::vector<double> cells(rows * width);
+  for (Index row = 0; row < rows; ++row) {
+    for (Index k = sparse_->starts[row]; k < sparse_->starts[row + 1]; ++k) {
+      const Index column = sparse_->indices[k];
+      double& value = sparse_->values[k];
+      if (table.places[column] >= 0) cells[row * width + table.places[column]] = value;
+      if (table.is_sparse(column) &&
+          is_missing(table, row, {column, Reading::number}, value, own_marks)) {
+        value = NAN;
+      }
+    }
+  }
+  table.cells = row_major_matrix(std::move(cells), rows, width);
+  read_cells(table, dense);
   if (libsvm_ && libsvm_->ignored > 0) {
     table.warnings.push_back(
         fmt::format("{} has {} at indices that the training data never had, which are ignored",
@@ -145,7 +208,9 @@ Table DataFile::read_array(std::span<const WantedColumn> wanted) const {
 }
 
 Table DataFile::read(std::span<const WantedColumn> wanted, std::string_view option) {
-  Table table = text_ ? read_text_table(*text_, layout_, options_, wanted) : read_array(wanted);
+  Table table = text_     ? read_text_table(*text_, layout_, options_, wanted)
+                : sparse_ ? read_sparse(wanted)
+                          : read_array(wanted);
   if (expected_.rows && table.rows() != *expected_.rows) {
     refuse(path_, fmt::format("{} has {} rows, but its data has {}{}", option, table.rows(),
                               *expected_.rows,

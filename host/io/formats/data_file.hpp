@@ -1,4 +1,4 @@
-// A text table, LIBSVM text or a .npy array, read by its columns.
+// A text table, a .npy array or a sparse matrix (LIBSVM, .npz, Matrix Market), read by its columns.
 #pragma once
 
 #include "host/io/formats/libsvm.hpp"
@@ -33,16 +33,28 @@ class DataFile {
   Table read(const ColumnSet& columns, Reading reading, std::string_view option = {});
 
  private:
+  void take_sparse(detail::SparseRows rows, std::string format);
+  Index line_of(Index row) const { return libsvm_ ? libsvm_->lines[row] : row + 1; }
+  /// The values that count as missing, beside NaN.
+  std::vector<double> marks() const;
+  /// Whether a value is missing, which is then noted. Throws InputError for an infinity.
+  bool is_missing(Table& table, Index row, WantedColumn wanted, double value,
+                  std::span<const double> marks) const;
+  /// Finds the missing values and the levels of the columns in Table::cells.
+  void read_cells(Table& table, std::span<const WantedColumn> wanted) const;
   Table read_array(std::span<const WantedColumn> wanted) const;
+  Table read_sparse(std::span<const WantedColumn> wanted) const;
 
   FilePath path_;
   TextOptions options_;
   Expectation expected_;
   ArrayAccess access_;
   TableLayout layout_;
-  /// A text table uses text_, a .npy file array_, and LIBSVM text both array_ and libsvm_.
+  /// A text table uses text_, a .npy file array_, and a sparse file the rest.
   std::optional<TextFile> text_;
   Matrix array_;
+  std::shared_ptr<detail::SparseRows> sparse_;
+  std::string sparse_format_;
   std::optional<Libsvm> libsvm_;
 };
 

@@ -91,10 +91,9 @@ std::string describe_stray_words(const Sighting& words, Index numbers) {
                      words.count > 1 ? fmt::format(", nor are {} more", words.count - 1) : "");
 }
 
-std::optional<std::string> doubt_levels(const Levels& levels, Reading reading) {
+std::optional<std::string> doubt_levels(const Levels& levels) {
   constexpr Index kFewLevels = 4;
   constexpr Index kMaxBands = 12;  // Such as "18-24" or "36 months".
-  constexpr Index kMaxLevels = 250;
   Index cells = 0;
   Index numbers = 0;
   Index number_levels = 0;
@@ -126,8 +125,7 @@ std::optional<std::string> doubt_levels(const Levels& levels, Reading reading) {
         "has {} different dates or numbers with a unit, such as {} on line {}; write plain numbers",
         count, quote(example->text), example->line);
   }
-  if ((count > kFewLevels && 2 * count > cells) ||
-      (reading == Reading::feature && count > kMaxLevels)) {
+  if (count > kFewLevels && 2 * count > cells) {
     return fmt::format("looks like an identifier: it has {} different texts in {} rows, such as {}",
                        count, cells, quote(words.text));
   }

@@ -25,8 +25,8 @@ class LevelFinder {
 };
 
 /// If a column of words is probably not one of categories, gives the reason, worded to follow the
-/// column's name in a message. `reading` is feature or target.
-std::optional<std::string> doubt_levels(const Levels& levels, Reading reading);
+/// column's name in a message.
+std::optional<std::string> doubt_levels(const Levels& levels);
 
 /// Why a column that is mostly numbers cannot be read as numbers, in the same form.
 std::string describe_stray_words(const Sighting& words, Index numbers);

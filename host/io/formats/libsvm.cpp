@@ -9,8 +9,6 @@
 namespace glmsweep::io {
 namespace {
 
-constexpr double kMaxIndex = 1e7;
-
 /// Takes the next word off a line, or gives an empty one at its end or at a comment.
 std::string_view take_word(std::string_view& line) {
   const auto is_space = [](char letter) { return letter == ' ' || letter == '\t'; };
@@ -78,54 +76,55 @@ bool is_libsvm(const TextFile& file, Index skipped_lines) {
   return false;
 }
 
-Libsvm read_libsvm(const TextFile& file, Index skipped_lines, std::optional<LibsvmShape> shape) {
+Libsvm read_libsvm(const TextFile& file, Index skipped_lines, std::optional<LibsvmShape> shape,
+                   Index room) {
+  // The pairs keep the file's own indices until it is known whether those count from 0.
   Libsvm data;
+  detail::SparseRows pairs;
+  std::vector<double> labels;
   double least = 1;
   double largest = 0;
-  Index line_of_largest = 0;
-  for_each_pair(
-      file, skipped_lines, [&](Index line, std::string_view) { data.lines.push_back(line); },
-      [&](Index line, double index, std::string_view) {
-        least = std::min(least, index);
-        if (index > largest) line_of_largest = line;
-        largest = std::max(largest, index);
-      });
-  const Index rows = std::ssize(data.lines);
-  if (!shape && largest > kMaxIndex) {
-    refuse(file.path(),
-           fmt::format("line {} has the index {:.0f}, and the limit is {:.0f}; as a dense matrix "
-                       "the {} would need {:.1f} GiB",
-                       line_of_largest, largest, kMaxIndex, counted(rows, "row"),
-                       static_cast<double>(rows) * largest * sizeof(double) / (1 << 30)));
-  }
-  data.shape =
-      shape ? *shape
-            : LibsvmShape{static_cast<Index>(least), static_cast<Index>(largest - least) + 1};
-  const Index features = data.shape.features;
-  require_room(file.path(), rows, features + 1);
-  data.cells = row_major_matrix(std::vector<double>(rows * (features + 1)), rows, features + 1);
-
-  Index row = -1;
-  std::vector<Index> last_row_of(features, -1);
   for_each_pair(
       file, skipped_lines,
       [&](Index line, std::string_view label) {
-        if (++row == rows) refuse(file.path(), "the file changed while it was read");
-        data.cells.set(row, features, read_value(file, line, label));
+        if (!labels.empty()) pairs.end_row();
+        data.lines.push_back(line);
+        labels.push_back(read_value(file, line, label));
       },
       [&](Index line, double index, std::string_view text) {
         const double value = read_value(file, line, text);
-        const double place = index - static_cast<double>(data.shape.first_index);
-        if (place < 0 || place >= static_cast<double>(features)) {
-          ++data.ignored;
-          return;
+        if (!shape && index >= detail::kMaxSparseSide - 2) {
+          refuse(file.path(), fmt::format("line {} has the index {:.0f}, and the limit is {}", line,
+                                          index, detail::kMaxSparseSide - 3));
         }
-        const auto column = static_cast<Index>(place);
-        if (std::exchange(last_row_of[column], row) == row) {
-          refuse(file.path(), fmt::format("line {} has the index {:.0f} twice", line, index));
-        }
-        data.cells.set(row, column, value);
+        least = std::min(least, index);
+        largest = std::max(largest, index);
+        pairs.add(static_cast<Index>(std::min<double>(index, detail::kMaxSparseSide)), value);
       });
+  pairs.end_row();
+  data.shape = shape.value_or(LibsvmShape{static_cast<Index>(least), 0});
+  if (!shape) data.shape.features = static_cast<Index>(largest - least) + 1;
+  const Index features = data.shape.features;
+  require_sparse_room(file.path(), static_cast<double>(labels.size()),
+                      static_cast<double>(features), room);
+
+  data.cells.columns = features + 1;
+  data.cells.reserve(pairs.entries() + std::ssize(labels));
+  std::vector<Index> last_row_of(features, -1);
+  for (Index row = 0; row < std::ssize(labels); ++row) {
+    detail::for_each_entry(pairs.view(), row, [&](Index index, double value) {
+      const Index column = index - data.shape.first_index;
+      if (column < 0 || column >= features) {
+        ++data.ignored;
+      } else if (std::exchange(last_row_of[column], row) == row) {
+        refuse(file.path(), fmt::format("line {} has the index {} twice", data.lines[row], index));
+      } else {
+        data.cells.add(column, value);
+      }
+    });
+    data.cells.add(features, labels[row]);
+    data.cells.end_unsorted_row();
+  }
   return data;
 }
 

@@ -13,8 +13,8 @@ struct LibsvmShape {
 };
 
 struct Libsvm {
-  /// Dense: the features, then the label.
-  Matrix cells;
+  /// The features, then the label.
+  detail::SparseRows cells;
   LibsvmShape shape;
   /// The line of each row.
   std::vector<Index> lines = {};
@@ -25,7 +25,9 @@ struct Libsvm {
 /// Whether the first lines look like LIBSVM text.
 bool is_libsvm(const TextFile& file, Index skipped_lines);
 
-/// Takes the shape of the file's own indices unless one is given. Throws InputError.
-Libsvm read_libsvm(const TextFile& file, Index skipped_lines, std::optional<LibsvmShape> shape);
+/// Takes the shape of the file's own indices unless one is given. `room` is as in
+/// require_sparse_room(). Throws InputError.
+Libsvm read_libsvm(const TextFile& file, Index skipped_lines, std::optional<LibsvmShape> shape,
+                   Index room = 0);
 
 }  // namespace glmsweep::io

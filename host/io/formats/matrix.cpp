@@ -76,6 +76,18 @@ void require_room(const FilePath& file, Index rows, Index columns, Index value_b
                            rows, columns, needed / kGibibyte, present / kGibibyte));
 }
 
+void require_sparse_room(const FilePath& file, double rows, double columns, Index room) {
+  constexpr double kBytesPerRow = 64;
+  constexpr double kBytesPerColumn = 128;
+  const double needed = kBytesPerRow * rows + kBytesPerColumn * columns;
+  const auto present = static_cast<double>(room > 0 ? room : detail::free_host_bytes());
+  if (needed <= present && std::max(rows, columns) < detail::kMaxSparseSide) return;
+  refuse(file, fmt::format("{:.0f} rows by {:.0f} columns are too many: even with no entries they "
+                           "would need {}, of which {} is free, and neither may reach {}",
+                           rows, columns, detail::describe_bytes(needed),
+                           detail::describe_bytes(present), detail::kMaxSparseSide));
+}
+
 void GrowingMatrix::Unmap::operator()(double* values) const { munmap(values, bytes); }
 
 double* GrowingMatrix::rows(Index first, Index count) {

@@ -9,14 +9,15 @@
 
 #include "glmsweep/view.hpp"
 #include "host/base/huge_pages.hpp"
+#include "host/base/sparse_rows.hpp"
 #include "host/io/text/file.hpp"
 
 namespace glmsweep::io {
 
 /// Copies share the storage.
 struct Matrix {
-  /// A mapped file stays as it is: the changed pages become memory of this process. A matrix of
-  /// bytes becomes a float32 copy if it cannot hold the value.
+  /// For a dense matrix. A mapped file stays as it is: the changed pages become memory of this
+  /// process. A matrix of bytes becomes a float32 copy if it cannot hold the value.
   void set(Index row, Index column, double value);
 
   std::shared_ptr<void> storage;
@@ -25,6 +26,10 @@ struct Matrix {
 
 /// Throws InputError, with the size that it would need, unless such a matrix fits in the memory.
 void require_room(const FilePath& file, Index rows, Index columns, Index value_bytes = 8);
+
+/// Throws InputError unless a sparse matrix of this shape, and the bookkeeping for its rows and
+/// columns, fit in `room` bytes, or with 0 in the free memory.
+void require_sparse_room(const FilePath& file, double rows, double columns, Index room);
 
 /// A float64 matrix whose rows are not known at first. Growing moves its pages and copies nothing,
 /// so the peak of memory is the matrix's own size.
@@ -58,6 +63,11 @@ std::shared_ptr<T[]> allocate(Index count) {
 inline Matrix row_major_matrix(std::vector<double> values, Index rows, Index columns) {
   const auto storage = std::make_shared<std::vector<double>>(std::move(values));
   return {storage, MatrixView::row_major(storage->data(), rows, columns)};
+}
+
+inline Matrix sparse_matrix(std::shared_ptr<detail::SparseRows> rows) {
+  const MatrixView view = rows->view();
+  return {std::move(rows), view};
 }
 
 /// The given columns, counted from 0, in the matrix's own precision. Neighbours are not copied.

@@ -40,9 +40,12 @@ struct Half {
 /// An open file whose header has been read.
 struct Source {
   FilePath file;
-  std::ifstream stream;
-  NpyHeader header;
-  bool maps;
+  std::istream& stream;
+  Index bytes;
+  bool maps = false;
+  NpyHeader header = read_npy_header(stream, file);
+  /// Not so in an archive.
+  bool may_map = false;
 
   bool is_foreign() const {
     return header.dtype.front() == (std::endian::native == std::endian::little ? '>' : '<');
@@ -75,11 +78,24 @@ void read_values(Source& source, InFile* values, Index count) {
   for (Index i = 0; i < count; ++i) std::reverse(bytes + i * kSize, bytes + (i + 1) * kSize);
 }
 
+template <class InFile, class Value>
+void read_converted(Source& source, Value* values, Index count) {
+  if constexpr (std::same_as<InFile, Value>) {
+    read_values(source, values, count);
+  } else {
+    std::array<InFile, 8192> block{};
+    for (const auto& [done, size] : detail::in_batches(count, std::ssize(block))) {
+      read_values(source, block.data(), size);
+      std::transform(block.begin(), block.begin() + size, values + done,
+                     [](InFile value) { return static_cast<Value>(value); });
+    }
+  }
+}
+
 // Run before allocating, so that a damaged header cannot ask for the machine's whole memory.
 // Extra bytes are refused too: they are a second array, or rows that the header does not count.
 void check_size(Source& source, Index value_bytes) {
-  const Index present =
-      static_cast<Index>(std::filesystem::file_size(source.file)) - source.stream.tellg();
+  const Index present = source.bytes - source.stream.tellg();
   auto needed = static_cast<double>(value_bytes);  // No overflow, and exact at any file's size.
   for (const Index size : source.header.shape) needed *= static_cast<double>(size);
   if (needed == static_cast<double>(present)) return;
@@ -95,7 +111,7 @@ Matrix read_as(Source& source) {
   const Index columns = source.header.shape.size() == 2 ? source.header.shape.back() : 1;
   const Index start = source.stream.tellg();
   constexpr Index kSize = sizeof(Value);
-  if (std::same_as<InFile, Value> && !source.is_foreign() && start % kSize == 0 &&
+  if (source.may_map && std::same_as<InFile, Value> && !source.is_foreign() && start % kSize == 0 &&
       rows * columns > 0 &&
       (source.maps || rows * columns * kSize > detail::free_host_bytes() / 2)) {
     const auto storage = map_file(source.file, start + rows * columns * kSize);
@@ -107,22 +123,24 @@ Matrix read_as(Source& source) {
   const Index count = rows * columns;
   const auto storage = allocate<Value>(count);
   Value* values = storage.get();
-  if constexpr (std::same_as<InFile, Value>) {
-    read_values(source, values, count);
-  } else {
-    std::array<InFile, 8192> block{};
-    for (const auto& [done, size] : detail::in_batches(count, std::ssize(block))) {
-      read_values(source, block.data(), size);
-      std::transform(block.begin(), block.begin() + size, values + done,
-                     [](InFile value) { return static_cast<Value>(value); });
-    }
-  }
+  read_converted<InFile>(source, values, count);
   return {storage, source.view(values, rows, columns)};
+}
+
+template <class InFile>
+std::vector<Index> read_integers(Source& source) {
+  check_size(source, sizeof(InFile));
+  const Index count = (source.bytes - source.stream.tellg()) / Index{sizeof(InFile)};
+  require_room(source.file, count, 1);
+  std::vector<Index> values(count);
+  read_converted<InFile>(source, values.data(), count);
+  return values;
 }
 
 struct Dtype {
   std::string_view code;
   Matrix (*read)(Source&);
+  std::vector<Index> (*read_indices)(Source&) = nullptr;
 };
 
 constexpr std::array<Dtype, 12> kDtypes = {{
@@ -130,40 +148,70 @@ constexpr std::array<Dtype, 12> kDtypes = {{
     {"f4", read_as<float, float>},
     {"f8", read_as<double, double>},
     {"i1", read_as<std::int8_t, std::int8_t>},
-    {"i2", read_as<std::int16_t, double>},
-    {"i4", read_as<std::int32_t, double>},
-    {"i8", read_as<std::int64_t, double>},
+    {"i2", read_as<std::int16_t, double>, read_integers<std::int16_t>},
+    {"i4", read_as<std::int32_t, double>, read_integers<std::int32_t>},
+    {"i8", read_as<std::int64_t, double>, read_integers<std::int64_t>},
     {"b1", read_as<std::uint8_t, std::uint8_t>},
     {"u1", read_as<std::uint8_t, std::uint8_t>},
-    {"u2", read_as<std::uint16_t, double>},
-    {"u4", read_as<std::uint32_t, double>},
-    {"u8", read_as<std::uint64_t, double>},
+    {"u2", read_as<std::uint16_t, double>, read_integers<std::uint16_t>},
+    {"u4", read_as<std::uint32_t, double>, read_integers<std::uint32_t>},
+    {"u8", read_as<std::uint64_t, double>, read_integers<std::uint64_t>},
 }};
+
+const Dtype& dtype_of(const Source& source) {
+  const std::string_view dtype = source.header.dtype;
+  if (dtype.find_first_of("<>|=") == 0) {
+    for (const Dtype& known : kDtypes) {
+      if (dtype.substr(1) == known.code) return known;
+    }
+  }
+  refuse(source.file, fmt::format("the dtype {} is not supported; save float16, float32, float64, "
+                                  "integers or booleans",
+                                  quote(dtype)));
+}
+
+Matrix read_matrix(Source& source) {
+  const std::size_t dimensions = source.header.shape.size();
+  if (dimensions != 1 && dimensions != 2) {
+    refuse(source.file,
+           fmt::format("the array has {} dimensions; save a matrix or a vector", dimensions));
+  }
+  return dtype_of(source).read(source);
+}
 
 }  // namespace
 
 bool is_npy(const FilePath& file) {
-  std::string start(kNpyMagic.size(), '\0');
-  open_input(file).read(start.data(), std::ssize(start));
-  return start == kNpyMagic || file.extension() == ".npy";
+  return starts_with(file, kNpyMagic) || file.extension() == ".npy";
 }
 
 Matrix read_npy(const FilePath& file, bool maps) {
-  Source source{file, open_input(file), {}, maps};
-  source.header = read_npy_header(source.stream, file);
-  const std::size_t dimensions = source.header.shape.size();
-  if (dimensions != 1 && dimensions != 2) {
-    refuse(file, fmt::format("the array has {} dimensions; save a matrix or a vector", dimensions));
-  }
-  const std::string_view dtype = source.header.dtype;
-  if (dtype.find_first_of("<>|=") == 0) {
-    for (const Dtype& known : kDtypes) {
-      if (dtype.substr(1) == known.code) return known.read(source);
-    }
-  }
-  refuse(file, fmt::format("the dtype {} is not supported; save float16, float32, float64, "
-                           "integers or booleans",
-                           quote(dtype)));
+  std::ifstream stream = open_input(file);
+  Source source{file, stream, static_cast<Index>(std::filesystem::file_size(file)), maps};
+  source.may_map = true;
+  return read_matrix(source);
+}
+
+Matrix read_npy_values(std::istream& stream, Index bytes, const FilePath& name) {
+  Source source{name, stream, bytes};
+  return read_matrix(source);
+}
+
+std::vector<Index> read_npy_integers(std::istream& stream, Index bytes, const FilePath& name) {
+  Source source{name, stream, bytes};
+  const Dtype& dtype = dtype_of(source);
+  if (dtype.read_indices == nullptr || source.header.fortran_order)
+    refuse(name, "this must be integers of 16 bits or more, in C order");
+  return dtype.read_indices(source);
+}
+
+std::string read_npy_word(std::istream& stream, Index bytes, const FilePath& name) {
+  constexpr Index kMaxBytes = 64;
+  read_npy_header(stream, name);
+  std::string word(std::clamp<Index>(bytes - stream.tellg(), 0, kMaxBytes), '\0');
+  stream.read(word.data(), std::ssize(word));
+  std::erase(word, '\0');  // NumPy's own text has 4 bytes a letter.
+  return word;
 }
 
 void write_npy(const FilePath& file, std::span<const double> values,

@@ -17,6 +17,8 @@ struct ArrayAccess {
   int rank = 0;
   int ranks = 1;
   std::function<bool(bool)> on_all_ranks = std::identity();
+  /// As in require_sparse_room().
+  Index room = 0;
 };
 
 /// Whether the file starts as a .npy file does, or is named as one.
@@ -27,6 +29,13 @@ bool is_npy(const FilePath& file);
 /// half of the free memory. float16 becomes float32, and longer integers become float64. Throws
 /// InputError.
 Matrix read_npy(const FilePath& file, bool maps = false);
+
+/// These three read a .npy of `bytes` bytes inside an archive, which messages call `name`. The
+/// stream must tell its position. Integers of several dimensions come row after row.
+Matrix read_npy_values(std::istream& stream, Index bytes, const FilePath& name);
+std::vector<Index> read_npy_integers(std::istream& stream, Index bytes, const FilePath& name);
+/// A short ASCII string.
+std::string read_npy_word(std::istream& stream, Index bytes, const FilePath& name);
 
 /// Writes row-major `values` as float64. Throws std::system_error.
 void write_npy(const FilePath& file, std::span<const double> values,

@@ -114,11 +114,11 @@ NpyHeader read_npy_header(std::istream& stream, const FilePath& file) {
   return DictParser(read_bytes(stream, length, file), file).parse();
 }
 
-std::string format_npy_header(std::span<const Index> shape) {
+std::string format_npy_header(std::span<const Index> shape, std::string_view type) {
   constexpr std::size_t kPrefixBytes = 10;
   constexpr std::size_t kAlignment = 64;
-  std::string dict = fmt::format("{{'descr': '{}f8', 'fortran_order': False, 'shape': ({}{}), }}",
-                                 std::endian::native == std::endian::little ? '<' : '>',
+  std::string dict = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                 std::endian::native == std::endian::little ? '<' : '>', type,
                                  fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   dict.append(kAlignment - 1 - (kPrefixBytes + dict.size()) % kAlignment, ' ');
   dict += '\n';

@@ -24,7 +24,7 @@ struct NpyHeader {
 /// Reads format version 1, 2 or 3, and leaves `stream` at the first value.
 NpyHeader read_npy_header(std::istream& stream, const FilePath& file);
 
-/// The version 1 header of a row-major float64 array.
-std::string format_npy_header(std::span<const Index> shape);
+/// The version 1 header of a row-major array of this kind and size of value.
+std::string format_npy_header(std::span<const Index> shape, std::string_view type = "f8");
 
 }  // namespace glmsweep::io

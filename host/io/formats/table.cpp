@@ -24,9 +24,41 @@ namespace {
                                  listed > kMaxListed ? "\n  ..." : "", advice));
 }
 
+std::shared_ptr<detail::SparseRows> take_sparse(std::shared_ptr<detail::SparseRows> all,
+                                                std::span<const Index> some) {
+  if (std::ssize(some) == all->columns && std::ranges::is_sorted(some)) return all;
+  std::vector<detail::SparseIndex> places(all->columns, -1);
+  for (Index k = 0; k < std::ssize(some); ++k)
+    places[some[k]] = static_cast<detail::SparseIndex>(k);
+  detail::SparseRows own{std::ssize(some)};
+  own.reserve(all->entries());
+  for (Index row = 0; row < all->rows(); ++row) {
+    detail::for_each_entry(all->view(), row, [&](Index column, double value) {
+      if (places[column] >= 0) own.add(places[column], value);
+    });
+    own.end_unsorted_row();
+  }
+  return std::make_shared<detail::SparseRows>(std::move(own));
+}
+
+/// Marks the rows in which the table lacks a value.
+void find_gaps(const Table& table, std::vector<bool>& lacks_value) {
+  for (const auto& entry : table.missing) {
+    for (Index row = 0; !table.is_sparse(entry.first) && row < table.rows(); ++row) {
+      if (std::isnan(table.at(row, entry.first))) lacks_value[row] = true;
+    }
+  }
+  for (Index row = 0; table.sparse && row < table.rows(); ++row) {
+    detail::for_each_entry(table.sparse->view(), row, [&](Index column, double value) {
+      if (std::isnan(value) && table.missing.contains(column)) lacks_value[row] = true;
+    });
+  }
+}
+
 }  // namespace
 
 Matrix Table::take(std::span<const Index> some) const {
+  if (!some.empty() && is_sparse(some[0])) return sparse_matrix(take_sparse(sparse, some));
   std::vector<Index> own;
   for (const Index column : some) own.push_back(places[column]);
   return take_columns(file, cells, own);
@@ -46,6 +78,11 @@ std::string Table::locate(Index line, Index column) const {
 void Table::keep_rows(std::span<const Index> kept) {
   if (std::ssize(kept) == rows()) return;
   io::keep_rows(cells, kept);
+  if (sparse) {
+    detail::SparseRows own{sparse->columns};
+    for (const Index row : kept) own.add_row(detail::sparse_row(sparse->view(), row));
+    sparse = std::make_shared<detail::SparseRows>(std::move(own));
+  }
   for (auto& [column, own] : levels) {
     for (Sighting& level : own) level.count = 0;
     for (Index row = 0; row < rows(); ++row) {
@@ -66,15 +103,11 @@ std::vector<Index> keep_complete_rows(std::span<Table* const> tables, bool may_d
   std::vector<bool> lacks_value(tables[0]->rows());
   const Table* with_gaps = nullptr;
   for (const Table* table : tables) {
-    for (const auto& entry : table->missing) {
-      if (!may_drop) {
-        refuse_missing(*table, "Give --drop-na to leave out those rows, or fill the values in.");
-      }
-      with_gaps = table;
-      for (Index row = 0; row < table->rows(); ++row) {
-        if (std::isnan(table->at(row, entry.first))) lacks_value[row] = true;
-      }
-    }
+    if (table->missing.empty()) continue;
+    if (!may_drop)
+      refuse_missing(*table, "Give --drop-na to leave out those rows, or fill the values in.");
+    with_gaps = table;
+    find_gaps(*table, lacks_value);
   }
   std::vector<Index> kept;
   for (Index row = 0; row < std::ssize(lacks_value); ++row) {

@@ -27,6 +27,8 @@ enum class Reading {
 struct WantedColumn {
   Index column;
   Reading reading;
+  /// Whether it is a feature of numbers, which a sparse file then leaves sparse.
+  bool may_be_sparse = false;
 };
 
 /// The cells of one kind in a column, and the first of them.
@@ -47,7 +49,11 @@ using Levels = std::vector<Sighting>;
 
 struct Table {
   Index rows() const { return cells.view.rows(); }
-  double at(Index row, Index column) const { return cells.view(row, places[column]); }
+  double at(Index row, Index column) const {
+    return is_sparse(column) ? sparse->view()(row, column) : cells.view(row, places[column]);
+  }
+  bool is_sparse(Index column) const { return places[column] == kSparse; }
+  /// The columns must be all sparse or all dense.
   Matrix take(std::span<const Index> some) const;
   /// None for a column of numbers.
   std::vector<std::string> level_names(Index column) const;
@@ -63,8 +69,11 @@ struct Table {
   bool is_text = true;
   /// A number, the place of a level among its column's, or NaN for a missing value.
   Matrix cells = {};
-  /// For each column of the file that was read, its column of `cells`.
+  /// For each column of the file that was read, its column of `cells`, or kSparse.
   std::vector<Index> places = {};
+  static constexpr Index kSparse = -1;
+  /// All columns of a sparse file.
+  std::shared_ptr<detail::SparseRows> sparse = {};
   /// These two are by column of the file.
   std::map<Index, Levels> levels = {};
   std::map<Index, Sighting> missing = {};

@@ -195,7 +195,7 @@ class TableReader {
                   : "");
     }
     if (!survey.has_levels() || !survey.is_judged()) return std::nullopt;
-    return doubt_levels(table_.levels.at(survey.wanted.column), survey.wanted.reading);
+    return doubt_levels(table_.levels.at(survey.wanted.column));
   }
 
   /// Reports all faulty columns at once, so that the user can correct them in one go.

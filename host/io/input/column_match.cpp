@@ -59,7 +59,9 @@ ColumnSet at_positions(const ColumnSet& columns, std::span<const Variable> varia
   for (const Variable& variable : variables) {
     if (!variable.column) continue;
     const auto precedes = [&](Index column) { return column < *variable.column; };
-    found.push_back(columns[*variable.column - std::ranges::count_if(removed, precedes)]);
+    const auto first =
+        columns.begin() + *variable.column - std::ranges::count_if(removed, precedes);
+    found.insert(found.end(), first, first + variable.count);
   }
   return found;
 }
@@ -79,7 +81,7 @@ ColumnMatch match_positions(const DataFile& file, const Schema& schema,
   for (const Variable& target : schema.targets) {
     if (target.column) targets.push_back(*target.column);
   }
-  const bool is_inputs_alone = values.size() == schema.inputs.size();
+  const bool is_inputs_alone = std::ssize(values) == schema.input_columns();
   if (std::ssize(values) == schema.columns - std::ssize(targets)) {
     const ColumnSet inputs = at_positions(values, schema.inputs, targets);
     if (!schema.has_row_names && (!is_inputs_alone || inputs == values)) return {inputs};
@@ -99,7 +101,7 @@ ColumnMatch match_positions(const DataFile& file, const Schema& schema,
              is_same_kind
                  ? fmt::format("the training file's {}, those less the target, or ", schema.columns)
                  : "",
-             counted(std::ssize(schema.inputs), "feature")));
+             counted(schema.input_columns(), "feature")));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "glmsweep/errors.hpp"
 #include "host/families/traits.hpp"
 #include "host/io/formats/levels.hpp"
+#include "host/io/input/feature_names.hpp"
 #include "host/io/input/penalty_factors.hpp"
 #include "host/io/input/roles.hpp"
 #include "host/io/text/cell.hpp"
@@ -30,7 +31,7 @@ void check_names(const DataFile& file, const ColumnSet& columns) {
   if (!file.columns().named) return;
   std::map<std::string_view, Index> column_named;
   for (const Index column : columns) {
-    const std::string& name = file.columns().name(column);
+    const std::string& name = file.columns().names[column];
     if (!is_utf8(name)) {
       refuse(file.path(), fmt::format("the name of column {} {}", column + 1, kEncodingAdvice));
     }
@@ -41,10 +42,15 @@ void check_names(const DataFile& file, const ColumnSet& columns) {
   }
 }
 
-std::vector<Variable> variables_of(const Part& part) {
+std::vector<Variable> variables_of(const Part& part, bool joins = false) {
   const Table& table = *part.table;
   std::vector<Variable> variables;
   for (const Index column : part.columns) {
+    if (joins && !variables.empty() &&
+        column == *variables.back().column + variables.back().count) {
+      ++variables.back().count;
+      continue;
+    }
     variables.push_back({table.columns.name(column), column, table.level_names(column)});
     for (size_t k = 0; k < variables.back().levels.size(); ++k) {
       const Sighting& level = table.levels.at(column)[k];
@@ -104,6 +110,7 @@ class InputReader {
     drop_incomplete_rows();
 
     describe(features, targets);
+    if (!request_.feature_names.empty()) name_features();
     input_.x = encode_features(table, features.columns, input_.schema.inputs);
     input_.y = targets.take();
     input_.weights = weights.take();
@@ -125,8 +132,8 @@ class InputReader {
   Table read_data() {
     std::vector<WantedColumn> wanted;
     for (const Index column : roles_.features) {
-      wanted.push_back(
-          {column, roles_.categorical.contains(column) ? Reading::category : Reading::feature});
+      const bool is_category = roles_.categorical.contains(column);
+      wanted.push_back({column, is_category ? Reading::category : Reading::feature, !is_category});
     }
     ColumnSet named = roles_.features;
     for (const Index column : roles_.targets) {
@@ -174,7 +181,10 @@ class InputReader {
 
   void describe(const Part& features, const Part& targets) {
     Schema& schema = input_.schema;
-    schema = {.inputs = variables_of(features),
+    const bool joins = features.table->sparse && request_.feature_names.empty() &&
+                       roles_.categorical.empty() &&
+                       std::ssize(features.columns) >= kMinJoinedColumns;
+    schema = {.inputs = variables_of(features, joins),
               .targets = variables_of(targets),
               .columns = data_.columns().size(),
               .named = data_.columns().named,
@@ -200,6 +210,19 @@ class InputReader {
     }
   }
 
+  void name_features() {
+    const FilePath& file = request_.feature_names;
+    std::vector<std::string> names = read_feature_names(file, request_.text);
+    const std::optional<LibsvmShape>& shape = input_.schema.libsvm;
+    if (shape && shape->first_index == 1 && std::ssize(names) > shape->features) {
+      input_.warnings.push_back(fmt::format(
+          "{} has more names than the data has features, and its first was taken for index 1; if "
+          "the indices count from 0, remove that name",
+          file.filename().string()));
+    }
+    name_inputs(file, std::move(names), input_.schema);
+  }
+
   void add_warnings() {
     std::vector<std::string>& warnings = input_.warnings;
     for (const Table& table : tables_) {
@@ -209,7 +232,9 @@ class InputReader {
       }
     }
     for (const Variable& input : input_.schema.inputs) {
-      if (!request_.features.empty() || !numbers_the_rows(tables_[0], input)) continue;
+      if (!input_.schema.named || !request_.features.empty() ||
+          !numbers_the_rows(tables_[0], input))
+        continue;
       warnings.push_back(fmt::format(
           "the feature {} seems to number the rows; unless their order matters, --drop it",
           quote(input.name)));

@@ -32,6 +32,7 @@ struct InputRequest {
   FilePath test_y = {};
   /// For `data`.
   ArrayAccess array = {};
+  FilePath feature_names = {};
 };
 
 /// How the data file was understood, for the user to check.

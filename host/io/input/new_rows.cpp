@@ -94,9 +94,12 @@ class NewRowsReader {
 
   Table read_data() {
     std::vector<WantedColumn> wanted;
-    for (size_t k = 0; k < match_.inputs.size(); ++k) {
-      const bool is_number = schema_.inputs[k].levels.empty();
-      wanted.push_back({match_.inputs[k], is_number ? Reading::number : Reading::text});
+    for (const Variable& input : schema_.inputs) {
+      const bool is_number = input.levels.empty();
+      for (Index k = 0; k < input.count; ++k) {
+        wanted.push_back(
+            {match_.inputs[wanted.size()], is_number ? Reading::number : Reading::text, is_number});
+      }
     }
     for (const Index column : match_.targets) wanted.push_back({column, target_reading()});
     for (const Index column : match_.weights) wanted.push_back({column, number_reading()});

@@ -26,17 +26,32 @@ std::vector<Index> find_indicators(const Table& table, Index column, const Varia
   return indicators;
 }
 
+/// The k-th that a variable becomes.
+std::string name_of_feature(const Variable& input, Index k) {
+  if (!input.levels.empty()) return input.name + '=' + input.levels[input.first_indicator() + k];
+  return input.count > 1 ? positional_name(input.column.value_or(0) + k) : input.name;
+}
+
 }  // namespace
 
 std::vector<std::string> Schema::feature_names() const {
   std::vector<std::string> names;
   for (const Variable& input : inputs) {
-    if (input.levels.empty()) names.push_back(input.name);
-    for (Index k = input.first_indicator(); k < std::ssize(input.levels); ++k) {
-      names.push_back(input.name + '=' + input.levels[k]);
-    }
+    for (Index k = 0; k < input.width(); ++k) names.push_back(name_of_feature(input, k));
   }
   return names;
+}
+
+std::string Schema::feature_name(Index feature) const {
+  auto input = inputs.begin();
+  for (; feature >= input->width(); ++input) feature -= input->width();
+  return name_of_feature(*input, feature);
+}
+
+Index Schema::input_columns() const {
+  Index total = 0;
+  for (const Variable& input : inputs) total += input.count;
+  return total;
 }
 
 std::string Schema::class_name(double label) const {
@@ -66,24 +81,45 @@ Matrix encode_features(const Table& table, const ColumnSet& columns,
   if (std::ranges::all_of(inputs, [](const Variable& own) { return own.levels.empty(); })) {
     return table.take(columns);
   }
+  // An input fills at most one feature of a row, so beyond this the rows are mostly zeros.
+  constexpr Index kMaxFeaturesPerInput = 8;
   Index width = 0;
-  std::vector<std::vector<Index>> indicators(inputs.size());
+  std::vector<Index> first_features(table.places.size(), -1);
+  std::map<Index, std::vector<Index>> indicators;
+  ColumnSet dense;
   for (size_t k = 0; k < inputs.size(); ++k) {
-    if (!inputs[k].levels.empty()) indicators[k] = find_indicators(table, columns[k], inputs[k]);
-    width += inputs[k].width();
+    if (!inputs[k].levels.empty())
+      indicators[columns[k]] = find_indicators(table, columns[k], inputs[k]);
+    if (!table.is_sparse(columns[k])) dense.push_back(columns[k]);
+    first_features[columns[k]] = std::exchange(width, width + inputs[k].width());
+  }
+  std::vector<const std::vector<Index>*> of_dense;
+  for (const Index column : dense)
+    of_dense.push_back(indicators.contains(column) ? &indicators[column] : nullptr);
+  const auto encode_row = [&](Index row, auto put) {
+    for (size_t k = 0; k < dense.size(); ++k) {
+      const double cell = table.at(row, dense[k]);
+      const Index own = of_dense[k] != nullptr ? (*of_dense[k])[static_cast<Index>(cell)] : 0;
+      if (own >= 0) put(first_features[dense[k]] + own, of_dense[k] != nullptr ? 1 : cell);
+    }
+    if (!table.sparse) return;
+    detail::for_each_entry(table.sparse->view(), row, [&](Index column, double value) {
+      if (table.is_sparse(column)) put(first_features[column], value);
+    });
+  };
+
+  if (table.sparse || width > kMaxFeaturesPerInput * std::ssize(inputs)) {
+    const auto rows = std::make_shared<detail::SparseRows>(detail::SparseRows{width});
+    for (Index row = 0; row < table.rows(); ++row) {
+      encode_row(row, [&](Index feature, double value) { rows->add(feature, value); });
+      rows->end_unsorted_row();
+    }
+    return sparse_matrix(rows);
   }
   require_room(table.file, table.rows(), width);
   std::vector<double> values(table.rows() * width);
-  for (Index row = 0, next = 0; row < table.rows(); ++row) {
-    for (size_t k = 0; k < inputs.size(); next += inputs[k++].width()) {
-      const double cell = table.at(row, columns[k]);
-      if (inputs[k].levels.empty()) {
-        values[next] = cell;
-      } else if (const Index indicator = indicators[k][static_cast<Index>(cell)]; indicator >= 0) {
-        values[next + indicator] = 1;
-      }
-    }
-  }
+  for (Index row = 0; row < table.rows(); ++row)
+    encode_row(row, [&](Index feature, double value) { values[row * width + feature] = value; });
   return row_major_matrix(std::move(values), table.rows(), width);
 }
 

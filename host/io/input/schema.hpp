@@ -11,7 +11,7 @@ struct Variable {
   /// The first level that has an indicator.
   Index first_indicator() const { return has_baseline ? 1 : 0; }
   /// The features that it becomes.
-  Index width() const { return levels.empty() ? 1 : std::ssize(levels) - first_indicator(); }
+  Index width() const { return levels.empty() ? count : std::ssize(levels) - first_indicator(); }
 
   std::string name;
   /// The position in the data file, from 0. Unset for a target from a file of its own.
@@ -19,11 +19,20 @@ struct Variable {
   /// Sorted; none for a number. A target's are the names of the labels 0, 1, 2, ...
   std::vector<std::string> levels = {};
   bool has_baseline = false;
+  /// Above 1, it stands for this many neighbouring columns of numbers, with positional names.
+  Index count = 1;
 };
+
+/// From this many columns of a sparse matrix, neighbours without names share one Variable.
+inline constexpr Index kMinJoinedColumns = 1'000'000;
 
 struct Schema {
   /// The model's features: "age", or "sex=male" for an indicator.
   std::vector<std::string> feature_names() const;
+  std::string feature_name(Index feature) const;
+  /// Of the data file, for all inputs.
+  Index input_columns() const;
+  bool has_joined_columns() const { return input_columns() > std::ssize(inputs); }
   /// The text of a value of Model::classes.
   std::string class_name(double label) const;
   bool has_text_labels() const { return !targets.empty() && !targets[0].levels.empty(); }
@@ -49,7 +58,8 @@ struct Schema {
 std::vector<std::optional<Index>> match_levels(const Levels& levels, const Variable& variable);
 
 /// The features of a table with no missing values, whose `columns` hold `inputs`. Throws InputError
-/// for a level that its variable lacks.
+/// for a level that its variable lacks. They are sparse if the file is, or if they are mostly
+/// indicators of many levels.
 Matrix encode_features(const Table& table, const ColumnSet& columns,
                        std::span<const Variable> inputs);
 

@@ -256,12 +256,11 @@ std::string describe_dropped(const Provenance& source) {
 
 std::vector<NamedCoefficient> name_traces(const Run& run) {
   const Model& model = run.result.model;
-  const std::vector<std::string> features = run.schema.feature_names();
   std::vector<NamedCoefficient> named;
   for (const Trace& trace : run.result.traces) {
     const double value =
         model.coefficients[trace.output * (1 + std::ssize(model.terms)) + 1 + trace.term];
-    std::string name = term_name(model.terms[trace.term], features);
+    std::string name = term_name(model.terms[trace.term], run.schema);
     if (detail::traits_of(model.family).is_softmax) {
       name += " for class " + run.schema.class_name(model.classes[trace.output]);
     }

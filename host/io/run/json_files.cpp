@@ -32,6 +32,7 @@ Json variable_json(const Variable& variable) {
       named_column(variable.name, variable.levels.empty() ? "number" : "category", variable.column);
   if (!variable.levels.empty()) object["levels"] = variable.levels;
   if (variable.has_baseline) object["baseline"] = true;
+  if (variable.count > 1) object["count"] = variable.count;
   return object;
 }
 
@@ -41,24 +42,56 @@ Json variables_json(const std::vector<Variable>& variables) {
   return list;
 }
 
-Json features_json(const Schema& schema) {
-  const std::vector<std::string> names = schema.feature_names();
-  Json list = Json::array();
-  for (const Variable& input : schema.inputs) {
-    if (input.levels.empty()) list.push_back(variable_json(input));
-    for (Index k = input.first_indicator(); k < std::ssize(input.levels); ++k) {
-      list.push_back(named_column(names[list.size()], "indicator", input.column));
-      list.back()["level"] = input.levels[k];
+/// The lists with an entry for each feature or term, as the last members of model.json. They may be
+/// long, so they are written directly, an entry a line.
+void append_lists(const Run& run, std::string& text) {
+  const auto out = std::back_inserter(text);
+  const auto quoted = [](const std::string& word) {
+    return Json(word).dump(-1, ' ', false, Json::error_handler_t::replace);
+  };
+  const char* separator = "";
+  const auto open = [&](const char* key) {
+    fmt::format_to(out, ",\n  \"{}\": [", key);
+    separator = "\n    ";
+  };
+  const auto next = [&] { text += std::exchange(separator, ",\n    "); };
+  std::vector<std::string> names = run.schema.feature_names();
+  for (std::string& name : names) name = quoted(name);
+
+  open("features");
+  auto name = names.begin();
+  for (const Variable& input : run.schema.inputs) {
+    for (Index k = 0; k < input.width(); ++k) {
+      next();
+      fmt::format_to(out, R"({{"name": {}, "kind": "{}", "column": {})", *name++,
+                     input.levels.empty() ? "number" : "indicator", input.column.value_or(0) + 1);
+      if (!input.levels.empty())
+        text += ", \"level\": " + quoted(input.levels[input.first_indicator() + k]);
+      text += '}';
     }
   }
-  return list;
+  text += "\n  ]";
+  open("terms");
+  for (const Term& term : run.result.model.terms) {
+    next();
+    text += term.size() == 1 ? names[term[0]] : quoted(term_name(term, run.schema));
+  }
+  text += "\n  ]";
+  open("term_factors");
+  for (const Term& term : run.result.model.terms) {
+    next();
+    fmt::format_to(out, "[{}]", fmt::join(term, ", "));
+  }
+  text += "\n  ]";
 }
 
 Json input_json(const Schema& schema) {
   Json input = {{"columns", schema.columns},
                 {"named", schema.named},
                 {"targets_named", schema.targets_named}};
-  if (!std::ranges::all_of(schema.inputs, [](const Variable& own) { return own.levels.empty(); })) {
+  if (std::ranges::any_of(schema.inputs, [](const Variable& own) {
+        return !own.levels.empty() || own.count > 1;
+      })) {
     input["variables"] = variables_json(schema.inputs);
   }
   if (schema.weights) input["weights"] = variable_json(*schema.weights);
@@ -165,6 +198,7 @@ Json data_json(const Run& run) {
           {"weights", or_null(request.weights)},
           {"fold_ids", or_null(request.fold_ids)},
           {"groups", or_null(request.groups)},
+          {"feature_names", or_null(request.feature_names.string())},
           {"penalty_factors", or_null(request.penalty_factors)}};
 }
 
@@ -190,6 +224,7 @@ Json plan_json(const Result& result) {
       {"memory", plan.memory},
       {"peak_memory", plan.peak_memory},
       {"streams", plan.streams},
+      {"sparse", plan.is_sparse},
       {"ranks", plan.ranks},
       {"division", or_null(plan.division)},
       {"bytes_exchanged", plan.bytes_exchanged},
@@ -227,12 +262,12 @@ Json verification_json(const std::optional<Verification>& verification) {
 
 }  // namespace
 
-std::string term_name(const Term& term, std::span<const std::string> feature_names) {
+std::string term_name(const Term& term, const Schema& schema) {
   std::string name;
   for (auto factor = term.begin(); factor != term.end();) {
     const auto next = std::upper_bound(factor, term.end(), *factor);
     if (factor != term.begin()) name += ' ';
-    name += feature_names[static_cast<std::size_t>(*factor)];
+    name += schema.feature_name(*factor);
     if (next - factor > 1) name += fmt::format("^{}", next - factor);
     factor = next;
   }
@@ -242,7 +277,8 @@ std::string term_name(const Term& term, std::span<const std::string> feature_nam
 std::vector<std::string> term_names(const Run& run) {
   const std::vector<std::string> features = run.schema.feature_names();
   std::vector<std::string> names;
-  for (const Term& term : run.result.model.terms) names.push_back(term_name(term, features));
+  for (const Term& term : run.result.model.terms)
+    names.push_back(term.size() == 1 ? features[term[0]] : term_name(term, run.schema));
   return names;
 }
 
@@ -261,22 +297,26 @@ std::string model_json(const Run& run) {
   }
   int degree = 1;
   for (const Point& point : result.points) degree = std::max(degree, point.degree);
-  return to_text({{"format", kRunFormat},
-                  {"format_version", kRunFormatVersion},
-                  {"family", name_of(result.model.family)},
-                  {"classes", classes_json(run)},
-                  {"intercept", run.options.intercept},
-                  {"degree", degree},
-                  {"kkt", result.model.kkt},
-                  {"converged", result.model.converged},
-                  {"metric", name_of(result.metric)},
-                  {"chosen", result.chosen},
-                  {"chosen_points", std::move(chosen_points)},
-                  {"input", input_json(run.schema)},
-                  {"targets", variables_json(run.schema.targets)},
-                  {"features", features_json(run.schema)},
-                  {"terms", term_names(run)},
-                  {"term_factors", result.model.terms}});
+  const bool is_joined = run.schema.has_joined_columns();
+  std::string text =
+      to_text({{"format", kRunFormat},
+               {"format_version", is_joined ? kJoinedModelVersion : kRunFormatVersion},
+               {"family", name_of(result.model.family)},
+               {"classes", classes_json(run)},
+               {"intercept", run.options.intercept},
+               {"degree", degree},
+               {"kkt", result.model.kkt},
+               {"converged", result.model.converged},
+               {"metric", name_of(result.metric)},
+               {"chosen", result.chosen},
+               {"chosen_points", std::move(chosen_points)},
+               {"input", input_json(run.schema)},
+               {"targets", variables_json(run.schema.targets)}});
+  if (is_joined) return text;
+  constexpr std::string_view kEnd = "\n}\n";
+  text.resize(text.size() - kEnd.size());
+  append_lists(run, text);
+  return text += kEnd;
 }
 
 std::string run_json(const Run& run, const std::vector<std::string>& files) {

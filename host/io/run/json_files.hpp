@@ -6,7 +6,7 @@
 namespace glmsweep::io {
 
 /// The name of each term, as scikit-learn writes them: "age", "age^2", "age weight".
-std::string term_name(const Term& term, std::span<const std::string> feature_names);
+std::string term_name(const Term& term, const Schema& schema);
 std::vector<std::string> term_names(const Run& run);
 
 std::string model_json(const Run& run);

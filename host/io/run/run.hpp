@@ -16,6 +16,8 @@ namespace glmsweep::io {
 inline constexpr const char* kRunFormat = "glmsweep-run";
 /// Raised only when a file or key changes its meaning. Additions leave it alone.
 inline constexpr int kRunFormatVersion = 1;
+/// That of a model.json with joined columns, which does not list its features and terms.
+inline constexpr int kJoinedModelVersion = 2;
 
 /// The chosen model on the rows of --test.
 struct TestScore {

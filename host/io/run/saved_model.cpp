@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <map>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "host/families/traits.hpp"
 #include "host/io/formats/npy.hpp"
@@ -23,10 +23,13 @@ class ModelReader {
       if (!root.is_object() || root.value("format", "") != kRunFormat) {
         refuse(file_, "this is not a model of glmsweep");
       }
-      if (const Index version = count(root.at("format_version")); version != kRunFormatVersion) {
-        refuse(file_, fmt::format("the run is in format {}, and this glmsweep reads format {}; "
-                                  "use a later release",
-                                  version, kRunFormatVersion));
+      const Index version = count(root.at("format_version"));
+      is_joined_ = version == kJoinedModelVersion;
+      if (version != kRunFormatVersion && !is_joined_) {
+        refuse(file_,
+               fmt::format("the run is in format {}, and this glmsweep reads formats up to {}; "
+                           "use a later release",
+                           version, kJoinedModelVersion));
       }
       read_schema(root);
       read_model(root);
@@ -57,9 +60,14 @@ class ModelReader {
                       object.value("baseline", false)};
     if (object.at("column").is_null()) return variable;
     variable.column = count(object.at("column")) - 1;
-    require(*variable.column >= 0 && *variable.column < saved_.schema.columns &&
-                used_columns_.insert(*variable.column).second,
+    if (is_joined_ && object.contains("count")) variable.count = count(object["count"]);
+    // The first range that ends after this one begins must begin after this one ends.
+    const Index end = *variable.column + variable.count;
+    const auto later = used_columns_.upper_bound(*variable.column);
+    require(*variable.column >= 0 && variable.count > 0 && end <= saved_.schema.columns &&
+                (later == used_columns_.end() || later->second >= end),
             "a column is out of range or repeated");
+    used_columns_.emplace(end, *variable.column);
     return variable;
   }
 
@@ -72,8 +80,11 @@ class ModelReader {
     for (const Json& own : input.contains("variables") ? input["variables"] : root.at("features")) {
       schema.inputs.push_back(read_variable(own));
       require(schema.inputs.back().column.has_value(), "a feature has no column");
+      require(!is_joined_ || schema.inputs.back().levels.empty(), "a feature is not a number");
     }
     for (const Json& own : root.at("targets")) schema.targets.push_back(read_variable(own));
+    require(std::ranges::all_of(schema.targets, [](const Variable& own) { return own.count == 1; }),
+            "a target has several columns");
     require(!schema.targets.empty() && (!schema.has_text_labels() || schema.targets.size() == 1),
             "the targets are not those of a model");
     schema.targets_named =
@@ -96,7 +107,8 @@ class ModelReader {
     require(family.has_value(), "the family is not known");
     model.family = *family;
     for (const Variable& input : saved_.schema.inputs) model.features += input.width();
-    for (const Json& factors : root.at("term_factors")) {
+    static const Json none = Json::array();
+    for (const Json& factors : is_joined_ ? none : root.at("term_factors")) {
       Term& term = model.terms.emplace_back();
       for (const Json& factor : factors) {
         require(term.emplace_back(count(factor)) < model.features, "a term is not of the features");
@@ -128,7 +140,7 @@ class ModelReader {
     Model& model = saved_.model;
     const FilePath file = folder_ / "coef.npy";
     const Matrix array = read_npy(file);
-    const Index width = 1 + std::ssize(model.terms);
+    const Index width = 1 + (is_joined_ ? model.features : std::ssize(model.terms));
     const Index outputs = detail::traits_of(model.family).is_softmax
                               ? std::ssize(model.classes)
                               : std::ssize(saved_.schema.targets);
@@ -136,6 +148,7 @@ class ModelReader {
       refuse(file, fmt::format("the shape is ({}, {}), but model.json needs ({}, {})",
                                array.view.rows(), array.view.columns(), outputs, width));
     }
+    for (Index j = 0; is_joined_ && j < model.features; ++j) model.terms.push_back({j});
     for (Index k = 0; k < outputs * width; ++k) {
       if (!std::isfinite(model.coefficients.emplace_back(array.view(k / width, k % width)))) {
         refuse(file, "a coefficient is not finite");
@@ -146,7 +159,9 @@ class ModelReader {
   FilePath folder_;
   FilePath file_;
   SavedModel saved_;
-  std::set<Index> used_columns_;
+  bool is_joined_ = false;
+  /// From the end of each range of columns to its first.
+  std::map<Index, Index> used_columns_;
 };
 
 }  // namespace

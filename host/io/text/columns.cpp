@@ -23,24 +23,22 @@ std::optional<Index> position_of(std::string_view digits, Index columns) {
 
 std::string positional_name(Index column) { return fmt::format("V{}", column + 1); }
 
-Columns Columns::unnamed(Index count) {
-  Columns columns;
-  for (Index column = 0; column < count; ++column) columns.names.push_back(positional_name(column));
-  return columns;
+Columns Columns::with_label(Index features) {
+  return {.count = features + 1, .by_name = {{L"label", features}}, .has_label = true};
 }
 
 Columns Columns::from_header(const std::vector<std::string>& names) {
-  Columns columns = unnamed(std::ssize(names));
-  columns.named = true;
+  Columns columns{std::ssize(names), names, true};
   for (Index column = 0; column < columns.size(); ++column) {
-    columns.rename(column, names[column].empty() ? positional_name(column) : names[column]);
+    if (names[column].empty()) columns.names[column] = positional_name(column);
+    columns.by_name.emplace(fold_case(columns.names[column]), column);
   }
   return columns;
 }
 
-void Columns::rename(Index column, const std::string& name) {
-  names[column] = name;
-  by_name.emplace(fold_case(name), column);
+std::string Columns::name(Index column) const {
+  if (named) return names[column];
+  return has_label && column == count - 1 ? "label" : positional_name(column);
 }
 
 std::string Columns::describe(Index column) const {

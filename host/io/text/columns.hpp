@@ -19,22 +19,27 @@ using ColumnSet = std::vector<Index>;
 
 /// Positions count from 0 here, and from 1 in all that users see.
 struct Columns {
-  std::vector<std::string> names;
+  Index count = 0;
+  /// Those of a header, if there is one.
+  std::vector<std::string> names = {};
   /// Whether the names come from a header.
   bool named = false;
   /// Whether the first column labels the rows, so that it is not a feature unless asked for.
   bool row_names = false;
   /// The names with their case folded, and their positions. Positional names need no entry.
-  std::multimap<std::wstring, Index> by_name;
+  std::multimap<std::wstring, Index> by_name = {};
 
-  static Columns unnamed(Index count);
+  /// Whether the last column is LIBSVM's, and so is called "label".
+  bool has_label = false;
+
+  static Columns unnamed(Index count) { return {count}; }
+  static Columns with_label(Index features);
   /// A column whose name is empty gets its positional name.
   static Columns from_header(const std::vector<std::string>& names);
 
-  Index size() const { return std::ssize(names); }
-  const std::string& name(Index column) const { return names[static_cast<std::size_t>(column)]; }
+  Index size() const { return count; }
+  std::string name(Index column) const;
 
-  void rename(Index column, const std::string& name);
   /// For messages: column 3 ("age"), or column 3.
   std::string describe(Index column) const;
 

@@ -27,6 +27,12 @@ std::ifstream open_input(const FilePath& file) {
   return stream;
 }
 
+bool starts_with(const FilePath& file, std::string_view bytes) {
+  std::string start(bytes.size(), '\0');
+  open_input(file).read(start.data(), std::ssize(start));
+  return start == bytes;
+}
+
 void write_file(const FilePath& file, std::initializer_list<std::string_view> parts) {
   const auto check = [&](bool succeeded) {
     if (succeeded) return;

@@ -17,6 +17,9 @@ using FilePath = std::filesystem::path;
 /// start of a file before they read it, which a pipe would not allow.
 std::ifstream open_input(const FilePath& file);
 
+/// Whether these are the file's first bytes. It throws as open_input() does.
+bool starts_with(const FilePath& file, std::string_view bytes);
+
 /// Writes the parts in turn, and waits until they are on the disk. Throws std::system_error.
 void write_file(const FilePath& file, std::initializer_list<std::string_view> parts);
 

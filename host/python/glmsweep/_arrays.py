@@ -1,6 +1,7 @@
 """From what users have to what the engine reads, with no copy where it can read that as it is."""
 
 import sys
+from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -59,7 +60,7 @@ def _frame_as_numbers(frame: Any, name: str) -> Any:
 def as_numbers(array: Any, name: str, kept: tuple[type, ...] = FLOAT_TYPES) -> NDArray[Any]:
     """The array in its own type if that is one of `kept`, and otherwise as float64."""
     if issparse(array):
-        raise ValueError(f"{name} is sparse, but glmsweep takes dense data; give {name}.toarray()")
+        raise ValueError(f"{name} is sparse, but only X may be; give {name}.toarray()")
     if hasattr(array, "columns") and hasattr(array, "iloc") and array.dtypes.nunique() > 1:
         array = _frame_as_numbers(array, name)
     values = on_host(array)
@@ -74,14 +75,39 @@ def as_numbers(array: Any, name: str, kept: tuple[type, ...] = FLOAT_TYPES) -> N
         raise ValueError(f"{name} must hold numbers, with none missing: {error}") from None
 
 
+def as_sparse(x: Any) -> Any:
+    """A SciPy matrix, if x is sparse in any library's way; otherwise x."""
+    if type(x).__module__.startswith("cupyx.scipy.sparse"):
+        return x.get()
+    types = x.dtypes if hasattr(x, "columns") and hasattr(x, "sparse") else ()
+    if len(types) and all(dtype.fill_value == 0 for dtype in types):
+        return x.sparse.to_coo()
+    return x
+
+
+def _compressed(x: Any) -> object:
+    """The arrays of CSR or CSC. The engine checks them, and sorts and sums a copy."""
+    if x.format not in ("csr", "csc"):
+        x = x.tocsr()
+    indices, indptr = (
+        np.require(array, np.int32 if array.dtype == np.int32 else np.int64, "CA")
+        for array in (x.indices, x.indptr)
+    )
+    data = np.ascontiguousarray(as_numbers(x.data, "X", FEATURE_TYPES))
+    return x.format == "csr", data, indices, indptr, *x.shape
+
+
 def as_features(x: Any) -> object:
-    if not is_on_gpu(x):
+    x = as_sparse(x)
+    if not is_on_gpu(x) and not issparse(x):
         x = as_numbers(x, "X", FEATURE_TYPES)
     if len(x.shape) != 2:
         raise ValueError(
             f"X must be rows by features, but its shape is {tuple(x.shape)}; "
             "for one feature, give X.reshape(-1, 1)"
         )
+    if issparse(x):
+        return _compressed(x)
     if not is_on_gpu(x):
         return x
     with _own_gpu(x):
@@ -130,7 +156,10 @@ def column_names(table: Any) -> list[str]:
         return []
     if others:
         raise ValueError(f"the column name {others[0]!r} is not text, although others are")
+    return distinct(names)
+
+
+def distinct(names: list[str]) -> list[str]:
     if len(set(names)) < len(names):
-        repeated = next(name for name in names if names.count(name) > 1)
-        raise ValueError(f"several columns are named {repeated!r}")
+        raise ValueError(f"several columns are named {Counter(names).most_common(1)[0][0]!r}")
     return names

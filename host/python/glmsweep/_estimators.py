@@ -88,15 +88,23 @@ class _SweepEstimator(BaseEstimator):
         self.memory = memory
         self.progress = progress
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     def _checked(self, X: Any, is_fitting: bool = False) -> Any:
         """Notes or checks the features' names and number. The engine looks for NaN itself."""
         if not is_fitting:
             check_is_fitted(self, "result_")
+        if not hasattr(X, "columns"):
+            X = _arrays.as_sparse(X)
         checked = validate_data(
             self,
             X,
             reset=is_fitting,
             skip_check_array=_arrays.is_on_gpu(X),
+            accept_sparse=("csr", "csc"),
             dtype=_arrays.FEATURE_TYPES,
             ensure_all_finite=False,
             ensure_min_samples=2 if is_fitting else 1,

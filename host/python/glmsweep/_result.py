@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from . import _arrays, _engine, _process
 from ._arrays import Floats
@@ -79,6 +80,12 @@ class SweepResult:
         array = self._files.get(name)
         return array if isinstance(array, np.ndarray) else None
 
+    def _models(self, stem: str) -> Floats | sparse.csr_array | None:
+        archive = self._files.get(f"{stem}.npz")
+        if isinstance(archive, bytes):
+            return sparse.csr_array(sparse.load_npz(io.BytesIO(archive)))
+        return self._array(f"{stem}.npy")
+
     def _table(self, name: str) -> Table:
         header, *rows = csv.reader(io.StringIO(self._text(name), newline=""))
         return {
@@ -139,7 +146,13 @@ class SweepResult:
     @property
     def terms(self) -> list[str]:
         """The names of the features, and of their products up to the grid's highest degree."""
-        return list(self._model["terms"])
+        if "terms" in self._model:
+            return list(self._model["terms"])
+        return [
+            f"V{run['column'] + k}"
+            for run in self._model["input"]["variables"]
+            for k in range(run.get("count", 1))
+        ]
 
     @property
     def coef(self) -> Floats:
@@ -165,14 +178,18 @@ class SweepResult:
         return list(self.run["warnings"])
 
     @property
-    def path(self) -> Floats | None:
-        """With keep="path": [points, outputs, 1 + terms] on all rows, intercept first."""
-        return self._array("path.npy")
+    def path(self) -> Floats | sparse.csr_array | None:
+        """With keep="path": [points, outputs, 1 + terms] on all rows, intercept first.
+
+        For a sparse X, one that would exceed 256 MiB and be mostly zeros is sparse instead, with a
+        row for each output of each point.
+        """
+        return self._models("path")
 
     @property
-    def fold_path(self) -> Floats | None:
-        """With keep="folds": [splits, points, outputs, 1 + terms]."""
-        return self._array("fold_path.npy")
+    def fold_path(self) -> Floats | sparse.csr_array | None:
+        """With keep="folds": [splits, points, outputs, 1 + terms], or sparse as `path` is."""
+        return self._models("fold_path")
 
     @property
     def folds(self) -> NDArray[np.int64] | None:
@@ -209,13 +226,14 @@ class SweepResult:
     def _apply(self, X: Any, family: str) -> Floats:
         if self._model["input"]["named"] and _arrays.column_names(X):
             X = self._by_name(X)
-        features = len(self._model["features"])
+        terms = self._model.get("term_factors")
+        features = self.coef.shape[1] if terms is None else len(self._model["features"])
         with _process.engine_call():
             found = _engine.predict(
                 _arrays.as_features(X),
                 family,
                 features,
-                self._model["term_factors"],
+                terms,
                 self._coefficients,
             )
         return found[:, 0] if found.shape[1] == 1 else found

@@ -26,11 +26,19 @@ class SweepWarning(UserWarning):
     """Something about the data or the grid that is worth a look."""
 
 
+def _given_names(feature_names: Iterable[str], X: Any) -> list[str]:
+    names = _arrays.distinct([str(name) for name in feature_names])
+    if len(names) != (columns := np.shape(X)[1]):
+        raise ValueError(f"there are {len(names)} feature_names, but X has {columns} columns")
+    return names
+
+
 def _in_column_order(factors: Any, names: list[str]) -> Any:
     """A dict or a Series gives penalty factors by name. The others are 1."""
     if not hasattr(factors, "items") or not any(isinstance(key, str) for key, _ in factors.items()):
         return factors
-    if unknown := [key for key, _ in factors.items() if key not in names]:
+    known = set(names)
+    if unknown := [key for key, _ in factors.items() if key not in known]:
         raise ValueError(f"penalty_factors names {unknown[0]!r}, but X has no such column")
     return [factors.get(name, 1) for name in names]
 
@@ -91,6 +99,7 @@ def sweep(
     y: Any,
     *,
     sample_weight: Any = None,
+    feature_names: Iterable[str] | None = None,
     family: Family | None = None,
     l1_ratio: ArrayLike = 0.0,
     degree: ArrayLike = 1,
@@ -129,8 +138,10 @@ def sweep(
 
     Parameters
     ----------
-    X : rows by features: an array, a DataFrame of numbers, or a PyTorch or CuPy array on a GPU.
+    X : rows by features: an array, a SciPy sparse matrix, a DataFrame of numbers, or a PyTorch or
+        CuPy array on a GPU.
     y : numbers or text labels, which sort as in NumPy, or a column for each gaussian target.
+    feature_names : a name for each column of X, such as a vectorizer's get_feature_names_out().
     family : by default two values are binomial, other text multinomial, and the rest gaussian.
     l1_ratio, degree : one value or a list. An l1-ratio of 0 is ridge, and 1 the lasso.
     lambdas : a list, or else `n_lambdas` of them down to `lambda_min_ratio` of the largest.
@@ -162,7 +173,7 @@ def sweep(
     features = _arrays.as_features(X)
     target, labels = _arrays.as_target(y)
     weights = _arrays.as_weights(sample_weight, len(np.atleast_1d(target)))
-    names = _arrays.column_names(X)
+    names = _arrays.column_names(X) if feature_names is None else _given_names(feature_names, X)
     label_type = _arrays.on_host(y).dtype
     if label_type.kind in "iu" and family != "gaussian" and np.any(np.abs(target) >= 2**53):
         raise ValueError("integers from 2^53 cannot be labels; give y as text, or as floats")

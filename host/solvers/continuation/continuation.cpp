@@ -12,6 +12,14 @@
 namespace glmsweep::detail {
 namespace {
 
+/// The doubles of a model at work. A working set of a sparse matrix is far smaller than its terms.
+Index model_footprint(const Problem& problem, const GridPath& path) {
+  constexpr Index kTermsPerRow = 4;
+  const bool is_few = problem.matrix.is_sparse() && path.penalty.selects_terms();
+  return Descent::footprint(
+      problem, is_few ? std::min(path.terms, kTermsPerRow * problem.rows()) : path.terms);
+}
+
 /// The points that are solved together, as their first and their count. With L1, a batch goes down
 /// to one share of its first lambda, or to a lower one while its products have few columns.
 std::vector<std::pair<Index, Index>> plan_batches(const Problem& problem, const GridPath& path,
@@ -20,8 +28,8 @@ std::vector<std::pair<Index, Index>> plan_batches(const Problem& problem, const 
   constexpr double kMaxFall = 0.75;
   if (!path.penalty.selects_terms()) return in_batches(path.points, 1);
   const Tuning& tuning = problem.backend.tuning();
-  const Index most = batch_size(tuning.batch_bytes,
-                                replicates * Descent::footprint(problem, path.terms), path.points);
+  const Index most =
+      batch_size(tuning.batch_bytes, replicates * model_footprint(problem, path), path.points);
   std::vector<std::pair<Index, Index>> batches;
   for (Index point = 0; point < path.points; ++point) {
     if (!batches.empty()) {
@@ -93,7 +101,8 @@ class Continuation {
   }
   Fits& fits_of(Index replicate) const { return fits_[designs_.target_of(replicate)]; }
   Stage last_stage(Index replicate) const {
-    return fits_of(replicate).holds(designs_.split_of(replicate)) ? Stage::formed : Stage::scored;
+    return fits_of(replicate).has_models(designs_.split_of(replicate)) ? Stage::formed
+                                                                       : Stage::scored;
   }
   bool has_reached(Index replicate, Index point, Stage stage) const {
     return is_finished(problem_, fits_of(replicate), path_, {designs_.split_of(replicate), point},
@@ -205,10 +214,8 @@ class Continuation {
   void finish(const Job& job) {
     Fits& fits = fits_of(job.replicate);
     const Stage stage = last_stage(job.replicate);
-    if (stage == Stage::formed) {
-      set_.whole().write(set_.download(job.column).data(), id_of(job), fits,
-                         designs_.target_of(job.replicate));
-    }
+    if (stage == Stage::formed)
+      set_.write(job.column, id_of(job), fits, designs_.target_of(job.replicate));
     fits.fit(path_, id_of(job)).stage = stage;
   }
 
@@ -259,10 +266,10 @@ bool solve_by_continuation(const Designs& designs, const GridPath& path,
   const Index of_blocks = ClassBlocks::footprint(problem, path.terms);
   // Beyond this many terms, inverting the blocks costs more than they save.
   constexpr Index kMaxBlockTerms = 2048;
-  const bool has_blocks =
-      path.penalty.is_quadratic() && path.terms <= kMaxBlockTerms && of_blocks <= room;
-  Index most = batch_size(problem.backend.tuning().batch_bytes,
-                          Descent::footprint(problem, path.terms), designs.replicates());
+  const bool has_blocks = path.penalty.is_quadratic() && !problem.matrix.is_sparse() &&
+                          path.terms <= kMaxBlockTerms && of_blocks <= room;
+  Index most = batch_size(problem.backend.tuning().batch_bytes, model_footprint(problem, path),
+                          designs.replicates());
   if (has_blocks) most = std::min(most, room / of_blocks);
   for (const auto& [first, count] : in_batches(designs.replicates(), most)) {
     if (!Continuation(designs, path, first, count, has_blocks, fits).solve(starts, max_steps))

@@ -10,7 +10,7 @@ namespace glmsweep::detail {
 
 /// `starts` and `fits` have an entry for each design. The starts are from fit_unpenalised(); with
 /// none, paths start from the model with no terms. Every lambda is above 0. The splits whose
-/// coefficients `fits` does not hold get just their scores.
+/// models `fits` neither holds nor lists get just their scores.
 ///
 /// Once a batch has taken more than `max_steps` inner steps, it leaves the rest of the path open,
 /// and returns false.

@@ -71,13 +71,14 @@ void WorkingSet::start(std::span<const double> vectors) {
   store_->upload_certified(on_set);
 }
 
-std::vector<double> WorkingSet::download(Index column) const {
-  const std::vector<double> on_set = store_->download_certified(column, 1);
-  std::vector<double> vector;
-  for (size_t first = 0; first < on_set.size(); first += terms_.size() + 1) {
-    for (const Index place : places_) vector.push_back(place < 0 ? 0 : on_set[first + place]);
-  }
-  return vector;
+void WorkingSet::write(Index column, ModelId id, Fits& fits, Index target) {
+  const std::vector<double> vector = store_->download_certified(column, 1);
+  if (has_all_terms() && fits.holds(id.split))
+    return whole_->write(vector.data(), id, fits, target);
+  std::vector<double> on_set(vector.size());
+  objective().write(vector.data(), id, on_set.data(), objective().width(), target);
+  fits.set(id.split, path_.first_point + id.point,
+           KeptTerms{fits.width - 1, terms_}.spread(Nonzeros::of(on_set)));
 }
 
 std::vector<Index> WorkingSet::places(std::span<const Index> to,
@@ -136,7 +137,13 @@ std::vector<WorkingSet::Screened> WorkingSet::screen(std::span<const Job> jobs) 
   const PhaseScope phase(designs_.problem().tracker, "passes");
   std::vector<Screened> all;
   const Index each = GradientPass::footprint(*whole_) + 3 * whole_->size();
-  const Index most = batch_size(backend_.tuning().batch_bytes, each, std::ssize(jobs));
+  // More models than a product needs to run at its best would only take memory.
+  constexpr Index kEnoughBytes = Index{192} << 20;
+  const Tuning& tuning = backend_.tuning();
+  const bool is_capped = designs_.problem().matrix.is_sparse() && tuning.reads_host_memory;
+  const Index most =
+      batch_size(is_capped ? std::min(tuning.batch_bytes, kEnoughBytes) : tuning.batch_bytes, each,
+                 std::ssize(jobs));
   if (!screening_ || screening_->points.view().cols < most) screening_.emplace(*whole_, most);
   for (const auto& [first, count] : in_batches(std::ssize(jobs), most))
     screen_batch(jobs.subspan(first, count), all);

@@ -28,8 +28,8 @@ class WorkingSet {
   /// Puts vectors of all terms in the first columns, and starts the set with the terms that they
   /// use.
   void start(std::span<const double> vectors);
-  /// A certified model, as a vector of all terms.
-  std::vector<double> download(Index column) const;
+  /// Gives a certified model to a split that holds or lists its models.
+  void write(Index column, ModelId id, Fits& fits, Index target);
 
   struct Screened {
     Measure at;

@@ -3,7 +3,7 @@
 
 #include <compare>
 
-#include "host/base/huge_pages.hpp"
+#include "host/base/nonzeros.hpp"
 #include "host/spec/grid.hpp"
 #include "kernels/portable.hpp"
 
@@ -48,7 +48,8 @@ struct Fits {
         outputs(output_count),
         width(1 + terms),
         fits(split_count * points),
-        coefficients(split_count) {
+        coefficients(split_count),
+        listed(split_count) {
     for (Index split = 0; has_coefficients && split < split_count; ++split) hold(split);
   }
 
@@ -58,23 +59,30 @@ struct Fits {
   /// [splits, points], the fit to all rows last.
   std::vector<Fit> fits;
   /// For each split, [points, outputs, 1 + terms] in the data's units, intercept first. It is empty
-  /// for a split of which only the scores are kept.
+  /// for a split that lists its models, or of which only the scores are kept.
   std::vector<std::vector<double>> coefficients;
+  /// For each split that lists them, the non-zeros of each point's model.
+  std::vector<std::vector<Nonzeros>> listed;
 
   Index splits() const { return std::ssize(coefficients); }
   bool holds(Index split) const { return !coefficients[split].empty(); }
-  /// Coefficients that were not yet held are 0.
-  void hold(Index split) {
-    if (holds(split)) return;
-    std::vector<double>& own = coefficients[split];
-    own.reserve(points * size());
-    prefer_huge_pages(own.data(), own.capacity() * sizeof(double));
-    own.resize(points * size());
+  bool has_models(Index split) const { return holds(split) || !listed[split].empty(); }
+  /// Makes room for model() and beta(). Models that the split did not have yet are 0.
+  void hold(Index split);
+  /// The same for the members below alone, unless the split holds its models already.
+  void list(Index split) {
+    if (!holds(split)) listed[split].resize(points);
   }
+
+  /// These four take a split that holds or lists its models. `point` counts through the grid.
+  Nonzeros nonzeros(Index split, Index point) const;
+  void set(Index split, Index point, Nonzeros entries);
+  void copy_model(Index split, Index point, double* out) const;
+  /// The coefficients that are not 0, the intercepts aside.
+  Index count_selected(Index split, Index point) const;
 
   /// The coefficients of one model.
   Index size() const { return outputs * width; }
-  /// `point` counts through the grid.
   double* model(Index split, Index point) { return &coefficients[split][point * size()]; }
   const double* model(Index split, Index point) const {
     return &coefficients[split][point * size()];

@@ -7,18 +7,15 @@ namespace glmsweep::detail {
 namespace {
 
 /// The median of a few of the segment's rows.
-std::vector<double> choose_pivot(const Problem& problem, const ScaledMatrix& raw, Index s,
-                                 Index size) {
+std::vector<double> choose_pivot(const Problem& problem, Index s, Index size) {
   constexpr Index kSample = 15;
   constexpr Index kEntriesPerJob = 256;
-  const RowSample sample = problem.sample(raw, size, s, s + 1, kSample);
-  if (!std::ranges::all_of(sample.values, [](double value) { return std::isfinite(value); })) {
-    problem.matrix.refuse_non_finite(problem.collective);
-  }
+  const RowSample sample = problem.sample(size - kTileExtras, s, s + 1, kSample);
+  if (!sample.is_finite()) problem.matrix.refuse_non_finite(problem.collective);
   std::vector<double> pivot(size);
   run_jobs(problem.backend, ceil_div(size, kEntriesPerJob), [&](Index job) {
     for (Index j = job * kEntriesPerJob; j < std::min(size, (job + 1) * kEntriesPerJob); ++j) {
-      pivot[j] = median(sample.entries(j));
+      pivot[j] = sample.median(j);
     }
   });
   pivot[size - kTileExtras] = 0;
@@ -27,9 +24,11 @@ std::vector<double> choose_pivot(const Problem& problem, const ScaledMatrix& raw
 
 void read_summaries(const Problem& problem, Mats parts, Segment& segment) {
   const Index size = parts.first.rows;
-  const Matrices merged(problem.backend, size, kSummaryColumns);
-  problem.backend.launch(CollectSummaries{parts, merged.view()}, size, parts.count);
-  std::vector<double> summary = merged.download();
+  const Matrices merged(problem.backend, parts.count > 1 ? size : 0, kSummaryColumns);
+  if (parts.count > 1)
+    problem.backend.launch(CollectSummaries{parts, merged.view()}, size, parts.count);
+  std::vector<double> summary = to_host(
+      problem.backend, parts.count > 1 ? merged.data() : parts.first.data, size * kSummaryColumns);
   const auto column = [&](Index k) { return std::span(summary).subspan(k * size, size); };
   const std::span sums = column(kSum);
   const std::span squares = column(kSumOfSquares);
@@ -56,21 +55,24 @@ void measure_together(const Problem& problem, std::span<const Index> segments, I
   Backend& backend = problem.backend;
   const Index size = moments.size();
   const Index count = std::ssize(segments);
-  const Index workers = backend.tuning().workers;
+  const Index workers = problem.matrix.workers(Sharing::blocks);
   std::vector<std::unique_ptr<ScaledMatrix>> scaled;
   Index block_rows = 1;
   for (const Index s : segments) {
     scaled.push_back(problem.matrix.scaled(moments.scaling(s)));
     const RowRange part{0, ceil_div(problem.segment(s).size(), windows)};
-    block_rows = std::max(block_rows, problem.matrix.block_rows(part, size * count));
+    block_rows = std::max(
+        block_rows, problem.matrix.block_rows(part, problem.matrix.tile_doubles(size) * count));
   }
-  const Index chunks = ceil_div(block_rows, kSummaryRows);
+  const Index chunks = problem.matrix.summaries(block_rows);
 
   Matrices summaries(backend, size, kSummaryColumns, count * workers * chunks);
   summaries.zero();
   std::optional<GramSums> gram;
-  if (moments.grams.size() > 0)
-    gram.emplace(backend, size, block_rows, count, moments.gram_precision);
+  if (moments.grams.size() > 0) {
+    gram.emplace(backend, size, problem.matrix.is_sparse() ? 0 : block_rows, count, workers,
+                 moments.gram_precision);
+  }
   for (Index turn = 0; turn < windows * count; ++turn) {
     const Index k = turn % count;
     const RowRange range =
@@ -133,7 +135,6 @@ void measure_first_round(const Problem& problem, Moments& moments) {
     return RecordKey{RecordKind::moments,
                      {problem.partition.repeat, problem.matrix.column(), s, kind}};
   };
-  const auto raw = problem.matrix.scaled(ColumnScaling(moments.size() - kTileExtras));
   std::vector<Index> open;
   for (Index s = 0; s < std::ssize(moments.segments); ++s) {
     if (is_saved) {
@@ -141,7 +142,7 @@ void measure_first_round(const Problem& problem, Moments& moments) {
           key(s), [&](Archive& archive) { archive_segment(archive, problem.backend, moments, s); });
     }
     if (!moments.segments[s].pivot.empty()) continue;
-    moments.segments[s].pivot = choose_pivot(problem, *raw, s, moments.size());
+    moments.segments[s].pivot = choose_pivot(problem, s, moments.size());
     open.push_back(s);
   }
   std::vector<Index> unsaved;

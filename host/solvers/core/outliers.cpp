@@ -11,27 +11,23 @@ namespace {
 /// Every term, with a spread of 0 if nearly all of the sample has one value.
 std::vector<OutlyingTerm> measure_typical_rows(const Problem& problem, const Scaling& full_fit,
                                                Index rows) {
-  const ColumnScaling raw(std::ssize(full_fit.sd) - kTileExtras);
   constexpr Index kMinForSpread = 3;
-  const RowSample sample = problem.sample(*problem.matrix.scaled(raw), raw.size(), 0,
-                                          problem.partition.segments(), rows);
-  std::vector<double> centre(raw.terms(), 0);
-  if (problem.options.intercept) {
-    for (Index j = 0; j < raw.terms(); ++j) centre[j] = median(sample.entries(j));
-  }
-  std::vector<double> spread(raw.terms(), 0);
-  for (Index j = 0; j < raw.terms(); ++j) {
-    std::vector<double> distances = sample.entries(j);
-    for (double& value : distances) value = std::abs(value - centre[j]);
+  const Index count = std::ssize(full_fit.sd) - kTileExtras;
+  const RowSample sample = problem.sample(count, 0, problem.partition.segments(), rows);
+  std::vector<OutlyingTerm> terms;
+  for (Index j = 0; j < count; ++j) {
+    const double centre = problem.options.intercept ? sample.median(j) : 0;
+    const std::span<const double> stored = sample.stored(j);
+    std::vector<double> distances =
+        centre == 0 ? std::vector(stored.begin(), stored.end()) : sample.entries(j);
+    for (double& value : distances) value = std::abs(value - centre);
     // An indicator that was computed may have zeros such as 3e-16, which are not a spread.
-    const double size = std::max(std::abs(centre[j]), std::min(1.0, 1e3 * full_fit.sd[j]));
+    const double size = std::max(std::abs(centre), std::min(1.0, 1e3 * full_fit.sd[j]));
     const double rounding = 16 * std::numeric_limits<double>::epsilon() * size;
     std::erase_if(distances, [&](double distance) { return distance <= rounding; });
-    if (std::ssize(distances) >= kMinForSpread) spread[j] = median(std::move(distances));
+    const bool has_spread = std::ssize(distances) >= kMinForSpread;
+    terms.push_back({j, centre, has_spread ? median(std::move(distances)) : 0});
   }
-
-  std::vector<OutlyingTerm> terms;
-  for (Index j = 0; j < raw.terms(); ++j) terms.push_back({j, centre[j], spread[j]});
   return terms;
 }
 
@@ -46,13 +42,13 @@ std::vector<OutlyingTerm> find_outlying_terms(const Problem& problem, const Scal
   const auto is_sparse = [&](const OutlyingTerm& t) {
     return t.spread == 0 && full_fit.sd[t.term] > 0;
   };
-  if (std::ranges::any_of(terms, is_sparse)) {
-    terms = measure_typical_rows(
-        problem, full_fit, std::clamp(max_values / std::ssize(full_fit.sd), kFewRows, kMaxRows));
-  }
+  const Index more_rows = std::min(max_values / std::ssize(full_fit.sd), kMaxRows);
+  if (more_rows > kFewRows && std::ranges::any_of(terms, is_sparse))
+    terms = measure_typical_rows(problem, full_fit, more_rows);
   std::erase_if(terms, [&](const OutlyingTerm& t) {
     return t.spread == 0 || full_fit.sd[t.term] <= OutlyingTerm::kMinExcess * t.spread;
   });
+  terms.shrink_to_fit();
   return terms;
 }
 

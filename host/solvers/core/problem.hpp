@@ -7,27 +7,6 @@
 
 namespace glmsweep::detail {
 
-/// A few rows on the host, for statistics that outliers must not move.
-struct RowSample {
-  /// The entries of a row, and then the rows one after another.
-  Index size;
-  std::vector<double> values;
-
-  std::vector<double> entries(Index j) const {
-    std::vector<double> column;
-    column.reserve(values.size() / size);
-    for (Index at = j; at < std::ssize(values); at += size) column.push_back(values[at]);
-    return column;
-  }
-};
-
-/// The upper of the two middle values, if their count is even. There must be some.
-inline double median(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
 struct Problem {
   Backend& backend;
   /// The ranks among which the rows are divided.
@@ -42,6 +21,7 @@ struct Problem {
   /// on these, but not on matrix.rows().
   Index rows() const { return std::ssize(partition.of_all_ranks().order); }
   Index max_rows() const { return partition.whole ? partition.max_rows : rows(); }
+  Shape shape() const { return {rows(), matrix.entries()}; }
   /// With the fit to all rows.
   Index splits() const { return std::ssize(partition.splits); }
   const Target& target() const { return matrix.target(); }
@@ -72,16 +52,13 @@ struct Problem {
     backend.upload(values, copy.data(), count * Index{sizeof(double)});
   }
 
-  /// About `wanted` evenly spaced rows of some consecutive segments, from all ranks. `x` has `size`
-  /// columns.
-  RowSample sample(const ScaledMatrix& x, Index size, Index first, Index end, Index wanted) const {
+  /// About `wanted` evenly spaced rows of some consecutive segments, from all ranks.
+  RowSample sample(Index terms, Index first, Index end, Index wanted) const {
     const std::vector<Index>& whole = partition.of_all_ranks().bounds;
     const RowRange own{partition.bounds[first], partition.bounds[end]};
     const Index count =
         std::min(own.size(), ceil_div(wanted * own.size(), whole[end] - whole[first]));
-    const Matrices rows(backend, size, count);
-    x.gather(own.begin, rows.view(), own.size() / std::max<Index>(count, 1));
-    return {size, collective.all_gather(rows.download())};
+    return matrix.sample(own, count, terms, collective);
   }
 };
 

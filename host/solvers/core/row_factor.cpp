@@ -36,11 +36,12 @@ void factor_segment(const Problem& problem, ScaledMatrix& x, const ScaledMatrix*
                     RowRange range, Mat factor) {
   Backend& backend = problem.backend;
   const Index size = factor.rows;
-  const Index workers = backend.tuning().workers;
+  const Index workers = problem.matrix.workers(Sharing::blocks);
   const Index block_rows = problem.matrix.block_rows(range, 3 * size);
   // Several rows a column between reductions keep the cost of the carried factor small.
-  const Index room = std::max(block_rows, batch_size(backend.tuning().batch_bytes / workers, size,
-                                                     std::min(4 * size, range.size())));
+  const Index room =
+      std::max(block_rows, batch_size(backend.tuning().batch_bytes / backend.tuning().workers, size,
+                                      std::min(4 * size, range.size())));
   std::vector<RowStack> stacks;
   stacks.reserve(workers);
   for (Index worker = 0; worker < workers; ++worker) stacks.emplace_back(backend, size, room);
@@ -59,7 +60,7 @@ void factor_segment(const Problem& problem, ScaledMatrix& x, const ScaledMatrix*
     weigh(rest, rest);
   });
   const Matrices parts(backend, size, size, workers);
-  backend.run_workers([&](int worker) { stacks[worker].reduce_to(parts[worker]); });
+  run_jobs(backend, workers, [&](Index worker) { stacks[worker].reduce_to(parts[worker]); });
 
   stacks.clear();
   factor_rows(backend, {parts.data(), size, size * workers, size}, factor);

@@ -1,19 +1,6 @@
 #include "host/solvers/core/saved_models.hpp"
 
 namespace glmsweep::detail {
-namespace {
-
-/// `point` counts through the grid.
-void archive_model(Archive& archive, Fits& fits, Index split, Index point) {
-  Fit& fit = fits.fits[split * fits.points + point];
-  archive(fit.stage, fit.kkt, fit.train_score, fit.test_score);
-  fit.is_saved = true;
-  if (fit.stage != Stage::formed) return;
-  fits.hold(split);
-  archive.array(std::span(fits.model(split, point), fits.size()));
-}
-
-}  // namespace
 
 bool is_finished(const Problem& problem, const Fits& fits, const GridPath& path, ModelId id,
                  Stage least) {
@@ -33,10 +20,12 @@ bool are_finished(const Problem& problem, std::span<const Fits> fits, const Grid
   return true;
 }
 
-SavedModels::SavedModels(const Problem& problem, std::span<const GridPath> grid, Index first,
-                         std::span<Fits> fits)
+SavedModels::SavedModels(const Problem& problem, std::span<const GridPath> grid,
+                         const KeptTerms& terms, Index first, std::span<Fits> fits, bool lists)
     : problem_(problem),
       grid_(grid),
+      terms_(terms),
+      lists_(lists),
       first_(first),
       fits_(fits),
       saver_(problem.checkpoint, [this] {
@@ -64,6 +53,18 @@ SavedModels::SavedModels(const Problem& problem, std::span<const GridPath> grid,
       problem.checkpoint.find(key(k, split), [&](Archive& own) { read(own, fits[k].points); });
     }
   }
+}
+
+void SavedModels::archive_model(Archive& archive, Fits& fits, Index split, Index point) const {
+  Fit& fit = fits.fits[split * fits.points + point];
+  archive(fit.stage, fit.kkt, fit.train_score, fit.test_score);
+  fit.is_saved = true;
+  if (fit.stage != Stage::formed) return;
+  Nonzeros model = archive.is_reading() ? Nonzeros() : terms_.spread(fits.nonzeros(split, point));
+  archive.array(model, fits.outputs * (1 + terms_.all));
+  if (!archive.is_reading()) return;
+  lists_ ? fits.list(split) : fits.hold(split);
+  fits.set(split, point, terms_.narrow(model));
 }
 
 RecordKey SavedModels::key(Index k, Index split) const {

@@ -18,15 +18,21 @@ bool are_finished(const Problem& problem, std::span<const Fits> fits, const Grid
 /// take their finished models.
 class SavedModels {
  public:
-  SavedModels(const Problem& problem, std::span<const GridPath> grid, Index first,
-              std::span<Fits> fits);
+  /// The fits are on the kept `terms`, and a checkpoint's models on all. With `lists`, the fits
+  /// list the models that they get.
+  SavedModels(const Problem& problem, std::span<const GridPath> grid, const KeptTerms& terms,
+              Index first, std::span<Fits> fits, bool lists);
 
  private:
+  /// `point` counts through the grid.
+  void archive_model(Archive& archive, Fits& fits, Index split, Index point) const;
   RecordKey key(Index k, Index split) const;
   void add_records(Index k, Index split);
 
   const Problem& problem_;
   std::span<const GridPath> grid_;
+  const KeptTerms& terms_;
+  bool lists_;
   Index first_;
   std::span<Fits> fits_;
   Checkpoint::Saver saver_;

@@ -8,8 +8,7 @@ void SolvedBatch::write_models(std::span<const FullFit> picks, std::span<double>
   for (Index k = 0; k < std::ssize(picks); ++k) {
     const Fits& own = fits[picks[k].target];
     const Index full_fit = own.splits() - 1;
-    if (!own.holds(full_fit)) continue;
-    std::copy_n(own.model(full_fit, picks[k].point), own.size(), &out[k * own.size()]);
+    if (own.has_models(full_fit)) own.copy_model(full_fit, picks[k].point, &out[k * own.size()]);
   }
   for (const auto& write : deferred) write(picks, out);
 }

@@ -69,9 +69,9 @@ void TargetBatch::measure_products() {
 
   // The product is large, so the threads share each tile's and need no sums of their own.
   constexpr Index kMinTileRows = 1024;
-  const Index most =
-      std::max(batch_size(backend.tuning().batch_bytes, height + width, kMinTileRows),
-               problem.matrix.block_rows(problem.all_rows(), height + width));
+  const Index most = std::max(
+      batch_size(backend.tuning().batch_bytes, height + width, kMinTileRows),
+      problem.matrix.block_rows(problem.all_rows(), problem.matrix.tile_doubles(height) + width));
   const Index block_rows = std::min(most, problem.matrix.rows());
   const Matrices targets(backend, aligned(width), block_rows);
   for (Index s = 0; s < problem.partition.segments(); ++s) {

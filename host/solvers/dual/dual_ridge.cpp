@@ -11,7 +11,8 @@ bool affords_dual(const Design& design, const GridPath& path) {
   constexpr size_t kMaxUnpenalised = 256;
   const Problem& problem = design.problem();
   const auto rows = static_cast<double>(problem.rows());
-  const double doubles = rows * (static_cast<double>(path.terms) + 6 * rows);
+  const double doubles =
+      rows * (static_cast<double>(problem.matrix.tile_doubles(path.terms)) + 6 * rows);
   const std::vector<Index> unpenalised = path.penalty.unpenalised_terms();
   GridPath penalised = path;
   for (const Index j : unpenalised) penalised.penalty.factors[j] = 1;
@@ -28,7 +29,7 @@ DualRidge::DualRidge(const Design& design, std::vector<GridPath> paths, Index ba
       paths_(std::move(paths)),
       batches_(batches),
       wanted_(wanted),
-      rows_(design, paths_.back().terms) {}
+      rows_(design) {}
 
 std::shared_ptr<const SplitKernels> DualRidge::kernels_of(const GridPath& path, Index first,
                                                           Index count, bool keeps) {

@@ -99,22 +99,23 @@ Fits solve_on_components(const Problem& problem, const GridPath& path, Mat kerne
 }
 
 /// Writes split `from` of `small` to split `split` of `fits`, as coefficients of the terms.
-void form_models(Backend& backend, const GridPath& path, Mat z, const ColumnScaling& coordinates,
+void form_models(const Design& design, const GridPath& path, ScaledRows& rows, Index scaled_like,
                  const Components& components, const Fits& small, Index from, Index split,
                  Fits& fits) {
+  Backend& backend = design.problem().backend;
+  const ColumnScaling coordinates = penalty_scaling(design.scalings()[scaled_like], path);
   const Index outputs = fits.outputs;
   const Index spanning = std::ssize(components.values);
   const std::vector<Index> unpenalised = path.penalty.unpenalised_terms();
-  const Index most =
-      batch_size(backend.tuning().batch_bytes, outputs * (z.rows + 2 * z.cols), path.points);
+  const Index most = batch_size(backend.tuning().batch_bytes,
+                                outputs * (path.terms + 2 * design.problem().rows()), path.points);
   for (const auto& [first, count] : in_batches(path.points, most)) {
     const double* own = small.model(from, first);
     const Matrices given(backend, small.width, count * outputs,
                          std::span(own, count * small.size()));
     const Matrices duals = product(backend, Op::plain, components.vectors.all(), Op::plain,
                                    given.all().block(1, 0, spanning, count * outputs));
-    const std::vector<double> scaled =
-        product(backend, Op::plain, {z}, Op::plain, duals.all()).download();
+    const std::vector<double> scaled = rows.combine(path, scaled_like, duals.view()).download();
     run_jobs(backend, count * outputs, [&, first = first](Index c) {
       const std::span<double> beta = fits.beta(path, {split, first + c / outputs}, c % outputs);
       long double intercept = own[c * small.width];
@@ -140,7 +141,7 @@ void solve_in_row_span(const Design& design, const GridPath& path, const SolvePa
                        Fits& fits) {
   const Problem& problem = design.problem();
   problem.tracker.use_method("row-span");
-  ScaledRows rows(design, path.terms);
+  ScaledRows rows(design);
   // With one scaling, the span of all rows holds every split's optimum.
   const Index together = has_one_scaling(design, path) ? problem.splits() : 1;
   for (const auto& [first, count] : in_batches(problem.splits(), together)) {
@@ -153,11 +154,9 @@ void solve_in_row_span(const Design& design, const GridPath& path, const SolvePa
     const Components components =
         principal_components(problem.backend, kernel, problem.partition.rows_of(last));
     const Fits small = solve_on_components(problem, path, kernel, components, first, count, solve);
-    const ColumnScaling coordinates = penalty_scaling(design.scalings()[last], path);
     std::vector<ModelId> models;
     for (Index split = first; split <= last; ++split) {
-      form_models(problem.backend, path, rows.rows(path, last), coordinates, components, small,
-                  split - first, split, fits);
+      form_models(design, path, rows, last, components, small, split - first, split, fits);
       for (Index point = 0; point < path.points; ++point) models.push_back({split, point});
     }
     Objective objective(design, path, Reads::few);

@@ -38,17 +38,18 @@ bool has_one_scaling(const Design& design, const GridPath& path) {
   });
 }
 
-Mat ScaledRows::rows(const GridPath& path, Index split) {
-  const Problem& problem = design_.problem();
-  if (!rows_key_) {
-    rows_ = Matrices(problem.backend, aligned(max_terms_ + kTileExtras), problem.matrix.rows());
-  }
+const ScaledMatrix& ScaledRows::rows(const GridPath& path, Index split) {
   if (const Key key{path.first_point, split}; rows_key_ != key) {
-    problem.matrix.scaled(penalty_scaling(design_.scalings()[split], path))
-        ->gather(0, rows_.view().top(path.terms + kTileExtras));
+    rows_ = design_.problem().matrix.scaled(penalty_scaling(design_.scalings()[split], path));
     rows_key_ = key;
   }
-  return rows_.view().top(path.terms);
+  return *rows_;
+}
+
+Matrices ScaledRows::combine(const GridPath& path, Index split, Mat weights) {
+  Matrices out(design_.problem().backend, path.terms, weights.cols);
+  rows(path, split).combine_rows(weights, out.view());
+  return out;
 }
 
 Mat ScaledRows::kernel(const GridPath& path, Index split) {
@@ -57,7 +58,7 @@ Mat ScaledRows::kernel(const GridPath& path, Index split) {
   if (!kernel_key_) kernel_ = Matrices(problem.backend, n, n);
   if (const Key key{path.first_point, split}; kernel_key_ != key) {
     kernel_.zero();
-    problem.backend.add_gram(Op::transposed, rows(path, split), kernel_.view());
+    rows(path, split).add_kernel(kernel_.view());
     problem.backend.launch(SumParts<double>{kernel_.all(), 0, kernel_.view(), true});
     kernel_key_ = key;
     problem.tracker.count_passes(1);

@@ -19,18 +19,20 @@ bool has_one_scaling(const Design& design, const GridPath& path);
 /// Holds one Z and one K, and makes them anew when another path or split's scaling is asked for.
 class ScaledRows {
  public:
-  ScaledRows(const Design& design, Index max_terms) : design_(design), max_terms_(max_terms) {}
+  explicit ScaledRows(const Design& design) : design_(design) {}
 
-  Mat rows(const GridPath& path, Index split);
+  /// Z times these weights of the rows.
+  Matrices combine(const GridPath& path, Index split, Mat weights);
   Mat kernel(const GridPath& path, Index split);
 
  private:
   /// A path's first point, and a split.
   using Key = std::pair<Index, Index>;
 
+  const ScaledMatrix& rows(const GridPath& path, Index split);
+
   const Design& design_;
-  Index max_terms_;
-  Matrices rows_;
+  std::unique_ptr<ScaledMatrix> rows_;
   Matrices kernel_;
   std::optional<Key> rows_key_;
   std::optional<Key> kernel_key_;

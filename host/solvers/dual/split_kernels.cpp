@@ -141,7 +141,8 @@ std::vector<double> SplitKernels::form(Index split, const DualModels& models,
     for (Index i = 0; i < n; ++i) own[i] *= square(part.span.root(i));
   }
   std::vector<double> standardised =
-      product(backend_, rows_.rows(path_, part.scaled_like), weights);
+      rows_.combine(path_, part.scaled_like, Matrices(backend_, n, count, weights).view())
+          .download();
   const ColumnScaling coordinates = penalty_scaling(scaling, path_);
   for (Index m = 0; m < count; ++m) {
     double* beta = &standardised[m * path_.terms];

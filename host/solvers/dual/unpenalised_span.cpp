@@ -32,7 +32,7 @@ UnpenalisedSpan::UnpenalisedSpan(const Design& design, const GridPath& path, Ind
   }
   const Matrices values(problem.backend, coordinates.size(), rows());
   problem.matrix.with_terms(terms_).scaled(coordinates)->gather(0, values.view());
-  const RowSample all{coordinates.size(), values.download()};
+  const RowSample all = RowSample::of_rows(values.download(), coordinates.size());
   for (Index k = 0; k < count; ++k) {
     std::vector<double> column = all.entries(k);
     column.resize(rows() + count);

@@ -91,7 +91,7 @@ Mat HessianProducts::multiply(const SlotList& list) {
       backend_.launch(ApplyCurvature{all, objective_.scalings().scalars, curvature,
                                      list.places + first, softmax_[block.worker]},
                       all.items(), all.chunk_width());
-      objective_.matrix().multiply_transposed(block, Op::plain, all.z, 1,
+      objective_.matrix().multiply_transposed(block, all.z, 1,
                                               sum.columns(first * outputs, count * outputs));
     }
   });
@@ -109,7 +109,7 @@ Mat HessianProducts::multiply_moments(Index columns) {
     all.outputs = 1;
     backend_.launch(ApplyCurvature{all, objective_.scalings().scalars, {}, nullptr, {}},
                     all.items(), all.chunk_width());
-    objective_.matrix().multiply_transposed(block, Op::plain, all.z, 1, sum);
+    objective_.matrix().multiply_transposed(block, all.z, 1, sum);
   });
 }
 

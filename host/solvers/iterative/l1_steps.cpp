@@ -44,8 +44,7 @@ const StepMethod kL1Steps{
     .name_without_hessians = "newton-cg",
     .gains_by_hessian =
         [](const Objective& objective) {
-          return l1_gains_by_hessian(objective.problem().rows(), objective.terms(),
-                                     objective.outputs());
+          return l1_gains_by_hessian(objective.depth(), objective.terms(), objective.outputs());
         },
     .couples_classes = true,
     .footprint = [](Index order) { return order * order + BasisMemory::footprint(order); },

@@ -23,7 +23,7 @@ Index patience(const Objective& objective, Steps steps, bool has_shared) {
   constexpr Index kMinPatience = 16;
   constexpr Index kMaxPatience = 500;
   const Index order = own_hessian_order(objective);
-  const Index rows = objective.problem().rows();
+  const Index rows = objective.depth();
   if (order == 0 || steps == Steps::accelerated) return std::numeric_limits<Index>::max();
   const Index passes = std::min(order / 4 + order * order / (12 * rows), kMaxPatience);
   // Newton-CG knows more of the curvature than a Hessian that the classes share.

@@ -149,8 +149,13 @@ ReplicateScalings Objective::scalings() const {
 }
 
 void Objective::write(const double* model, ModelId id, Fits& fits, Index target) const {
+  write(model, id, fits.beta(path_, id).data(), fits.width, target);
+}
+
+void Objective::write(const double* model, ModelId id, double* coefficients, Index stride,
+                      Index target) const {
   for (Index k = 0; k < outputs(); ++k, model += width()) {
-    const std::span<double> beta = fits.beta(path_, id, k);
+    double* beta = coefficients + k * stride;
     long double intercept = static_cast<long double>(model[terms()]) + target_centres_[target];
     for (Index j = 0; j < terms(); ++j) {
       beta[1 + j] = model[j] == 0 ? 0 : model[j] * common_.scale[j];
@@ -158,16 +163,16 @@ void Objective::write(const double* model, ModelId id, Fits& fits, Index target)
     }
     beta[0] = static_cast<double>(intercept);
   }
-  if (outputs() > 1) normalise_classes(id, fits);
+  if (outputs() > 1) normalise_classes(id, coefficients, stride);
 }
 
 /// Of the coefficients that give the same probabilities, takes those that sum to 0 over the
 /// classes.
-void Objective::normalise_classes(ModelId id, Fits& fits) const {
+void Objective::normalise_classes(ModelId id, double* coefficients, Index stride) const {
   std::vector<double*> present;
   std::vector<double*> all;
   for (Index k = 0; k < outputs(); ++k) {
-    all.push_back(fits.beta(path_, id, k).data());
+    all.push_back(coefficients + k * stride);
     if (!is_absent(id.split, k)) present.push_back(all.back());
   }
   const auto centre = [](std::span<double* const> classes, Index entry) {
@@ -198,8 +203,10 @@ void Objective::normalise_classes(ModelId id, Fits& fits) const {
 
 void Objective::read(const Fits& fits, Index split, Index point, double* model,
                      Index target) const {
+  std::vector<double> copy(fits.holds(split) ? 0 : fits.size());
+  if (!copy.empty()) fits.copy_model(split, point, copy.data());
   for (Index k = 0; k < outputs(); ++k, model += width()) {
-    const double* beta = fits.model(split, point) + k * fits.width;
+    const double* beta = (copy.empty() ? fits.model(split, point) : copy.data()) + k * fits.width;
     long double intercept = static_cast<long double>(beta[0]) - target_centres_[target];
     for (Index j = 0; j < terms(); ++j) {
       model[j] = 0;

@@ -47,10 +47,18 @@ class Objective {
   /// The entries of one output's block, and of a model's vector.
   Index width() const { return terms() + 1; }
   Index size() const { return outputs() * width(); }
+  /// Shape::depth(), by which a Hessian's cost is weighed. At lambda 0 it is the rows, since only a
+  /// Hessian finds the fit of least norm.
+  Index depth() const {
+    return path_.has_unpenalised_point() ? problem().rows() : problem().shape().depth(terms());
+  }
   ReplicateScalings scalings() const;
 
   /// Between a model's vector and its coefficients in `fits`. `target` is a place in the designs.
   void write(const double* model, ModelId id, Fits& fits, Index target = 0) const;
+  /// The same for coefficients [outputs, stride], in which each output's start with its intercept.
+  void write(const double* model, ModelId id, double* coefficients, Index stride,
+             Index target) const;
   void read(const Fits& fits, ModelId id, double* model) const {
     read(fits, id.split, path_.first_point + id.point, model);
   }
@@ -90,7 +98,7 @@ class Objective {
   template <class Real>
   Predictions<Real> describe(RowBlock block, Matrix<Real> w, const Index* replicate_of,
                              Matrix<Real> z) const;
-  void normalise_classes(ModelId id, Fits& fits) const;
+  void normalise_classes(ModelId id, double* coefficients, Index stride) const;
 
   Designs designs_;
   const GridPath& path_;

@@ -12,8 +12,9 @@ void measure_some_hessians(Objective& objective, Mat all_models, std::span<const
   const Index columns = count * objective.outputs();
   const Index order = hessians.first.rows;
   const bool is_coupled = order > width;
+  const Index of_tile = is_coupled ? order : objective.problem().matrix.tile_doubles(order);
   const Index block_rows =
-      objective.block_rows(columns + count * softmax_columns(objective.problem()) + order);
+      objective.block_rows(columns + count * softmax_columns(objective.problem()) + of_tile);
   const Buffer<Index> picks(backend, slots);
   const Buffer<Index> splits(backend, replicate_of);
   const Matrices packed(backend, aligned(width), columns);
@@ -21,7 +22,8 @@ void measure_some_hessians(Objective& objective, Mat all_models, std::span<const
   const Matrices softmax(backend, block_rows, count * softmax_columns(objective.problem()),
                          workers);
   const Matrices expanded(backend, aligned(order), is_coupled ? block_rows : 0, workers);
-  const GramSums sums(backend, order, block_rows, count, objective.precision());
+  const GramSums sums(backend, order, of_tile > 0 ? block_rows : 0, count, workers,
+                      objective.precision());
 
   // H = X' diag(w * curvature) X, where X includes the constant 1.
   const Mat blocks = packed.view().top(width);
@@ -69,7 +71,7 @@ GradientPass::GradientPass(Objective& objective, Index max_models) : objective_(
 Index GradientPass::footprint(const Problem& problem, Index terms) {
   const Index workers = problem.matrix.workers(sharing_for(problem, terms));
   const Index outputs = problem.outputs();
-  return outputs * (terms + 1) * (2 + workers) +
+  return outputs * (terms + 1) * (2 + workers + (problem.matrix.is_sparse() ? 1 : 0)) +
          workers * problem.backend.tuning().min_tile_rows * (outputs + softmax_columns(problem));
 }
 
@@ -104,7 +106,7 @@ void GradientPass::add_blocks(const Scratch<Real>& scratch, Mat vectors, const I
                        all.items(), all.chunk_width());
         if constexpr (std::is_same_v<Real, float>) {
           const Mat32 part = scratch.products[worker].block(0, 0, terms, columns);
-          objective_.matrix().multiply_transposed(block, Op::plain, all.z, 0, part);
+          objective_.matrix().multiply_transposed(block, all.z, 0, part);
           backend.launch(SumParts<float>{{part}, 1, gradients[worker]});
         } else {
           objective_.matrix().multiply_transposed(block, Op::plain, all.z, 1, gradients[worker]);

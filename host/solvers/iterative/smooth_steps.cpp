@@ -36,7 +36,7 @@ const StepMethod kSmoothSteps{
     .name_without_hessians = "lbfgs",
     .gains_by_hessian =
         [](const Objective& objective) {
-          return objective.terms() <= std::clamp<Index>(objective.problem().rows(), 512, 4096);
+          return ridge_gains_by_hessian(objective.depth(), objective.terms());
         },
     .couples_classes = false,
     .footprint = [](Index order) { return order * order; },

@@ -25,14 +25,9 @@ Index hessian_order(const Objective& objective, Index max_whole) {
 }  // namespace
 
 Index shared_hessian_order(const Objective& objective) {
-  // A lambda's factorisation takes order^3 / 3 flops, and saves each split about 20 passes.
-  constexpr Index kAlwaysPays = 512;
-  const Problem& problem = objective.problem();
   const Index order = hessian_order(objective, kSmallModel);
-  return order <= kAlwaysPays ||
-                 order * order <= 240 * problem.rows() * problem.splits() * objective.outputs()
-             ? order
-             : 0;
+  const Index vectors = objective.problem().splits() * objective.outputs();
+  return gains_by_factorising(objective.depth(), order, vectors) ? order : 0;
 }
 Index own_hessian_order(const Objective& objective) { return hessian_order(objective, 1024); }
 

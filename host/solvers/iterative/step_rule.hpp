@@ -92,6 +92,17 @@ inline const StepMethod& step_method(const Objective& objective) {
 /// A model of up to this many coefficients has its whole Hessian at little cost.
 inline constexpr Index kSmallModel = 256;
 
+inline bool ridge_gains_by_hessian(Index rows, Index terms) {
+  return terms <= std::clamp<Index>(rows, 512, 4096);
+}
+
+/// A lambda's factorisation takes order^3 / 3 flops, and saves each of the coefficient vectors that
+/// share it about 20 passes.
+inline bool gains_by_factorising(Index rows, Index order, Index vectors) {
+  constexpr Index kAlwaysPays = 512;
+  return order <= kAlwaysPays || order * order <= 240 * rows * vectors;
+}
+
 /// With L1, one team works on each Hessian, so a large one pays only on tall data.
 inline bool l1_gains_by_hessian(Index rows, Index terms, Index outputs) {
   const Index size = outputs * terms;
