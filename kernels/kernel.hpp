@@ -55,7 +55,7 @@
 #include "kernels/ops/iterative/curvature.hpp"
 #include "kernels/ops/iterative/hessian.hpp"
 #include "kernels/ops/iterative/low_rank.hpp"
-#include "kernels/ops/iterative/newton_cg.hpp"
+#include "kernels/ops/iterative/plain_cg.hpp"
 #include "kernels/ops/iterative/proximal.hpp"
 #include "kernels/ops/iterative/quasi_newton.hpp"
 #include "kernels/ops/iterative/separation.hpp"
@@ -74,11 +74,11 @@ using Kernel = std::variant<
     GatherRows<double, float>, GatherRows<std::int8_t, double>, GatherRows<std::int8_t, float>,
     GatherRows<std::uint8_t, double>, GatherRows<std::uint8_t, float>, WeighRows<double>,
     WeighRows<float>, PickColumns<double>, PickColumns<float>, PickRows, Transpose, ShiftDiagonal,
-    SumParts<double>, SumParts<float>, SumParts<float, float>, SumParts<double, float>,
+    SumParts<double>, SumParts<float>, SumParts<float, float>,
     // Sparse matrices
     Interleave<double>, Interleave<float>, SumLines<double>, SumLines<float>, AddPieces<double>,
-    AddPieces<float>, SummariseColumns, WeighTarget, AddSparseGram, ScatterRows<double>,
-    ScatterRows<float>,
+    AddPieces<float>, NarrowValues, SummariseColumns, WeighTarget, AddSparseGram,
+    ScatterRows<double>, ScatterRows<float>,
     // Moments, and gaussian models from them
     SummariseRows, CollectSummaries, MergeMoments, ShiftRows, BuildSpectral, RestoreScales,
     FilterSpectrum, BuildSystems, ReadSystems, StackPenalty, FollowPaths, AdmmStep, MeasureAdmm,
@@ -93,9 +93,9 @@ using Kernel = std::variant<
     StartModels, StoreModels, MeasureModels, JudgeStep, ForgetSteps, BalanceClasses, ProposeStep,
     ProximalStep, AcceleratedStep,
     // Newton-CG, its preconditioners, and working sets
-    RowCurvatures, ApplyCurvature, StartCg, WeighResiduals, TurnCg, AdvanceCg, FinishCg,
-    ListFactors, SolveCores, PickCurvedRows, GatherPicked, BuildClassHessians, ApplyClassBlocks,
-    LargestRatios, LackingTerms,
+    RowCurvatures, WeighCurvatures, ApplyCurvature, StartCg, TakeCurvatures, TurnPlainCg,
+    AdvancePlainCg, WeighResiduals, TurnCg, AdvanceCg, FinishCg, ListFactors, SolveCores,
+    PickCurvedRows, GatherPicked, BuildClassHessians, ApplyClassBlocks, LargestRatios, LackingTerms,
     // Scores
     LogProbabilities, AverageLosses, ListRows, MeasureAreas>;
 

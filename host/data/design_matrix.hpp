@@ -105,6 +105,9 @@ class DesignMatrix {
   std::unique_ptr<ScaledMatrix> scaled(const ColumnScaling& scaling) const {
     return is_sparse() ? scaled_sparse(scaling) : scaled_dense(scaling);
   }
+  /// For a sparse matrix and float32 products alone: about the squares of the entries of scaled().
+  /// Each is its stored part's square plus its shift's, which is near enough for a preconditioner.
+  std::unique_ptr<ScaledMatrix> squared(const ColumnScaling& scaling) const;
   /// Z = X W on a range of rows, where `x` is from scaled().
   void multiply(ScaledMatrix& x, RowRange range, Mat w, Mat z) const;
 

@@ -55,24 +55,22 @@ Index SparseLines::first_piece(Index line) const {
 }
 
 template <class Real>
-const Real* SparseLines::values() const {
+const Real* SparseLines::values(bool squares) const {
   if constexpr (std::is_same_v<Real, double>) {
     return values_.data();
   } else {
-    if (!narrow_) {
-      narrow_.emplace(backend_, lines_.entries());
-      const Mat wide{const_cast<double*>(values_.data()), lines_.entries(), 1, lines_.entries()};
-      if (wide.rows > 0)
-        backend_.launch(
-            SumParts<double, float>{{wide}, 0, {narrow_->data(), wide.rows, 1, wide.ld}});
+    std::optional<Buffer<float>>& own = narrow_[squares ? 1 : 0];
+    if (!own) {
+      own.emplace(backend_, lines_.entries());
+      backend_.launch(NarrowValues{values_.data(), lines_.entries(), squares, own->data()});
     }
-    return narrow_->data();
+    return own->data();
   }
 }
 
 template <class Real>
 void SparseLines::sum(Batch<Real> panels, IndexRange window, const LineSums<Real>& sums,
-                      Matrix<Real> partial) const {
+                      Matrix<Real> partial, bool squares) const {
   const IndexRange lines{sums.first_line, sums.first_line + sums.out.rows};
   const IndexRange wanted{first_piece(lines.begin), first_piece(lines.end)};
   if (wanted.begin == wanted.end) return;
@@ -80,18 +78,18 @@ void SparseLines::sum(Batch<Real> panels, IndexRange window, const LineSums<Real
   const Index groups =
       std::ranges::lower_bound(groups_, wanted.end) - groups_.begin() - first_group;
   const Index entries = piece_starts_[wanted.end] - piece_starts_[wanted.begin];
-  backend_.launch(
-      SumLines<Real>{.pieces = {placed_piece_starts_.data(), indices_.data(), values<Real>()},
-                     .destinations = placed_destinations_.data(),
-                     .groups = placed_groups_.data() + first_group,
-                     .group_count = groups,
-                     .wanted = wanted,
-                     .window = window,
-                     .is_cut = window.end - window.begin < lines_.columns,
-                     .panels = panels,
-                     .sums = sums,
-                     .partial = partial},
-      groups * panels.count, (entries + sums.out.rows) / groups * panels.first.rows);
+  backend_.launch(SumLines<Real>{.pieces = {placed_piece_starts_.data(), indices_.data(),
+                                            values<Real>(squares)},
+                                 .destinations = placed_destinations_.data(),
+                                 .groups = placed_groups_.data() + first_group,
+                                 .group_count = groups,
+                                 .wanted = wanted,
+                                 .window = window,
+                                 .is_cut = window.end - window.begin < lines_.columns,
+                                 .panels = panels,
+                                 .sums = sums,
+                                 .partial = partial},
+                  groups * panels.count, (entries + sums.out.rows) / groups * panels.first.rows);
 
   const Index first = std::ranges::lower_bound(long_lines_, lines.begin) - long_lines_.begin();
   const Index end = std::ranges::lower_bound(long_lines_, lines.end) - long_lines_.begin();
@@ -102,7 +100,7 @@ void SparseLines::sum(Batch<Real> panels, IndexRange window, const LineSums<Real
                   (long_rows_[end] - long_rows_[first]) / (end - first) * sums.out.cols);
 }
 
-template void SparseLines::sum(Mats, IndexRange, const LineSums<double>&, Mat) const;
-template void SparseLines::sum(Mats32, IndexRange, const LineSums<float>&, Mat32) const;
+template void SparseLines::sum(Mats, IndexRange, const LineSums<double>&, Mat, bool) const;
+template void SparseLines::sum(Mats32, IndexRange, const LineSums<float>&, Mat32, bool) const;
 
 }  // namespace glmsweep::detail

@@ -2,6 +2,7 @@
 // into the work of a product; see kernels/ops/core/sparse_products.hpp.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "host/base/sparse_rows.hpp"
@@ -43,17 +44,17 @@ class SparseLines {
   /// The rows of the `partial` that sum() needs.
   Index partial_rows() const { return long_rows_.back(); }
   /// Writes the sums of the lines that `sums` has room for. The panels have a column for each index
-  /// in `window`.
+  /// in `window`. In float32, it can take the values' `squares` in their place.
   template <class Real>
-  void sum(Batch<Real> panels, IndexRange window, const LineSums<Real>& sums,
-           Matrix<Real> partial) const;
+  void sum(Batch<Real> panels, IndexRange window, const LineSums<Real>& sums, Matrix<Real> partial,
+           bool squares) const;
 
  private:
   void cut_into_pieces();
   /// The first piece of a line, or the end of the last.
   Index first_piece(Index line) const;
   template <class Real>
-  const Real* values() const;
+  const Real* values(bool squares) const;
 
   Backend& backend_;
   SparseRows lines_;
@@ -73,8 +74,8 @@ class SparseLines {
   Placed<Index> placed_groups_;
   Placed<Index> placed_long_lines_;
   Placed<Index> placed_long_rows_;
-  /// The values in float32, made when first needed.
-  mutable std::optional<Buffer<float>> narrow_;
+  /// The values in float32, and their squares, made when first needed.
+  mutable std::array<std::optional<Buffer<float>>, 2> narrow_;
 };
 
 }  // namespace glmsweep::detail

@@ -8,8 +8,9 @@ namespace glmsweep::detail {
 
 class SparseMatrix final : public ScaledMatrix {
  public:
-  SparseMatrix(const DesignMatrix& x, const ColumnScaling& scaling)
+  SparseMatrix(const DesignMatrix& x, const ColumnScaling& scaling, bool squares)
       : x_(x),
+        squares_(squares),
         backend_(x.backend()),
         terms_(scaling.terms()),
         store_(x.sparse_store(terms_)),
@@ -20,6 +21,10 @@ class SparseMatrix final : public ScaledMatrix {
       both[terms_ + 1 + j] = (scaling.centre[j] - store_->base(j)) * scaling.scale[j];
     }
     both.back() = (scaling.centre[terms_] - 1) * scaling.scale[terms_];
+    for (Index j = 0; squares && j <= terms_; ++j) {
+      both[j] = square(both[j]);
+      both[terms_ + 1 + j] = -square(both[terms_ + 1 + j]);
+    }
     coordinates_ = Matrices(backend_, terms_ + 1, 2, both);
   }
 
@@ -161,7 +166,7 @@ class SparseMatrix final : public ScaledMatrix {
                  const LineSums<Real>& sums) const {
     const Index rows = std::max<Index>(lines.partial_rows(), 1);
     lines.sum(panels, window, sums,
-              {room<Real>(partial_, rows * sums.out.cols), rows, sums.out.cols, rows});
+              {room<Real>(partial_, rows * sums.out.cols), rows, sums.out.cols, rows}, squares_);
   }
 
   template <class Real>
@@ -197,6 +202,8 @@ class SparseMatrix final : public ScaledMatrix {
   }
 
   const DesignMatrix& x_;
+  /// See DesignMatrix::squared().
+  bool squares_;
   Backend& backend_;
   Index terms_;
   std::shared_ptr<const SparseStore> store_;
@@ -213,7 +220,11 @@ class SparseMatrix final : public ScaledMatrix {
 };
 
 std::unique_ptr<ScaledMatrix> DesignMatrix::scaled_sparse(const ColumnScaling& scaling) const {
-  return std::make_unique<SparseMatrix>(*this, scaling);
+  return std::make_unique<SparseMatrix>(*this, scaling, false);
+}
+
+std::unique_ptr<ScaledMatrix> DesignMatrix::squared(const ColumnScaling& scaling) const {
+  return std::make_unique<SparseMatrix>(*this, scaling, true);
 }
 
 }  // namespace glmsweep::detail

@@ -1,7 +1,6 @@
 #include "kernels/cpu/cpu_backend.hpp"
 
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include <algorithm>
 #include <cmath>
@@ -18,6 +17,7 @@
 #include "kernels/cpu/blas_threads.hpp"
 #include "kernels/cpu/lapack.hpp"
 #include "kernels/cpu/simd_team.hpp"
+#include "kernels/cpu/spare_blocks.hpp"
 #include "kernels/cpu/workers.hpp"
 
 namespace glmsweep::detail {
@@ -109,25 +109,30 @@ class CpuBackend final : public Backend {
     plan_for(memory_ > 0 ? memory_ : free_bytes(1));
     hold_blas_serial();
   }
-  void leave() noexcept override { release_blas_serial(); }
+  void leave() noexcept override {
+    spare_.clear();
+    release_blas_serial();
+  }
 
   Index free_bytes(Index sharers) const override { return free_host_bytes(sharers); }
   void plan_for(Index bytes) override { tuning_.fit_into(bytes, 2 * kMegabyte, 128 * kMegabyte); }
 
   void* allocate(Index bytes) override {
     constexpr Index kCacheLine = 64;
-    std::unique_ptr<void, void (*)(void*)> memory(
-        std::aligned_alloc(kCacheLine, (bytes / kCacheLine + 1) * kCacheLine), std::free);
+    HostBlock memory = spare_.take(bytes);
+    if (memory == nullptr)
+      memory.reset(std::aligned_alloc(kCacheLine, (bytes / kCacheLine + 1) * kCacheLine));
     if (memory == nullptr) {
       throw DeviceError(fmt::format("out of memory: could not allocate {} MiB", bytes / kMegabyte));
     }
-    meter().add(static_cast<Index>(malloc_usable_size(memory.get())));
+    meter().add(bytes_of(memory));
     prefer_huge_pages(memory.get(), bytes);
     return memory.release();
   }
   void release(void* memory) noexcept override {
-    meter().remove(static_cast<Index>(malloc_usable_size(memory)));
-    std::free(memory);
+    HostBlock block(memory, std::free);
+    meter().remove(bytes_of(block));
+    spare_.give(std::move(block));
   }
   void upload(void* device, const void* host, Index bytes) override { copy(device, host, bytes); }
   void upload_beside(void* device, const Filler& fill, Index bytes) override {
@@ -266,6 +271,7 @@ class CpuBackend final : public Backend {
 
   Index memory_;
   Tuning tuning_;
+  SpareBlocks spare_;
 };
 
 }  // namespace

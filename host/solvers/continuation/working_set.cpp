@@ -118,7 +118,14 @@ void WorkingSet::change(double least, bool keeps_all) {
   if (has_all_terms()) return;
   const MatricesOf<RankedRow> ranked(backend_, path_.terms, 1);
   backend_.launch(ListRows{largest_ratios_.view(), ranked.view()}, 1, path_.terms);
-  backend_.sort(ranked.view());
+  // Most terms are far from joining, and a CPU sets those aside faster than it would sort them.
+  Index weak = 0;
+  if (backend_.tuning().reads_host_memory) {
+    weak = std::partition(ranked.data(), ranked.data() + path_.terms,
+                          [&](const RankedRow& term) { return !(term.key > least); }) -
+           ranked.data();
+  }
+  backend_.sort({ranked.data() + weak, path_.terms - weak, 1, path_.terms - weak});
   Index room = std::max(kMinNewTerms, std::ssize(terms_));
   const Index count = std::min(path_.terms, std::ssize(terms_) + room);
   const std::vector<RankedRow> strongest = ranked.download(path_.terms - count, count);

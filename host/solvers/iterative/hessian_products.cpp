@@ -29,11 +29,11 @@ HessianProducts::HessianProducts(Objective& objective, Index models, Index colum
   out_ = {backend_, objective.width(), most};
 }
 
-void HessianProducts::move_to(Mat points, const SlotList& list) {
+void HessianProducts::move_to(Mat vectors, const SlotList& list) {
   point_columns_ = list.size() * objective_.outputs();
   point_replicates_ = list.replicate_of;
-  const Mat32 narrow = points_.view().block(0, 0, objective_.width(), point_columns_);
-  backend_.launch(PickColumns<float>{points, list.slots_on_device, narrow}, narrow.cols,
+  const Mat32 narrow = points();
+  backend_.launch(PickColumns<float>{vectors, list.slots_on_device, narrow}, narrow.cols,
                   narrow.rows);
   if (!keeps_curvature_) return;
   const RoughProducts rough(backend_);
@@ -49,11 +49,15 @@ Mat32 HessianProducts::curvature_of(Index place) const {
 }
 
 void HessianProducts::measure_curvature(RowBlock block, Mat32 out) const {
-  const Predictions<float> all =
-      objective_.predict(block, points_.view().block(0, 0, objective_.width(), point_columns_),
-                         point_replicates_, out);
+  const Predictions<float> all = objective_.predict(block, points(), point_replicates_, out);
   backend_.launch(RowCurvatures{all, objective_.scalings().shares, softmax_[block.worker]},
                   all.items(), all.chunk_width());
+}
+
+Mat32 HessianProducts::curvature_on(RowBlock block) const {
+  if (keeps_curvature_) return curvature_.view().block(block.first, 0, block.rows, point_columns_);
+  measure_curvature(block, curvature_[block.worker]);
+  return curvature_[block.worker];
 }
 
 std::vector<std::pair<Index, Index>> HessianProducts::training_runs(const SlotList& list,
@@ -80,10 +84,7 @@ Mat HessianProducts::multiply(const SlotList& list) {
   const Index outputs = objective_.outputs();
   const Mat32 vectors = directions(list.size() * outputs);
   const Mat products = sum_rows(vectors.cols, [&](RowBlock block, Mat32 sum) {
-    const Mat32 curvature =
-        keeps_curvature_ ? curvature_.view().block(block.first, 0, block.rows, point_columns_)
-                         : curvature_[block.worker];
-    if (!keeps_curvature_) measure_curvature(block, curvature);
+    const Mat32 curvature = curvature_on(block);
     for (const auto& [first, count] : training_runs(list, block)) {
       const Predictions<float> all =
           objective_.predict(block, vectors.columns(first * outputs, count * outputs),
@@ -97,6 +98,21 @@ Mat HessianProducts::multiply(const SlotList& list) {
   });
   objective_.problem().tracker.count_passes(list.size());
   return {products.data, objective_.size(), list.size(), objective_.size()};
+}
+
+Mat HessianProducts::diagonals() {
+  const auto squares = objective_.squared_matrix();
+  const Index models = point_columns_ / objective_.outputs();
+  const Mat sums = sum_rows(point_columns_, [&](RowBlock block, Mat32 sum) {
+    const Predictions<float> all =
+        objective_.describe(block, points(), point_replicates_,
+                            z_[block.worker].block(0, 0, block.rows, point_columns_));
+    backend_.launch(WeighCurvatures{all, objective_.scalings().scalars, curvature_on(block)},
+                    all.items(), all.chunk_width());
+    squares->multiply_transposed(block, all.z, 1, sum);
+  });
+  objective_.problem().tracker.count_passes(models);
+  return {sums.data, objective_.size(), models, objective_.size()};
 }
 
 Mat HessianProducts::multiply_moments(Index columns) {

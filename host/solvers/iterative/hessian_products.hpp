@@ -35,9 +35,9 @@ class HessianProducts {
     return problem.backend.tuning().memory_bytes / 6 / Index{sizeof(double)};
   }
 
-  /// Takes the Hessians at these slots' columns of `points`. The lists on the device must stay as
+  /// Takes the Hessians at these slots' columns of `vectors`. The lists on the device must stay as
   /// they are until the next call.
-  void move_to(Mat points, const SlotList& list);
+  void move_to(Mat vectors, const SlotList& list);
   /// RowCurvatures of the model at this place. It must fit in the room above.
   Mat32 curvature_of(Index place) const;
 
@@ -47,11 +47,16 @@ class HessianProducts {
   }
   /// Returns a column for each of the slots: the mean loss's Hessian times its direction.
   Mat multiply(const SlotList& list);
+  /// The same for about the Hessians' diagonals, on a sparse matrix, for the slots of move_to().
+  Mat diagonals();
   /// Returns the second moments of all rows times the first `columns` directions.
   Mat multiply_moments(Index columns);
 
  private:
+  Mat32 points() const { return points_.view().block(0, 0, objective_.width(), point_columns_); }
   void measure_curvature(RowBlock block, Mat32 out) const;
+  /// RowCurvatures of a block that is being visited.
+  Mat32 curvature_on(RowBlock block) const;
   /// The runs of the list's items that train on some row of a block, as their first and their
   /// count.
   std::vector<std::pair<Index, Index>> training_runs(const SlotList& list, RowBlock block) const;

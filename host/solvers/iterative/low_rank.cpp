@@ -44,7 +44,7 @@ void LowRank::prepare(HessianProducts& products, Mat /*points*/, const SlotList&
   if (unexplained_.size() > 0) return;
   // A core takes rank^2 flops a term, and a product with the Hessian takes 4 for each row.
   const Index width = objective_.width();
-  const auto affordable = static_cast<Index>(std::sqrt(objective_.depth()));
+  const auto affordable = static_cast<Index>(std::sqrt(objective_.problem().rows()));
   const Index rank = std::clamp<Index>(std::min(affordable, width / 4), 1, kMaxFactors);
   const Index columns = std::ssize(list.jobs) * objective_.outputs();
   const Matrices factors = find_factors(products, rank);

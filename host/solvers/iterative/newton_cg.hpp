@@ -27,7 +27,8 @@ class CgPreconditioner {
 class NewtonCg final : public StepRule {
  public:
   /// Slot k is jobs[k]. All three must outlive this. With no preconditioner, it takes that of
-  /// low_rank.hpp.
+  /// low_rank.hpp, or on a sparse matrix a diagonal one. Ridge then takes the steps of
+  /// plain_cg.hpp.
   NewtonCg(Objective& of, std::span<const Job> jobs, CgPreconditioner* preconditioner = nullptr);
 
   void propose(const Iterates& iterates, const History& history, Index active) override;
@@ -39,23 +40,29 @@ class NewtonCg final : public StepRule {
  private:
   /// Made at the first step, since a descent may need none.
   struct Memory {
-    Memory(Objective& of, Index slots);
+    Memory(Objective& of, Index slots, bool is_plain);
 
     HessianProducts products;
     Buffer<CgState> state;
     Buffer<CgStatus> status;
     Matrices vectors;
+    MatricesOf<float> roots;
+    /// For CgResiduals, or else the two kinds of vector of PlainCg.
     MatricesOf<float> residuals;
+    MatricesOf<float> of_terms;
     /// The lists of the slots that are going, and of those whose curvature was last measured.
     Buffer<Index> going;
     Buffer<Index> measured;
   };
 
   SlotList send(std::span<const Index> slots, Buffer<Index>& to) const;
-  void prepare(Mat points, std::span<const Index> slots, bool has_stale);
+  void prepare(CgSolves solves, std::span<const Index> slots, bool has_stale);
+  void step_plainly(const CgSolves& solves, const SlotList& list);
+  void step_projected(const CgSolves& solves, const SlotList& list);
 
   Objective& objective_;
   std::span<const Job> jobs_;
+  bool is_plain_;
   std::unique_ptr<CgPreconditioner> own_preconditioner_;
   CgPreconditioner& preconditioner_;
   std::optional<Memory> memory_;

@@ -95,6 +95,8 @@ Objective::Objective(Designs designs, const GridPath& path, Reads reads, Float32
         family.standardises_target ? common_centre(splits, splits.back().target()) : 0);
   }
   const Index count = designs_.replicates();
+  for (std::vector<double>* all_entries : {&mean, &sd, &ridge, &lasso})
+    all_entries->reserve(count * width());
   for (Index k = 0; k < count; ++k) {
     const Scaling& own = scaling(k);
     const Design& of_target = designs_[designs_.target_of(k)];
@@ -120,22 +122,22 @@ Objective::Objective(Designs designs, const GridPath& path, Reads reads, Float32
     ridge.push_back(0);
     lasso.push_back(0);
   }
-  std::vector<double> step_sd = sd;
+  std::vector<double> step_sd = path.penalty.is_quadratic() ? sd : std::vector<double>();
   for (Index k = 0; k < count && path.penalty.is_quadratic(); ++k) {
     scale_by_penalty(std::span(step_sd).subspan(k * width(), width()),
                      std::span(ridge).subspan(k * width(), width()), all.rows());
   }
-  std::vector<double> typical(width(), kInfinity);
+  std::vector<double> typical(design().outlying().empty() ? 0 : width(), kInfinity);
   for (const OutlyingTerm& term : design().outlying()) {
     if (term.term < terms()) typical[term.term] = term.spread * common_.scale[term.term];
   }
   Backend& backend = all.backend;
-  typical_ = Buffer<double>(backend, typical);
+  if (!typical.empty()) typical_ = Buffer<double>(backend, typical);
   replicates_ = Buffer<Replicate>(backend, replicates);
   scalars_ = Buffer<ReplicateScalars>(backend, scalars);
   mean_ = Matrices(backend, width(), count, mean);
   sd_ = Matrices(backend, width(), count, sd);
-  step_sd_ = Matrices(backend, width(), count, step_sd);
+  if (!step_sd.empty()) step_sd_ = Matrices(backend, width(), count, step_sd);
   ridge_ = Matrices(backend, width(), count, ridge);
   lasso_ = Matrices(backend, width(), count, lasso);
   null_intercepts_ = Matrices(backend, outputs(), count, null_intercepts);
@@ -143,7 +145,7 @@ Objective::Objective(Designs designs, const GridPath& path, Reads reads, Float32
 }
 
 ReplicateScalings Objective::scalings() const {
-  return {mean_.view(),   sd_.view(),      step_sd_.view(),
+  return {mean_.view(),   sd_.view(),      (step_sd_.size() > 0 ? step_sd_ : sd_).view(),
           ridge_.view(),  lasso_.view(),   null_intercepts_.view(),
           shares_.view(), scalars_.data(), typical_.data()};
 }
@@ -286,6 +288,7 @@ void Objective::predict(Matrix<Real> w, const Index* replicate_of, Batch<Real> z
   for_each_block(z.first.rows, kIsFloat32 ? Precision::float32 : Precision::float64, project);
 }
 
+template Predictions<float> Objective::describe(RowBlock, Mat32, const Index*, Mat32) const;
 template void Objective::predict(Mat, const Index*, Mats,
                                  const std::function<void(RowBlock, const Predictions<double>&)>&);
 template void Objective::predict(Mat32, const Index*, Mats32,

@@ -80,8 +80,13 @@ class Objective {
   Index chunk_rows() const;
 
   ScaledMatrix& matrix() const { return *matrix_; }
+  std::unique_ptr<ScaledMatrix> squared_matrix() const { return problem().matrix.squared(common_); }
   /// Visits all rows in blocks of this size.
   void for_each_block(Index block_rows, Precision precision, const BlockVisitor& visit);
+  /// What the pointwise kernels need to know of z = X W on a block.
+  template <class Real>
+  Predictions<Real> describe(RowBlock block, Matrix<Real> w, const Index* replicate_of,
+                             Matrix<Real> z) const;
   /// Sets z = X W on a block that is being visited in float32.
   Predictions<float> predict(RowBlock block, Mat32 w, const Index* replicate_of, Mat32 z) const;
   /// Calls visit(block, predictions) for all rows, with z = X W in z[block.worker]. W has a column
@@ -95,9 +100,6 @@ class Objective {
   bool is_absent(Index split, Index output) const {
     return outputs() > 1 && design().class_shares(split)[output] == 0;
   }
-  template <class Real>
-  Predictions<Real> describe(RowBlock block, Matrix<Real> w, const Index* replicate_of,
-                             Matrix<Real> z) const;
   void normalise_classes(ModelId id, double* coefficients, Index stride) const;
 
   Designs designs_;
@@ -110,6 +112,7 @@ class Objective {
   Buffer<ReplicateScalars> scalars_;
   Matrices mean_;
   Matrices sd_;
+  /// Empty if it would equal sd_.
   Matrices step_sd_;
   Matrices ridge_;
   Matrices lasso_;

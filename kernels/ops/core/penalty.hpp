@@ -8,7 +8,7 @@ namespace glmsweep::detail {
 
 /// lambda * weight, kept finite for any lambda.
 GLMSWEEP_ANYWHERE inline double penalty_at(double lambda, double weight) {
-  return lambda > 0 ? lesser(lambda * weight, 1e300) : 0;
+  return lesser(lambda * lesser(weight, 1e300), 1e300);
 }
 
 GLMSWEEP_ANYWHERE inline double sign_of(double x) { return x > 0 ? 1 : x < 0 ? -1 : 0; }
@@ -28,12 +28,13 @@ struct TermPenalty {
   GLMSWEEP_ANYWHERE double nonsmooth_change(double from, double to) const {
     return lasso * (fabs(to) - fabs(from));
   }
-  /// The penalty on b sd / y_sd, over y_sd^2: that of a standardised term and target.
-  GLMSWEEP_ANYWHERE TermPenalty standardised(double sd, double y_sd) const {
-    return {ridge / square(sd), lasso / (sd * y_sd)};
+  /// The penalty on b sd / y_sd, over y_sd^2: that of a standardised term and target. It takes
+  /// the inverses of the two spreads.
+  GLMSWEEP_ANYWHERE TermPenalty standardised(double per_sd, double per_y_sd) const {
+    return {ridge * per_sd * per_sd, lasso * per_sd * per_y_sd};
   }
   /// The curvature that gives the penalty's slope at a coefficient of this size.
-  GLMSWEEP_ANYWHERE double curvature_at(double size) const { return ridge + lasso / size; }
+  GLMSWEEP_ANYWHERE double curvature_at(double size) const { return ridge + lasso * (1 / size); }
 
   /// The proximal map: the b that minimises value(b) + rho (b - v)^2 / 2.
   GLMSWEEP_ANYWHERE double prox(double v, double rho) const {
@@ -52,12 +53,15 @@ struct TermPenalty {
 
   /// The KKT violation with its sign: the objective's subgradient of least size.
   GLMSWEEP_ANYWHERE double violation(double b, double gradient) const {
-    return b == 0 ? soft_threshold(gradient, lasso) : gradient + sign_of(b) * lasso;
+    const double at_zero = soft_threshold(gradient, lasso);
+    const double elsewhere = gradient + copysign(lasso, b);
+    return b == 0 ? at_zero : elsewhere;
   }
   /// A coefficient of 0 is optimal while this is at most 1. At lambda 1 it is therefore the least
   /// lambda that keeps the term out. It is 0 if no lambda does.
   GLMSWEEP_ANYWHERE double kkt_ratio(double gradient) const {
-    return lasso > 0 ? fabs(gradient) / lasso : 0;
+    const double ratio = fabs(gradient) / lasso;
+    return lasso > 0 ? ratio : 0;
   }
 };
 

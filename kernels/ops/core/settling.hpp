@@ -49,10 +49,11 @@ GLMSWEEP_ANYWHERE inline double decrease_bound(double gradient, TermPenalty pena
   constexpr double kLargeCoefficient = 10;
   constexpr double kAssumedShare = 1e-4;
   // Without standardisation, a term of huge scale has a ridge far below its gradient's rounding.
-  const double resolved = penalty.is_smooth() ? beyond_rounding(gradient, of_loss) : fabs(gradient);
+  const double resolved =
+      greater(beyond_rounding(gradient, penalty.is_smooth() ? of_loss : 0), 0.0);
   const double curvature = penalty.curvature_at(kLargeCoefficient);
-  return resolved > 0 ? square(resolved) / (curvature > 0 ? curvature : kAssumedShare * of_loss)
-                      : 0;
+  const double bound = square(resolved) / (curvature > 0 ? curvature : kAssumedShare * of_loss);
+  return bound > 0 ? bound : 0;
 }
 
 /// The least share that a predicted decrease may claim, for a model of `terms` terms.

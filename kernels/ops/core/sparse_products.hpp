@@ -56,6 +56,27 @@ struct LineScaling {
   GLMSWEEP_DEVICE double shift(Index line) const { return shifts != nullptr ? shifts[line] : 1; }
 };
 
+/// The stored values in float32, or their squares. An item is a chunk of them.
+struct NarrowValues {
+  const double* values;
+  Index count;
+  bool squares;
+  float* out;
+
+  static constexpr Index kChunk = 2048;
+  Index items() const { return ceil_div(count, kChunk); }
+  Index width() const { return kChunk; }
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
+    const Index first = item * kChunk;
+    team.for_each(lesser(kChunk, count - first), [&](Index k) {
+      const double value = values[first + k];
+      out[first + k] = static_cast<float>(squares ? value * value : value);
+    });
+  }
+};
+
 /// Puts the models of each row of `in` side by side, so that one stored entry can update them all
 /// from one cache line. Column c goes to lane c % lanes of panel c / lanes, times its row's factor.
 /// totals[chunk] gets the sum of shift' in over the chunk. An item is a chunk of a panel.

@@ -40,6 +40,26 @@ struct RowCurvatures {
   }
 };
 
+/// Sets z to each training row's share of the diagonal of C, from RowCurvatures on the same rows.
+struct WeighCurvatures {
+  Predictions<float> all;
+  const ReplicateScalars* scalars;
+  Mat32 curvatures;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
+    const Chunk chunk(all, item);
+    const double per_weight = 1 / scalars[chunk.replicate].weight;
+    const Mat32 own = chunk.part_of(curvatures, all.outputs);
+    const float coupling = all.outputs > 1 ? 1 : 0;
+    team.for_each(Entries{chunk.rows, all.outputs}, [&](Index i, Index k) {
+      const auto share = static_cast<float>(per_weight * chunk.weight[i]);
+      const float weighted = share * own(i, k) * (1 - coupling * own(i, k));
+      chunk.z(i, k) = chunk.trains(i) ? weighted : 0;
+    });
+  }
+};
+
 /// Given z = X v, replaces it by C z times each training row's share of the weight.
 struct ApplyCurvature {
   Predictions<float> all;

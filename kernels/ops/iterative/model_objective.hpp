@@ -35,7 +35,7 @@ struct ReplicateScalings {
   Mat shares;
   const ReplicateScalars* scalars;
   /// For all replicates: an outlying term's spread on its typical rows, and infinity for other
-  /// entries.
+  /// entries. It is null if no term is outlying.
   const double* typical;
 };
 
@@ -109,27 +109,43 @@ class ModelObjective {
   template <class Team>
   GLMSWEEP_DEVICE Measure measure(Team& team, const double* beta, double* pass) const {
     const double* losses = pass + outputs_ * width();
+    const double per_weight = 1 / scalars_.weight;
     const double penalties = sum(team, [&](Index e, Index j) {
-      pass[e] = is_free(j) ? pass[e] / scalars_.weight + penalty(j).ridge * beta[e] : 0;
-      return penalty(j).value(beta[e]);
+      const TermPenalty own = penalty(j);
+      const double b = beta[e];
+      const double slope = pass[e] * per_weight + own.ridge * b;
+      pass[e] = is_free(j) ? slope : 0;
+      return own.value(b);
     });
     const double loss = losses[kTrainLoss] / scalars_.weight;
     // A log-loss's curvature is at most the loss.
     const double of_loss = scalars_.has_classes ? lesser(scalars_.null_curvature, loss) : 1;
     const double y_sd = scalars_.target_sd;
-    const auto violation = [&](Index j, Index k) {
-      const double slope = penalty(j).violation(beta[place(j, k)], centred(pass + place(0, k), j));
-      return is_free(j) ? fabs(slope) / sd_[j] : 0;
+    const double per_y_sd = 1 / y_sd;
+    // Gives use() an entry's violation and penalty, for a term and a target of unit spread. Each
+    // loop computes first and selects last, so that it vectorises.
+    const auto standardised = [&](auto use) {
+      return [=, *this](Index j, Index k) {
+        const TermPenalty own = penalty(j);
+        const double per_sd = 1 / sd_[j];
+        const double slope = own.violation(beta[place(j, k)], centred(pass + place(0, k), j));
+        const double value =
+            use(fabs(slope) * per_sd * per_y_sd, own.standardised(per_sd, per_y_sd));
+        return is_free(j) ? value : 0;
+      };
     };
-    double largest = team.max(entries(), violation);
-    const double largest_ratio = team.max(entries(), [&](Index j, Index k) {
-      const double slope = y_sd * penalty(j).standardised(sd_[j], y_sd).curvature_at(1);
-      return is_free(j) && slope > 0 ? beyond_rounding(violation(j, k), y_sd * of_loss) / slope : 0;
-    });
-    const double decrease = team.sum(entries(), [&](Index j, Index k) {
-      return square(y_sd) *
-             decrease_bound(violation(j, k) / y_sd, penalty(j).standardised(sd_[j], y_sd), of_loss);
-    });
+    double largest =
+        team.max(entries(), standardised([](double slope, TermPenalty) { return slope; }));
+    const double largest_ratio =
+        team.max(entries(), standardised([=](double slope, TermPenalty own) {
+                   const double of_penalty = own.curvature_at(1);
+                   const double ratio = beyond_rounding(slope, of_loss) / of_penalty;
+                   return of_penalty > 0 ? ratio : 0;
+                 }));
+    const double decrease =
+        square(y_sd) * team.sum(entries(), standardised([=](double slope, TermPenalty own) {
+                                  return decrease_bound(slope, own, of_loss);
+                                }));
     // max() drops NaN, but whatever makes the gradient NaN spoils the objective too.
     if (!(loss + penalties < kInfinity)) largest = kInfinity;
     const double scale = settling_scale(loss, penalties, scalars_.null_loss);
@@ -138,7 +154,7 @@ class ModelObjective {
                               losses[kTrainLoss] < log(2.0) &&
                               loss < kSeparatedShare * scalars_.null_loss;
     return {.objective = loss + penalties,
-            .kkt = largest / scalars_.target_sd,
+            .kkt = largest,
             .train_loss = losses[kTrainLoss],
             .test_loss = losses[kTestLoss],
             .unsettled = is_separated || decrease == 0 ? 0 : decrease / scale,
@@ -154,6 +170,7 @@ class ModelObjective {
                                          double tolerance) const {
     constexpr double kMargin = 100;
     constexpr double kRounding = 1e-14;
+    if (typical_ == nullptr) return true;
     return 0 == sum(team, [&](Index e, Index j) {
              const double allowed =
                  kMargin * tolerance * sqrt(square(typical_[j]) + penalty(j).ridge);

@@ -47,6 +47,9 @@ struct CgState {
   double slope = 0;
   double bend = 0;
   double length = 0;
+  /// For plain_cg.hpp: what its vectors are multiples of, and `largest` before the first step.
+  double unit = 0;
+  double first_largest = 0;
 };
 
 /// The inner solves of a batch.
@@ -64,6 +67,10 @@ struct CgSolves {
   Mat image;
   /// Item a is slot slots[a].
   const Index* slots;
+  /// The root of the loss's likely second derivative in each standardised entry. StartCg guesses it
+  /// from the loss, unless it `is_measured` by TakeCurvatures.
+  Mat32 roots = {};
+  bool is_measured = false;
 };
 
 /// What the preconditioner reads and writes, with a column for each output of each item.
@@ -88,6 +95,7 @@ class CgSolve {
         x(all.iterates.direction.column(slot)),
         g(all.gradient.column(slot)),
         v(all.violation.column(slot)),
+        roots(all.roots.column(slot)),
         tolerance(all.iterates.tolerance) {
     // A log-loss's curvature shrinks with the loss.
     const ReplicateScalars& of = objective.scalars();
@@ -95,13 +103,17 @@ class CgSolve {
     curvature_ = of.null_curvature * (of.has_classes && left < 1 ? greater(left, 1e-12) : 1);
   }
 
-  /// The loss's likely second derivative in a standardised term of output k.
-  GLMSWEEP_DEVICE double curvature(Index k) const { return curvature_ * objective.share(k); }
+  /// The loss's second derivative in a standardised term, as guessed for an output of the mean
+  /// share, and as it is taken for entry e.
+  GLMSWEEP_DEVICE double usual_curvature() const { return curvature_; }
+  GLMSWEEP_DEVICE double curvature(Index e) const { return square(roots[e]); }
 
   /// A body for a team's loop over entries, from f(e, j, curvature).
   template <class F>
   GLMSWEEP_DEVICE auto at_entry(F f) const {
-    return [this, f](Index j, Index k) { return f(objective.place(j, k), j, curvature(k)); };
+    return [this, f](Index j, Index k) {
+      return f(objective.place(j, k), j, curvature(objective.place(j, k)));
+    };
   }
 
   /// Whether a diagonal step would take entry e to 0. Such an entry takes that step alone: if the
@@ -157,6 +169,7 @@ class CgSolve {
   double* x;
   double* g;
   double* v;
+  float* roots;
   double tolerance;
 
  private:
@@ -192,6 +205,12 @@ struct StartCg {
       solve.v[e] = all.solved(e, slot) = all.step(e, slot) = all.image(e, slot) = 0;
     });
     CgState& cg = solve.cg;
+    if (!all.is_measured || cg.drift == kInfinity) {
+      team.for_each(solve.objective.entries(), [&](Index j, Index k) {
+        solve.roots[solve.objective.place(j, k)] =
+            static_cast<float>(sqrt(solve.usual_curvature() * solve.objective.share(k)));
+      });
+    }
     cg = {.gain = cg.gain, .drift = cg.drift, .flatness = cg.flatness};
     solve.measure(team);
     cg.first_energy = cg.energy;
@@ -217,6 +236,33 @@ struct StartCg {
   }
 };
 
+/// On sparse rows each term has a few rows of its own, so their curvatures differ by orders of
+/// magnitude. This takes each entry's from the diagonal of the loss's Hessian, just after StartCg.
+/// An item is a slot that is going, and a column of `diagonals`.
+struct TakeCurvatures {
+  static constexpr bool kSpansBlocks = true;
+
+  CgSolves all;
+  Mat diagonals;
+
+  /// A step brings back some of the curvature that a term's rows have lost.
+  static constexpr double kMinShare = 1e-4;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index a) const {
+    CgSolve solve(all, a);
+    const double least = kMinShare * solve.usual_curvature();
+    const double* diagonal = diagonals.column(a);
+    solve.objective.for_each(team, [&](Index e, Index j) {
+      const double own = diagonal[e] / square(solve.objective.sd(j));
+      solve.roots[e] = static_cast<float>(sqrt(solve.objective.is_free(j) ? own + least : least));
+    });
+    solve.measure(team);
+    solve.cg.first_energy = solve.cg.energy;
+    team.once([&] { all.state[solve.slot] = solve.cg; });
+  }
+};
+
 /// Writes the preconditioner's input, in units of the largest violation. An item is an output of a
 /// slot that is going.
 struct WeighResiduals {
@@ -231,7 +277,6 @@ struct WeighResiduals {
     const CgSolve solve(all, item / outputs);
     const ModelObjective& objective = solve.objective;
     const Index first = item % outputs * objective.width();
-    const double of_loss = solve.curvature(item % outputs);
     const double per_unit = 1 / solve.cg.largest;
     float* weights = residuals.weights.column(item);
     float* in = residuals.in.column(item);
@@ -244,16 +289,17 @@ struct WeighResiduals {
     const double* unexplained = residuals.unexplained;
     team.for_each(objective.width(), [&](Index j) {
       const Index e = first + j;
+      const double of_loss = solve.curvature(e);
       const bool is_free = objective.is_free(j);
       const bool is_leaving = solve.is_leaving(e, j, of_loss);
       const bool may_move =
           objective.penalty(j).is_smooth() | (solve.x[e] != 0) | (solve.v[e] != 0);
       const bool moves = is_free & (of_loss > 0) & !is_leaving & may_move;
-      const double sd = objective.sd(j);
-      const double over_sd =
-          of_loss * sd / (of_loss * unexplained[j] * sd * sd + objective.penalty(j).ridge);
-      weights[j] = static_cast<float>(moves ? over_sd * sd : 0);
-      in[j] = static_cast<float>(moves ? over_sd * solve.v[e] * per_unit : 0);
+      const double spread = solve.roots[e] * objective.sd(j);
+      const double over_spread =
+          spread / (unexplained[j] * spread * spread + objective.penalty(j).ridge);
+      weights[j] = static_cast<float>(moves ? over_spread * spread : 0);
+      in[j] = static_cast<float>(moves ? over_spread * solve.v[e] * per_unit : 0);
     });
   }
 };
@@ -324,11 +370,11 @@ struct TurnCg {
     }
     team.for_each(objective.present(), [&](Index j, Index k) {
       const Index e = objective.place(j, k);
-      const double of_loss = solve.curvature(k);
+      const double of_loss = solve.curvature(e);
       const bool is_alone = weights(j, k) == 0;
       const double of_entry = is_alone ? solve.v[e] : unit * (in(j, k) - weights(j, k) * out(j, k));
       const double ratio =
-          of_entry / (is_alone ? objective.diagonal(j, of_loss) : of_loss * objective.sd(j));
+          of_entry / (is_alone ? objective.diagonal(j, of_loss) : solve.roots[e] * objective.sd(j));
       z[e] = objective.is_free(j) ? ratio : 0;
       s[e] = (is_alone | (!objective.penalty(j).is_smooth() & (solve.x[e] == 0))) ? 0 : s[e];
     });
@@ -412,6 +458,13 @@ struct AdvanceCg {
       take_fall(-length * (cg.slope + length * cg.bend / 2), before, cg);
       cg.gain = lesser(greater(cg.gain * pow(lesser(greater(lowest, 0.3), 3.0), 0.7), 1e-6), 1e6);
     }
+    judge(team, all, solve, moves);
+  }
+
+  /// Stores the state after an inner step, and returns whether the solve has ended.
+  template <class Team>
+  GLMSWEEP_DEVICE static bool judge(Team& team, const CgSolves& all, CgSolve& solve, bool moves) {
+    CgState& cg = solve.cg;
     const bool is_done = !moves || is_solved(solve);
     const double left =
         lesser(greater(kNonlinearity * cg.fall / solve.at.objective, kMinLeft), kMaxLeft);
@@ -420,6 +473,7 @@ struct AdvanceCg {
       all.state[solve.slot] = cg;
       all.status[solve.slot] = is_done || cg.is_rough ? CgStatus::done : CgStatus::going;
     });
+    return is_done || cg.is_rough;
   }
 
   /// If the energy shrinks by a factor r a step, the falls that are left add up to about

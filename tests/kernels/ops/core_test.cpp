@@ -386,7 +386,8 @@ TEST(PenaltyOfATerm, HasTheValueAndTheSlopeOfTheElasticNet) {
 
 TEST(PenaltyOfATerm, KeepsItsValueWhenTheTermAndTheTargetAreStandardised) {
   for_each_penalty([](TermPenalty penalty, double b, double) {
-    EXPECT_NEAR(penalty.standardised(3, 7).value(b * 3 / 7), penalty.value(b) / 49, 1e-15);
+    EXPECT_NEAR(penalty.standardised(1.0 / 3, 1.0 / 7).value(b * 3 / 7), penalty.value(b) / 49,
+                1e-15);
   });
 }
 
