@@ -22,6 +22,8 @@ dependencies:
   - cli11
   - nlohmann_json
   - xxhash
+  - minizip
+  - zlib
   - openmpi # optional
   - gtest
   - gmock

@@ -1,16 +1,17 @@
 #!/usr/bin/env python3
 """Check a workload's run folder from first principles: every certificate, and the CV curve.
 
-The run must have the default model options and `--keep path,folds`.
+The run must have the workload's own model options and `--keep path,folds`.
 """
 
 import argparse
 import json
 import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import workloads
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
@@ -24,9 +25,9 @@ class Check(NamedTuple):
         return self.worst_kkt <= 1.05 * tolerance and self.cv_error <= tolerance / 10
 
 
-def score_and_residual(family: str, x: Array, y: Array, path: Array) -> tuple[Array, Array]:
+def score_and_residual(family: str, x: Any, y: Array, path: Array) -> tuple[Array, Array]:
     """For models [points, outputs, 1 + terms]: each row's score, and its loss's derivatives."""
-    z = np.tensordot(x, path[:, :, 1:], (1, 2)) + path[:, :, 0]
+    z = (x @ path[:, :, 1:].reshape(-1, x.shape[1]).T).reshape(-1, *path.shape[:2]) + path[:, :, 0]
     y = y[:, None, :]
     if family == "gaussian":
         return ((z - y) ** 2).mean(axis=2), z - y
@@ -37,24 +38,31 @@ def score_and_residual(family: str, x: Array, y: Array, path: Array) -> tuple[Ar
     return normaliser[:, :, 0] - (y * z).sum(axis=2), np.exp(z - normaliser) - y
 
 
-def load(workload: Path, family: str) -> tuple[Array, Array]:
+def load(workload: Path, family: str) -> tuple[Any, Array]:
     """X, and y with a column for each output."""
-    x, y = np.load(workload / "X.npy"), np.load(workload / "y.npy")
-    return x, y[:, None] == np.unique(y) if family == "multinomial" else y.reshape(len(x), -1)
+    x, y = workloads.load_x(workload), np.load(workload / "y.npy")
+    return x, y[:, None] == np.unique(y) if family == "multinomial" else y.reshape(len(y), -1)
 
 
 def certificate(
-    family: str, x: Array, y: Array, path: Array, lambdas: Array, a: Array, standardize: bool = True
+    family: str, x: Any, y: Array, path: Array, lambdas: Array, a: Array, standardize: bool = True
 ) -> float:
     """The worst over one split's models, with l1-ratios `a`, on its training rows."""
-    residual = score_and_residual(family, x, y, path)[1] / len(x)
-    centred = x - x.mean(axis=0)
-    deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(x))
+    residual = score_and_residual(family, x, y, path)[1] / len(y)
+    mean = x.mean(axis=0)
+    if isinstance(x, np.ndarray):
+        x, mean = x - mean, np.zeros_like(mean)
+    deviation = np.sqrt((x * x).mean(axis=0) - mean**2)
+    is_used = deviation > 0
+    x, mean, deviation = x[:, is_used], mean[is_used], deviation[is_used]
+    path = path[:, :, np.r_[True, is_used]]
+    products = (x.T @ residual.reshape(len(y), -1)).T.reshape(*path.shape[:2], -1)
+    products -= residual.sum(axis=0)[:, :, None] * mean
     beta = path[:, :, 1:] * deviation
     lasso, ridge = (lambdas * a)[:, None, None], (lambdas * (1 - a))[:, None, None]
     if not standardize:
         lasso, ridge = lasso / deviation, ridge / deviation**2
-    gradient = np.tensordot(residual, centred, (0, 0)) / deviation + ridge * beta
+    gradient = products / deviation + ridge * beta
     slack = np.where(beta == 0, np.abs(gradient) - lasso, np.abs(gradient + lasso * np.sign(beta)))
     worst = np.maximum(slack.max(axis=2), np.abs(residual.sum(axis=0)))
     return float((worst / (y.std(axis=0) if family == "gaussian" else 1)).max())
@@ -67,11 +75,12 @@ def check(workload: Path, run: Path) -> Check:
     penalty: tuple[Array, Array] = table["lambda"], table["l1_ratio"]
     folds = np.load(run / "folds.npy")[0]
 
-    certificates = [certificate(family, x, y, np.load(run / "path.npy"), *penalty)]
+    standardize = not workloads.is_sparse(workload)
+    certificates = [certificate(family, x, y, np.load(run / "path.npy"), *penalty, standardize)]
     total = np.zeros(len(table))
     for k, path in enumerate(np.load(run / "fold_path.npy", mmap_mode="r")):
         held = folds == k
-        certificates.append(certificate(family, x[~held], y[~held], path, *penalty))
+        certificates.append(certificate(family, x[~held], y[~held], path, *penalty, standardize))
         total += score_and_residual(family, x[held], y[held], path)[0].sum(axis=0)
     cv_mean = total / (folds >= 0).sum()
     return Check(float(np.max(certificates)), float(np.abs(table["cv_mean"] / cv_mean - 1).max()))

@@ -53,6 +53,11 @@ SUITES = {
         Race("logit-square", ("glmnet", "adelie"), {"glmnet": 4}),
         Race("probe", ("scikit-learn",), {"scikit-learn": 6}, max_passes=15),
         Race("softmax-l1", ("glmnet",), {"glmnet": 10}),
+        Race("text-sms-l2", ("scikit-learn",), {"scikit-learn": 5}),
+        Race("text-sms-l1", ("glmnet",), {"glmnet": 5}),
+        Race("text-l2", ("scikit-learn",), {"scikit-learn": 5}),
+        Race("text-l1", ("glmnet",), {"glmnet": 4}),
+        Race("text-softmax", ("scikit-learn",), {"scikit-learn": 4}),
     ],
     "gpu": [
         Race("ridge-tall", ("PyTorch",), {"PyTorch": 2}, rows=10),
@@ -71,6 +76,7 @@ def worst_certificate(workload: Path, path: peers.Array, standardize: bool = Tru
     path = path[:, : y.shape[1]] if path.ndim == 3 else path.reshape(-1, y.shape[1], 1 + x.shape[1])
     points = [(value, p["l1_ratio"]) for p in grid["paths"] for value in p["lambdas"]]
     lambdas, ratios = np.array(points[: len(path)]).T
+    standardize = standardize and not workloads.is_sparse(workload)
     return check_run.certificate(grid["family"], x, y, path, lambdas, ratios, standardize)
 
 

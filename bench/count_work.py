@@ -45,6 +45,9 @@ JOBS = {
     "biobank": biobank("gaussian", 0.2),
     "biobank-logit": biobank("binomial", 0.2),
     "lasso-targets": Workload("gaussian", 2_000, 500, 50, 1e-2, 5, (1,), 100),
+    "text-l2": WORKLOADS["text-l2"]._replace(lambdas=8, min_ratio=1e-3),
+    "text-l1": WORKLOADS["text-l1"]._replace(lambdas=20, min_ratio=0.05),
+    "text-softmax": WORKLOADS["text-softmax"]._replace(lambdas=4, min_ratio=1e-2),
 }
 MAX_WEIGHTED = 1.5
 

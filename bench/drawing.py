@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
-Data = tuple[NDArray[Any], Array]
+Data = tuple[Any, Array]  # X is a NumPy array, or SciPy's CSR.
 
 
 class Shape(NamedTuple):
@@ -99,8 +99,65 @@ def genotypes(shape: Shape, seed: int) -> Data:
     return x, draw_outcome(rng, shape.family, signal - signal.mean(axis=0))
 
 
+def public(name: str) -> Path:
+    """A file of the public data that docs/development.md lists."""
+    return Path(os.environ.get("GLMSWEEP_DATA_DIR", "GLMSWEEP_DATA_DIR"), name)
+
+
+def count_words(rows: NDArray[Any], words: NDArray[Any], shape: Shape) -> Any:
+    from scipy import sparse
+
+    return sparse.csr_matrix((np.ones(len(rows)), (rows, words)), (shape.rows, shape.features))
+
+
+def tf_idf(counts: Any) -> Any:
+    """Counts times the smoothed inverse document frequency, in rows of unit length."""
+    x = counts.astype(float)
+    x.data *= (1 + np.log((1 + x.shape[0]) / (1 + x.getnnz(0))))[x.indices]
+    x.data /= np.repeat(np.sqrt(np.ravel(x.power(2).sum(axis=1))), x.getnnz(1))
+    return x
+
+
+def text(shape: Shape, seed: int) -> Data:
+    """Documents of about 150 words by Zipf's law. A fifth of the words come from the document's
+    topic, which is usually one that its class favours."""
+    topics, rng = 40, np.random.default_rng(seed)
+    classes = max(shape.outputs, 2)
+    y = rng.integers(classes, size=shape.rows)
+    favoured = y * (topics // classes) + rng.integers(topics // classes, size=shape.rows)
+    topic = np.where(rng.random(shape.rows) < 0.85, favoured, rng.integers(topics, size=shape.rows))
+    lengths = np.clip(rng.lognormal(4.7, 0.8, shape.rows), 5, 3000).astype(int)
+    rows = np.repeat(np.arange(shape.rows), lengths)
+    words = (3 * (shape.features / 3) ** rng.random(len(rows)) - 3).astype(int)
+    vocabularies = (100 * (shape.features / 100) ** rng.random((topics, 2000)) - 1).astype(int)
+    own = rng.random(len(rows)) < 0.2
+    words[own] = vocabularies[topic[rows[own]], (2000 ** rng.random(own.sum())).astype(int) - 1]
+    counts = count_words(rows, words, shape)
+    counts.data = 1 + np.log(counts.data)
+    return tf_idf(counts), y[:, None].astype(float)
+
+
+def hashed(shape: Shape, seed: int) -> Data:
+    """40 words a row, hashed to the features. Five are among 2,000 common ones, which carry the
+    signal, and the others hardly ever recur."""
+    rng = np.random.default_rng(seed)
+    common = rng.integers(shape.features, size=2000)
+    words = rng.integers(shape.features, size=(shape.rows, 40))
+    words[:, :5] = rng.choice(common, (shape.rows, 5))
+    x = count_words(np.repeat(np.arange(shape.rows), 40), words.ravel(), shape)
+    return x, draw_outcome(rng, shape.family, x[:, common[:300]] @ rng.standard_normal((300, 1)))
+
+
+def messages(shape: Shape, _seed: int) -> Data:
+    """Real text messages, by their words and pairs of words, and whether each is spam."""
+    from scipy import sparse
+
+    counts = sparse.csr_matrix(sparse.load_npz(public("real/sms_counts.npz")))[: shape.rows]
+    return tf_idf(counts), np.load(public("real/sms_spam.npy"))[: shape.rows, None].astype(float)
+
+
 def mice(shape: Shape, _seed: int) -> Data:
-    """Real genotypes and body mass index, from the public data of docs/development.md."""
-    data = np.load(Path(os.environ.get("GLMSWEEP_DATA_DIR", "GLMSWEEP_DATA_DIR"), "real/mice.npz"))
+    """Real genotypes and body mass index."""
+    data = np.load(public("real/mice.npz"))
     y = data["bmi"][: shape.rows, None]
     return np.ascontiguousarray(data["genotypes"][: shape.rows], float), y / y.std()

@@ -8,12 +8,22 @@ read_npy <- function(path) {
   readBin(f, "raw", 8)
   header <- rawToChar(readBin(f, "raw", readBin(f, "integer", size = 2, signed = FALSE)))
   shape <- as.integer(strsplit(sub(".*\\((.*)\\).*", "\\1", header), ", ?")[[1]])
-  values <- readBin(f, if (grepl("<i8", header)) "integer" else "double", prod(shape), size = 8)
+  values <- readBin(f, if (grepl("<i", header)) "integer" else "double", prod(shape),
+                    size = if (grepl("<i4", header)) 4 else 8)
   if (length(shape) == 2) matrix(values, shape[1], byrow = TRUE) else values
 }
 
+read_csr <- function(path) {
+  parts <- tempfile()
+  unzip(path, exdir = parts)
+  part <- function(name) read_npy(file.path(parts, paste0(name, ".npy")))
+  Matrix::sparseMatrix(j = part("indices"), p = part("indptr"), x = part("data"),
+                       dims = part("shape"), index1 = FALSE)
+}
+
 arguments <- commandArgs(TRUE)
-x <- read_npy(file.path(arguments[1], "X.npy"))
+is_sparse <- file.exists(file.path(arguments[1], "X.npz"))
+x <- if (is_sparse) read_csr(file.path(arguments[1], "X.npz")) else read_npy(file.path(arguments[1], "X.npy"))
 y <- read_npy(file.path(arguments[1], "y.npy"))
 folds <- read_npy(file.path(arguments[1], "folds.npy")) + 1
 grid <- fromJSON(file.path(arguments[1], "grid.json"), simplifyDataFrame = FALSE)
@@ -26,6 +36,7 @@ seconds <- system.time(for (path in grid$paths) {
   total <- path$l1_ratio + (1 - path$l1_ratio) * unit
   fit <- cv.glmnet(x, y, family = grid$family, alpha = path$l1_ratio / total,
                    lambda = path$lambdas * total, foldid = folds, parallel = TRUE,
+                   standardize = !is_sparse,
                    type.gaussian = if (nrow(x) > ncol(x)) "covariance" else "naive")
   fits <- c(fits, list(fit$glmnet.fit))
 })[["elapsed"]]

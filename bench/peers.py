@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import workloads
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
@@ -24,10 +25,10 @@ CHECKED_TARGETS = 4
 
 
 class Job(NamedTuple):
-    """One path of a workload, on standardised features."""
+    """One path of a workload, on standardised features or on sparse ones as they are."""
 
     family: str
-    x: Array
+    x: Any
     y: Array
     folds: NDArray[np.int64]
     l1_ratio: float
@@ -79,7 +80,7 @@ def sklearn_search(job: Job) -> tuple[float, Array]:
     seconds = timed(lambda: search.fit(job.x, job.y))
     model = lm.LogisticRegression(warm_start=True, max_iter=1000)
     fits = []
-    for penalty_weight in job.lambdas * len(job.x):
+    for penalty_weight in job.lambdas * len(job.y):
         model.set_params(C=1 / penalty_weight).fit(job.x, job.y)
         fits.append((model.intercept_.copy(), model.coef_.copy()))
     return seconds, models_of(job, *zip(*fits, strict=True))
@@ -179,11 +180,14 @@ def main() -> None:
     args = parser.parse_args()
     warnings.simplefilter("ignore")
 
-    x, y, folds = (np.load(args.workload / f"{name}.npy") for name in ("X", "y", "folds"))
+    x = workloads.load_x(args.workload)
+    y, folds = (np.load(args.workload / f"{name}.npy") for name in ("y", "folds"))
     grid = json.loads((args.workload / "grid.json").read_text())
-    mean, deviation = x.mean(axis=0), x.std(axis=0)
-    x -= mean
-    x /= deviation
+    mean, deviation = np.zeros(x.shape[1]), np.ones(x.shape[1])
+    if not workloads.is_sparse(args.workload):
+        mean, deviation = x.mean(axis=0), x.std(axis=0)
+        x -= mean
+        x /= deviation
     search, packages = PEERS[args.peer]
     results = [
         search(Job(grid["family"], x, y, folds, p["l1_ratio"], np.array(p["lambdas"]), args.device))

@@ -137,6 +137,17 @@ def rows(bench: Bench) -> Iterator[Figure]:
         )
 
 
+def sparse_data(bench: Bench) -> Iterator[Figure]:
+    yield Figure(
+        "Peak memory, MB", "hashed", bench.peak_bytes("hashed", ["--keep=path"]) / 1e6, 2000
+    )
+    for name in ("text-l2", "text-l1"):
+        tenth = f"{name}:0.1"
+        yield Figure("Time of 10 × the entries", name, bench.ratio((name, []), (tenth, [])), 11)
+        growth = bench.peak_bytes(name, []) / bench.peak_bytes(tenth, [])
+        yield Figure("Memory of 10 × the entries", name, growth, 11)
+
+
 def product_seconds(count: int) -> float:
     """A control, since two cores that share a host with others may not be twice one."""
     code = (
@@ -170,7 +181,8 @@ def binding(bench: Bench) -> Iterator[Figure]:
 
 
 MEASURES = {
-    own.__name__: own for own in (small_jobs, peak_memory, streaming, rows, threads, ranks, binding)
+    own.__name__: own
+    for own in (small_jobs, peak_memory, streaming, rows, sparse_data, threads, ranks, binding)
 }
 
 

@@ -1,10 +1,13 @@
 #!/usr/bin/env python3
-"""Write standard workloads, each as X.npy, y.npy, folds.npy and grid.json."""
+"""Write standard workloads, each as X.npy or X.npz, y.npy, folds.npy and grid.json.
+
+The sparse ones are not standardised.
+"""
 
 import argparse
 import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import drawing
 import numpy as np
@@ -46,6 +49,18 @@ WORKLOADS = STANDARD | {
     "softmax-l1": Workload(
         "multinomial", 10_000, 256, 50, 2e-3, 5, (1,), 10, drawing.embeddings, 0.2
     ),
+    "text-sms-l2": Workload(
+        "binomial", 5_572, 50_506, 20, 1e-5, 5, (0,), 1, drawing.messages, 1e-2
+    ),
+    "text-sms-l1": Workload(
+        "binomial", 5_572, 50_506, 100, 1e-3, 5, (1,), 1, drawing.messages, 5e-3
+    ),
+    "text-l2": Workload("binomial", 50_000, 100_000, 30, 1e-5, 5, (0,), 1, drawing.text, 1e-2),
+    "text-l1": Workload("binomial", 50_000, 100_000, 50, 2.5e-3, 5, (1,), 1, drawing.text, 2e-3),
+    "text-softmax": Workload(
+        "multinomial", 10_000, 30_000, 15, 1e-5, 5, (0,), 20, drawing.text, 1e-2
+    ),
+    "hashed": Workload("gaussian", 20_000, 5_000_000, 100, 1e-2, 5, (1,), 1, drawing.hashed, 1e-2),
 }
 
 
@@ -73,11 +88,16 @@ def write(folder: Path, workload: Workload, row_factor: float = 1, seed: int = 0
         first = workload.max_lambda or top / max(ratio, 1e-3)
         lambdas = first * np.geomspace(1, workload.min_ratio, workload.lambdas)
         paths.append({"l1_ratio": ratio, "lambdas": lambdas.tolist()})
-    order = np.random.default_rng([seed, 2]).permutation(len(x))
+    order = np.random.default_rng([seed, 2]).permutation(len(y))
     is_held_out = workload.folds == HOLDOUT
 
     folder.mkdir(parents=True, exist_ok=True)
-    np.save(folder / "X.npy", x)
+    if isinstance(x, np.ndarray):
+        np.save(folder / "X.npy", x)
+    else:
+        from scipy import sparse
+
+        sparse.save_npz(folder / "X.npz", x, compressed=False)
     np.save(folder / "y.npy", y.squeeze())
     np.save(folder / "folds.npy", -np.sign(order % 10) if is_held_out else order % workload.folds)
     (folder / "grid.json").write_text(json.dumps({"family": workload.family, "paths": paths}))
@@ -93,12 +113,26 @@ def prepare(data: Path, case: str, seed: int = 0) -> Path:
     return folder
 
 
+def is_sparse(folder: Path) -> bool:
+    return (folder / "X.npz").exists()
+
+
+def load_x(folder: Path) -> Any:
+    if not is_sparse(folder):
+        return np.load(folder / "X.npy")
+    from scipy import sparse
+
+    return sparse.csr_array(sparse.load_npz(folder / "X.npz"))
+
+
 def fit_arguments(folder: Path, with_folds: bool = True) -> list[str]:
     """The arguments of glmsweep that run the workload in `folder`."""
     files = {"--y": "y.npy", "--grid": "grid.json"} | (
         {"--fold-ids": "folds.npy"} if with_folds else {}
     )
     options = [word for flag, name in files.items() for word in (flag, str(folder / name))]
+    if is_sparse(folder):
+        return ["fit", str(folder / "X.npz"), *options, "--no-standardize"]
     return ["fit", str(folder / "X.npy"), *options]
 
 

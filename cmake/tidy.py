@@ -15,7 +15,7 @@ from pathlib import Path
 # Older versions also search the system's headers, which takes four times as long.
 TIDY = "clang-tidy-22"
 # g++ options that clang does not take, and -Werror, which would overrule .clang-tidy.
-GCC_ONLY = ("--param", "-fsanitize", "-fno-sanitize", "-fmodules", "-fdeps", "-Werror")
+GCC_ONLY = ("--param", "-fsanitize", "-fno-sanitize", "-fmodules", "-fdeps", "-fno-tree", "-Werror")
 # nanobind defines it as a name with a hyphen, which the checks take for a subtraction.
 MISREAD = "-DNB_BACKEND_PYPI"
 

@@ -18,9 +18,10 @@ add_library(glmsweep_cpu OBJECT
   cpu/workers.cpp)
 target_link_libraries(glmsweep_cpu PUBLIC
   glmsweep_internal glmsweep_host_limits fmt::fmt glmsweep_blas ${CMAKE_DL_LIBS})
-# Neither flag changes a result; they let loops with selects, sqrt, exp and log vectorise.
+# No flag changes a result; they let loops with selects, sqrt, exp and log vectorise. GCC's partial
+# redundancy elimination would move a loop's loads into the arms of its selects.
 set_source_files_properties(cpu/simd_team.cpp PROPERTIES
-  COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+  COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math;$<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre>")
 
 include(CheckLibraryExists)
 check_library_exists(mvec _ZGVdN4v_exp "" GLMSWEEP_HAS_LIBMVEC)

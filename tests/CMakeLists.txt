@@ -9,7 +9,7 @@ endforeach()
 add_executable(sweep_tests
   c_api/c_api_test.cpp
   checkpoint/checkpoint_test.cpp
-  data/views_test.cpp
+  data/sparse_test.cpp data/views_test.cpp
   driver/agreement_test.cpp driver/host_program_test.cpp driver/large_test.cpp
   driver/memory_test.cpp driver/progress_test.cpp driver/result_test.cpp
   select/advice_test.cpp select/metrics_test.cpp select/model_test.cpp select/scores.cpp
@@ -38,7 +38,7 @@ add_executable(engine_tests
   kernels/ops/core_test.cpp kernels/ops/dual_test.cpp kernels/ops/gaussian_test.cpp
   kernels/ops/gram_test.cpp kernels/ops/iterative_descent_test.cpp
   kernels/ops/iterative_pass_test.cpp kernels/ops/kernel_test.cpp kernels/ops/lasso_test.cpp
-  kernels/ops/newton_cg_test.cpp kernels/ops/select_test.cpp
+  kernels/ops/newton_cg_test.cpp kernels/ops/select_test.cpp kernels/ops/sparse_test.cpp
   solvers/device_limits_test.cpp
   solvers/iterative/schedule_test.cpp solvers/iterative/settling_test.cpp)
 target_link_libraries(engine_tests PRIVATE

@@ -137,6 +137,10 @@ bool DesignMatrix::has_distinct_rows(Index least, Collective& ranks) const {
   return std::ssize(distinct) >= least;
 }
 
+std::vector<Index> DesignMatrix::first_multiples(Index terms) const {
+  return sparse_store(terms)->first_multiples();
+}
+
 RowSample DesignMatrix::sample(RowRange range, Index count, Index terms, Collective& ranks) const {
   const Index size = terms + kTileExtras;
   const Index step = range.size() / std::max<Index>(count, 1);

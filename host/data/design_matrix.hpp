@@ -124,6 +124,9 @@ class DesignMatrix {
   const double* weights() const { return weights_->data(); }
   /// Whether at least this many of all ranks' rows differ in their features.
   bool has_distinct_rows(Index least, Collective& ranks) const;
+  /// For each of the leading terms of a sparse matrix, the first that is a multiple of it on this
+  /// rank's rows. That may be itself.
+  std::vector<Index> first_multiples(Index terms) const;
   /// `count` evenly spaced rows of a range, from each rank, with the first `terms` terms unscaled.
   RowSample sample(RowRange range, Index count, Index terms, Collective& ranks) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <compare>
 #include <numeric>
 #include <utility>
 
@@ -149,6 +150,33 @@ SparseStore::SparseStore(Backend& backend, const SparseStore& all, std::span<con
     units_.push_back(all.unit(term));
   }
   place(backend, std::move(columns));
+}
+
+std::vector<Index> SparseStore::first_multiples() const {
+  const MatrixView lines = columns().on_host().view();
+  // Lines are ordered by their rows, and then by their values over the first of them.
+  const auto compare = [&](Index a, Index b) -> std::partial_ordering {
+    const SparseRow left = sparse_row(lines, a);
+    const SparseRow right = sparse_row(lines, b);
+    if (left.size() != right.size()) return left.size() <=> right.size();
+    for (Index k = 0; k < left.size(); ++k) {
+      const auto order = std::pair(left.columns[k], left.values[k] / left.values[0]) <=>
+                         std::pair(right.columns[k], right.values[k] / right.values[0]);
+      if (order != 0) return order;
+    }
+    return std::partial_ordering::equivalent;
+  };
+  std::vector<Index> firsts = sequence(terms());
+  std::vector<Index> sorted = firsts;
+  std::erase_if(sorted, [&](Index j) {
+    const SparseRow own = sparse_row(lines, j);
+    return base(j) != 0 || own.size() == 0 || own.values[0] == 0;
+  });
+  std::ranges::stable_sort(sorted, [&](Index a, Index b) { return compare(a, b) < 0; });
+  for (size_t k = 1; k < sorted.size(); ++k) {
+    if (compare(sorted[k - 1], sorted[k]) == 0) firsts[sorted[k]] = firsts[sorted[k - 1]];
+  }
+  return firsts;
 }
 
 void SparseStore::place(Backend& backend, SparseRows columns) {

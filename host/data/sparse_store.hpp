@@ -26,6 +26,8 @@ class SparseStore {
   const SparseLines& rows() const { return *rows_; }
   /// After the terms' comes an empty line, for the constant 1.
   const SparseLines& columns() const { return *columns_; }
+  /// See DesignMatrix.
+  std::vector<Index> first_multiples() const;
 
  private:
   /// Takes `columns` without the line of the constant.

@@ -18,6 +18,7 @@ struct Penalty {
   bool is_quadratic() const { return l1_ratio == 0; }
   /// Whether it holds coefficients at exactly 0, and all of them above some finite lambda.
   bool selects_terms() const { return l1_ratio > 0; }
+  bool has_ridge() const { return l1_ratio < 1; }
 
   double factor(Index term) const { return factors.empty() ? 1 : factors[term]; }
   double ridge_weight(Index term) const { return (1 - l1_ratio) * factor(term); }

@@ -63,6 +63,35 @@ class CApi : public SweepTest {
 };
 GLMSWEEP_TEST_ON_DEVICES(CApi);
 
+TEST_P(CApi, TakesASparseMatrix) {
+  const Table words = make_sparse_table({.rows = 31, .features = 50});
+  const Compressed own(words, true);
+  glmsweep_sparse_matrix sparse{own.data.data(),
+                                own.indices.data(),
+                                own.indptr.data(),
+                                GLMSWEEP_FLOAT64,
+                                4,
+                                GLMSWEEP_CSC,
+                                31,
+                                50,
+                                std::ssize(own.data),
+                                GLMSWEEP_HOST};
+  glmsweep_dataset_free(data);
+  ASSERT_EQ(glmsweep_dataset_create_sparse(&sparse, &y, nullptr, &data), GLMSWEEP_OK);
+  set("lambdas", {0.5});
+  set("folds", {2});
+  EXPECT_EQ(glmsweep_options_set_text(options, "feature_names", "a\nb"), GLMSWEEP_OK);
+  sweep_anew();
+  const Result expected =
+      sweep({words.x_view(), table.y_view()}, {.lambdas = {0.5}, .validation = KFold{2}});
+  std::vector<double> predictions(31);
+  ASSERT_EQ(glmsweep_predict_sparse(result, &sparse, predictions.data(), 31), GLMSWEEP_OK);
+  EXPECT_TRUE(all_close(predictions, expected.model.predict(words.x_view()), 1e-9));
+  sparse.index_bytes = 2;
+  EXPECT_THAT(refusal(glmsweep_predict_sparse(result, &sparse, predictions.data(), 31)),
+              HasSubstr("index_bytes of x is 2"));
+}
+
 TEST_P(CApi, GivesTheSameBitsAsTheCppApi) {
   const Result expected = run(table, {.standardize = false,
                                       .penalty_factors = {1, 3},

@@ -8,6 +8,7 @@
 #include "glmsweep/glmsweep.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/device_test.hpp"
+#include "tests/support/results.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace glmsweep::test {
@@ -91,6 +92,33 @@ TEST_P(OnRanks, EveryMethodAgreesWithOneRank) {
     EXPECT_EQ(uneven.model.coefficients, of_first);
   }
   EXPECT_THAT(divisions, ::testing::ElementsAre("rows", "splits", "targets"));
+}
+
+TEST_P(OnRanks, SparseRowsAgreeWithOneRank) {
+  for (const auto& [family, features, l1_ratio] : {std::tuple(Family::gaussian, 40, 0.0),
+                                                   {Family::multinomial, 104, 0.0},
+                                                   {Family::binomial, 300, 0.5}}) {
+    const Table table = make_sparse_table({.family = family, .rows = 120, .features = features});
+    Options options{.family = family,
+                    .l1_ratios = {l1_ratio},
+                    .lambdas = {0.2},
+                    .validation = KFold{2},
+                    .tolerance = 1e-9,
+                    .keep_path = true};
+    const Result expected = alone(table, options);
+    const std::array<Index, 4> cuts = {0, 0, 20, 120};
+    std::vector<Index> rows(cuts[rank_in() + 1] - cuts[rank_in()]);
+    std::iota(rows.begin(), rows.end(), cuts[rank_in()]);
+    options.device = device();
+    for (const Table& own : {table.with_rows(rows), table}) {
+      options.ranks = {MPI_Comm_c2f(MPI_COMM_WORLD), own.rows() == table.rows()};
+      const Result found = sweep({Compressed(own).view(), own.y_view()}, options);
+      EXPECT_TRUE(found.plan.is_sparse);
+      EXPECT_EQ(found.plan.division, features < 120 ? "rows" : "splits");
+      EXPECT_TRUE(all_close(found.cv_means, expected.cv_means, 1e-6));
+      EXPECT_TRUE(all_close(found.path, expected.path, 1e-5));
+    }
+  }
 }
 
 TEST_P(OnRanks, ARankMayLackAFoldAndAClass) {

@@ -23,18 +23,39 @@ class GpuArrays : public BackendTest {
       for (Index j = 0; j < view.columns(); ++j)
         values[i * row_stride + j * column_stride] = static_cast<T>(view(i, j));
     }
+    return MatrixView(array_on_gpu(values), view.rows(), view.columns(), row_stride, column_stride)
+        .in(Storage::gpu);
+  }
+
+  template <class T>
+  const T* array_on_gpu(const std::vector<T>& values) {
     const Buffer<std::byte>& copy =
         copies_.emplace_back(backend(), std::as_bytes(std::span(values)));
     backend().synchronize();
-    return MatrixView(reinterpret_cast<const T*>(copy.data()), view.rows(), view.columns(),
-                      row_stride, column_stride)
-        .in(Storage::gpu);
+    return reinterpret_cast<const T*>(copy.data());
   }
 
  private:
   std::vector<Buffer<std::byte>> copies_;
 };
 GLMSWEEP_TEST_ON_GPU(GpuArrays);
+
+TEST_P(GpuArrays, MayBeSparse) {
+  const test::Table table = test::make_sparse_table({.rows = 80, .features = 50});
+  const test::Compressed x(table, true);
+  const auto with_indices = [&](const std::int32_t* indices) {
+    return MatrixView::csc(array_on_gpu(x.data), indices, array_on_gpu(x.indptr), x.rows, x.columns,
+                           std::ssize(x.data))
+        .in(Storage::gpu);
+  };
+  const MatrixView on_device = with_indices(array_on_gpu(x.indices));
+  const Options options{.lambdas = {0.1}, .validation = KFold{2}};
+  const Result found = sweep({on_device, table.y_view()}, options);
+  EXPECT_EQ(found.plan.device, "cuda:0");
+  EXPECT_TRUE(test::all_close(found.model.predict(on_device),
+                              sweep(table.dataset(), options).model.predict(table.x_view()), 1e-9));
+  EXPECT_THROW(sweep({with_indices(x.indices.data()), table.y_view()}, options), InputError);
+}
 
 TEST_P(GpuArrays, GiveTheResultOfHostArraysInEitherLayout) {
   bool by_column = false;

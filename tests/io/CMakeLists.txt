@@ -6,6 +6,7 @@ add_executable(io_tests
   run_folder_test.cpp
   ../fuzz/read_anything.cpp
   formats/corpus_test.cpp formats/libsvm_test.cpp formats/npy_test.cpp formats/table_test.cpp
+  formats/sparse_files_test.cpp
   input/category_test.cpp input/grid_test.cpp input/input_test.cpp input/test_set_test.cpp
   run/run_destination_test.cpp)
 target_link_libraries(io_tests PRIVATE

@@ -19,9 +19,10 @@ environment/bin/pip install -q --no-compile "$wheel"
 PATH=$scratch/environment/bin:$PATH
 package=$(echo "$scratch"/environment/lib/python3*/site-packages/glmsweep)
 
-# Every Linux has the C and C++ run-time libraries. The extra "cuda" brings NVIDIA's.
+# Every Linux has the C and C++ run-time libraries, and manylinux promises zlib.
+# The extra "cuda" brings NVIDIA's.
 if ldd "$package"/{glmsweep,*.so} | grep '=>' | grep -v "=> $scratch/" |
-  grep -Ev 'lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|cu[a-zA-Z]+|nvJitLink)\.so'; then
+  grep -Ev 'lib(c|m|mvec|dl|rt|pthread|z|gcc_s|stdc\+\+|cu[a-zA-Z]+|nvJitLink)\.so'; then
   fail "the wheel takes the libraries above from the machine"
 fi
 if command -v nvcc >/dev/null; then

@@ -18,7 +18,10 @@ from glmsweep import SweepClassifier, SweepRegressor
 def expected_failures(estimator):
     if isinstance(estimator, SweepClassifier) and estimator.tol is None:
         reason = "it wants 7 digits from two fits, and the default tol is 1e-6"
-        return {"check_sample_weight_equivalence_on_dense_data": reason}
+        return {
+            f"check_sample_weight_equivalence_on_{form}_data": reason
+            for form in ("dense", "sparse")
+        }
     return {}
 
 
@@ -44,9 +47,7 @@ def test_nested_validation_of_a_pipeline_with_text_labels():
         np.where((frame.town == "p") ^ (random.random(150) < 0.1), "left", "stayed"),
         dtype="category",
     )
-    pipeline = make_pipeline(
-        OneHotEncoder(sparse_output=False), SweepClassifier(cv=3, n_lambdas=10)
-    )
+    pipeline = make_pipeline(OneHotEncoder(), SweepClassifier(cv=3, n_lambdas=10))
     assert cross_val_score(pipeline, frame, labels, cv=3, n_jobs=2).mean() > 0.8
     copy = pickle.loads(pickle.dumps(pipeline.fit(frame, labels)))
     assert copy.predict(frame).tolist() == pipeline.predict(frame).tolist()

@@ -112,7 +112,7 @@ def test_stored_runs_open(folder):
         ({"X": np.ones(120)}, "rows by features"),
         ({"X": np.ones((7, 2))}, "7 rows but y has 120"),
         ({"X": pd.DataFrame({"town": ["p"] * 120})}, "X must hold numbers"),
-        ({"X": scipy.sparse.eye(120)}, "sparse"),
+        ({"sample_weight": scipy.sparse.eye(120, 1)}, "sparse"),
         ({"y": np.array(["a", None] * 60, object)}, "None at row 2"),
         ({"y": ["a", "b"] * 60, "family": "gaussian"}, "needs numbers"),
         ({"sample_weight": -np.ones(120)}, "negative"),

@@ -146,6 +146,37 @@ Table make_table(const Recipe& recipe) {
   return table;
 }
 
+Compressed::Compressed(const Table& table, bool by_columns)
+    : rows(table.rows()), columns(table.features), is_csc(by_columns) {
+  for (Index line = 0; line < (is_csc ? columns : rows); ++line) {
+    for (std::int32_t index = 0; index < (is_csc ? rows : columns); ++index) {
+      const double value = is_csc ? table.at(index, line) : table.at(line, index);
+      if (value == 0) continue;
+      data.push_back(value);
+      indices.push_back(index);
+    }
+    indptr.push_back(static_cast<std::int32_t>(data.size()));
+  }
+}
+
+MatrixView Compressed::view() const {
+  const auto make = is_csc ? MatrixView::csc<double> : MatrixView::csr<double>;
+  return make(data.data(), indices.data(), indptr.data(), rows, columns, std::ssize(data));
+}
+
+Table make_sparse_table(const Recipe& recipe) {
+  Table table = make_table(recipe);
+  Random random(recipe.seed + 1);
+  for (Index j = 0; j < table.features; ++j) {
+    const double share = j % 7 == 5 ? 0 : 0.03 + 0.4 / static_cast<double>(1 + j);
+    for (Index i = 0; i < table.rows(); ++i) {
+      double& value = table.at(i, j);
+      value = j == 2 ? 2000 + value : random.uniform() < share ? value : 0;
+    }
+  }
+  return table;
+}
+
 std::vector<double> log_spaced(double first, double last, int count) {
   std::vector<double> values(count, first);
   for (int i = 1; i < count; ++i) {

@@ -62,6 +62,19 @@ struct Table {
   Table with_new_column(const std::function<double(Index)>& value) const;
 };
 
+/// A table's x as CSR, or as CSC.
+struct Compressed {
+  explicit Compressed(const Table& table, bool by_columns = false);
+  MatrixView view() const;
+
+  Index rows;
+  Index columns;
+  bool is_csc;
+  std::vector<double> data;
+  std::vector<std::int32_t> indices;
+  std::vector<std::int32_t> indptr = {0};
+};
+
 /// The default shape fills no tile, warp or SIMD register evenly.
 struct Recipe {
   Family family = Family::gaussian;
@@ -81,6 +94,10 @@ struct Recipe {
 /// model. Labels count from 0. Targets differ in their effects and in the strength of their signal,
 /// and the first is the same however many there are.
 Table make_table(const Recipe& recipe);
+
+/// Like text: about one entry in 16 is not 0, the first features are the most frequent, and some
+/// never occur. Feature 2 is like a year instead, with no zeros and a mean far from 0.
+Table make_sparse_table(const Recipe& recipe);
 
 /// `count` values from `first` to `last`, evenly spaced in the logarithm.
 std::vector<double> log_spaced(double first, double last, int count);

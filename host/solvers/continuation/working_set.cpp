@@ -16,6 +16,24 @@ GridPath in_same_place(const GridPath& path, std::span<const Index> terms) {
   return small;
 }
 
+/// Text has many terms that are multiples of each other, such as the words that only one row has.
+/// A lasso needs just the one of them with the least penalty, and the others would fill the set.
+std::vector<Index> find_needless_terms(const Design& design, const GridPath& path) {
+  const Problem& problem = design.problem();
+  if (path.penalty.has_ridge() || !problem.matrix.is_sparse() || problem.collective.ranks() > 1)
+    return {};
+  const std::vector<Index> first_multiples = problem.matrix.first_multiples(path.terms);
+  const auto weight = [&](Index j) { return design.scalings().back().lasso_weight(path, j); };
+  std::vector<Index> cheapest = first_multiples;
+  for (Index j = 0; j < path.terms; ++j) {
+    Index& own = cheapest[first_multiples[j]];
+    if (weight(j) < weight(own)) own = j;
+  }
+  std::vector<Index> needless = sequence(path.terms);
+  std::erase_if(needless, [&](Index j) { return cheapest[first_multiples[j]] == j; });
+  return needless;
+}
+
 /// Copies models' vectors between two sets of terms, by a list from WorkingSet::places(). Neither
 /// matrix has gaps.
 void move_entries(Backend& backend, Mat in, const Buffer<Index>& places, Mat out) {
@@ -47,6 +65,7 @@ WorkingSet::WorkingSet(const Designs& designs, const GridPath& path, Index colum
     return;
   }
   whole_.emplace(designs, path, Reads::many);
+  barred_ = find_needless_terms(designs[0], path);
   largest_ratios_ = Matrices(backend_, path.terms, 1);
   largest_ratios_.zero();
 }
@@ -83,7 +102,7 @@ void WorkingSet::write(Index column, ModelId id, Fits& fits, Index target) {
 
 std::vector<Index> WorkingSet::places(std::span<const Index> to,
                                       std::span<const Index> from) const {
-  std::vector<Index> of_term(path_.terms, -1);
+  std::vector<Index> of_term(path_.terms, kOutside);
   for (Index place = 0; place < std::ssize(from); ++place) of_term[from[place]] = place;
   std::vector<Index> all;
   for (const Index term : to) all.push_back(of_term[term]);
@@ -111,6 +130,9 @@ void WorkingSet::move_to(std::vector<Index> terms) {
   store_ = std::move(moved);
   terms_ = std::move(terms);
   places_ = places(sequence(path_.terms), terms_);
+  for (const Index term : barred_) {
+    if (places_[term] == kOutside) places_[term] = kBarred;
+  }
   places_on_device_ = Buffer<Index>(backend_, places_);
 }
 
@@ -173,7 +195,7 @@ void WorkingSet::screen_batch(std::span<const Job> jobs, std::vector<Screened>& 
   std::vector<double> outside(count);
   if (!has_all_terms()) {
     const Buffer<double> largest(backend_, count);
-    backend_.launch(LargestRatios{ratios, largest_ratios_.data()});
+    backend_.launch(LargestRatios{ratios, places_on_device_.data(), largest_ratios_.data()});
     backend_.launch(LackingTerms{ratios, places_on_device_.data(), largest.data()}, count,
                     path_.terms);
     outside = largest.download();

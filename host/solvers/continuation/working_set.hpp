@@ -62,7 +62,8 @@ class WorkingSet {
   void change(double least, bool keeps_all);
   /// Carries the models over. `terms` ascend.
   void move_to(std::vector<Index> terms);
-  /// For each of the terms `to` and then the intercept, its place in a block of `from`, or -1.
+  /// For each of the terms `to` and then the intercept, its place in a block of `from`, or
+  /// kOutside.
   std::vector<Index> places(std::span<const Index> to, std::span<const Index> from) const;
   void screen_batch(std::span<const Job> jobs, std::vector<Screened>& out);
 
@@ -71,6 +72,8 @@ class WorkingSet {
   Backend& backend_;
   Index columns_;
   std::vector<Index> terms_;
+  /// The terms that never join it. They are still measured for the certificate.
+  std::vector<Index> barred_;
   std::optional<Objective> whole_;
   std::optional<OnSet> on_set_;
   std::optional<Store> store_;

@@ -40,6 +40,7 @@ NewtonCg::Memory::Memory(Objective& of, Index slots, bool is_plain)
       state(of.problem().backend, std::vector<CgState>(slots)),
       status(of.problem().backend, std::vector(slots, CgStatus::done)),
       vectors(of.problem().backend, of.size(), slots, 3),
+      class_means(of.problem().backend, of.width(), slots),
       roots(of.problem().backend, of.size(), slots),
       residuals(of.problem().backend, aligned(of.width()), slots * of.outputs(), 3),
       of_terms(of.problem().backend, is_plain ? of.width() : 0, slots, 3),
@@ -114,17 +115,13 @@ void NewtonCg::propose(const Iterates& iterates, const History& history, Index a
   if (!memory_) memory_.emplace(objective_, std::ssize(jobs_), is_plain_);
   Memory& own = *memory_;
   const Index size = objective.size();
-  const CgSolves of_active{iterates,
-                           own.state.data(),
-                           own.status.data(),
-                           history.work,
-                           own.vectors[0],
-                           history.spare,
-                           own.vectors[1],
-                           own.vectors[2],
-                           iterates.active,
-                           own.roots.view(),
-                           objective.problem().matrix.is_sparse() && !is_plain_};
+  const CgSolves of_active{iterates,          own.state.data(),
+                           own.status.data(), history.work,
+                           own.vectors[0],    history.spare,
+                           own.vectors[1],    own.vectors[2],
+                           iterates.active,   own.class_means.view(),
+                           own.roots.view(),  objective.problem().matrix.is_sparse() && !is_plain_,
+                           is_plain_};
   backend.launch(StartCg{of_active}, active, size);
 
   std::vector<CgStatus> status;

@@ -46,6 +46,7 @@ class NewtonCg final : public StepRule {
     Buffer<CgState> state;
     Buffer<CgStatus> status;
     Matrices vectors;
+    Matrices class_means;
     MatricesOf<float> roots;
     /// For CgResiduals, or else the two kinds of vector of PlainCg.
     MatricesOf<float> residuals;

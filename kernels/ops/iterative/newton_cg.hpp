@@ -67,10 +67,14 @@ struct CgSolves {
   Mat image;
   /// Item a is slot slots[a].
   const Index* slots;
+  /// Scratch with a row for each entry of a block, for softmax.
+  Mat class_means;
   /// The root of the loss's likely second derivative in each standardised entry. StartCg guesses it
   /// from the loss, unless it `is_measured` by TakeCurvatures.
-  Mat32 roots = {};
+  Mat32 roots;
   bool is_measured = false;
+  /// Whether the inner steps are those of plain_cg.hpp.
+  bool is_plain = false;
 };
 
 /// What the preconditioner reads and writes, with a column for each output of each item.
@@ -96,7 +100,8 @@ class CgSolve {
         g(all.gradient.column(slot)),
         v(all.violation.column(slot)),
         roots(all.roots.column(slot)),
-        tolerance(all.iterates.tolerance) {
+        tolerance(all.iterates.tolerance),
+        class_means_(all.class_means.column(slot)) {
     // A log-loss's curvature shrinks with the loss.
     const ReplicateScalars& of = objective.scalars();
     const double left = at.train_loss / of.weight / of.null_loss;
@@ -128,10 +133,21 @@ class CgSolve {
   template <class Team>
   GLMSWEEP_DEVICE void centre_classes(Team& team, double* vector) const {
     if (objective.outputs() == 1) return;
-    team.for_each(objective.width(), [&](Index j) {
-      if (objective.is_free(j) && objective.penalty(j).is_smooth())
-        ClassEntries(objective, j).centre(vector);
+    const Index width = objective.width();
+    const double classes =
+        team.sum(objective.outputs(), [&](Index k) { return objective.share(k) > 0 ? 1.0 : 0.0; });
+    double* means = class_means_;
+    team.for_each(width, [&](Index j) { means[j] = 0; });
+    team.fold_rows(width, objective.outputs(), means, [&](Index k) {
+      return [block = vector + k * width, part = objective.share(k) > 0 ? 1 / classes : 0](
+                 double mean, Index j) { return mean + part * block[j]; };
     });
+    team.for_each(width, [&](Index j) {
+      const double mean = means[j];
+      means[j] = (objective.is_free(j) & objective.penalty(j).is_smooth()) ? mean : 0;
+    });
+    team.for_each(objective.present(),
+                  [=](Index j, Index k) { vector[k * width + j] -= means[j]; });
   }
 
   /// Sets v, `energy` and `largest`.
@@ -173,6 +189,7 @@ class CgSolve {
   double tolerance;
 
  private:
+  double* class_means_;
   double curvature_;
 };
 
@@ -202,8 +219,13 @@ struct StartCg {
     solve.objective.for_each(team, [&](Index e, Index j) {
       solve.g[e] =
           iterates.gradient(e, slot) + solve.objective.penalty(j).ridge * (solve.x[e] - point[e]);
-      solve.v[e] = all.solved(e, slot) = all.step(e, slot) = all.image(e, slot) = 0;
+      solve.v[e] = 0;
     });
+    if (!all.is_plain) {
+      team.for_each(iterates.size(), [&](Index e) {
+        all.solved(e, slot) = all.step(e, slot) = all.image(e, slot) = 0;
+      });
+    }
     CgState& cg = solve.cg;
     if (!all.is_measured || cg.drift == kInfinity) {
       team.for_each(solve.objective.entries(), [&](Index j, Index k) {

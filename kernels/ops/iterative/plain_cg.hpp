@@ -66,6 +66,8 @@ struct TurnPlainCg {
     CgState& cg = solve.cg;
     // The general steps' vector is free here, and has the range that float32 lacks.
     double* root = vectors.all.solved.column(slot);
+    // No step could remove what rounding has left of the sum over the classes.
+    solve.centre_classes(team, solve.v);
     const double unit = sqrt(cg.energy);
     const double per_largest = unit / cg.largest;
     team.for_each(objective.width(), [&](Index j) {

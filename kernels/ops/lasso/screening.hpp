@@ -7,9 +7,15 @@
 
 namespace glmsweep::detail {
 
-/// Raises largest[j] to term j's largest ratio. An item is a piece of the terms.
+/// The place in a working set of a term that is outside it, and of one that is never to join it.
+inline constexpr Index kOutside = -1;
+inline constexpr Index kBarred = -2;
+
+/// Unless it is barred, raises largest[j] to term j's largest ratio. An item is a piece of the
+/// terms.
 struct LargestRatios {
   Mat ratios;
+  const Index* places;
   double* largest;
 
   static constexpr Index kPiece = 128;
@@ -20,14 +26,15 @@ struct LargestRatios {
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     const Index first = item * kPiece;
     team.fold_rows(lesser(kPiece, ratios.rows - first), ratios.cols, largest + first, [&](Index m) {
-      return [own = ratios.column(m) + first](double value, Index j) {
-        return greater(value, own[j]);
+      return [own = ratios.column(m) + first, place = places + first](double value, Index j) {
+        const double raised = greater(value, own[j]);
+        return place[j] == kBarred ? value : raised;
       };
     });
   }
 };
 
-/// Each model's largest ratio among the terms whose place in the set is negative. An item is a
+/// Each model's largest ratio among the terms that are kOutside. An item is a
 /// model.
 struct LackingTerms {
   static constexpr bool kSpansBlocks = true;
@@ -41,7 +48,7 @@ struct LackingTerms {
     const double* own = ratios.column(m);
     const double largest = team.max(ratios.rows, [&](Index j) {
       const double ratio = own[j];
-      return places[j] < 0 ? ratio : 0;
+      return places[j] == kOutside ? ratio : 0;
     });
     team.once([&] { out[m] = largest; });
   }

@@ -30,13 +30,22 @@ TEST_F(LibsvmText, AFaultNamesItsLine) {
   EXPECT_THAT(fault("1 1:2\n\n1 1:nan\n"), HasSubstr("the first on line 3"));
 }
 
-TEST_F(LibsvmText, WhatCannotBeDenseIsRefusedWithItsSize) {
-  EXPECT_THAT(
-      fault("1 1:2\n1 99999999999:1\n"),
-      HasSubstr("the limit is 10000000; as a dense matrix the 2 rows would need 1490.1 GiB"));
-  std::string tall;
-  for (int i = 0; i < 200'000; ++i) tall += "1 9999999:1\n";
-  EXPECT_THAT(fault(tall), HasSubstr("would need 14901.2 GiB"));
+TEST_F(LibsvmText, ItStaysSparseHoweverLargeItsIndices) {
+  const Input input = read("1 1:2\n0 2000000:1\n");
+  EXPECT_EQ(input.x.view.entries(), 2);
+  EXPECT_EQ(input.x.view(1, 1'999'999), 1);
+  EXPECT_EQ(input.schema.inputs.size(), 1);
+  EXPECT_EQ(input.schema.feature_name(1'999'999), "V2000000");
+  EXPECT_THAT(fault("1 1:2\n1 99999999999:1\n"), HasSubstr("line 2 has the index 99999999999"));
+}
+
+TEST_F(LibsvmText, ItsColumnsMayTakeAnyRole) {
+  const Input input = read_input({.data = write("t", "1 1:2 2:7 3:5\n0 1:1 3:nan\n0 1:4 4:3\n"),
+                                  .categorical = {"2"},
+                                  .drop_na = true,
+                                  .weights = "1"});
+  EXPECT_EQ(values_of(input.x.view), (Values{{1, 5, 0}, {0, 0, 3}}));
+  EXPECT_EQ(values_of(input.weights.view), (Values{{2}, {4}}));
 }
 
 TEST_F(LibsvmText, NewRowsKeepTheTrainingDatasIndices) {

@@ -143,7 +143,7 @@ GLMSWEEP_TEST_KERNELS(PassKernels, ResidualsAndLossesFollowEachModelsReplicate, 
 }
 
 GLMSWEEP_TEST_KERNELS(PassKernels, AHessianProductWeighsEachRowByItsCurvature, RowCurvatures,
-                      ApplyCurvature) {
+                      WeighCurvatures, ApplyCurvature) {
   const std::vector<ReplicateScalars> scalars{
       {2, 1, 1, 1, true}, {3, 1, 1, 1, true}, {5, 1, 1, 1, true}};
   // Models 0 and 3 have one replicate, so each may take the other's curvature.
@@ -155,6 +155,18 @@ GLMSWEEP_TEST_KERNELS(PassKernels, AHessianProductWeighsEachRowByItsCurvature, R
     launch(RowCurvatures{at, put(shares), scratch}, kChunks * kModels);
     const HostMatrix means = tabulate(
         kRows, z.cols, [&](Index i, Index c) { return mean(i, c / outputs, c % outputs); });
+
+    const Predictions<float> diagonal = put_predictions<float>();
+    launch(WeighCurvatures{diagonal, put_array(scalars), at.z}, kChunks * kModels);
+    GLMSWEEP_EXPECT_CLOSE(fetch(diagonal.z),
+                          tabulate(kRows, z.cols,
+                                   [&](Index i, Index c) {
+                                     const double p = means(i, c);
+                                     return train_weight(i, c / outputs) /
+                                            scalars[kReplicateOf[c / outputs]].weight *
+                                            (family == Family::gaussian ? 1 : p * (1 - p));
+                                   }),
+                          2e-6);
 
     z = random(kRows, kModels * outputs);
     const Predictions<float> all = put_predictions<float>();

@@ -36,8 +36,19 @@ class CgKernels : public DescentTest {
     }
   }
 
+  enum class Inner { given_inverse, low_rank, measured, plain };
+
+  /// The slots' Hessians times their directions.
+  Mat multiply(std::span<const Index> going, Mat32 directions) {
+    HostMatrix products{size, std::ssize(going), fetch(directions).values};
+    for (Index a = 0; a < products.cols; ++a)
+      set_column(products, a, hessians[going[a]] * column_of(products, a));
+    return put(products);
+  }
+
   /// Runs a whole Newton step, with products on the host and a diagonal preconditioner.
-  Slots take_step(bool is_low_rank, const CgState& start = {}) {
+  Slots take_step(Inner inner, const CgState& start = {}) {
+    const bool is_low_rank = inner != Inner::given_inverse;
     put_slots();
     const CgSolves all{iterates,
                        put_array(std::vector(kSlots, start)),
@@ -47,7 +58,18 @@ class CgKernels : public DescentTest {
                        history.spare,
                        blank(size, kSlots),
                        blank(size, kSlots),
-                       iterates.active};
+                       iterates.active,
+                       blank(width, kSlots),
+                       blank<float>(size, kSlots),
+                       inner == Inner::measured,
+                       inner == Inner::plain};
+    PlainCg plain{all,
+                  blank<float>(size, kSlots),
+                  blank<float>(size, kSlots),
+                  blank<float>(size, kSlots),
+                  blank<float>(width, kSlots),
+                  blank<float>(width, kSlots),
+                  blank<float>(width, kSlots)};
     launch(StartCg{all}, kItems);
     for (steps = 0; true; ++steps) {
       const std::vector<CgStatus> status = fetch_array(all.status, kSlots);
@@ -63,12 +85,19 @@ class CgKernels : public DescentTest {
                             put<float>(filled(width, columns, 0))};
       if (!is_low_rank) residuals.out = residuals.in;
       const Mat32 directions = blank<float>(width, columns);
+      if (inner == Inner::plain) {
+        plain.all = some;
+        launch(TurnPlainCg{plain, directions}, count);
+        launch(AdvancePlainCg{plain, multiply(going, directions)}, count);
+        continue;
+      }
+      if (inner == Inner::measured && steps == 0) {
+        const auto diagonal = [&](Index e, Index a) { return hessians[going[a]](e, e); };
+        launch(TakeCurvatures{some, put(tabulate(size, count, diagonal))}, count);
+      }
       launch(WeighResiduals{some, residuals}, columns);
       launch(TurnCg{some, residuals, directions}, count);
-      HostMatrix products{size, count, fetch(directions).values};
-      for (Index a = 0; a < count; ++a)
-        set_column(products, a, hessians[going[a]] * column_of(products, a));
-      launch(AdvanceCg{some, put(products)}, count);
+      launch(AdvanceCg{some, multiply(going, directions)}, count);
     }
     launch(FinishCg{all}, kItems);
     Slots after = before;
@@ -103,11 +132,18 @@ class CgKernels : public DescentTest {
 GLMSWEEP_TEST_ON_DEVICES(CgKernels);
 
 GLMSWEEP_TEST_KERNELS(CgKernels, ANewtonStepMinimisesTheQuadraticPlusThePenalty, StartCg,
-                      WeighResiduals, TurnCg, AdvanceCg, FinishCg) {
-  for (const auto& [count, has_lasso] : {std::pair(1, true), {3, true}, {3, false}}) {
+                      WeighResiduals, TurnCg, AdvanceCg, FinishCg, TakeCurvatures, TurnPlainCg,
+                      AdvancePlainCg) {
+  for (const auto& [count, inner] : {std::pair(1, Inner::low_rank),
+                                     {3, Inner::low_rank},
+                                     {3, Inner::given_inverse},
+                                     {1, Inner::measured},
+                                     {1, Inner::plain},
+                                     {3, Inner::plain}}) {
+    const bool has_lasso = inner == Inner::low_rank || inner == Inner::measured;
     draw_quadratics(count, has_lasso);
     make_backtrack();
-    const Slots after = take_step(has_lasso);
+    const Slots after = take_step(inner);
     EXPECT_LT(steps, 30);
     GLMSWEEP_EXPECT_CLOSE(column_of(after.direction, 2), column_of(before.direction, 2), 0);
     for (const Index slot : kActive) {
@@ -144,7 +180,7 @@ TEST_P(CgKernels, ACertifiedModelSettlesOnlyIfLittleOfItsFallIsLeft) {
                                .unsettled = 1e-4,
                                .scale = given.scale};
     }
-    const Slots after = take_step(true, {.flatness = given.flatness});
+    const Slots after = take_step(Inner::low_rank, {.flatness = given.flatness});
     EXPECT_EQ(steps > 0, given.takes_steps);
     for (const Index slot : kActive)
       EXPECT_EQ(after.report[slot].status, given.status) << given.scale;
@@ -265,18 +301,20 @@ GLMSWEEP_TEST_KERNELS(ScreeningKernels, RatiosAreReducedOverModelsAndOverTheTerm
   const HostMatrix ratios = positive(terms, 3);
   const HostMatrix earlier = positive(terms, 1);
   const Mat largest = put(earlier);
-  const LargestRatios kernel{put(ratios), largest.data};
+  std::vector<Index> places;
+  for (Index j = 0; j < terms; ++j)
+    places.push_back(j % 5 == 0 ? kOutside : j % 5 == 1 ? kBarred : j);
+  const LargestRatios kernel{put(ratios), put_array(places), largest.data};
   launch(kernel, kernel.items());
   GLMSWEEP_EXPECT_CLOSE(
       fetch(largest),
       tabulate(terms,
                [&](Index j) {
+                 if (places[j] == kBarred) return earlier(j, 0);
                  return std::max(earlier(j, 0), max_over(3, [&](Index m) { return ratios(j, m); }));
                }),
       0);
 
-  std::vector<Index> places;
-  for (Index j = 0; j < terms; ++j) places.push_back(j % 5 - 1);
   const Mat outside = blank(3, 1);
   launch(LackingTerms{put(ratios), put_array(places), outside.data}, 3);
   GLMSWEEP_EXPECT_CLOSE(
