@@ -49,13 +49,14 @@ NamedResult::NamedResult(Result result) : model(std::move(result.model)) {
   arrays["cv_means"] = std::move(result.cv_means);
   arrays["path"] = std::move(result.path);
   arrays["fold_path"] = std::move(result.fold_path);
-  for (const auto& [name, models] :
-       {std::pair("path", &result.sparse_path), std::pair("fold_path", &result.sparse_fold_path)}) {
-    const std::string stem = name;
-    arrays[stem + "_data"] = std::move(models->data);
-    arrays[stem + "_indices"].assign(models->indices.begin(), models->indices.end());
-    arrays[stem + "_indptr"].assign(models->indptr.begin(), models->indptr.end());
-  }
+  const auto add_sparse = [&](SparseModels& models, const char* data, const char* indices,
+                              const char* indptr) {
+    arrays[data] = std::move(models.data);
+    arrays[indices].assign(models.indices.begin(), models.indices.end());
+    arrays[indptr].assign(models.indptr.begin(), models.indptr.end());
+  };
+  add_sparse(result.sparse_path, "path_data", "path_indices", "path_indptr");
+  add_sparse(result.sparse_fold_path, "fold_path_data", "fold_path_indices", "fold_path_indptr");
   arrays["predictions"] = std::move(result.predictions);
 
   numbers = {

@@ -87,6 +87,7 @@ TEST_P(CApi, TakesASparseMatrix) {
   std::vector<double> predictions(31);
   ASSERT_EQ(glmsweep_predict_sparse(result, &sparse, predictions.data(), 31), GLMSWEEP_OK);
   EXPECT_TRUE(all_close(predictions, expected.model.predict(words.x_view()), 1e-9));
+  EXPECT_THAT(array("fold_path_indptr"), ::testing::IsEmpty());
   sparse.index_bytes = 2;
   EXPECT_THAT(refusal(glmsweep_predict_sparse(result, &sparse, predictions.data(), 31)),
               HasSubstr("index_bytes of x is 2"));

@@ -29,7 +29,12 @@ class Sparse : public SweepTest {
     options.keep_path = options.keep_folds = true;
     const Result expected = sweep(table.dataset(), options);
     EXPECT_FALSE(expected.plan.is_sparse);
-    EXPECT_TRUE(same_sweep(found, expected, 1e-5));
+    if (std::holds_alternative<LeaveOneOut>(options.validation)) {
+      EXPECT_TRUE(all_close(found.cv_means, expected.cv_means, 1e-9));
+      EXPECT_TRUE(all_close(found.path, expected.path, 1e-9));
+    } else {
+      EXPECT_TRUE(same_sweep(found, expected, 1e-5));
+    }
     EXPECT_TRUE(all_close(found.term_scales, expected.term_scales, 1e-12));
     EXPECT_TRUE(
         all_close(found.model.predict(x.view()), found.model.predict(table.x_view()), 1e-9));

@@ -78,7 +78,9 @@ TEST_F(TextTable, EveryWayOfSavingGivesTheSameNumbers) {
 TEST_F(TextTable, NamesComeFromTheHeaderOrThePosition) {
   EXPECT_THAT(layout("\xEF\xBB\xBF\"a, b\", c ,\n1,2,3\n").columns.names,
               ElementsAre("a, b", "c", "V3"));
-  EXPECT_THAT(layout("5,3\n").columns.names, ElementsAre("V1", "V2"));
+  const Columns unnamed = layout("5,3\n").columns;
+  ASSERT_EQ(unnamed.size(), 2);
+  EXPECT_THAT((std::vector{unnamed.name(0), unnamed.name(1)}), ElementsAre("V1", "V2"));
   EXPECT_THAT(layout("my value\n1\n2\n").columns.names, ElementsAre("my value"));
 }
 

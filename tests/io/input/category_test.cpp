@@ -73,7 +73,8 @@ TEST_F(Cells, IdentifiersAndAmountsWithUnitsAreNotCategories) {
     return fault(table_of(rows, [&](int i) { return prefix + std::to_string(i % count); }));
   };
   EXPECT_THAT(levels(8, 8, "id"), AllOf(HasSubstr("identifier"), HasSubstr("--drop a")));
-  EXPECT_THAT(levels(3000, 300, "id"), HasSubstr("300 different texts in 3000 rows"));
+  EXPECT_THAT(levels(500, 300, "id"), HasSubstr("300 different texts in 500 rows"));
+  EXPECT_EQ(levels(3000, 300, "shop"), "(accepted)");
   EXPECT_EQ(levels(1000, 50, "state"), "(accepted)");
   EXPECT_THAT(levels(100, 3, "$"), HasSubstr("numbers with a unit"));
   for (const std::string suffix : {" kg", "/01/2024"}) {
