@@ -64,7 +64,7 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
   const double outputs = real(target.outputs());
   const double splits = real(validation.partition(0)->splits.size());
   const std::string shape = shape_of(target, grid);
-  const std::string models = fmt::format("{:.0f} models of {}", points * splits, shape);
+  std::string models = fmt::format("{:.0f} models of {}", points * splits, shape);
   const std::string of_rows = fmt::format("the folds, weights and targets of {:.0f} rows", rows);
 
   // An iterative solve has two vectors for each model of a path, and about 40 for each that is at
@@ -91,6 +91,7 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
                                     : (40 + threads) * size * min_batch(path, splits));
   }
   const double model = lists ? listed_doubles(grid, used_rows) : terms + 8;
+  if (lists) models += fmt::format(", which may each select up to {:.0f} of them", model);
   const double all_terms = terms + real(grid.back().empty_terms);
   const double of_tiles = x.entries ? 0 : 64 * threads * (terms + 8);
   demands_ = {

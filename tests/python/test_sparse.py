@@ -36,7 +36,10 @@ def test_every_format_and_type_fits_as_the_dense_copy(counts):
     expected = glmsweep.sweep(x, y, **GRID)
     wide = sparse.csr_array(x)
     wide.indices, wide.indptr = wide.indices.astype(np.int64), wide.indptr.astype(np.int64)
-    forms = [sparse.coo_matrix(x).asformat(name) for name in "csr csc coo lil dok bsr dia".split()]
+    forms = [
+        sparse.coo_matrix(x).asformat(name)
+        for name in ["csr", "csc", "coo", "lil", "dok", "bsr", "dia"]
+    ]
     forms += [sparse.csc_array(x.astype(kind)) for kind in ("f4", "f8", "i1", "u2")]
     for form in [*forms, wide, pd.DataFrame(x).astype(pd.SparseDtype(float, 0))]:
         found = glmsweep.sweep(form, y, **GRID)
@@ -111,3 +114,40 @@ def test_a_run_of_very_many_features_is_kept_sparse_and_opens_again(counts, tmp_
     sparse.save_npz(tmp_path / "new.npz", hashed)
     command("predict", tmp_path / "run", tmp_path / "new.npz", "--out", tmp_path / "found.npy")
     assert_allclose(np.load(tmp_path / "found.npy")[:, 0], expected.predict(x), atol=1e-9)
+
+
+def test_true_stored_twice_is_true(counts):
+    x, y = counts
+    once = sparse.csr_array(x > 0)
+    twice = sparse.csr_array(
+        (once.data.repeat(2), once.indices.repeat(2), 2 * once.indptr), shape=x.shape
+    )
+    assert_array_equal(glmsweep.sweep(twice, y, **GRID).coef, glmsweep.sweep(once, y, **GRID).coef)
+    assert twice.nnz == 2 * once.nnz
+
+
+def test_a_sparse_target_is_refused(counts):
+    x, y = counts
+    with pytest.raises(ValueError, match="toarray"):
+        glmsweep.sweep(x, sparse.csr_array(y[:, None]), **GRID)
+
+
+def test_a_new_category_among_many_sets_no_indicator(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shops = np.arange(900) % 300
+    pd.DataFrame({"shop": [f"s{k:03}" for k in shops], "y": shops % 7 + 0.5}).to_csv(
+        "t.csv", index=False
+    )
+    new = pd.DataFrame({"shop": ["new", "s000", "s006", "newer"], "y": 1.0})
+    new.to_csv("new.csv", index=False)
+    command("fit", "t.csv", "--target", "y", "--test", "new.csv", "--out", "run")
+    done = subprocess.run(
+        [os.environ["GLMSWEEP"], "predict", "run", "new.csv", "--out", "found.npy"],
+        capture_output=True,
+        text=True,
+    )
+    assert 'the category "new" is not in the training data; in 2 rows' in done.stderr
+    found = np.load("found.npy").ravel()
+    assert found[0] == found[1] == found[3] != found[2]
+    with pytest.warns(UserWarning, match="'new' of 'shop'"):
+        assert_allclose(glmsweep.load("run").predict(new), found)

@@ -111,7 +111,7 @@ class InputReader {
 
     describe(features, targets);
     if (!request_.feature_names.empty()) name_features();
-    input_.x = encode_features(table, features.columns, input_.schema.inputs);
+    input_.x = encode_features(table, features.columns, input_.schema.inputs, input_.warnings);
     input_.y = targets.take();
     input_.weights = weights.take();
     input_.fold_ids = to_whole_numbers(folds.take().view);

@@ -60,7 +60,7 @@ class NewRowsReader {
     rows_.source.kept_rows = keep_complete_rows(tables, request_.drop_na);
     rows_.source.rows = std::ssize(rows_.source.kept_rows);
 
-    rows_.x = encode_features(table, match_.inputs, schema_.inputs);
+    rows_.x = encode_features(table, match_.inputs, schema_.inputs, rows_.warnings);
     if (!match_.targets.empty()) take_targets(targets, take_weights(table));
     if (!request_.needs_targets) place_empty_rows(table.empty_rows);
     return std::move(rows_);

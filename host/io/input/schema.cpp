@@ -8,20 +8,35 @@
 namespace glmsweep::io {
 namespace {
 
-/// For each of a column's levels, its indicator among the variable's, or -1 for the baseline.
-std::vector<Index> find_indicators(const Table& table, Index column, const Variable& input) {
+/// For each of a column's levels, its indicator among the variable's, or -1 if it sets none.
+std::vector<Index> find_indicators(const Table& table, Index column, const Variable& input,
+                                   std::vector<std::string>& warnings) {
+  // Among a few levels, a new one is likely to be a slip. Among postcodes, it is to be expected.
+  constexpr size_t kMaxClosedLevels = 250;
   const Levels& levels = table.levels.at(column);
   std::vector<Index> indicators;
+  Sighting unseen;
   for (const std::optional<Index> place : match_levels(levels, input)) {
     const Sighting& level = levels[indicators.size()];
-    if (!place) {
+    if (!place && input.levels.size() <= kMaxClosedLevels) {
       refuse(table.file,
              fmt::format("{}: the category {} ({}) is not in the training data, which has {}; "
                          "correct it, or list it in --na and give --drop-na to pass over its rows",
                          table.locate(level.line, column), quote(level.text),
                          counted(level.count, "row"), quote_some(input.levels)));
     }
-    indicators.push_back(*place - input.first_indicator());
+    if (!place && unseen.count == 0) {
+      unseen = level;
+    } else if (!place) {
+      unseen.count += level.count;
+    }
+    indicators.push_back(place ? *place - input.first_indicator() : -1);
+  }
+  if (unseen.count > 0) {
+    warnings.push_back(fmt::format(
+        "{}: the category {} is not in the training data; in {} with such a category, none of "
+        "this column's indicators is set",
+        table.locate(unseen.line, column), quote(unseen.text), counted(unseen.count, "row")));
   }
   return indicators;
 }
@@ -77,7 +92,7 @@ std::vector<std::optional<Index>> match_levels(const Levels& levels, const Varia
 }
 
 Matrix encode_features(const Table& table, const ColumnSet& columns,
-                       std::span<const Variable> inputs) {
+                       std::span<const Variable> inputs, std::vector<std::string>& warnings) {
   if (std::ranges::all_of(inputs, [](const Variable& own) { return own.levels.empty(); })) {
     return table.take(columns);
   }
@@ -89,7 +104,7 @@ Matrix encode_features(const Table& table, const ColumnSet& columns,
   ColumnSet dense;
   for (size_t k = 0; k < inputs.size(); ++k) {
     if (!inputs[k].levels.empty())
-      indicators[columns[k]] = find_indicators(table, columns[k], inputs[k]);
+      indicators[columns[k]] = find_indicators(table, columns[k], inputs[k], warnings);
     if (!table.is_sparse(columns[k])) dense.push_back(columns[k]);
     first_features[columns[k]] = std::exchange(width, width + inputs[k].width());
   }

@@ -58,9 +58,9 @@ struct Schema {
 std::vector<std::optional<Index>> match_levels(const Levels& levels, const Variable& variable);
 
 /// The features of a table with no missing values, whose `columns` hold `inputs`. Throws InputError
-/// for a level that its variable lacks. They are sparse if the file is, or if they are mostly
-/// indicators of many levels.
+/// for a level that its variable lacks, or only warns if it has very many. They are sparse if the
+/// file is, or if they are mostly indicators of many levels.
 Matrix encode_features(const Table& table, const ColumnSet& columns,
-                       std::span<const Variable> inputs);
+                       std::span<const Variable> inputs, std::vector<std::string>& warnings);
 
 }  // namespace glmsweep::io

@@ -77,7 +77,7 @@ Index Columns::require(std::string_view reference, std::string_view option) cons
   if (named) {
     choices += " or a name: " + quote_some(names, 20);
   } else {
-    choices += " (no header was found; --header yes takes the first row as one)";
+    choices += " (no header was found; in a text table, --header yes takes the first row as one)";
   }
   throw InputError(fmt::format("{}: there is no column {}; {}", option, quote(reference), choices));
 }

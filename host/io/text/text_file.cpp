@@ -80,8 +80,8 @@ std::span<const std::string_view> LineReader::ahead() {
   std::string_view block = read_block();
   if (const std::size_t zero = block.find('\0'); zero != std::string_view::npos) {
     refuse(file_.path(),
-           fmt::format("line {} is not UTF-8 text; for UTF-16 give --encoding utf-16, and save a "
-                       "compressed file or a spreadsheet as CSV",
+           fmt::format("line {} is not UTF-8 text; for UTF-16 give --encoding utf-16, unpack a "
+                       "compressed file, and save a spreadsheet as CSV",
                        line_ + 1 + std::ranges::count(block.substr(0, zero), '\n')));
   }
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";

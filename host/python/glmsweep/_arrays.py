@@ -41,6 +41,8 @@ def _own_gpu(array: Any) -> AbstractContextManager[object]:
 
 def on_host(array: Any) -> NDArray[Any]:
     """For y, weights and groups, which the host needs anyway."""
+    if issparse(array):
+        raise ValueError("only X may be sparse; convert y, weights or groups with toarray()")
     if isinstance(array, np.ma.MaskedArray) and array.mask.any():
         raise ValueError("an array has masked values; fill them, or drop their rows")
     array = _detached(array)
@@ -59,8 +61,6 @@ def _frame_as_numbers(frame: Any, name: str) -> Any:
 
 def as_numbers(array: Any, name: str, kept: tuple[type, ...] = FLOAT_TYPES) -> NDArray[Any]:
     """The array in its own type if that is one of `kept`, and otherwise as float64."""
-    if issparse(array):
-        raise ValueError(f"{name} is sparse, but only X may be; give {name}.toarray()")
     if hasattr(array, "columns") and hasattr(array, "iloc") and array.dtypes.nunique() > 1:
         array = _frame_as_numbers(array, name)
     values = on_host(array)
@@ -89,8 +89,12 @@ def _compressed(x: Any) -> object:
     """The arrays of CSR or CSC. The engine checks them, and sorts and sums a copy."""
     if x.format not in ("csr", "csc"):
         x = x.tocsr()
+    if x.dtype == bool and not x.has_canonical_format:
+        # SciPy's sum of True and True is True.
+        x = x.copy()
+        x.sum_duplicates()
     indices, indptr = (
-        np.require(array, np.int32 if array.dtype == np.int32 else np.int64, "CA")
+        np.require(array, np.int32 if array.dtype == np.int32 else np.int64, ["C", "A"])
         for array in (x.indices, x.indptr)
     )
     data = np.ascontiguousarray(as_numbers(x.data, "X", FEATURE_TYPES))

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,13 +39,17 @@ def _as_parsed(text: str) -> str | float:
 
 
 def _places(values: NDArray[Any], levels: list[str], name: str) -> NDArray[np.intp]:
-    """Where each value is among the levels."""
+    """Where each value is among the levels, or -1 for a new one among very many."""
+    max_closed_levels = 250
     known = {key: k for spell in (_as_parsed, str) for k, key in enumerate(map(spell, levels))}
     texts, inverse = np.unique(values.astype(str), return_inverse=True)
     places = [known.get(text, known.get(_as_parsed(text), -1)) for text in texts.tolist()]
     if -1 in places:
         unseen = str(texts[places.index(-1)])
-        raise ValueError(f"the category {unseen!r} of {name!r} is not in the training data")
+        fault = f"the category {unseen!r} of {name!r} is not in the training data"
+        if len(levels) <= max_closed_levels:
+            raise ValueError(fault)
+        warnings.warn(f"{fault}; such a category sets none of its indicators", stacklevel=2)
     return np.array(places, np.intp)[inverse]
 
 

@@ -37,6 +37,11 @@ TEST_F(SparseFiles, EveryKindOfMatrixMarketIsRead) {
             (Values{{0, -1, -2}, {1, 0, -4}, {2, 4, 0}}));
 }
 
+TEST_F(SparseFiles, MatrixMarketMayStartWithAByteOrderMark) {
+  const auto file = write("a.mtx", "\xEF\xBB\xBF%%MatrixMarket matrix array real general\n1 1\n7");
+  EXPECT_EQ(read_matrix_market(file, 0).view()(0, 0), 7);
+}
+
 TEST_F(SparseFiles, AFaultInMatrixMarketNamesItsLine) {
   const std::string banner = "coordinate real general\n";
   EXPECT_THAT(fault("coordinate complex general\n"), HasSubstr("\"complex\" is not supported"));
