@@ -56,11 +56,11 @@ void hold_models(const Design& design, bool holds_folds, bool lists, Fits& fits)
 /// an L1 path can afford those, this is about the number of inner steps that costs as much.
 std::optional<Index> steps_worth_a_hessian(const Problem& problem, const GridPath& path) {
   constexpr Index kMinSteps = 40;
-  constexpr Index kBytesPerEntry = 1024;
+  constexpr Index kBytesPerHessianEntry = 1024;
   const Index size = problem.outputs() * path.terms;
   const Index depth = problem.shape().depth(path.terms);
   if (path.penalty.is_quadratic() || !l1_gains_by_hessian(depth, path.terms, problem.outputs()) ||
-      kBytesPerEntry * size * size > problem.backend.tuning().memory_bytes) {
+      kBytesPerHessianEntry * size * size > problem.backend.tuning().memory_bytes) {
     return {};
   }
   return kMinSteps + size * size / (2 * depth);

@@ -144,7 +144,9 @@ class CgSolve {
     });
     team.for_each(width, [&](Index j) {
       const double mean = means[j];
-      means[j] = (objective.is_free(j) & objective.penalty(j).is_smooth()) ? mean : 0;
+      const bool is_free = objective.is_free(j);
+      const bool is_smooth = objective.penalty(j).is_smooth();
+      means[j] = is_free && is_smooth ? mean : 0;
     });
     team.for_each(objective.present(),
                   [=](Index j, Index k) { vector[k * width + j] -= means[j]; });
