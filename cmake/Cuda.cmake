@@ -22,7 +22,7 @@ endif()
 if(GLMSWEEP_HAS_CUDA)
   # "90" is machine code plus PTX, which newer cards compile when they load it.
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90")
+    set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "CUDA architectures")
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
