@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "host/io/text/cell.hpp"
+#include "host/io/text/text_file.hpp"
 
 namespace glmsweep::io {
 namespace {
@@ -31,8 +32,7 @@ class Lines {
     std::string_view rest(line_.data());
     is_cut_ = rest.size() == kMaxBytes - 1 && !rest.ends_with('\n');
     for (int letter = 0; is_cut_ && letter != '\n' && letter != -1;) letter = gzgetc(stream_.get());
-    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-    if (number_ == 1 && rest.starts_with(kByteOrderMark)) rest.remove_prefix(kByteOrderMark.size());
+    if (number_ == 1) rest = without_byte_order_mark(rest);
     while (!rest.empty()) {
       const auto size = static_cast<size_t>(
           std::ranges::find_if(rest, [](unsigned char letter) { return letter <= ' '; }) -

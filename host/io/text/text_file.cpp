@@ -84,8 +84,7 @@ std::span<const std::string_view> LineReader::ahead() {
                        "compressed file, and save a spreadsheet as CSV",
                        line_ + 1 + std::ranges::count(block.substr(0, zero), '\n')));
   }
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (line_ == 0 && block.starts_with(kByteOrderMark)) block.remove_prefix(kByteOrderMark.size());
+  if (line_ == 0) block = without_byte_order_mark(block);
   const bool has_returns = block.find('\r') != std::string_view::npos;
   while (!block.empty()) {
     std::string_view text = block.substr(0, block.find('\n'));

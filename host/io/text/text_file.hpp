@@ -63,4 +63,9 @@ bool is_utf8(const std::string& text);
 /// A key that is the same for texts that differ only in letter case.
 std::wstring fold_case(const std::string& text);
 
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
+}
+
 }  // namespace glmsweep::io
