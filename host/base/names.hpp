@@ -10,8 +10,11 @@
 namespace glmsweep {
 
 /// In the order of the enumerations.
-inline constexpr std::array kFamilyNames = {"gaussian", "binomial", "multinomial"};
-inline constexpr std::array kMetricNames = {"mse", "mae", "r2", "logloss", "error", "auc"};
+inline constexpr std::array kFamilyNames = {"gaussian", "binomial", "multinomial",       "poisson",
+                                            "gamma",    "tweedie",  "negative-binomial", "cox"};
+inline constexpr std::array kTiesNames = {"efron", "breslow"};
+inline constexpr std::array kMetricNames = {"mse",   "mae", "r2",       "logloss",
+                                            "error", "auc", "deviance", "cindex"};
 inline constexpr std::array kSelectionNames = {"min", "1se"};
 inline constexpr std::array kSolverNames = {"auto", "gd"};
 inline constexpr std::array kPrecisionNames = {"double", "single"};
@@ -19,6 +22,8 @@ inline constexpr std::array kPrecisionNames = {"double", "single"};
 constexpr const char* name_of(Family family) {
   return kFamilyNames.at(static_cast<std::size_t>(family));
 }
+
+constexpr const char* name_of(Ties ties) { return kTiesNames.at(static_cast<std::size_t>(ties)); }
 
 constexpr const char* name_of(Metric metric) {
   return kMetricNames.at(static_cast<std::size_t>(metric));

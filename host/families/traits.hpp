@@ -6,8 +6,11 @@
 
 namespace glmsweep::detail {
 
+/// The values that y may take.
+enum class Range { any, not_negative, positive };
+
 struct FamilyTraits {
-  /// The most classes that y may have. It is 0 if y holds amounts.
+  /// The most classes that y may have. It is 0 if y holds no labels.
   Index max_classes = 0;
   /// Whether a model has a vector of coefficients for each class, coupled by softmax.
   bool is_softmax = false;
@@ -15,27 +18,48 @@ struct FamilyTraits {
   bool is_least_squares = false;
   /// Whether y is centred and scaled like a term. The certificate is then relative to its spread.
   bool standardises_target = false;
+  /// Whether the prediction is exp(z).
+  bool has_log_link = false;
+  /// Whether y is a time and an event. The loss then couples the rows, and has no intercept.
+  bool is_survival = false;
   bool takes_several_targets = false;
+  Range range = Range::any;
   /// The metrics that suit the family. The first is the default, which the solvers report.
-  std::array<Metric, 3> metrics;
+  std::span<const Metric> metrics;
   /// That default score as a multiple of the mean loss.
-  double score_per_loss = 1;
+  double score_per_loss = 2;
 
   constexpr bool has_classes() const { return max_classes > 0; }
   constexpr Metric default_metric() const { return metrics[0]; }
 };
 
+inline constexpr std::array kGaussianMetrics = {Metric::mse, Metric::mae, Metric::r2};
 inline constexpr std::array kClassMetrics = {Metric::logloss, Metric::error, Metric::auc};
+inline constexpr std::array kLogLinkMetrics = {Metric::deviance, Metric::mse, Metric::mae,
+                                               Metric::r2};
+inline constexpr std::array kSurvivalMetrics = {Metric::deviance, Metric::cindex};
+
+constexpr FamilyTraits log_link_traits(Range range) {
+  return {.has_log_link = true,
+          .takes_several_targets = true,
+          .range = range,
+          .metrics = kLogLinkMetrics};
+}
 
 /// In the order of Family.
 inline constexpr std::array kFamilyTraits = {
     FamilyTraits{.is_least_squares = true,
                  .standardises_target = true,
                  .takes_several_targets = true,
-                 .metrics = {Metric::mse, Metric::mae, Metric::r2},
-                 .score_per_loss = 2},
-    FamilyTraits{.max_classes = 2, .metrics = kClassMetrics},
-    FamilyTraits{.max_classes = 100'000, .is_softmax = true, .metrics = kClassMetrics}};
+                 .metrics = kGaussianMetrics},
+    FamilyTraits{.max_classes = 2, .metrics = kClassMetrics, .score_per_loss = 1},
+    FamilyTraits{
+        .max_classes = 100'000, .is_softmax = true, .metrics = kClassMetrics, .score_per_loss = 1},
+    log_link_traits(Range::not_negative),
+    log_link_traits(Range::positive),
+    log_link_traits(Range::not_negative),
+    log_link_traits(Range::not_negative),
+    FamilyTraits{.has_log_link = true, .is_survival = true, .metrics = kSurvivalMetrics}};
 static_assert(kFamilyTraits.size() == kFamilyNames.size());
 
 constexpr const FamilyTraits& traits_of(Family family) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -11,7 +12,38 @@
 
 namespace glmsweep {
 
-enum class Family { gaussian, binomial, multinomial };
+enum class Family {
+  gaussian,
+  binomial,
+  multinomial,
+  /// These four predict the mean exp(z).
+  poisson,
+  gamma,
+  tweedie,
+  negative_binomial,
+  /// Proportional hazards. y has two columns: the time, and 1 for an event or 0 for censoring.
+  cox,
+};
+
+/// How a Cox model treats events at the same time.
+enum class Ties { efron, breslow };
+
+/// What some families need beside their name. Each is ignored by the other families.
+struct FamilyParameters {
+  /// The variance of a Tweedie target is its mean to this power, which is from 1 to 2.
+  double tweedie_power = 1.5;
+  /// That of a negative binomial target is mean + mean^2 / theta. It has no default.
+  std::optional<double> theta = {};
+  Ties ties = Ties::efron;
+};
+
+/// Multiplies the weight of each class's rows in training. Scores use the weights as given.
+struct ClassWeights {
+  /// Give every class the same total weight.
+  bool balanced = false;
+  /// Or else labels of y, each with a weight above 0. A class that is not listed has 1.
+  std::vector<std::pair<double, double>> of_labels = {};
+};
 
 /// Shuffled folds of equal size, stratified by class if there are classes.
 struct KFold {
@@ -65,9 +97,9 @@ struct Path {
   std::vector<double> penalty_factors = {};
 };
 
-/// mse, mae and r2 are for gaussian targets, and the others for classes. For r2 and auc, larger is
-/// better.
-enum class Metric { mse, mae, r2, logloss, error, auc };
+/// mse, mae and r2 are for amounts; logloss, error and auc for classes; deviance for Cox and the
+/// families that predict exp(z); and cindex for Cox. For r2, auc and cindex, larger is better.
+enum class Metric { mse, mae, r2, logloss, error, auc, deviance, cindex };
 
 enum class Selection {
   /// The best cv_mean; ties go to the larger lambda.
@@ -129,6 +161,8 @@ struct Checkpointing {
 struct Options {
   /// Unset: binomial if the target takes exactly two values, else gaussian.
   std::optional<Family> family = {};
+  FamilyParameters family_parameters = {};
+  ClassWeights class_weights = {};
   bool intercept = true;
   /// Penalise each coefficient times its term's standard deviation on the model's training rows.
   bool standardize = true;
@@ -136,6 +170,19 @@ struct Options {
   /// Multiply each feature's penalty; 0 leaves it unpenalised. Empty for all 1. A product of
   /// features takes the largest of their factors, unless there is one factor for each term.
   std::vector<double> penalty_factors = {};
+  /// Bounds on the coefficients, in the data's units. Each list has one number for all terms, one
+  /// for each feature, or one for each term; it is empty for no bound. Given for each feature, they
+  /// leave products of features free. A bound may be infinite.
+  std::vector<double> lower = {};
+  std::vector<double> upper = {};
+  /// A group number for each feature. The L1 penalty then selects whole groups: the group lasso.
+  std::vector<Index> feature_groups = {};
+  /// Make each term's coefficients in all classes of a multinomial model one group.
+  bool group_classes = false;
+  /// A band number for each feature, for banded ridge. Each ridge path is then run with
+  /// `band_samples` sets of band weights, of which the first is equal and the others are drawn.
+  std::vector<Index> bands = {};
+  int band_samples = 30;
 
   /// The grid is degrees x l1_ratios x lambdas. An l1-ratio of 0 is ridge, and 1 the lasso.
   std::vector<double> l1_ratios = {0};
@@ -154,7 +201,7 @@ struct Options {
   /// For KFold and Holdout: how many shuffles to average over.
   int repeats = 1;
   std::uint64_t seed = 0;
-  /// Unset: mse for gaussian, logloss for classes.
+  /// Unset: mse for gaussian, logloss for classes, and else deviance.
   std::optional<Metric> metric = {};
   Selection selection = Selection::min;
   /// Choose one point for all targets, by their mean score.

@@ -40,18 +40,23 @@ struct GLMSWEEP_API Model {
   Index features = 0;
   /// The terms of the grid's highest degree, lower degrees first.
   std::vector<Term> terms;
-  /// The sorted labels; empty for gaussian.
+  /// The sorted labels; empty if there are no classes.
   std::vector<double> classes;
   /// [outputs, 1 + terms] in the data's own units, intercept first.
   std::vector<double> coefficients;
   /// Of this fit alone, and the worst over its outputs.
   double kkt = 0;
   bool converged = false;
+  FamilyParameters family_parameters = {};
+  /// Whether it was fitted with these RowExtras. New rows must then have them too.
+  bool has_offset = false;
+  bool has_exposure = false;
 
   Index outputs() const { return std::ssize(coefficients) / (1 + std::ssize(terms)); }
 
-  /// [rows, outputs]: means for gaussian, and probabilities for classes.
+  /// [rows, outputs]: means for amounts, probabilities for classes, and relative risks for Cox.
   std::vector<double> predict(const MatrixView& x) const;
+  std::vector<double> predict(const MatrixView& x, const RowExtras& extras) const;
   /// The score of each target on these rows, computed on the host.
   std::vector<double> score(const Dataset& data, Metric metric) const;
 };
@@ -179,6 +184,10 @@ struct Result {
   /// be mostly zeros.
   SparseModels sparse_path;
   SparseModels sparse_fold_path;
+  /// With Options::bands: their distinct numbers, sorted, and the weights [paths, bands] of each
+  /// Point::path, which sum to 1.
+  std::vector<Index> bands;
+  std::vector<double> band_weights;
 
   const Model& best_model() const { return model; }
 };
