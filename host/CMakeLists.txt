@@ -4,15 +4,15 @@ find_path(GLMSWEEP_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # An object library, so that tests can reach what the shared library hides.
 add_library(glmsweep_engine OBJECT
-  arrays/checks.cpp arrays/cuda_loader.cpp arrays/on_host.cpp
+  arrays/checks.cpp arrays/cuda_loader.cpp arrays/on_host.cpp arrays/row_extras.cpp
   checkpoint/checkpoint.cpp checkpoint/fingerprint.cpp checkpoint/part_file.cpp
   data/dataset.cpp data/dense_tiles.cpp data/design_matrix.cpp data/device_copy.cpp
   data/fitted_x.cpp data/gram_sums.cpp data/indicators.cpp data/placement.cpp data/residency.cpp
-  data/row_sample.cpp data/sparse_lines.cpp data/sparse_matrix.cpp data/sparse_store.cpp
+  data/risk_order.cpp data/row_sample.cpp data/sparse_lines.cpp data/sparse_matrix.cpp data/sparse_store.cpp
   data/sparse_terms.cpp
   driver/budget.cpp driver/device_choice.cpp driver/devices.cpp driver/kept.cpp driver/repeat.cpp
   driver/search.cpp driver/share.cpp driver/sweep.cpp driver/target_states.cpp
-  select/choice.cpp select/grid_advice.cpp select/held_out.cpp select/left_out.cpp
+  select/choice.cpp select/concordance.cpp select/grid_advice.cpp select/held_out.cpp select/left_out.cpp
   select/metrics.cpp select/model.cpp select/predictor.cpp select/scores.cpp select/traces.cpp select/warnings.cpp
   solvers/lambda_scales.cpp solvers/leave_one_out.cpp solvers/solve.cpp
   solvers/core/design.cpp solvers/core/fits.cpp solvers/core/moments.cpp
@@ -33,7 +33,7 @@ add_library(glmsweep_engine OBJECT
   solvers/continuation/working_set.cpp
   solvers/lasso/admm.cpp solvers/lasso/lasso_paths.cpp solvers/lasso/lasso_sets.cpp
   solvers/lasso/split_sets.cpp
-  spec/grid.cpp spec/groups.cpp spec/listed_splits.cpp spec/partition.cpp spec/target.cpp
+  spec/bands.cpp spec/grid.cpp spec/groups.cpp spec/listed_splits.cpp spec/partition.cpp spec/penalty.cpp spec/target.cpp
   spec/terms.cpp spec/validation.cpp)
 target_link_libraries(glmsweep_engine PUBLIC glmsweep_cpu glmsweep_ranks glmsweep_sparse_rows)
 target_include_directories(glmsweep_engine SYSTEM PUBLIC "${GLMSWEEP_XXHASH_INCLUDE_DIR}")

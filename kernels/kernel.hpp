@@ -52,9 +52,12 @@
 #include "kernels/ops/gram/spectral_scores.hpp"
 #include "kernels/ops/iterative/accelerated.hpp"
 #include "kernels/ops/iterative/class_blocks.hpp"
+#include "kernels/ops/iterative/cox.hpp"
 #include "kernels/ops/iterative/curvature.hpp"
+#include "kernels/ops/iterative/group_cg.hpp"
 #include "kernels/ops/iterative/hessian.hpp"
 #include "kernels/ops/iterative/low_rank.hpp"
+#include "kernels/ops/iterative/null_sums.hpp"
 #include "kernels/ops/iterative/plain_cg.hpp"
 #include "kernels/ops/iterative/proximal.hpp"
 #include "kernels/ops/iterative/quasi_newton.hpp"
@@ -88,14 +91,16 @@ using Kernel = std::variant<
     KeepTraining, MeasureDual, PlaceColumns, PlaceProducts,
     // Passes
     Residuals<double>, Residuals<float>, SoftmaxResiduals<double>, SoftmaxResiduals<float>,
-    CollectPass, Curvatures, ExpandRows, CoupleClasses, BuildFactors, SeparationEvidence,
+    CollectPass, Curvatures, ExpandRows, CoupleClasses, BuildFactors, SeparationEvidence, NullSums,
+    ScanRisks<double>, ScanRisks<float>,
     // Descent
     StartModels, StoreModels, MeasureModels, JudgeStep, ForgetSteps, BalanceClasses, ProposeStep,
     ProximalStep, AcceleratedStep,
     // Newton-CG, its preconditioners, and working sets
     RowCurvatures, WeighCurvatures, ApplyCurvature, StartCg, TakeCurvatures, TurnPlainCg,
-    AdvancePlainCg, WeighResiduals, TurnCg, AdvanceCg, FinishCg, ListFactors, SolveCores,
-    PickCurvedRows, GatherPicked, BuildClassHessians, ApplyClassBlocks, LargestRatios, LackingTerms,
+    AdvancePlainCg, WeighResiduals, TurnCg, AdvanceCg, FinishCg, WeighGroups, TurnGroupCg,
+    AdvanceGroupCg, ListFactors, SolveCores, PickCurvedRows, GatherPicked, BuildClassHessians,
+    ApplyClassBlocks, LargestRatios, LackingTerms,
     // Scores
     LogProbabilities, AverageLosses, ListRows, MeasureAreas>;
 

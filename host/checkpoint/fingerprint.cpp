@@ -64,8 +64,16 @@ Fingerprint fingerprint_options(const Options& options, const Target& target,
   for (const GridPath& path : grid) {
     paths.add(path.degree, path.penalty.l1_ratio, path.points, path.lambdas, path.penalty.factors);
   }
-  return {0, Hasher().add(target.family(), options.intercept, options.standardize).finish(),
-          paths.add(options.lambda_min_ratio.value_or(0)).finish(),
+  // What released checkpoints did not cover is added only where it is used.
+  Hasher model;
+  model.add(target.family(), options.intercept, options.standardize);
+  if (target.traits().has_log_link) model.add(target.spec().family, target.spec().parameter);
+  if (options.class_weights.balanced) model.add(true);
+  for (const auto& [label, weight] : options.class_weights.of_labels) model.add(label, weight);
+  if (!options.lower.empty() || !options.upper.empty()) paths.add(options.lower, options.upper);
+  if (!options.feature_groups.empty() || options.group_classes)
+    paths.add(options.feature_groups, options.group_classes);
+  return {0, model.finish(), paths.add(options.lambda_min_ratio.value_or(0)).finish(),
           hash_validation(options, metric),
           Hasher()
               .add(options.solver, options.precision, options.tolerance_in_use(),

@@ -66,6 +66,10 @@ DesignMatrix::DesignMatrix(Backend& backend, const Placement& x, std::span<const
       order_on_device_(share(backend, partition.order)),
       values_(in_order(backend, order_, [&](Index i) { return target.value(i, 0); })),
       weights_(in_order(backend, order_, [&](Index i) { return target.weight(i); })) {
+  if (target.has_offsets())
+    offsets_ = in_order(backend, order_, [&](Index i) { return target.offset(i); });
+  if (target.traits().is_survival)
+    risk_order_ = std::make_shared<const RiskOrder>(backend, target, order_);
   count_plain_terms();
 }
 

@@ -11,6 +11,7 @@
 #include "host/comm/collective.hpp"
 #include "host/data/gram_sums.hpp"
 #include "host/data/placement.hpp"
+#include "host/data/risk_order.hpp"
 #include "host/data/row_sample.hpp"
 #include "host/data/shape.hpp"
 #include "host/spec/partition.hpp"
@@ -40,6 +41,12 @@ struct RowBlock {
   Index first;
   Index rows;
   int worker;
+
+  /// Its part of a matrix that has all rows.
+  template <class T>
+  Matrix<T> of(Matrix<T> all) const {
+    return all.block(first, 0, rows, all.cols);
+  }
 };
 using BlockVisitor = std::function<void(RowBlock)>;
 
@@ -122,6 +129,10 @@ class DesignMatrix {
   /// These two are on the device, with an entry for each row.
   const double* target_values() const { return values_->data(); }
   const double* weights() const { return weights_->data(); }
+  /// The same, or null if there are none.
+  const double* offsets() const { return offsets_ ? offsets_->data() : nullptr; }
+  /// For survival.
+  RiskSets risk_sets() const { return risk_order_->sets(); }
   /// Whether at least this many of all ranks' rows differ in their features.
   bool has_distinct_rows(Index least, Collective& ranks) const;
   /// For each of the leading terms of a sparse matrix, the first that is a multiple of it on this
@@ -177,6 +188,8 @@ class DesignMatrix {
   std::shared_ptr<const Buffer<Index>> order_on_device_;
   std::shared_ptr<const Buffer<double>> values_;
   std::shared_ptr<const Buffer<double>> weights_;
+  std::shared_ptr<const Buffer<double>> offsets_;
+  std::shared_ptr<const RiskOrder> risk_order_;
   std::shared_ptr<SparseTerms> sparse_;
   std::optional<Index> entries_;
 };

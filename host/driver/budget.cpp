@@ -1,5 +1,7 @@
 #include "host/driver/budget.hpp"
 
+#include "host/data/risk_scanner.hpp"
+
 #include <fmt/format.h>
 
 #include "host/base/host_limits.hpp"
@@ -116,9 +118,18 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
              side * ((x.entries ? 0 : 2 * terms) + (8 + 4 * threads) * side),
          fmt::format("leaving out each of {:.0f} rows at {:.0f} points", rows, points)});
   }
-  if (validation.metric() == Metric::auc) {
+  if (ranks_rows(validation.metric())) {
+    demands_.push_back({Place::batches, rows * (3 * outputs + 8),
+                        fmt::format("{} on {:.0f} rows", name_of(validation.metric()), rows)});
+  }
+  if (target.has_offsets() || target.has_class_weights())
+    demands_.push_back({Place::device, 2 * real(own_rows), of_rows});
+  if (target.traits().is_survival) {
+    // The sorted times, two scanners, and each model's linear predictors on all rows.
+    const double each_row = 6 + 2 * RiskScanner::kDoublesPerRow + 3 * min_batch(grid[0], splits);
     demands_.push_back(
-        {Place::batches, rows * (3 * outputs + 8), fmt::format("auc on {:.0f} rows", rows)});
+        {Place::device, each_row * rows,
+         fmt::format("Cox's loss, which needs all {:.0f} rows of each model at once", rows)});
   }
   add_copies(x, grid);
   add_kept(options, target, grid, validation, x.was_given_sparse);

@@ -1,6 +1,8 @@
 // What a sweep needs of memory, and how its budget is divided, before any of it is allocated.
 #pragma once
 
+#include "host/select/metrics.hpp"
+
 #include <string>
 #include <vector>
 
@@ -34,8 +36,7 @@ struct FormOfX {
 /// Solvers report the default score, from which r2 follows. Other scores and predictions come from
 /// the folds' coefficients.
 inline bool needs_coefficients(const Options& options, const Target& target, Metric metric) {
-  return options.keep_predictions ||
-         (metric != target.traits().default_metric() && metric != Metric::r2);
+  return options.keep_predictions || !follows_from_loss(metric, target);
 }
 
 struct MemoryPlan {

@@ -43,7 +43,8 @@ class Search {
     result.term_scales.resize(terms.all);
     for (Index j = 0; j < terms.size(); ++j)
       result.term_scales[terms.number(j)] = design.scalings().back().sd[j];
-    findings_.add_design(design, input.grid, terms, result.model.features);
+    findings_.add_design(design, input.grid, terms, result.model.features,
+                         repeat_->solver().curvatures().most);
     plan_second_visits();
   }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include <array>
 #include <bit>
 
@@ -52,6 +54,14 @@ SparseRows gather_sparse(Collective& ranks, const MatrixView& x) {
 
 }  // namespace
 
+// The extras add nothing if there are none, as released checkpoints expect.
+std::uint64_t hash_dataset(const Dataset& rows, Index first, int threads, Collective& ranks,
+                           SparseHash kind) {
+  return hash_rows(std::array{rows.x(), rows.y(), rows.weights()}, first, threads, ranks, kind) +
+         3 * hash_rows(std::array{rows.extras().offset, rows.extras().strata}, first, threads,
+                       ranks);
+}
+
 const char* division_name(Division division) {
   constexpr std::array kNames = {"", "rows", "targets", "splits"};
   return kNames.at(static_cast<size_t>(division));
@@ -65,21 +75,27 @@ Share::Share(const Dataset& data, Options& options, Collective& ranks)
       x_(data.x().is_sparse() ? own_x_.view() : data.x()),
       y_(data.y(), "y", options.stream),
       weights_(data.weights(), "weights", options.stream),
-      all_y_(y_.view()),
-      all_weights_(weights_.view()) {
+      all_{y_.view(), weights_.view()} {
   const auto real = [](auto count) { return static_cast<double>(count); };
-  if (!ranks.agree({real(x_.columns()), real(x_.is_sparse()), real(all_y_.columns()),
+  if (!ranks.agree({real(x_.columns()), real(x_.is_sparse()), real(all_.y.columns()),
                     has_all_rows_ ? real(x_.rows()) : -1, real(options.validation.index())})) {
     throw InputError(
         "the ranks differ in the columns of x or y, in whether x is sparse, in the kind of "
         "validation, or in what rows "
         "they have");
   }
+  if (!has_all_rows_) {
+    const std::vector<double> counts = ranks.all_gather({real(x_.rows())});
+    first_row_ = static_cast<Index>(std::reduce(counts.begin(), counts.begin() + ranks.rank()));
+  }
+  own_extras_ = ExtrasOnHost(data.extras(), options.stream, first_row_);
+  extras_ = own_extras_.view();
+  all_ = Outcomes::of(held());
   if (!has_all_rows_) gather_labels(options);
-  if (all_y_.rows() == 0) throw InputError("x has no rows");
+  if (all_.y.rows() == 0) throw InputError("x has no rows");
   has_given_copies_ = has_all_rows_ && ranks.ranks() > 1;
   if (has_given_copies_) {
-    std::vector<double> labels = copy_values(block_of(all_y_, 0, 0, all_y_.rows(), 1));
+    std::vector<double> labels = copy_values(block_of(all_.y, 0, 0, all_.y.rows(), 1));
     if (!ranks.agree(as_doubles(std::array{hash_values(labels)}))) {
       throw InputError("each rank should have all rows, but their y differ");
     }
@@ -88,17 +104,16 @@ Share::Share(const Dataset& data, Options& options, Collective& ranks)
 
 void Share::gather_labels(Options& options) {
   const Index rows = x_.rows();
-  const std::vector<double> counts = ranks_.all_gather({static_cast<double>(rows)});
-  for (int rank = 0; rank < ranks_.rank(); ++rank) first_row_ += static_cast<Index>(counts[rank]);
   check_finite(y_.view(), "y", first_row_);
-
-  gathered_labels_ = ranks_.all_gather(copy_values(block_of(y_.view(), 0, 0, rows, 1)));
-  all_y_ = {gathered_labels_.data(), std::ssize(gathered_labels_), y_.view().columns(), 1, 0};
-  gathered_weights_ = ranks_.all_gather(copy_values(weights_.view()));
-  all_weights_ = gathered_weights_;
-  if (!gathered_weights_.empty() && gathered_weights_.size() != gathered_labels_.size()) {
-    throw InputError("some ranks have weights and others have none");
-  }
+  const Index columns = y_.view().columns();
+  const bool needs_events = options.family && traits_of(*options.family).is_survival;
+  const Index taken = needs_events ? columns : 1;
+  const std::vector<double>& labels = gathered_.emplace_back(
+      ranks_.all_gather(copy_values(block_of(y_.view(), 0, 0, rows, taken))));
+  all_.y = {labels.data(), std::ssize(labels) / taken, columns, taken, needs_events ? 1 : 0};
+  all_.weights = gather_column(all_.weights, "weights");
+  all_.offset = gather_column(all_.offset, "an offset or exposure");
+  all_.strata = gather_column(all_.strata, "strata");
   if (auto* given = std::get_if<FoldIds>(&options.validation)) {
     gather_ids(ranks_, given->ids, rows, "fold");
   }
@@ -107,27 +122,36 @@ void Share::gather_labels(Options& options) {
   }
 }
 
+MatrixView Share::gather_column(const MatrixView& own, const char* name) {
+  const std::vector<double>& all = gathered_.emplace_back(ranks_.all_gather(copy_values(own)));
+  if (!all.empty() && std::ssize(all) != all_.y.rows())
+    throw InputError(fmt::format("some ranks have {} and others have none", name));
+  return all;
+}
+
 void Share::gather_all() {
-  const Index rows = all_y_.rows();
+  const Index rows = all_.y.rows();
   require_memory(
       free_host_bytes(ranks_.place().local_ranks),
-      static_cast<double>(gathered_doubles(ranks_, x_) + (rows + x_.rows()) * all_y_.columns()),
+      static_cast<double>(gathered_doubles(ranks_, x_) + (rows + x_.rows()) * all_.y.columns()),
       options_.verify ? "verification, with all rows on each rank,"
-                      : "wide data, with all rows on each rank,");
+                      : "wide data or a Cox model, with all rows on each rank,");
   own_x_ = x_.is_sparse() ? OnHost(gather_sparse(ranks_, x_))
                           : OnHost(ranks_.all_gather(copy_values(x_)), rows, x_.columns());
   is_gathered_ = true;
-  y_ = {ranks_.all_gather(copy_values(y_.view())), rows, all_y_.columns()};
-  weights_ = {all_weights_, "weights", nullptr};
+  y_ = {ranks_.all_gather(copy_values(y_.view())), rows, all_.y.columns()};
+  weights_ = {all_.weights, "weights", nullptr};
+  extras_ = {.offset = all_.offset, .strata = all_.strata};
   x_ = own_x_.view();
   has_all_rows_ = true;
 }
 
-void Share::divide(std::span<const GridPath> grid, const ValidationPlan& validation) {
+void Share::divide(std::span<const GridPath> grid, const Target& target,
+                   const ValidationPlan& validation, std::vector<std::string>& warnings) {
   if (ranks_.ranks() == 1) return;
   const Partition& partition = *validation.partition(0);
   const Index rows = std::ssize(partition.order);
-  const Index targets = all_y_.columns();
+  const Index targets = target.targets();
   // Divided by rows, every rank would repeat the work on each target's models; divided by targets,
   // it repeats the Gram matrices. These are the flops of each, over terms^2.
   double of_models = 0;
@@ -138,14 +162,19 @@ void Share::divide(std::span<const GridPath> grid, const ValidationPlan& validat
   const Index room =
       options_.memory > 0 ? options_.memory : free_host_bytes(ranks_.place().local_ranks);
   const Index bytes =
-      (gathered_doubles(ranks_, x_) + all_y_.rows() * targets) * Index{sizeof(double)};
+      (gathered_doubles(ranks_, x_) + all_.y.rows() * targets) * Index{sizeof(double)};
   const bool fits = ranks_.least(has_all_rows_ || 4 * bytes <= room ? 1 : 0) == 1;
 
   const bool is_wide = grid.back().terms + 1 >= rows;
   if (targets >= ranks_.ranks() && (is_wide || (fits && of_models > static_cast<double>(rows)))) {
     division_ = Division::targets;
   } else {
-    division_ = is_wide ? Division::splits : Division::rows;
+    division_ = is_wide || target.traits().is_survival ? Division::splits : Division::rows;
+  }
+  if (target.traits().is_survival && !is_wide) {
+    warnings.emplace_back(
+        "a Cox model's loss couples its rows, so the ranks divided the splits, and each held all "
+        "rows");
   }
   if (!has_all_rows_ && (division_ != Division::rows || options_.verify)) gather_all();
 }
@@ -154,8 +183,7 @@ void Share::check_copies(int threads) const {
   if (!has_given_copies_) return;
   const auto hash = [&](const Rows& rows) {
     Collective alone;
-    const std::array views = {rows.data.x(), rows.data.y(), rows.data.weights()};
-    return hash_rows(views, rows.first, threads, alone);
+    return hash_dataset(rows.data, rows.first, threads, alone);
   };
   // A rank that solves on a share of a file should not read all of it, so it checks only its own
   // share and the next rank's. Every row that is used is then still seen in two copies.
@@ -180,9 +208,11 @@ Share::Rows Share::own_rows() const {
 Share::Rows Share::share_of(int rank) const {
   const Index first = ranks_.share_start(x_.rows(), rank);
   const Index count = ranks_.share_start(x_.rows(), rank + 1) - first;
-  const MatrixView& weights = weights_.view();
-  return {{rows_of(x_, first, count), rows_of(y_.view(), first, count),
-           weights.rows() > 0 ? rows_of(weights, first, count) : weights},
+  const auto own = [&](const MatrixView& column) { return rows_if_given(column, first, count); };
+  return {{rows_of(x_, first, count),
+           rows_of(y_.view(), first, count),
+           own(weights_.view()),
+           {.offset = own(extras_.offset), .strata = own(extras_.strata)}},
           first};
 }
 

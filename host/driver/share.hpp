@@ -1,11 +1,19 @@
 // The part of the data, and of the models, that falls to one rank.
 #pragma once
 
-#include "host/arrays/on_host.hpp"
+#include <list>
+
+#include "host/arrays/row_extras.hpp"
+#include "host/checkpoint/fingerprint.hpp"
 #include "host/comm/collective.hpp"
+#include "host/spec/target.hpp"
 #include "host/spec/validation.hpp"
 
 namespace glmsweep::detail {
+
+/// hash_rows() of a Dataset's arrays.
+std::uint64_t hash_dataset(const Dataset& rows, Index first, int threads, Collective& ranks,
+                           SparseHash kind = SparseHash::of_entries);
 
 enum class Division { none, rows, targets, splits };
 
@@ -18,18 +26,18 @@ class Share {
   /// `options` is then as for the whole data.
   Share(const Dataset& data, Options& options, Collective& ranks);
 
-  /// Of all rows. If the ranks were given their own, every column of y is a copy of the first.
-  const MatrixView& all_y() const { return all_y_; }
-  const MatrixView& all_weights() const { return all_weights_; }
+  /// Of all rows. If the ranks were given their own, every target is a copy of the first.
+  const Outcomes& outcomes() const { return all_; }
 
   /// Chooses the division. The members below need it.
-  void divide(std::span<const GridPath> grid, const ValidationPlan& validation);
+  void divide(std::span<const GridPath> grid, const Target& target,
+              const ValidationPlan& validation, std::vector<std::string>& warnings);
   Division division() const { return division_; }
   /// Throws InputError if ranks that were each given all rows have different ones.
   void check_copies(int threads) const;
 
-  /// All rows, if this rank has them, and else its own. y and the weights are on the host.
-  Dataset held() const { return {x_, y_.view(), weights_.view()}; }
+  /// All rows, if this rank has them, and else its own. All but x is on the host.
+  Dataset held() const { return {x_, y_.view(), weights_.view(), extras_}; }
   /// Whether that x is the one that was given.
   bool holds_given_x() const { return !is_gathered_; }
   /// The bytes of the copy that a sparse x has here.
@@ -45,6 +53,7 @@ class Share {
 
  private:
   void gather_labels(Options& options);
+  MatrixView gather_column(const MatrixView& own, const char* name);
   void gather_all();
   /// Of all rows, which this rank has.
   Rows share_of(int rank) const;
@@ -60,10 +69,12 @@ class Share {
   MatrixView x_;
   OnHost y_;
   OnHost weights_;
-  std::vector<double> gathered_labels_;
-  std::vector<double> gathered_weights_;
-  MatrixView all_y_;
-  MatrixView all_weights_;
+  ExtrasOnHost own_extras_;
+  /// Of the held rows.
+  RowExtras extras_;
+  /// The columns of all_ that came from other ranks.
+  std::list<std::vector<double>> gathered_;
+  Outcomes all_;
   Division division_ = Division::none;
 };
 

@@ -10,6 +10,7 @@
 #include "host/driver/device_choice.hpp"
 #include "host/driver/search.hpp"
 #include "host/reference/verify.hpp"
+#include "host/spec/bands.hpp"
 #include "host/spec/terms.hpp"
 #include "kernels/cpu/blas_threads.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
@@ -18,7 +19,7 @@ namespace glmsweep {
 namespace detail {
 namespace {
 
-Options checked(const Options& options) {
+Options checked(const Options& options, Index features) {
   constexpr int kMaxThreads = 4096;
   if (!(options.tolerance_in_use() > 0 && options.tolerance_in_use() < kInfinity)) {
     throw InputError(
@@ -35,7 +36,10 @@ Options checked(const Options& options) {
   if (options.memory < 0) {
     throw InputError(fmt::format("memory must be 0 or more bytes, not {}", options.memory));
   }
-  return options;
+  Options own = with_band_paths(options, features);
+  // Cox's loss ignores a shift of z, so its terms are centred as if it had an intercept.
+  own.intercept |= options.family && traits_of(*options.family).is_survival;
+  return own;
 }
 
 class Sweep {
@@ -45,15 +49,21 @@ class Sweep {
         ranks_(ranks),
         result_(result),
         tracker_(options, ranks, result),
-        options_(checked(options)),
+        options_(checked(options, data.x().columns())),
         home_(is_on_gpu(data.x()) ? await_gpu_view(data.x(), "x", options.stream) : kCpu),
         share_(data, options_, ranks),
         grid_(plan_grid(options_, data.x().columns())),
-        target_(share_.all_y(), share_.all_weights(), options_.family, result.warnings),
+        target_(share_.outcomes(), options_, result.warnings),
         validation_(options_, target_, grid_),
         fingerprint_(fingerprint_options(options_, target_, grid_, validation_.metric())) {
     check_agreement();
-    share_.divide(grid_, validation_);
+    if ((options_.group_classes || !options_.feature_groups.empty()) &&
+        std::ranges::none_of(grid_, &Penalty::selects_terms, &GridPath::penalty)) {
+      result.warnings.emplace_back(
+          "groups change only the L1 penalty, so they have no effect on ridge; for the group "
+          "lasso, ask for an l1-ratio above 0");
+    }
+    share_.divide(grid_, target_, validation_, result.warnings);
     Collective alone;
     const Share::Rows rows = share_.solved_rows();
     fitted_.emplace(rows.data.x(), grid_.back().degree, target_.share(rows.data, rows.first),
@@ -71,6 +81,7 @@ class Sweep {
   void run() {
     const Share::Rows rows = share_.solved_rows();
     const Target target = target_.share(rows.data, rows.first);
+    if (ranks_.ranks() > 1) target.check_range();
     const MemoryNeeds needs(options_, target_, grid_, validation_, -ranks_.least(-target.rows()),
                             result_.plan.threads, form_of_x());
     needs.require_host(free_host_bytes(ranks_.place().local_ranks));
@@ -142,6 +153,14 @@ class Sweep {
     result_.model.family = target_.family();
     result_.model.features = data_.x().columns();
     result_.model.classes = target_.classes();
+    result_.model.family_parameters = options_.family_parameters;
+    // A rank that has no rows has no extras either.
+    const auto is_given = [&](const MatrixView& column) {
+      return ranks_.least(-column.rows()) < 0;
+    };
+    result_.model.has_offset = is_given(data_.extras().offset);
+    result_.model.has_exposure = is_given(data_.extras().exposure);
+    report_bands(options_, std::ssize(grid_), result_);
     result_.plan.is_sparse = fitted_->view().is_sparse();
     result_.plan.ranks = ranks_.ranks();
     result_.plan.division = division_name(share_.division());
@@ -180,8 +199,7 @@ class Sweep {
       kind = SparseHash::of_entries;
     const auto [rows, first] = share_.own_rows();
     Fingerprint whole = fingerprint_;
-    whole[0] = hash_rows(std::array{rows.x(), rows.y(), rows.weights()}, first,
-                         result_.plan.threads, ranks_, kind);
+    whole[0] = hash_dataset(rows, first, result_.plan.threads, ranks_, kind);
     return whole;
   }
 
@@ -231,7 +249,7 @@ class Sweep {
     if (ranks_.rank() == 0) {
       const Dataset all = share_.held();
       const OnHost x = off_gpu(all.x(), options_.stream);
-      found = verify({x.view(), all.y(), all.weights()}, options_, result_);
+      found = verify({x.view(), all.y(), all.weights(), all.extras()}, options_, result_);
     }
     archive(Archive(ranks_.all_gather(archive(Archive()))));
     result_.verification = found;

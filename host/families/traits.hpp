@@ -2,6 +2,8 @@
 // for a family by name. Each family's arithmetic is in kernels/families.
 #pragma once
 
+#include <span>
+
 #include "host/base/names.hpp"
 
 namespace glmsweep::detail {
@@ -30,6 +32,8 @@ struct FamilyTraits {
   double score_per_loss = 2;
 
   constexpr bool has_classes() const { return max_classes > 0; }
+  /// Whether unpenalised terms can leave it with no optimum in a way that is looked for.
+  constexpr bool may_separate() const { return has_classes() || range == Range::not_negative; }
   constexpr Metric default_metric() const { return metrics[0]; }
 };
 

@@ -8,6 +8,7 @@ add_library(glmsweep_reference OBJECT
   linear_algebra.cpp
   objective.cpp
   problem.cpp
+  proximal_gradient.cpp
   proximal_newton.cpp
   quadratic.cpp
   quasi_newton.cpp
@@ -15,6 +16,8 @@ add_library(glmsweep_reference OBJECT
   row_space.cpp
   sample.cpp
   solvers.cpp
+  survival.cpp
+  term_options.cpp
   verify.cpp)
 target_include_directories(glmsweep_reference PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")

@@ -13,8 +13,10 @@ struct Evaluation {
   Vector subgradient;
   /// Its largest entry in size; infinite if an entry is NaN.
   double kkt = 0;
-  /// The root mean square length of prediction - target.
+  /// The root mean squares of a row's derivatives: the length of the first, and the second if there
+  /// is one output.
   double residual = 0;
+  double curvature = 0;
 };
 
 /// The smallest in size of slope + l1 * (a subgradient of |.| at x).

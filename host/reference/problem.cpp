@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include <map>
+
 #include "host/base/host_limits.hpp"
 
 namespace glmsweep::reference {
@@ -45,25 +47,24 @@ Index place_of(T value, const std::vector<T>& sorted) {
   return std::ranges::lower_bound(sorted, value) - sorted.begin();
 }
 
-/// The factors given for a path. Paths are numbered by degree, and then in the order given.
-const Vector& given_factors(const Options& options, const Point& point) {
-  Index number = 0;
-  for (int degree = 1; degree <= point.degree; ++degree) {
-    const bool listed = std::ranges::count(options.degrees, degree) > 0;
-    for (const Path& path : options.paths) {
-      if (!(path.degree ? *path.degree == degree : listed)) continue;
-      if (number == point.path && !path.penalty_factors.empty()) return path.penalty_factors;
-      ++number;
-    }
+/// The factor on each class's weights in training, or none.
+Vector class_factors(const Dataset& data, const ClassWeights& given, const Vector& classes) {
+  if (!given.balanced && given.of_labels.empty()) return {};
+  Vector factors(classes.size(), 1);
+  for (const auto& [label, weight] : given.of_labels) factors[place_of(label, classes)] = weight;
+  if (!given.balanced) return factors;
+  Vector totals(classes.size());
+  for (Index row = 0; row < data.y().rows(); ++row) {
+    const double weight = data.weights().rows() > 0 ? data.weights()(row) : 1;
+    if (weight > 0) totals[place_of(data.y()(row), classes)] += weight;
   }
-  return options.penalty_factors;
+  std::ranges::transform(factors, totals, factors.begin(), std::divides());
+  return factors;
 }
 
-double term_factor(const Model& model, const Vector& given, Index term) {
-  if (std::ssize(given) != model.features) return given.empty() ? 1 : given[term];
-  double largest = 0;
-  for (const Index feature : model.terms[term]) largest = std::max(largest, given[feature]);
-  return largest;
+double offset_of(const RowExtras& extras, Index row) {
+  return (extras.offset.rows() > 0 ? extras.offset(row) : 0) +
+         (extras.exposure.rows() > 0 ? std::log(extras.exposure(row)) : 0);
 }
 
 /// For each feature, whether it is 0 or 1 on every row of positive weight.
@@ -113,18 +114,21 @@ Problem::Problem(const Dataset& data, const Options& options, const Model& model
                  const Point& point, std::vector<Index> rows, Index target)
     : x_(data.x()),
       family_(model.family),
-      intercept_(options.intercept),
+      spec_(detail::spec_of(family_, model.family_parameters)),
+      intercept_(options.intercept || traits().is_survival),
+      has_groups_(!options.feature_groups.empty() || options.group_classes),
+      groups_classes_(options.group_classes),
       threads_(detail::threads_for(options.threads)),
       coefficients_(1 + std::ssize(model.terms)),
       rows_(std::move(rows)) {
-  read_weights(data.weights());
-  if (traits().has_classes()) {
-    find_classes(data.y(), model.classes);
-  } else {
-    scale_target(data.y(), target);
-  }
-  for (const Index row : rows_) targets_.push_back(*encode(data.y()(row, target), model.classes));
-  choose_columns(model, point.degree, given_factors(options, point), options.standardize,
+  read_rows(data, model.classes, class_factors(data, options.class_weights, model.classes));
+  target_scale_.root_mean_square = 1;
+  if (traits().has_classes()) find_classes(data.y(), model.classes);
+  if (traits().standardises_target) scale_target(data, target);
+  for (const Index row : rows_)
+    targets_.push_back(*encode(amount(data, row, target), model.classes));
+  if (traits().has_log_link) fit_null_model();
+  choose_columns(model, read_term_options(options, model, point), options.standardize,
                  point.degree > 1 ? find_indicators(data) : std::vector<bool>());
   is_sparse() ? store_sparse_rows() : store_rows();
 }
@@ -135,14 +139,13 @@ Problem Problem::on_rows(const Dataset& data, const Model& model, std::span<cons
   other.stored_ = {};
   other.rows_.clear();
   other.targets_.clear();
-  other.weights_.clear();
   for (const Index row : rows) {
-    const std::optional<double> y = encode(data.y()(row, target), model.classes);
+    const std::optional<double> y = encode(amount(data, row, target), model.classes);
     if (!y) continue;
     other.rows_.push_back(row);
     other.targets_.push_back(*y);
   }
-  other.read_weights(data.weights());
+  other.read_rows(data, model.classes, {});
   if (is_sparse()) other.store_sparse_rows();
   return other;
 }
@@ -154,16 +157,68 @@ Problem Problem::with_design(Matrix design) const {
   return other;
 }
 
-void Problem::read_weights(const MatrixView& weights) {
-  for (const Index row : rows_) weights_.push_back(weights.rows() > 0 ? weights(row) : 1);
+double Problem::amount(const Dataset& data, Index row, Index target) const {
+  return data.y()(row, target) - (traits().is_least_squares ? offset_of(data.extras(), row) : 0);
+}
+
+void Problem::read_rows(const Dataset& data, const Vector& classes, const Vector& class_factors) {
+  weights_.clear();
+  offsets_.clear();
+  for (const Index row : rows_) {
+    weights_.push_back(data.weights().rows() > 0 ? data.weights()(row) : 1);
+    if (!class_factors.empty()) weights_.back() *= class_factors[place_of(data.y()(row), classes)];
+    if (!traits().is_least_squares) offsets_.push_back(offset_of(data.extras(), row));
+  }
   const long double total = std::accumulate(weights_.begin(), weights_.end(), 0.0L);
   for (double& weight : weights_) weight = static_cast<double>(weight / total);
+  if (traits().is_survival) read_subjects(data);
+}
+
+void Problem::read_subjects(const Dataset& data) {
+  const MatrixView& strata = data.extras().strata;
+  std::vector<Subject> subjects;
+  for (Index i = 0; i < rows(); ++i) {
+    const Index row = rows_[i];
+    subjects.push_back(
+        {strata.rows() > 0 ? strata(row) : 0, data.y()(row, 0), data.y()(row, 1) > 0, weights_[i]});
+  }
+  partial_likelihood_ = {std::move(subjects), spec_.parameter > 0};
+}
+
+void Problem::fit_null_model() {
+  if (traits().is_survival) {
+    Vector z = offsets_;
+    null_.value = partial_likelihood_.evaluate(z);
+    return;
+  }
+  lacks_a_class_ = intercept_ && std::ranges::max(targets_) == 0;
+  const double mean = dot(weights_, targets_);
+  if (intercept_ && mean > 0) null_intercept_ = std::log(mean) - dot(weights_, offsets_);
+  // Newton's steps, each of at most 1.
+  constexpr int kMaxSteps = 200;
+  constexpr double kLastStep = 1e-9;
+  for (int steps = 0; steps < kMaxSteps; ++steps) {
+    null_ = {};
+    for (Index i = 0; i < rows(); ++i) {
+      const RowLoss own = loss(i, null_intercept_);
+      null_ = {null_.value + weights_[i] * own.value, null_.slope + weights_[i] * own.slope,
+               null_.curvature + weights_[i] * own.curvature};
+    }
+    const double step = std::clamp(null_.slope / null_.curvature, -1.0, 1.0);
+    if (!intercept_ || lacks_a_class_ || !(std::abs(step) > kLastStep)) return;
+    null_intercept_ -= step;
+  }
+}
+
+Vector Problem::origin() const {
+  Vector u(outputs() * columns());
+  if (has_intercept()) u[0] = null_intercept_;
+  return u;
 }
 
 void Problem::find_classes(const MatrixView& y, const Vector& classes) {
   std::vector<bool> has_rows(classes.size());
   for (const Index row : rows_) has_rows.at(place_of(y(row), classes)) = true;
-  target_scale_.root_mean_square = 1;
   if (!traits().is_softmax) {
     lacks_a_class_ = intercept_ && !(has_rows.front() && has_rows.back());
     return;
@@ -175,9 +230,9 @@ void Problem::find_classes(const MatrixView& y, const Vector& classes) {
   }
 }
 
-void Problem::scale_target(const MatrixView& y, Index target) {
+void Problem::scale_target(const Dataset& data, Index target) {
   Moments moments;
-  for (Index i = 0; i < rows(); ++i) moments.add(y(rows_[i], target), weights_[i]);
+  for (Index i = 0; i < rows(); ++i) moments.add(amount(data, rows_[i], target), weights_[i]);
   target_scale_.root_mean_square = moments.root_mean_square();
   target_scale_.centre = intercept_ ? moments.mean() : 0;
   target_scale_.sd = one_if_zero(intercept_ ? moments.deviation() : moments.root_mean_square());
@@ -215,10 +270,9 @@ void Problem::for_each_sparse_term(Index count, TermOf term, Use use, End end) c
   }
 }
 
-void Problem::choose_columns(const Model& model, int degree, const Vector& factors,
+void Problem::choose_columns(const Model& model, const std::vector<TermOptions>& given,
                              bool standardize, const std::vector<bool>& is_indicator) {
-  const Index terms = std::ranges::count_if(
-      model.terms, [degree](const Term& term) { return std::ssize(term) <= degree; });
+  const Index terms = std::ssize(given);
   std::vector<Moments> moments(terms);
   if (is_sparse()) {
     std::vector<Index> counts(terms);
@@ -238,7 +292,7 @@ void Problem::choose_columns(const Model& model, int degree, const Vector& facto
     }
   }
 
-  if (intercept_) columns_.push_back({0, {}, {.root_mean_square = 1}});
+  if (has_intercept()) columns_.push_back({0, {}, {.root_mean_square = 1}});
   for (Index j = 0; j < terms; ++j) {
     const Moments& term = moments[j];
     const Scale scale{.centre = intercept_ ? term.mean() : 0,
@@ -249,8 +303,7 @@ void Problem::choose_columns(const Model& model, int degree, const Vector& facto
     });
     if (scale.sd > 0 && !is_copy) {
       const double s = standardize && term.varies() ? term.deviation() : 1;
-      columns_.push_back(
-          {1 + j, model.terms[j], scale, s / scale.sd, term_factor(model, factors, j)});
+      columns_.push_back({1 + j, model.terms[j], scale, s / scale.sd, given[j]});
     }
   }
 }
@@ -276,13 +329,26 @@ void Problem::store_sparse_rows() {
 
 Penalty Problem::penalty(double lambda, double l1_ratio) const {
   Penalty penalty;
-  for (const Column& column : columns_) {
+  const bool has_bounds = std::ranges::any_of(columns_, [](const Column& column) {
+    return std::isfinite(column.given.lower) || std::isfinite(column.given.upper);
+  });
+  std::map<std::pair<Index, Index>, std::vector<Index>> groups;
+  for (Index j = 0; j < columns(); ++j) {
+    const Column& column = columns_[j];
+    const TermOptions& given = column.given;
     // F is in units of the target's sd squared, and u in units of the target's sd.
-    penalty.l1.push_back(lambda * l1_ratio * column.factor * column.penalty_scale /
-                         target_scale_.sd);
-    penalty.ridge.push_back(std::sqrt(lambda * (1 - l1_ratio)) * std::sqrt(column.factor) *
+    penalty.l1.push_back(lambda * l1_ratio * given.factor * std::sqrt(given.group_size) *
+                         column.penalty_scale / target_scale_.sd);
+    penalty.ridge.push_back(std::sqrt(lambda * (1 - l1_ratio)) * std::sqrt(given.factor) *
                             column.penalty_scale);
+    if (has_bounds) {
+      penalty.lower.push_back(given.lower * column.scale.sd / target_scale_.sd);
+      penalty.upper.push_back(given.upper * column.scale.sd / target_scale_.sd);
+    }
+    for (Index k = 0; k < outputs() && has_groups_ && penalty.l1[j] > 0; ++k)
+      groups[{given.group, groups_classes_ ? 0 : k}].push_back(k * columns() + j);
   }
+  for (auto& [key, entries] : groups) penalty.groups.push_back(std::move(entries));
   return penalty;
 }
 
@@ -304,6 +370,7 @@ void Problem::read_row(Index row, std::span<double> columns) const {
 }
 
 double Problem::null_loss() const {
+  if (traits().has_log_link) return one_if_zero(null_.value);
   if (!traits().has_classes()) return 0.5;
   Vector shares(std::max<Index>(outputs(), 2));
   for (Index i = 0; i < rows(); ++i) shares[static_cast<size_t>(targets_[i])] += weights_[i];
@@ -353,7 +420,7 @@ Vector Problem::to_data_units(const Vector& u) const {
       own[column.position] = u[k * columns() + j] * target_scale_.sd / column.scale.sd;
       shift -= static_cast<long double>(own[column.position]) * column.scale.centre;
     }
-    intercepts[outputs_[k]] = own[0] + shift;
+    intercepts[outputs_[k]] = traits().is_survival ? 0 : own[0] + shift;
   }
   const long double total = std::accumulate(intercepts.begin(), intercepts.end(), 0.0L);
   const long double common =

@@ -6,7 +6,8 @@
 //
 //     F(u) = sum_i w_i loss(y_i, u a_i) + sum_kj (l1_j |u_kj| + (ridge_j u_kj)^2 / 2)
 //
-// and the certificate is the largest entry of its least subgradient.
+// within any bounds, and the certificate is the largest entry of its least subgradient. For the
+// group lasso, each group's Euclidean norm takes the place of its entries' sizes in both.
 #pragma once
 
 #include <optional>
@@ -18,7 +19,9 @@
 #include "glmsweep/result.hpp"
 #include "host/base/sparse_rows.hpp"
 #include "host/reference/families.hpp"
-#include "host/reference/linear_algebra.hpp"
+#include "host/reference/penalty.hpp"
+#include "host/reference/survival.hpp"
+#include "host/reference/term_options.hpp"
 
 namespace glmsweep::reference {
 
@@ -33,14 +36,6 @@ std::vector<Index> training_rows(const Dataset& data, const Validation& validati
 
 /// The rows that `split` holds out.
 std::vector<Index> held_out_rows(Index rows, std::span<const Index> folds, Index split);
-
-/// Both have an entry for each column.
-struct Penalty {
-  Vector l1;
-  Vector ridge;
-
-  bool is_free(Index column) const { return l1[column] == 0 && ridge[column] == 0; }
-};
 
 class Problem {
  public:
@@ -58,8 +53,13 @@ class Problem {
   Problem with_design(Matrix design) const;
 
   const detail::FamilyTraits& traits() const { return detail::traits_of(family_); }
-  const Loss& loss() const { return kLosses.at(static_cast<size_t>(family_)); }
-  bool has_intercept() const { return intercept_; }
+  Family family() const { return family_; }
+  /// For a family of one output other than Cox, given the row of the design times u.
+  RowLoss loss(Index row, double z) const {
+    return row_loss(spec_, targets_[row], z + offset(row));
+  }
+  const PartialLikelihood& partial_likelihood() const { return partial_likelihood_; }
+  bool has_intercept() const { return intercept_ && !traits().is_survival; }
   int threads() const { return threads_; }
   Index rows() const { return std::ssize(rows_); }
   Index columns() const { return std::ssize(columns_); }
@@ -70,6 +70,8 @@ class Problem {
   /// Weights sum to 1.
   double weight(Index row) const { return weights_[row]; }
   double target(Index row) const { return targets_[row]; }
+  /// It is 0 for least squares, whose target is y less the offset.
+  double offset(Index row) const { return offsets_.empty() ? 0 : offsets_[row]; }
   /// For a dense x.
   void read_row(Index row, std::span<double> columns) const;
   /// For a sparse x, the design is sparse_rows() less shifts() in every row.
@@ -77,10 +79,17 @@ class Problem {
   const detail::SparseRows& sparse_rows() const { return sparse_; }
   const Vector& shifts() const { return shifts_; }
 
-  /// True if a binomial likelihood has no maximum because a class has no rows.
+  /// True if the likelihood has no maximum, because a binomial class has no rows or all counts are
+  /// 0.
   bool lacks_a_class() const { return lacks_a_class_; }
   /// The mean loss of the best model without terms.
   double null_loss() const;
+  /// Its mean second derivative, or 1 if that is bounded.
+  double null_curvature() const { return null_.curvature; }
+  /// What the certificate is divided by; see docs/model.md.
+  double steepness() const { return std::max(1.0, null_.curvature / 1e4); }
+  /// Where the solvers start: no terms, and for a log link the best intercept.
+  Vector origin() const;
 
   /// `coefficients` is [1 or all of the classes, 1 + all of the model's terms] in the data's own
   /// units. Softmax intercepts are shifted to sum to 0, in either direction.
@@ -109,16 +118,22 @@ class Problem {
     Term term;
     Scale scale;
     double penalty_scale = 0;  // s_j / sd_j
-    double factor = 0;
+    TermOptions given = {};
   };
 
   double term_value(Index row, const Term& term) const;
-  void read_weights(const MatrixView& weights);
-  void scale_target(const MatrixView& y, Index target);
+  /// y on a row of the data, less any offset of least squares.
+  double amount(const Dataset& data, Index row, Index target) const;
+  /// Reads what goes with rows_, beside the targets. A class's weights are multiplied by its
+  /// factor.
+  void read_rows(const Dataset& data, const Vector& classes, const Vector& class_factors);
+  void read_subjects(const Dataset& data);
+  void fit_null_model();
+  void scale_target(const Dataset& data, Index target);
   void find_classes(const MatrixView& y, const Vector& classes);
   /// A value of y as target() gives it. Nothing for a softmax class that is not fitted.
   std::optional<double> encode(double y, const Vector& classes) const;
-  void choose_columns(const Model& model, int degree, const Vector& factors, bool standardize,
+  void choose_columns(const Model& model, const std::vector<TermOptions>& given, bool standardize,
                       const std::vector<bool>& is_indicator);
   /// Calls use(row, k, value) for each of `count` terms term(k) that is not 0 on a row of a sparse
   /// x, and end() after each row. The terms are in the order of a model's.
@@ -130,7 +145,11 @@ class Problem {
 
   MatrixView x_;
   Family family_;
+  detail::FamilySpec spec_;
+  /// Whether the terms are centred. They are for Cox too.
   bool intercept_;
+  bool has_groups_;
+  bool groups_classes_;
   int threads_;
   /// The shape of a model's coefficients.
   Index all_outputs_ = 1;
@@ -140,7 +159,12 @@ class Problem {
   std::vector<Index> rows_;
   Vector weights_;
   Vector targets_;
+  Vector offsets_;
+  PartialLikelihood partial_likelihood_;
   Scale target_scale_;
+  /// For a log link: the means over the rows at the best intercept.
+  RowLoss null_ = {0, 0, 1};
+  double null_intercept_ = 0;
   bool lacks_a_class_ = false;
   /// The intercept, if any, comes first, as the empty product.
   std::vector<Column> columns_;

@@ -53,7 +53,8 @@ WorkingSet choose_working_set(const Problem& problem, const Penalty& penalty,
   return set;
 }
 
-/// The Gram matrix over the set of sqrt(w_i) scale(p_ik) a_ij, where p holds the outputs' means.
+/// The Gram matrix over the set of sqrt(w_i) scale(c_ik) a_ij, where c holds the classes'
+/// probabilities, or the curvature of a lone output.
 template <class Scale>
 Matrix scaled_gram(const Problem& problem, const Vector& u, const WorkingSet& set,
                    const Scale& scale) {
@@ -63,7 +64,11 @@ Matrix scaled_gram(const Problem& problem, const Vector& u, const WorkingSet& se
     problem.read_row(row, design);
     Vector means(problem.outputs());
     for (const Index entry : set) means[entry / columns] += u[entry] * design[entry % columns];
-    problem.loss().to_means(means);
+    if (problem.traits().is_softmax) {
+      softmax(means);
+    } else {
+      means[0] = problem.loss(row, means[0]).curvature;
+    }
     for (double& mean : means) mean = std::sqrt(problem.weight(row)) * scale(mean);
     for (size_t i = 0; i < set.size(); ++i) {
       values[i] = means[set[i] / columns] * design[set[i] % columns];
@@ -75,8 +80,9 @@ Matrix scaled_gram(const Problem& problem, const Vector& u, const WorkingSet& se
 Matrix working_hessian(const Problem& problem, const Penalty& penalty, const Vector& u,
                        const WorkingSet& set) {
   const Index columns = problem.columns();
-  Matrix hessian = scaled_gram(problem, u, set,
-                               [&](double p) { return std::sqrt(problem.loss().curvature(p)); });
+  Matrix hessian = scaled_gram(problem, u, set, [&](double c) {
+    return std::sqrt(problem.traits().is_softmax ? c * (1 - c) : c);
+  });
   if (problem.outputs() > 1) {
     const Matrix between = scaled_gram(problem, u, set, [](double p) { return p; });
     for (Index i = 0; i < hessian.rows(); ++i) {

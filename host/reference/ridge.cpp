@@ -64,13 +64,13 @@ std::optional<Vector> back_substitute(const Matrix& triangle, Index columns) {
   return x;
 }
 
-/// A row times sqrt(w p (1 - p)), where sqrt(p (1 - p)) = 1 / (2 cosh(z / 2)).
+/// A row times sqrt(w c), where c is its loss's curvature.
 void read_curved_row(const Problem& problem, const Vector& u, Index row, std::span<double> values) {
   problem.read_row(row, values);
-  scale(values, std::sqrt(problem.weight(row)) / (2 * std::cosh(dot(values, u) / 2)));
+  scale(values, std::sqrt(problem.weight(row) * problem.loss(row, dot(values, u)).curvature));
 }
 
-/// N^-1 (A' diag(w p (1 - p)) A + diagonal^2) N^-1, where N holds the column norms.
+/// N^-1 (A' diag(w c) A + diagonal^2) N^-1, where N holds the column norms.
 Matrix scaled_hessian(const Problem& problem, const Vector& diagonal, const Vector& u) {
   const Index columns = problem.columns();
   const auto fill = [&](Index row, std::span<double> values) {
@@ -135,10 +135,10 @@ Vector solve_ridge(Matrix factor, const Vector& diagonal) {
   return divided(least_squares(left, right, kRankThreshold), norms);
 }
 
-Vector solve_logistic(const Problem& problem, const Penalty& penalty, double tolerance) {
+Vector solve_by_irls(const Problem& problem, const Penalty& penalty, double tolerance) {
   const Vector& diagonal = penalty.ridge;
   const Vector norms = column_norms(diagonal);
-  Iterate current = iterate_at(problem, penalty, Vector(problem.columns()));
+  Iterate current = iterate_at(problem, penalty, problem.origin());
   Matrix hessian;
   Matrix factor;
   bool refresh = true;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "host/reference/proximal_gradient.hpp"
 #include "host/reference/proximal_newton.hpp"
 #include "host/reference/quasi_newton.hpp"
 #include "host/reference/ridge.hpp"
@@ -38,7 +39,7 @@ Vector approach(const Problem& problem, const Penalty& penalty, double tolerance
   constexpr double kStageRatio = 3;
   constexpr int kStages = 12;
   constexpr double kStageTolerance = 0.05;
-  Vector u(problem.outputs() * problem.columns());
+  Vector u = problem.origin();
   const double largest = std::ranges::max(penalty.l1);
   for (int stage = problem.columns() > problem.rows() ? kStages : 0; stage > 0; --stage) {
     const double multiple = std::pow(kStageRatio, stage);
@@ -66,6 +67,22 @@ double tighten(double tolerance, const Penalty& penalty) {
   return std::min(tolerance, std::max(tolerance * least / kSmallPenalty, kRounding));
 }
 
+/// For the problems that no method with a matrix takes. On large data these steps would be slow to
+/// cross the whole way, so they go on from `start`, and show whether a better model lies beyond it.
+Vector solve_by_gradients(const Problem& problem, const Penalty& penalty, double tolerance,
+                          const Vector& start) {
+  constexpr Index kMaxSmallCells = 200'000;
+  const bool is_small = !problem.is_sparse() &&
+                        problem.rows() * problem.columns() * problem.outputs() <= kMaxSmallCells;
+  const int max_steps = is_small ? 5000 : 300;
+  Vector u = is_small ? problem.origin() : start;
+  if (!penalty.lower.empty() || !penalty.groups.empty())
+    return proximal_gradient(problem, penalty, tolerance, std::move(u), max_steps);
+  Iterate current = iterate_at(problem, penalty, std::move(u));
+  quasi_newton(problem, penalty, tolerance, current, max_steps);
+  return std::move(current.u);
+}
+
 }  // namespace
 
 Vector ProblemSolver::solve(double lambda, double l1_ratio, const Vector& start) {
@@ -76,14 +93,12 @@ Vector ProblemSolver::solve(double lambda, double l1_ratio, const Vector& start)
     return u;
   }
   const Penalty penalty = problem_.penalty(lambda, l1_ratio);
-  const double tolerance = tighten(tolerance_, penalty);
+  const double tolerance = tighten(tolerance_, penalty) * problem_.steepness();
   const auto is_positive = [](double entry) { return entry > 0; };
   Vector u;
-  if (problem_.is_sparse()) {
-    constexpr int kMaxSteps = 300;
-    Iterate current = iterate_at(problem_, penalty, start);
-    quasi_newton(problem_, penalty, tolerance, current, kMaxSteps);
-    u = std::move(current.u);
+  if (problem_.is_sparse() || problem_.traits().is_survival || !penalty.lower.empty() ||
+      !penalty.groups.empty()) {
+    u = solve_by_gradients(problem_, penalty, tolerance, start);
   } else if (std::ranges::any_of(penalty.l1, is_positive)) {
     u = approach(problem_, penalty, tolerance);
   } else if (problem_.columns() > 2 * problem_.rows()) {
@@ -109,9 +124,9 @@ Vector ProblemSolver::solve_wide(const Vector& ridge, bool penalised, double tol
 Vector ProblemSolver::solve_smooth(const Problem& problem, const Penalty& penalty,
                                    double tolerance) {
   if (problem.traits().is_softmax) {
-    return descend(problem, penalty, tolerance, Vector(problem.outputs() * problem.columns()));
+    return descend(problem, penalty, tolerance, problem.origin());
   }
-  if (!problem.traits().is_least_squares) return solve_logistic(problem, penalty, tolerance);
+  if (!problem.traits().is_least_squares) return solve_by_irls(problem, penalty, tolerance);
   if (!factor_) factor_ = factor_rows(problem);
   return solve_ridge(*factor_, penalty.ridge);
 }

@@ -1,5 +1,5 @@
 // Picks a textbook solver for the objective of problem.hpp. Each starts from nothing but the rows,
-// except on a sparse x.
+// except as solve() says.
 #pragma once
 
 #include <optional>
@@ -18,8 +18,7 @@ class ProblemSolver {
       : problem_(problem), tolerance_(tolerance) {}
 
   /// The coefficients u, in standard units. Unpenalised softmax columns sum to 0 over the classes.
-  /// A sparse x is too large for any matrix, and L-BFGS alone would be slow to cross the whole way.
-  /// So it goes on from `start`, and shows whether a better model lies beyond that.
+  /// A sparse x goes on from `start`, and so does large data with bounds, groups or Cox's loss.
   Vector solve(double lambda, double l1_ratio = 0, const Vector& start = {});
 
  private:

@@ -90,7 +90,7 @@ Verification compare(const Problem& problem, const Problem& scored, const Penalt
   Verification found{.models = 1,
                      .objective = excess / problem.null_loss(),
                      .prediction = reference::prediction_distance(problem, u, v),
-                     .kkt = at_u.kkt};
+                     .kkt = at_u.kkt / problem.steepness()};
   double distance = 0;  // |u - v|_1
   for (size_t j = 0; j < u.size(); ++j) {
     distance += std::abs(u[j] - v[j]);
@@ -102,7 +102,10 @@ Verification compare(const Problem& problem, const Problem& scored, const Penalt
     return found;
   }
   if (problem.lacks_a_class()) {
-    found.passed = found.coefficient <= kFixedInterceptError;
+    // Offsets move the fixed intercept.
+    const bool has_no_terms = std::count(u.begin() + 1, u.end(), 0.0) + 1 == std::ssize(u);
+    found.passed =
+        found.coefficient <= kFixedInterceptError || (problem.offset(0) != 0 && has_no_terms);
     found.kkt = found.passed ? 0 : kInfinity;
     return found;
   }
@@ -111,17 +114,22 @@ Verification compare(const Problem& problem, const Problem& scored, const Penalt
   // coefficients cannot widen their own allowance.
   const double residual = std::min(at_u.residual, at_v.residual);
   const double noise = kRounding * std::min(problem.summand_size(u), problem.summand_size(v));
+  const double magnification = std::max(1.0, std::min(at_u.curvature, at_v.curvature));
   const double summing = kRounding * std::sqrt(static_cast<double>(problem.rows()));
-  const double gradient_noise = noise + (kRounding * problem.cancellation() + summing) * residual;
-  const double objective_noise = noise * (residual + noise) + summing * at_v.objective;
+  const double gradient_noise =
+      magnification * noise + (kRounding * problem.cancellation() + summing) * residual;
+  const double objective_noise =
+      noise * (residual + magnification * noise) + summing * at_v.objective;
 
   // F is convex, so with subgradients g at u and h at v:   F(u) - F(v) <= g.(u - v).
   // The loss has curvature at most c, so:   mean (prediction difference)^2 <= c (g - h).(u - v).
-  const double max_g = claim.kkt + gradient_noise;
+  const double max_g = claim.kkt * problem.steepness() + gradient_noise;
   const double max_h = at_v.kkt + gradient_noise;
-  const double curvature = problem.loss().max_curvature;
+  const double curvature = reference::max_curvature(problem.family());
   const double max_excess = max_g * std::min(distance, kMaxDistance) + objective_noise;
-  const double max_prediction = std::sqrt(curvature * (max_g + max_h) * distance) + noise;
+  const double max_prediction = curvature == kInfinity
+                                    ? kInfinity
+                                    : std::sqrt(curvature * (max_g + max_h) * distance) + noise;
 
   // The gap in loss is relative to the reference's loss. That may be near 0 on a few held-out rows,
   // so the divisor is at least the objective. If the target has no noise, the objective is near 0
@@ -135,7 +143,7 @@ Verification compare(const Problem& problem, const Problem& scored, const Penalt
   const double tie = has_one_optimum(problem, penalty) ? 0 : claim.kkt / 100 * at_v.objective;
   const bool is_score_off = claim.has_converged && excess > tie + objective_noise &&
                             !(std::abs(found.score) <= kFoldMargin * std::sqrt(claim.kkt));
-  found.passed = found.kkt <= max_g && excess <= max_excess && found.prediction <= max_prediction &&
+  found.passed = at_u.kkt <= max_g && excess <= max_excess && found.prediction <= max_prediction &&
                  !is_score_off;
   return found;
 }
@@ -148,9 +156,9 @@ Verification verify(const Dataset& data, const Options& options, const Result& r
   const MatrixView& x = data.x();
   if (x.is_sparse() && x.rows() <= kMaxDenseCells / (1 + std::ssize(result.model.terms))) {
     const Vector dense = to_dense(x);
-    return verify(
-        {MatrixView::row_major(dense.data(), x.rows(), x.columns()), data.y(), data.weights()},
-        options, result);
+    return verify({MatrixView::row_major(dense.data(), x.rows(), x.columns()), data.y(),
+                   data.weights(), data.extras()},
+                  options, result);
   }
   Verification worst{.passed = true};
   for (const auto& [group, points] : reference::choose_sample(result, data.y().rows())) {

@@ -7,12 +7,13 @@
 
 namespace glmsweep::detail {
 
-GridAdvice::GridAdvice(const Design& design, std::span<const GridPath> grid, Index features) {
+GridAdvice::GridAdvice(const Design& design, std::span<const GridPath> grid, Index features,
+                       double curvature) {
   for (const GridPath& path : grid) {
     const auto is_in_fit = [&](Index j) { return design.scalings().back().sd[j] > 0; };
-    unpenalised_.push_back(std::ranges::count_if(path.penalty.unpenalised_terms(), is_in_fit) *
+    unpenalised_.push_back(std::ranges::count_if(path.penalty.always_selected_terms(), is_in_fit) *
                            design.problem().outputs());
-    emptying_ridge_.push_back(emptying_ridge(ridge_curvatures(design, path)));
+    emptying_ridge_.push_back(emptying_ridge(ridge_curvatures(design, path, curvature)));
     look_for_uncentred(design.scalings().back(), path, features);
   }
 }

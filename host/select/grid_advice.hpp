@@ -9,7 +9,8 @@ namespace glmsweep::detail {
 class GridAdvice {
  public:
   /// `grid` has its lambdas.
-  GridAdvice(const Design& design, std::span<const GridPath> grid, Index features);
+  GridAdvice(const Design& design, std::span<const GridPath> grid, Index features,
+             double curvature);
 
   /// Whether the penalised terms have next to no part in the fit to all rows at this point, which
   /// is that of `targets` targets together.

@@ -1,5 +1,7 @@
 #include "host/select/held_out.hpp"
 
+#include "host/select/concordance.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -22,7 +24,8 @@ void explain(std::span<double> scores, std::span<const Average> spreads) {
 }
 
 void add_split(std::span<const double> scores, double weight, Metric metric, SplitScores& all) {
-  // Whether r2 or auc is defined depends on the rows alone, so it is the same at every point.
+  // Whether r2, auc or cindex is defined depends on the rows alone, so it is the same at every
+  // point.
   if (is_larger_better(metric) &&
       std::ranges::all_of(scores, [](double score) { return std::isnan(score); })) {
     ++all.undefined;
@@ -41,7 +44,7 @@ HeldOutScorer::HeldOutScorer(const Problem& problem, Index terms, bool is_pooled
       is_pooled_(is_pooled),
       held_out_weights_(problem.partition.full_fit()),
       unseen_(problem.splits()),
-      predictor_(problem.matrix, terms, target_.family(), target_.outputs()) {
+      predictor_(problem.matrix, terms, target_.spec(), target_.outputs()) {
   for (Index k = 0; k < std::ssize(held_out_weights_); ++k) {
     if (target_.traits().is_softmax) {
       unseen_[k] = problem.partition.of_all_ranks().unseen_classes(target_.of_all_ranks(), k);
@@ -52,10 +55,14 @@ HeldOutScorer::HeldOutScorer(const Problem& problem, Index terms, bool is_pooled
       continue;
     }
     for (Index i = rows.begin; i < rows.end; ++i) {
-      held_out_weights_[k] += target_.weight(problem.partition.order[i]);
+      held_out_weights_[k] += target_.score_weight(problem.partition.order[i]);
     }
   }
   problem.collective.sum(held_out_weights_);
+  if (!target_.has_class_weights()) return;
+  std::vector<double> weights;
+  for (const Index row : problem.partition.order) weights.push_back(target_.score_weight(row));
+  score_weights_ = Buffer<double>(problem.backend, weights);
 }
 
 Index HeldOutScorer::batch_targets() const {
@@ -72,8 +79,8 @@ std::vector<SplitScores> HeldOutScorer::validate(FitsBatch batch, Metric metric)
       add_split(scores.subspan(t * points, points), weight, metric, all[t]);
     }
   };
-  if (is_pooled_ && metric == Metric::auc) {
-    add(measure_areas(batch, 0, splits), 1);
+  if (is_pooled_ && ranks_rows(metric)) {
+    add(measure_ranks(batch, metric, 0, splits), 1);
   } else if (is_pooled_ && metric == Metric::r2) {
     const std::vector<Average> whole = spreads(batch, problem_.all_rows());
     for (Index k = 0; k < splits; ++k) {
@@ -112,7 +119,7 @@ std::vector<Average> HeldOutScorer::spreads(FitsBatch batch, RowRange rows) cons
     const double weight = target_.weight(row);
     const double share = weight / (before + weight);
     for (Index t = 0; t < batch.size(); ++t) {
-      const double gap = target_.value(row, batch.first + t) - own[t].mean;
+      const double gap = target_.observed(row, batch.first + t) - own[t].mean;
       own[t].squares += before * share * gap * gap;
       own[t].mean += share * gap;
     }
@@ -135,32 +142,35 @@ Truth HeldOutScorer::truth(FitsBatch batch, Index first_row, Index first_model) 
     std::vector<double> values(rows * batch.size());
     for (Index i = 0; i < rows; ++i) {
       for (Index t = 0; t < batch.size(); ++t) {
-        values[i + t * rows] = target_.value(problem_.partition.order[i], batch.first + t);
+        values[i + t * rows] = target_.observed(problem_.partition.order[i], batch.first + t);
       }
     }
     values_ = Matrices(problem_.backend, rows, batch.size(), values);
     values_first_ = batch.first;
   }
-  return {target_.family(),
-          values_.data() + first_row,
-          problem_.matrix.weights() + first_row,
-          rows,
-          batch.points(),
-          first_model};
+  return {
+      target_.spec(),
+      values_.data() + first_row,
+      (target_.has_class_weights() ? score_weights_.data() : problem_.matrix.weights()) + first_row,
+      rows,
+      batch.points(),
+      first_model};
 }
 
 std::vector<double> HeldOutScorer::score_split(FitsBatch batch, Metric metric, Index split) {
-  if (metric == Metric::auc) return measure_areas(batch, split, 1);
-  // A solver's log-loss takes an unseen class at its intercept, not at kAbsentProbability.
-  if (metric == Metric::mae || metric == Metric::error || !unseen_[split].empty()) {
-    return measure_losses(batch, metric, split);
-  }
+  if (ranks_rows(metric)) return measure_ranks(batch, metric, split, 1);
   const Index points = batch.points();
   std::vector<double> scores(batch.size() * points);
-  for (Index t = 0; t < batch.size(); ++t) {
-    std::ranges::transform(
-        std::span(batch.fits[t].fits).subspan(split * points, points), scores.begin() + t * points,
-        split == problem_.partition.full_fit() ? &Fit::train_score : &Fit::test_score);
+  // A solver's log-loss takes an unseen class at its intercept, not at kAbsentProbability.
+  if (!follows_from_loss(metric, target_) || !unseen_[split].empty()) {
+    scores = measure_losses(batch, metric == Metric::r2 ? Metric::mse : metric, split);
+  } else {
+    for (Index t = 0; t < batch.size(); ++t) {
+      std::ranges::transform(
+          std::span(batch.fits[t].fits).subspan(split * points, points),
+          scores.begin() + t * points,
+          split == problem_.partition.full_fit() ? &Fit::train_score : &Fit::test_score);
+    }
   }
   if (metric == Metric::r2) explain(scores, spreads(batch, scored_rows(split)));
   return scores;
@@ -189,7 +199,8 @@ std::vector<double> HeldOutScorer::measure_losses(FitsBatch batch, Metric metric
 }
 
 // The splits' rows are consecutive.
-std::vector<double> HeldOutScorer::measure_areas(FitsBatch batch, Index first_split, Index splits) {
+std::vector<double> HeldOutScorer::measure_ranks(FitsBatch batch, Metric metric, Index first_split,
+                                                 Index splits) {
   const Fits& fits = batch.fits.front();
   Backend& backend = problem_.backend;
   const RowRange all{scored_rows(first_split).begin, scored_rows(first_split + splits - 1).end};
@@ -205,8 +216,13 @@ std::vector<double> HeldOutScorer::measure_areas(FitsBatch batch, Index first_sp
                          rows,
                          z.view().block(rows.begin - all.begin, 0, rows.size(), z.view().cols));
     }
-    const auto areas = average_areas(backend, problem_.collective, z.view(), fits.outputs,
-                                     truth(batch, all.begin, first));
+    const auto areas =
+        metric == Metric::cindex
+            ? concordances(backend, target_,
+                           std::span(problem_.partition.order).subspan(all.begin, all.size()),
+                           z.view())
+            : average_areas(backend, problem_.collective, z.view(), fits.outputs,
+                            truth(batch, all.begin, first));
     scores.insert(scores.end(), areas.begin(), areas.end());
   }
   return scores;

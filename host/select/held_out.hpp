@@ -1,5 +1,6 @@
 // Scores and predictions of one partition's models, on the rows that each holds out. The solvers
-// report mse and logloss, and r2 follows from mse. The other metrics take a pass over those rows.
+// report the default metric, and a gaussian r2 follows from mse. The other metrics take a pass over
+// those rows.
 #pragma once
 
 #include "host/select/predictor.hpp"
@@ -18,7 +19,7 @@ struct FitsBatch {
 
 class HeldOutScorer {
  public:
-  /// With `is_pooled`, r2 and auc are taken over the held-out rows of all splits together.
+  /// With `is_pooled`, r2, auc and cindex are taken over the held-out rows of all splits together.
   HeldOutScorer(const Problem& problem, Index terms, bool is_pooled);
 
   /// The most targets to give to one call below.
@@ -42,7 +43,8 @@ class HeldOutScorer {
   /// These three give [targets, points].
   std::vector<double> score_split(FitsBatch batch, Metric metric, Index split);
   std::vector<double> measure_losses(FitsBatch batch, Metric metric, Index split);
-  std::vector<double> measure_areas(FitsBatch batch, Index first_split, Index splits);
+  std::vector<double> measure_ranks(FitsBatch batch, Metric metric, Index first_split,
+                                    Index splits);
 
   const Problem& problem_;
   const Target& target_;
@@ -52,6 +54,8 @@ class HeldOutScorer {
   /// For each split of a multinomial model, the classes that have no training rows.
   std::vector<std::vector<Index>> unseen_;
   Predictor predictor_;
+  /// Only with class weights, which the design matrix has in its own.
+  Buffer<double> score_weights_;
   /// [rows, targets] for the batch that starts at values_first_. It is made when first needed.
   Matrices values_;
   Index values_first_ = -1;

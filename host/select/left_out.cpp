@@ -20,7 +20,7 @@ std::vector<SplitScores> LeftOutScorer::validate(FitsBatch batch, Metric metric)
     all[t].points = merge_ranks(
         problem_.collective,
         average_losses(problem_.backend, is_r2 ? Metric::mse : metric, residuals.view(), 1,
-                       {problem_.target().family(), nullptr, problem_.matrix.weights()}));
+                       {problem_.target().spec(), nullptr, problem_.matrix.weights()}));
     for (Index p = 0; p < batch.points() && !all[t].lone_row; ++p) {
       if (std::isfinite(all[t].points[p].mean)) continue;
       const std::vector<double> own = residuals.download(p * rows, rows);
@@ -49,7 +49,7 @@ void LeftOutScorer::predict(FitsBatch batch, std::span<const Index> chosen,
     const Matrices all = ridge_.residuals(target, batch.fits[t]);
     const auto residuals = all.download(chosen[t] * all.view().ld, std::ssize(order));
     for (size_t i = 0; i < order.size(); ++i) {
-      out[order[i] * y.targets() + target] = y.value(order[i], target) + residuals[i];
+      out[order[i] * y.targets() + target] = y.observed(order[i], target) + residuals[i];
     }
   }
 }

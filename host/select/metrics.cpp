@@ -21,10 +21,9 @@ std::vector<double> average_areas(Backend& backend, Mat z, Index outputs, Truth 
   const Index most =
       backend.tuning().reads_host_memory ? Index{4} * backend.tuning().workers : 4096;
   const Index batch =
-      batch_size(backend.tuning().batch_bytes / 2, kDoublesPerRow * z.rows + MeasureAreas::kParts,
-                 std::min(z.cols, most));
+      batch_size(backend.tuning().batch_bytes / 2, kDoublesPerRow * z.rows, std::min(z.cols, most));
   const MatricesOf<RankedRow> all_rows(backend, z.rows, batch);
-  const Matrices scratch(backend, z.rows + MeasureAreas::kParts, batch);
+  const Matrices scratch(backend, z.rows, batch);
   const Buffer<double> on_device(backend, z.cols);
   for (const auto& [first, count] : in_batches(z.cols, batch)) {
     const Matrix<RankedRow> rows = all_rows.view().columns(0, count);

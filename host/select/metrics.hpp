@@ -2,6 +2,8 @@
 // data, and `outputs` columns side by side for each model. Predictor::project() makes it.
 #pragma once
 
+#include "host/spec/validation.hpp"
+
 #include <limits>
 #include <span>
 #include <vector>
@@ -13,8 +15,13 @@ namespace glmsweep::detail {
 
 inline constexpr double kNoScore = std::numeric_limits<double>::quiet_NaN();
 
-inline bool is_larger_better(Metric metric) {
-  return metric == Metric::r2 || metric == Metric::auc;
+inline bool is_larger_better(Metric metric) { return metric == Metric::r2 || ranks_rows(metric); }
+
+/// Whether the solvers' own scores give this metric. If not, the models are kept and scored anew.
+inline bool follows_from_loss(Metric metric, const Target& target) {
+  return !target.has_class_weights() &&
+         (metric == target.traits().default_metric() ||
+          (metric == Metric::r2 && target.traits().is_least_squares));
 }
 
 /// NaN if the target does not vary.
@@ -22,7 +29,7 @@ inline double r_squared(double mse, const Average& target) {
   return target.squares > 0 ? 1 - mse / (target.squares / target.weight) : kNoScore;
 }
 
-/// For each model, with mse, mae, logloss or error.
+/// For each model, with a metric that is the mean of the rows' losses.
 std::vector<Average> average_losses(Backend& backend, Metric metric, Mat z, Index outputs,
                                     Truth truth);
 

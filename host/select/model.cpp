@@ -6,9 +6,11 @@
 #include "glmsweep/errors.hpp"
 #include "glmsweep/result.hpp"
 #include "host/arrays/checks.hpp"
-#include "host/arrays/on_host.hpp"
+#include "host/arrays/row_extras.hpp"
 #include "host/base/host_limits.hpp"
+#include "host/data/risk_scanner.hpp"
 #include "host/data/sparse_terms.hpp"
+#include "host/select/concordance.hpp"
 #include "host/select/metrics.hpp"
 #include "host/select/predictor.hpp"
 #include "host/spec/validation.hpp"
@@ -46,6 +48,24 @@ OnHost check_model(const Model& model, const MatrixView& x) {
   OnHost own = off_gpu(x);
   check_finite(own.view(), "x");
   return own;
+}
+
+ExtrasOnHost check_extras_of(const Model& model, const RowExtras& extras, Index rows) {
+  check_extras(extras, rows);
+  const auto match = [&](bool was_fitted, const MatrixView& column, const char* name) {
+    if (rows == 0 || was_fitted == (column.rows() > 0)) return;
+    throw InputError(
+        was_fitted ? fmt::format(
+                         "the model was fitted with an {0}, so these rows need their {0} too", name)
+                   : fmt::format("the model was fitted with no {}, so it takes none", name));
+  };
+  match(model.has_offset, extras.offset, "offset");
+  match(model.has_exposure, extras.exposure, "exposure");
+  return ExtrasOnHost(extras);
+}
+
+FamilySpec spec_of_model(const Model& model) {
+  return spec_of(model.family, model.family_parameters);
 }
 
 int threads_for_size(const Model& model, const MatrixView& x) {
@@ -105,7 +125,7 @@ struct NewRows {
                              : DesignMatrix(*placed.cpu, placement, model.terms, partition, target)
                                    .with_terms(placed.used)),
         outputs(traits_of(model.family).is_softmax ? model.outputs() : 1),
-        predictor(matrix, std::ssize(placed.used), model.family, outputs) {}
+        predictor(matrix, std::ssize(placed.used), spec_of_model(model), outputs) {}
 
   Partition partition;
   /// These two are for a sparse x. Only a solver's choices depend on the counts, so they are 0.
@@ -122,8 +142,9 @@ struct NewRows {
 std::optional<Model> target_alone(const Model& model, Index target, double result) {
   if (!std::isnan(result) || model.outputs() == 1 || traits_of(model.family).is_softmax) return {};
   const auto beta = model.coefficients.begin() + target * (1 + std::ssize(model.terms));
-  return Model{
-      model.family, model.features, model.terms, {}, {beta, beta + 1 + std::ssize(model.terms)}};
+  Model alone = model;
+  alone.coefficients.assign(beta, beta + 1 + std::ssize(model.terms));
+  return alone;
 }
 
 /// The values of one target on some rows, or their numbers among the model's classes.
@@ -151,11 +172,25 @@ double score_predictors(Backend& cpu, Metric metric, Mat z, Truth truth) {
   return r_squared(average_losses(cpu, Metric::mse, z, 1, truth).front().mean, spread);
 }
 
+double score_survival(const NewRows& rows, const Target& target, Metric metric, Mat z) {
+  const std::vector<Index>& order = rows.partition.order;
+  if (metric == Metric::cindex) return concordances(rows.matrix.backend(), target, order, z)[0];
+  double weight = 0;
+  for (const Index row : order) weight += target.weight(row);
+  const Replicate all{{0, 0, z.rows}, rows.matrix.target_values(), rows.matrix.weights()};
+  return target.traits().score_per_loss *
+         RiskScanner(rows.matrix, 1).losses(z, {&all, 1})[kTrainLoss] / weight;
+}
+
 }  // namespace
 }  // namespace detail
 
-std::vector<double> Model::predict(const MatrixView& x) const {
+std::vector<double> Model::predict(const MatrixView& x) const { return predict(x, {}); }
+
+std::vector<double> Model::predict(const MatrixView& x, const RowExtras& extras) const {
   const detail::OnHost own = detail::check_model(*this, x);
+  const detail::ExtrasOnHost on_host = detail::check_extras_of(*this, extras, x.rows());
+  const MatrixView offset = on_host.view().offset;
   std::vector<double> predictions(x.rows() * outputs());
   const detail::PlacedModel placed(*this, x);
   const Index width = outputs();
@@ -166,7 +201,8 @@ std::vector<double> Model::predict(const MatrixView& x) const {
   const auto predict_slice = [&](Index k) {
     const auto [first, count] = slices[k];
     const double zero = 0;
-    const detail::Target none({&zero, count, 1, 0, 0}, {});
+    const detail::Target none(
+        {.y = {&zero, count, 1, 0, 0}, .offset = detail::rows_if_given(offset, first, count)});
     detail::NewRows rows(*this, placed, detail::rows_of(own.view(), first, count), none);
     rows.predictor.predict(placed.columns.view(), {0, count}, rows.partition.order,
                            &predictions[first * width], width);
@@ -179,7 +215,11 @@ std::vector<double> Model::predict(const MatrixView& x) const {
   for (Index k = 0; k < std::ssize(predictions); ++k) {
     if (!std::isnan(predictions[k])) continue;
     if (const auto alone = detail::target_alone(*this, k % width, predictions[k])) {
-      predictions[k] = alone->predict(detail::rows_of(own.view(), k / width, 1))[0];
+      const auto row = [&](const MatrixView& all) {
+        return detail::rows_if_given(all, k / width, 1);
+      };
+      predictions[k] =
+          alone->predict(row(own.view()), {row(extras.offset), row(extras.exposure)})[0];
     }
   }
   return predictions;
@@ -191,29 +231,36 @@ std::vector<double> Model::score(const Dataset& data, Metric metric) const {
   const detail::OnHost x = detail::check_model(*this, data.x());
   const detail::OnHost y(data.y(), "y", nullptr);
   const detail::OnHost given_weights(data.weights(), "weights", nullptr);
-  const Index targets = detail::traits_of(family).is_softmax ? 1 : outputs();
-  if (data.y().columns() != targets) {
+  const detail::ExtrasOnHost extras =
+      detail::check_extras_of(*this, data.extras(), data.x().rows());
+  const detail::FamilyTraits& traits = detail::traits_of(family);
+  const Index targets = traits.is_softmax ? 1 : outputs();
+  if (data.y().columns() != targets && !traits.is_survival) {
     throw InputError(fmt::format("y has {} columns, but the model has {} target{}",
                                  data.y().columns(), targets, targets > 1 ? "s" : ""));
   }
-  // Read as amounts, since these rows need not have every class.
-  const detail::Target given(y.view(), given_weights.view());
+  // Its classes are not looked for, since these rows need not have them all.
+  const detail::Target given(
+      {y.view(), given_weights.view(), extras.view().offset, extras.view().strata},
+      detail::spec_of_model(*this));
+  given.check_range();
   const detail::PlacedModel placed(*this, x.view());
   detail::NewRows applied(*this, placed, x.view(), given);
   const Index rows = applied.matrix.rows();
   const detail::Matrices z(*placed.cpu, rows, outputs());
   applied.predictor.project(placed.columns.view(), {0, rows}, z.view());
+  if (traits.is_survival) return {detail::score_survival(applied, given, metric, z.view())};
   std::vector<double> scores;
   for (Index target = 0; target < targets; ++target) {
     const std::vector<double> values =
         detail::read_target(*this, y.view(), target, applied.partition.order);
-    scores.push_back(detail::score_predictors(*placed.cpu, metric,
-                                              z.view().columns(target, applied.outputs),
-                                              {family, values.data(), applied.matrix.weights()}));
+    scores.push_back(
+        detail::score_predictors(*placed.cpu, metric, z.view().columns(target, applied.outputs),
+                                 {given.spec(), values.data(), applied.matrix.weights()}));
     if (const auto alone = detail::target_alone(*this, target, scores.back())) {
       scores.back() =
           alone->score({x.view(), detail::block_of(y.view(), 0, target, y.view().rows(), 1),
-                        given_weights.view()},
+                        given_weights.view(), data.extras()},
                        metric)[0];
     }
   }

@@ -24,6 +24,11 @@ void Predictor::project(Mat models, RowRange rows, Mat z) {
   Backend& backend = x_.backend();
   if (!unscaled_) unscaled_ = x_.scaled(ColumnScaling(terms_));
   x_.multiply(*unscaled_, rows, models.top(terms_ + 1), z);
+  if (x_.offsets() != nullptr) {
+    // SumParts only reads its parts.
+    auto* offsets = const_cast<double*>(x_.offsets()) + rows.begin;
+    backend.launch(SumParts<double>{{{offsets, z.rows, z.cols, 0}}, 1, z});
+  }
   if (outputs_ == 1) return;
   const Index chunk = backend.tuning().chunk_rows;
   const Index columns = z.cols / outputs_ * kSoftmaxColumns;

@@ -8,14 +8,15 @@ namespace glmsweep::detail {
 class Predictor {
  public:
   /// For models on the first `terms` terms of `x`, which must outlive this.
-  Predictor(const DesignMatrix& x, Index terms, Family family, Index outputs)
+  Predictor(const DesignMatrix& x, Index terms, FamilySpec family, Index outputs)
       : x_(x), terms_(terms), family_(family), outputs_(outputs) {}
 
   /// From `count` models to a column for each output. copy(m, out) writes model m as
   /// [outputs, 1 + terms] in the data's units. The `unseen` classes had no training rows.
   Matrices upload(Index count, const std::function<void(Index, double*)>& copy,
                   std::span<const Index> unseen) const;
-  /// z = the linear predictors on these rows, or for softmax the log-probabilities.
+  /// z = the linear predictors on these rows with their offsets, or for softmax the
+  /// log-probabilities.
   void project(Mat models, RowRange rows, Mat z);
   /// The same for one block of the rows after another.
   void project(Mat models, RowRange rows,
@@ -31,7 +32,7 @@ class Predictor {
  private:
   const DesignMatrix& x_;
   Index terms_;
-  Family family_;
+  FamilySpec family_;
   Index outputs_;
   /// Made when first needed.
   std::unique_ptr<ScaledMatrix> unscaled_;

@@ -1,5 +1,7 @@
 #include "host/select/warnings.hpp"
 
+#include "host/spec/validation.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -53,6 +55,7 @@ std::vector<bool> trains_on_one_value(const Problem& problem, Index target) {
     if (rows.training_rows() == 0) continue;
     const double first = y.value(partition.order[rows.training_row(0)], target);
     const bool varies =
+        !y.leaves_nothing_to_fit(first) ||
         partition.any_training_row(k, [&](Index row) { return y.value(row, target) != first; });
     bounds[2 * k] = varies ? kInfinity : first;
     bounds[2 * k + 1] = -first;
@@ -128,10 +131,10 @@ std::string Findings::name_feature(Index feature, Index features) const {
 }
 
 void Findings::add_design(const Design& design, std::span<const GridPath> grid,
-                          const KeptTerms& terms, Index features) {
+                          const KeptTerms& terms, Index features, double curvature) {
   grid_ = grid;
   terms_ = &terms;
-  advice_.emplace(design, grid, terms.among_first(features));
+  advice_.emplace(design, grid, terms.among_first(features), curvature);
   constexpr double kMinExcess = 1e4;
   const auto excess = [&](const OutlyingTerm& term) {
     return terms.number(term.term) < features ? design.scalings().back().sd[term.term] / term.spread
@@ -173,6 +176,11 @@ void Findings::report_constant_targets(Result& result) const {
             : fmt::format("for {} y is constant, so every model is the intercept alone", wholly));
   }
   if (partly.empty()) return;
+  if (target_.traits().is_survival) {
+    return result.warnings.push_back(
+        fmt::format("{} of {} splits have no event to train on, so their models have no terms",
+                    targets_[0].constant_splits, result.splits));
+  }
   result.warnings.push_back(fmt::format(
       "{} is constant on the training rows of {} splits, whose models are the intercept alone",
       targets == 1 ? partly : fmt::format("for {} y", partly),
@@ -211,7 +219,9 @@ void Findings::report_models(Result& result) const {
   warn(&Counts::nearly_collinear, "the unpenalised terms are nearly collinear",
        "the certificate then says little of the coefficients, so centre the features, lower the "
        "degree or use a lambda above 0");
-  warn(&Counts::separated, "unpenalised terms separate the classes",
+  warn(&Counts::separated,
+       target_.traits().has_classes() ? "unpenalised terms separate the classes"
+                                      : "unpenalised terms single out rows whose y is 0",
        "under separation there is no finite optimum, so use a lambda and penalty factors above 0");
   warn(&Counts::unconverged,
        fmt::format("the certificate did not converge to the tolerance {:g}{}",
@@ -242,7 +252,9 @@ void Findings::report_scores(const ScoreTable& table, Result& result) const {
         "a row out moves the intercept away from its class; use folds, or logloss");
   }
   const char* metric = name_of(result.metric);
-  const char* cause = result.metric == Metric::auc ? "one class" : "one value";
+  const char* cause = result.metric == Metric::auc      ? "one class"
+                      : result.metric == Metric::cindex ? "times that cannot be compared"
+                                                        : "one value";
   if (const std::string partly = name(true); !partly.empty()) {
     result.warnings.push_back(fmt::format(
         "{} is undefined for {} in {} splits, whose held-out rows have only {}; cv_mean and cv_se "
@@ -283,17 +295,17 @@ void Findings::report_choices(const ScoreTable& table, Result& result) const {
            (options_.select_shared ? advice_->is_empty(result.points[best], target_.targets())
                                    : advice_->is_empty(table.point(t, best), 1));
   };
-  // auc sees only the order of the predictions, which even the heaviest ridge keeps.
+  // auc and cindex see only the order of the predictions, which even the heaviest ridge keeps.
   const std::string empty = name_targets(options_.names, std::ssize(choices_), [&](Index t) {
     return tops_at_nothing(t) &&
-           (result.metric != Metric::auc ||
+           (!ranks_rows(result.metric) ||
             grid_[result.points[choices_[t].best].path].penalty.selects_terms());
   });
   if (!empty.empty()) {
     const bool has_unpenalised = advice_->has_unpenalised_terms(result.points[choices_[0].best]);
-    result.warnings.push_back(fmt::format("{}no model beats {}",
-                                          choices_.size() == 1 ? "" : "for " + empty + " ",
-                                          name_empty_model(options_.intercept, has_unpenalised)));
+    result.warnings.push_back(fmt::format(
+        "{}no model beats {}", choices_.size() == 1 ? "" : "for " + empty + " ",
+        name_empty_model(options_.intercept && !target_.traits().is_survival, has_unpenalised)));
   }
   for (const bool is_top : {true, false}) {
     const std::string some = name_targets(options_.names, std::ssize(choices_), [&](Index t) {

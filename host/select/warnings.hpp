@@ -19,7 +19,7 @@ class Findings {
   /// A shared choice is that of target 0.
   void add_choice(Index target, const Choice& choice) { choices_[target] = choice; }
   void add_design(const Design& design, std::span<const GridPath> grid, const KeptTerms& terms,
-                  Index features);
+                  Index features, double curvature);
   /// What has come from a target's fits, scores and choice.
   void archive(Archive& archive, Index target);
 

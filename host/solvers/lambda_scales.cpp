@@ -35,7 +35,8 @@ std::vector<double> measure_maxima(const Design& design, const GridPath& path,
                                    Index batch_targets) {
   const Index targets = design.problem().target().targets();
   std::vector<double> maxima;
-  if (targets > 1 && path.penalty.unpenalised_terms().empty()) {
+  if (targets > 1 && design.problem().traits().is_least_squares && path.penalty.is_elastic_net() &&
+      path.penalty.unpenalised_terms().empty()) {
     for (const auto& [first, count] : in_batches(targets, batch_targets)) {
       add_maxima_from_products(design, path, {design, first, count}, maxima);
     }
@@ -50,8 +51,22 @@ std::vector<double> measure_maxima(const Design& design, const GridPath& path,
 
 }  // namespace
 
-std::vector<double> ridge_curvatures(const Design& design, const GridPath& path) {
-  const double curvature = null_model(design, design.problem().partition.full_fit()).curvature;
+CurvatureRange measure_curvatures(const Design& design) {
+  const Problem& problem = design.problem();
+  const Index targets = problem.traits().is_least_squares ? 1 : problem.target().targets();
+  const Index full_fit = problem.partition.full_fit();
+  const double first = design.null_model(full_fit).curvature;
+  CurvatureRange range{kInfinity, 0};
+  for (Index t = 0; t < targets; ++t) {
+    const NullModel null =
+        (t == 0 ? design.null_model(full_fit) : design.with_target(t).null_model(full_fit));
+    if (null.is_final) continue;
+    range = {std::min(range.least, null.curvature), std::max(range.most, null.curvature)};
+  }
+  return range.most > 0 ? range : CurvatureRange{first, first};
+}
+
+std::vector<double> ridge_curvatures(const Design& design, const GridPath& path, double curvature) {
   std::vector<double> curvatures;
   for (Index j = 0; j < path.terms; ++j) {
     const double weight = design.scalings().back().penalty[j] * path.penalty.factor(j);
@@ -60,9 +75,11 @@ std::vector<double> ridge_curvatures(const Design& design, const GridPath& path)
   return curvatures;
 }
 
-LambdaScales measure_scales(const Design& design, const GridPath& path, Index batch_targets) {
+LambdaScales measure_scales(const Design& design, const GridPath& path, CurvatureRange range,
+                            Index batch_targets) {
   const Problem& problem = design.problem();
-  LambdaScales scales{.curvatures = ridge_curvatures(design, path)};
+  LambdaScales scales{.curvatures = ridge_curvatures(design, path, range.most),
+                      .flattest_share = range.least / range.most};
   if (!path.penalty.selects_terms()) return scales;
   scales.is_wide =
       !problem.matrix.has_distinct_rows(path.terms + path.empty_terms + 1, problem.collective);

@@ -62,13 +62,14 @@ inline Method choose_method(const Target& target, Solver solver, Shape shape, co
   constexpr Index kManyTerms = 2048;
   const Index rows = shape.rows;
   const bool is_wide = path.terms > std::max(rows, kFewTerms);
-  if (solves_directly(target.family(), solver) &&
+  if (solves_directly(target.family(), solver) && path.penalty.is_elastic_net() &&
       (affordable.is_free || gains_by_decomposing(shape, path, target.targets()))) {
     if (!is_wide && affordable.gram) return Method::gram;
     if (is_wide && affordable.dual && path.penalty.is_quadratic()) return Method::dual;
   }
   const bool is_penalised = path.lambdas.empty() || path.lambdas[0] > 0;
   if (solver != Solver::automatic || !is_penalised) return Method::iterative;
+  if (path.penalty.has_groups()) return Method::continuation;
   if (shape.is_sparse())
     return choose_on_sparse_rows(shape.depth(path.terms), target.outputs(), path);
   if (affordable.dual && gains_by_row_span(rows, target.outputs(), path)) return Method::row_span;
@@ -79,8 +80,10 @@ inline Method choose_method(const Target& target, Solver solver, Shape shape, co
                                                                         : Method::iterative;
   }
   if (is_wide || path.terms > kManyTerms) {
-    return target.traits().is_least_squares && affordable.split_sets ? Method::split_sets
-                                                                     : Method::continuation;
+    return target.traits().is_least_squares && path.penalty.is_elastic_net() &&
+                   affordable.split_sets
+               ? Method::split_sets
+               : Method::continuation;
   }
   return is_small || (target.outputs() == 1 && l1_gains_by_hessian(rows, path.terms, 1))
              ? Method::iterative

@@ -9,9 +9,9 @@
 #include "host/solvers/iterative/null_fit.hpp"
 #include "host/solvers/iterative/path_solver.hpp"
 #include "host/solvers/iterative/warm_start.hpp"
-#include "host/solvers/lambda_scales.hpp"
 #include "host/solvers/lasso/split_sets.hpp"
 #include "host/solvers/method.hpp"
+#include "host/spec/bands.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -59,7 +59,8 @@ std::optional<Index> steps_worth_a_hessian(const Problem& problem, const GridPat
   constexpr Index kBytesPerHessianEntry = 1024;
   const Index size = problem.outputs() * path.terms;
   const Index depth = problem.shape().depth(path.terms);
-  if (path.penalty.is_quadratic() || !l1_gains_by_hessian(depth, path.terms, problem.outputs()) ||
+  if (path.penalty.is_quadratic() || path.penalty.has_groups() ||
+      !l1_gains_by_hessian(depth, path.terms, problem.outputs()) ||
       kBytesPerHessianEntry * size * size > problem.backend.tuning().memory_bytes) {
     return {};
   }
@@ -145,11 +146,22 @@ GridSolver::GridSolver(const Problem& problem, std::span<GridPath> grid, const K
   batch_targets_ = batch_size(
       std::min(kMaxBatchBytes, problem.backend.tuning().batch_bytes),
       problem.splits() * count_points(grid) * (design_.terms() + 8) + problem.max_rows(), targets_);
-  for (GridPath& path : grid) {
+  for (Index k = 0; k < std::ssize(grid); ++k) {
+    GridPath& path = grid[k];
     if (!path.lambdas.empty()) continue;
-    fill_lambdas(path, measure_scales(design_, path, batch_targets_), problem.options);
+    if (follows_band_path(problem.options, k)) {
+      path.lambdas = grid[k - 1].lambdas;
+    } else {
+      fill_lambdas(path, measure_scales(design_, path, curvatures(), batch_targets_),
+                   problem.options);
+    }
   }
   assign_methods();
+}
+
+CurvatureRange GridSolver::curvatures() {
+  if (!curvatures_) curvatures_ = measure_curvatures(design_);
+  return *curvatures_;
 }
 
 SolvedBatch GridSolver::solve(Index first, Index count) {

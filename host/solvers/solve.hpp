@@ -4,6 +4,7 @@
 
 #include "host/solvers/dual/dual_ridge.hpp"
 #include "host/solvers/gram/gram_solver.hpp"
+#include "host/solvers/lambda_scales.hpp"
 
 namespace glmsweep::detail {
 
@@ -25,6 +26,8 @@ class GridSolver {
 
   /// Of all terms and the first target.
   const Design& design() const { return design_; }
+  /// It is measured at the first call.
+  CurvatureRange curvatures();
 
  private:
   void assign_methods();
@@ -35,6 +38,7 @@ class GridSolver {
   Index targets_;
   Wanted wanted_;
   Index batch_targets_ = 1;
+  std::optional<CurvatureRange> curvatures_;
   /// For when design_ lacks the Gram matrices that are needed.
   std::optional<Design> gram_design_;
   std::optional<GramSolver> grams_;

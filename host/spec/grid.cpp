@@ -66,7 +66,7 @@ std::pair<double, double> useful_range(const GridPath& path, const LambdaScales&
   for (const double curvature : scales.curvatures) {
     if (curvature > 0) least = std::min(least, curvature);
   }
-  if (least == HUGE_VAL) least = 1;
+  least = least == HUGE_VAL ? 1 : least * scales.flattest_share;
   // The bottom leaves all but nearly collinear directions alone.
   if (scales.largest_lambda_max == 0) return {emptying_ridge(scales.curvatures), 1e-5 * least};
 
@@ -114,7 +114,7 @@ std::vector<GridPath> GridPath::split_at_zero() const {
   if (!has_unpenalised_point()) return {*this};
   std::vector<GridPath> parts;
   if (points > 1) parts.push_back(part(0, points - 1));
-  parts.push_back({degree, terms, Penalty(), {0}, first_point + points - 1, 1});
+  parts.push_back({degree, terms, penalty.at_zero(), {0}, first_point + points - 1, 1});
   return parts;
 }
 
@@ -122,8 +122,7 @@ GridPath GridPath::with_terms(std::span<const Index> kept) const {
   return {degree, std::ssize(kept), penalty.on_terms(kept), lambdas, 0, points};
 }
 
-std::vector<GridPath> plan_grid(const Options& options, Index features) {
-  check_automatic_list(options);
+std::vector<Path> given_paths(const Options& options) {
   std::vector<Path> paths = options.paths;
   if (paths.empty()) {
     for (const double ratio : options.l1_ratios) {
@@ -133,6 +132,12 @@ std::vector<GridPath> plan_grid(const Options& options, Index features) {
     }
   }
   if (paths.empty()) throw InputError("l1_ratios is empty");
+  return paths;
+}
+
+std::vector<GridPath> plan_grid(const Options& options, Index features) {
+  check_automatic_list(options);
+  std::vector<Path> paths = given_paths(options);
   if (options.degrees.empty()) throw InputError("degrees is empty");
 
   std::vector<GridPath> grid;
@@ -156,6 +161,7 @@ std::vector<GridPath> plan_grid(const Options& options, Index features) {
       throw InputError(
           fmt::format("in path {} of the grid, {}", own - paths.begin() + 1, error.what()));
     }
+    add_bounds_and_groups(grid[k].penalty, options, features, grid[k].degree, highest);
   }
   std::ranges::stable_sort(grid, {}, &GridPath::degree);
   for (size_t k = 1; k < grid.size(); ++k) {
@@ -168,7 +174,7 @@ std::vector<GridPath> narrow_grid(std::vector<GridPath> grid, const KeptTerms& k
   for (GridPath& path : grid) {
     path.empty_terms = path.terms - kept.among_first(path.terms);
     path.terms -= path.empty_terms;
-    if (kept.numbers && !path.penalty.factors.empty())
+    if (kept.numbers)
       path.penalty = path.penalty.on_terms(std::span(*kept.numbers).first(path.terms));
   }
   return grid;

@@ -27,7 +27,7 @@ struct GridPath {
 
   /// Some consecutive points, which keep their places in the grid.
   GridPath part(Index first, Index count) const;
-  /// The points above lambda 0, if any, and then the point at 0, if any, as a ridge path.
+  /// The points above lambda 0, if any, and then the point at 0, if any, with no L1 penalty.
   std::vector<GridPath> split_at_zero() const;
   /// The same points as a grid of their own, on some terms.
   GridPath with_terms(std::span<const Index> kept) const;
@@ -39,6 +39,9 @@ inline bool solves_directly(Family family, Solver solver) {
 
 /// Whether every model of the grid is the solution of a linear system.
 bool is_ridge_regression(Family family, Solver solver, std::span<const GridPath> grid);
+
+/// Options::paths, or else one for each distinct l1-ratio.
+std::vector<Path> given_paths(const Options& options);
 
 /// The paths in the order of the results. Throws InputError for a bad grid.
 std::vector<GridPath> plan_grid(const Options& options, Index features);
@@ -58,6 +61,8 @@ struct LambdaScales {
   double largest_lambda_max = 0;
   double smallest_lambda_max = 0;
   bool is_wide = false;
+  /// The curvatures are of the target that has the largest. This is the least target's over that.
+  double flattest_share = 1;
 };
 
 /// The ridge penalty that leaves under 1% of any direction, given LambdaScales::curvatures.

@@ -45,8 +45,8 @@ std::vector<Index> Groups::dealing_order(std::uint64_t seed) const {
 // every fold has its share of every class. Each group goes where it adds least to that.
 std::vector<Index> Groups::deal(std::span<const double> shares, std::uint64_t seed) const {
   const Index folds = std::ssize(shares);
-  std::vector<double> totals(std::max<size_t>(target_.classes().size(), 1));
-  for (const Index row : rows_) ++totals[target_.stratum(row)];
+  std::vector<double> totals(target_.kinds());
+  for (const Index row : rows_) ++totals[target_.kind(row)];
   std::vector<double> dealt(totals.size() * folds);
   std::vector<size_t> sizes(folds);
   std::vector<Index> fold_of(target_.rows());
@@ -55,7 +55,7 @@ std::vector<Index> Groups::deal(std::span<const double> shares, std::uint64_t se
   Index empty_folds = folds;
   for (const Index group : dealing_order(seed)) {
     std::map<Index, double> classes;
-    for (const Index row : rows(group)) ++classes[target_.stratum(row)];
+    for (const Index row : rows(group)) ++classes[target_.kind(row)];
     const auto cost = [&](Index k) {
       double rise = 0;
       for (const auto& [c, added] : classes) {

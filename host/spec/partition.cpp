@@ -52,11 +52,11 @@ Partition group_rows(const Target& target, Index folds, Fold fold) {
 /// The rows in use, class after class, and shuffled within each. std::shuffle is not used because
 /// its result differs between standard libraries.
 std::vector<Index> shuffle_by_class(const Target& target, std::uint64_t seed) {
-  std::vector<std::vector<Index>> strata(std::max<size_t>(target.classes().size(), 1));
+  std::vector<std::vector<Index>> strata(target.kinds());
   std::mt19937_64 random(seed);
   for (Index i = 0; i < target.rows(); ++i) {
     if (target.weight(i) == 0) continue;
-    std::vector<Index>& rows = strata[target.stratum(i)];
+    std::vector<Index>& rows = strata[target.kind(i)];
     rows.push_back(i);
     std::swap(rows.back(), rows[random() % rows.size()]);
   }
@@ -211,7 +211,7 @@ std::vector<Index> Partition::unseen_classes(const Target& target, Index split) 
   std::vector<bool> is_seen(target.classes().size());
   size_t seen = 0;
   const bool has_all = any_training_row(split, [&](Index row) {
-    const Index c = target.stratum(row);
+    const Index c = target.kind(row);
     seen += is_seen[c] ? 0 : 1;
     is_seen[c] = true;
     return seen == is_seen.size();

@@ -11,41 +11,151 @@
 
 namespace glmsweep::detail {
 
-Target::Target(const MatrixView& y, const MatrixView& weights) : y_(y), weights_(weights) {
-  check_finite(y_, "y");
-  if (weights_.rows() > 0) check_weights();
+Target::Target(const Outcomes& rows, FamilySpec family)
+    : given_(rows), family_(family.family), spec_(family) {
+  check_finite(given_.y, "y");
+  if (given_.weights.rows() > 0) check_weights();
+  for (Index i = 0; i < given_.offset.rows(); ++i)
+    mean_offset_ += offset(i) / static_cast<double>(given_.offset.rows());
 }
 
-Target::Target(const MatrixView& y, const MatrixView& weights, std::optional<Family> family,
-               std::vector<std::string>& warnings)
-    : Target(y, weights) {
-  if (family) family_ = *family;
-
-  if (!family && targets() == 1) infer_family(warnings);
-  if (targets() > 1 && !traits().takes_several_targets) {
-    throw InputError(fmt::format("the {} family takes one column of labels, but y has {} columns",
-                                 name_of(family_), targets()));
+Target::Target(const Outcomes& rows, const Options& options, std::vector<std::string>& warnings)
+    : Target(rows) {
+  if (options.family) {
+    family_ = *options.family;
+  } else {
+    infer_family(warnings);
   }
+  spec_ = spec_of(family_, options.family_parameters);
+  check_columns();
+  check_range();
   if (traits().has_classes()) find_classes();
+  if (traits().is_survival && first_distinct_values(2, 1) == std::vector{0.0})
+    throw InputError("the cox family needs an event, but every row is censored");
+  if (options.group_classes && !traits().is_softmax) {
+    throw InputError(
+        fmt::format("group_classes is for the multinomial family, not {}", name_of(family_)));
+  }
+  weigh_classes(options.class_weights);
 }
 
 void Target::infer_family(std::vector<std::string>& warnings) {
   constexpr size_t kFew = 10;
   const std::vector<double> values = first_distinct_values(kFew + 1);
+  if (targets() == 2 && values.size() > 2 && values[0] >= 0 &&
+      first_distinct_values(3, 1) == std::vector{0.0, 1.0}) {
+    warnings.emplace_back(
+        "the two targets were each fitted as gaussian; if they are a time and an event, ask for "
+        "the cox family");
+  }
+  if (targets() > 1) return;
   if (values.size() == 2) family_ = family_of_classes(2);
-  if (values.size() > 2 && values.size() <= kFew && rows() >= 3 * std::ssize(values) &&
+  if (values.size() <= 2 || rows() < 3 * std::ssize(values)) return;
+  if (values.size() <= kFew &&
       std::ranges::all_of(values, [](double value) { return value == std::floor(value); })) {
     warnings.push_back(
         fmt::format("the target holds only {} distinct integers and was fitted as gaussian; that "
-                    "treats them as amounts, so for labels ask for the multinomial family",
-                    values.size()));
+                    "treats them as amounts, so for labels ask for the multinomial family{}",
+                    values.size(), looks_like_counts() ? ", and for counts the poisson one" : ""));
+  } else if (looks_like_counts()) {
+    warnings.emplace_back(
+        "the target holds small whole numbers and was fitted as gaussian; if they are counts, ask "
+        "for the poisson family");
   }
+}
+
+bool Target::looks_like_counts() const {
+  // Larger counts are seldom 0, and least squares then does little harm.
+  constexpr double kMaxMean = 20;
+  double sum = 0;
+  bool has_zero = false;
+  for (Index i = 0; i < rows(); ++i) {
+    const double y = given_.y(i);
+    if (y < 0 || y != std::floor(y)) return false;
+    sum += y;
+    has_zero = has_zero || y == 0;
+  }
+  return has_zero && sum <= kMaxMean * static_cast<double>(rows());
+}
+
+void Target::check_columns() const {
+  const char* name = name_of(family_);
+  if (targets() > 1 && !traits().takes_several_targets) {
+    throw InputError(fmt::format("the {} family takes one column of labels, but y has {} columns",
+                                 name, targets()));
+  }
+  if (has_offsets() && traits().is_softmax) {
+    throw InputError(
+        fmt::format("the {} family has several outputs, so it takes no offset or exposure", name));
+  }
+  if (given_.strata.rows() > 0 && !traits().is_survival)
+    throw InputError(fmt::format("strata are for the cox family, not {}", name));
+}
+
+void Target::check_range() const {
+  // Beyond these, exp(z) would come near to the range in which the loss is exact.
+  constexpr double kMaxAmount = 1e100;
+  const MatrixView& y = given_.y;
+  const auto refuse = [&](Index i, Index j, const char* need) {
+    throw InputError(fmt::format(
+        "y is {} at row {}{}, but the {} family needs {}", y(i, j), first_row_ + i + 1,
+        y.columns() > 1 ? fmt::format(", column {}", j + 1) : "", name_of(family_), need));
+  };
+  if (traits().is_survival) {
+    if (y.columns() != 2) {
+      throw InputError(fmt::format(
+          "the cox family needs two columns of y, the time and then the event, but y has {}",
+          y.columns()));
+    }
+    for (Index i = 0; i < rows(); ++i) {
+      if (y(i, 1) != 0 && y(i, 1) != 1)
+        refuse(i, 1, "the time first, and then 1 for an event or 0 for censoring");
+    }
+  }
+  if (traits().range == Range::any) return;
+  const bool allows_zero = traits().range == Range::not_negative;
+  for (Index i = 0; i < rows(); ++i) {
+    for (Index j = 0; j < y.columns() && score_weight(i) > 0; ++j) {
+      if (y(i, j) < 0 || (y(i, j) == 0 && !allows_zero))
+        refuse(i, j, allows_zero ? "0 or more" : "values above 0");
+      if (y(i, j) > kMaxAmount || (!allows_zero && y(i, j) < 1 / kMaxAmount))
+        refuse(i, j, "a less extreme scale");
+    }
+  }
+}
+
+void Target::weigh_classes(const ClassWeights& given) {
+  if (!given.balanced && given.of_labels.empty()) return;
+  if (!traits().has_classes()) {
+    throw InputError(
+        fmt::format("class weights need classes, which the {} family lacks", name_of(family_)));
+  }
+  if (given.balanced && !given.of_labels.empty())
+    throw InputError("class weights are either balanced or given by label, but not both");
+  std::vector<double> factors(classes_.size(), given.balanced ? 0 : 1);
+  if (given.balanced) {
+    for (Index i = 0; i < rows(); ++i) {
+      if (score_weight(i) > 0) factors[kind(i)] += score_weight(i);
+    }
+    for (double& total : factors) total = 1 / total;
+  }
+  for (const auto& [label, weight] : given.of_labels) {
+    const auto found = std::ranges::find(classes_, label);
+    if (found == classes_.end())
+      throw InputError(fmt::format("a class weight is given for {}, which is not in y", label));
+    if (!(weight > 0 && std::isfinite(weight)))
+      throw InputError(fmt::format("a class weight must be finite and above 0, not {}", weight));
+    factors[found - classes_.begin()] = weight;
+  }
+  const double largest = std::ranges::max(factors);
+  for (double& factor : factors) factor /= largest;
+  class_factors_ = std::move(factors);
+  is_weighted_ = true;
 }
 
 Target Target::share(const Dataset& rows, Index first_row) const {
   Target own = *this;
-  own.y_ = rows.y();
-  own.weights_ = rows.weights();
+  own.given_ = Outcomes::of(rows);
   own.whole_ = this;
   own.first_row_ = first_row;
   return own;
@@ -71,16 +181,17 @@ void Target::find_classes() {
       max_classes == 2 ? "two" : fmt::format("2 to {}", max_classes),
       classes_.size() > kMaxCounted ? "over " : "", std::min(classes_.size(), kMaxCounted),
       classes_.size() == 1 ? "" : "s",
-      weights_.rows() > 0 ? " on the rows of weight above 0" : ""));
+      given_.weights.rows() > 0 ? " on the rows of weight above 0" : ""));
 }
 
 void Target::check_weights() {
-  check_finite(weights_, "weights");
+  const MatrixView& weights = given_.weights;
+  check_finite(weights, "weights");
   for (Index i = 0; i < rows(); ++i) {
-    if (weights_(i) < 0) {
-      throw InputError(fmt::format("the weight of row {} is negative ({})", i + 1, weights_(i)));
+    if (weights(i) < 0) {
+      throw InputError(fmt::format("the weight of row {} is negative ({})", i + 1, weights(i)));
     }
-    heaviest_ = std::max(heaviest_, weights_(i));
+    heaviest_ = std::max(heaviest_, weights(i));
   }
   if (heaviest_ == 0) throw InputError("all weights are zero");
   for (Index i = 0; i < rows(); ++i) {
@@ -89,10 +200,10 @@ void Target::check_weights() {
   }
 }
 
-std::vector<double> Target::first_distinct_values(size_t most) const {
+std::vector<double> Target::first_distinct_values(size_t most, Index column) const {
   std::set<double> values;
   for (Index i = 0; i < rows() && values.size() < most; ++i) {
-    if (weight(i) > 0) values.insert(y_(i));
+    if (weight(i) > 0) values.insert(given_.y(i, column));
   }
   return {values.begin(), values.end()};
 }

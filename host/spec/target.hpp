@@ -8,63 +8,111 @@
 
 #include "glmsweep/dataset.hpp"
 #include "glmsweep/options.hpp"
-#include "host/families/traits.hpp"
+#include "host/families/family_spec.hpp"
 
 namespace glmsweep::detail {
+
+/// All that is known of some rows beside x, on the host. The offset includes any exposure.
+struct Outcomes {
+  MatrixView y;
+  MatrixView weights = {};
+  MatrixView offset = {};
+  MatrixView strata = {};
+
+  static Outcomes of(const Dataset& rows) {
+    return {rows.y(), rows.weights(), rows.extras().offset, rows.extras().strata};
+  }
+};
 
 class Target {
  public:
   /// Infers the family if none is given. Rows of weight 0 take no part in that.
-  /// The views are on the host.
-  Target(const MatrixView& y, const MatrixView& weights, std::optional<Family> family,
-         std::vector<std::string>& warnings);
+  Target(const Outcomes& rows, const Options& options, std::vector<std::string>& warnings);
+  /// Takes y as it is: classes are not numbered, and its range is not checked.
+  explicit Target(const Outcomes& rows, FamilySpec family = {});
 
-  /// Takes y as amounts, whatever values it has.
-  Target(const MatrixView& y, const MatrixView& weights);
   /// The same family, classes and scale of weights for one rank's rows, which start at `first_row`.
   /// It must not outlive this.
   Target share(const Dataset& rows, Index first_row) const;
   const Target& of_all_ranks() const { return whole_ != nullptr ? *whole_ : *this; }
   Index first_row() const { return first_row_; }
 
+  /// Throws InputError, with the row, if the family does not allow a value of y.
+  void check_range() const;
+
   Family family() const { return family_; }
-  const FamilyTraits& traits() const { return traits_of(family_); }
-  /// Sorted. It is empty if the target holds amounts.
+  FamilySpec spec() const { return spec_; }
+  const FamilyTraits& traits() const { return traits_of(spec_.family); }
+  /// Sorted. It is empty if y holds no labels.
   const std::vector<double>& classes() const { return classes_; }
-  Index rows() const { return y_.rows(); }
-  Index targets() const { return y_.columns(); }
+  Index rows() const { return given_.y.rows(); }
+  Index targets() const { return traits().is_survival ? 1 : given_.y.columns(); }
   /// The coefficient vectors of one model: the classes for multinomial, else 1.
   Index outputs() const { return traits().is_softmax ? std::ssize(classes_) : 1; }
   /// Whether the weights that are not 0 differ.
   bool is_weighted() const { return is_weighted_; }
   bool has_unused_rows() const { return has_unused_rows_; }
 
-  /// The row's class number, or 0 if there are no classes.
-  Index stratum(Index row) const {
-    return std::ranges::lower_bound(classes_, y_(row)) - classes_.begin();
+  bool has_class_weights() const { return !class_factors_.empty(); }
+  bool has_offsets() const { return given_.offset.rows() > 0; }
+  /// Least squares has none to add, because value() subtracts them from y.
+  bool adds_offsets() const { return has_offsets() && !traits().is_least_squares; }
+  /// Over the rows of all ranks.
+  double mean_offset() const { return mean_offset_; }
+  /// Whether the terms have nothing to fit on training rows that all have this value().
+  bool leaves_nothing_to_fit(double constant) const {
+    return traits().has_classes() || constant == 0 || !(adds_offsets() || traits().is_survival);
   }
-  /// The amount, or the class number.
+
+  /// What folds are stratified by: the row's class number or its event, and else 0.
+  Index kind(Index row) const {
+    if (traits().is_survival) return given_.y(row, 1) > 0 ? 1 : 0;
+    return std::ranges::lower_bound(classes_, given_.y(row)) - classes_.begin();
+  }
+  Index kinds() const {
+    return traits().is_survival ? 2 : std::max<Index>(std::ssize(classes_), 1);
+  }
+  /// The amount, or the kind. Predictions are scored against it.
+  double observed(Index row, Index target) const {
+    return kinds() == 1 ? given_.y(row, target) : static_cast<double>(kind(row));
+  }
+  /// What the solvers fit.
   double value(Index row, Index target) const {
-    return classes_.empty() ? y_(row, target) : static_cast<double>(stratum(row));
+    return observed(row, target) - (has_offsets() && !adds_offsets() ? offset(row) : 0);
   }
-  /// Relative to the largest.
-  double weight(Index row) const { return weights_.rows() == 0 ? 1 : weights_(row) / heaviest_; }
+  double offset(Index row) const { return given_.offset(row); }
+  /// These two are for survival.
+  double time(Index row) const { return given_.y(row, 0); }
+  double stratum(Index row) const { return given_.strata.rows() > 0 ? given_.strata(row) : 0; }
+  /// In scores and in training. Neither is above 1.
+  double score_weight(Index row) const {
+    return given_.weights.rows() == 0 ? 1 : given_.weights(row) / heaviest_;
+  }
+  double weight(Index row) const {
+    const double given = score_weight(row);
+    return has_class_weights() && given > 0 ? given * class_factors_[kind(row)] : given;
+  }
 
  private:
   void infer_family(std::vector<std::string>& warnings);
   void find_classes();
   void check_weights();
-  std::vector<double> first_distinct_values(size_t most) const;
+  void check_columns() const;
+  void weigh_classes(const ClassWeights& given);
+  std::vector<double> first_distinct_values(size_t most, Index column = 0) const;
+  bool looks_like_counts() const;
 
-  MatrixView y_;
-  MatrixView weights_;
+  Outcomes given_;
+  double mean_offset_ = 0;
   double heaviest_ = 0;
   bool is_weighted_ = false;
   bool has_unused_rows_ = false;
   const Target* whole_ = nullptr;
   Index first_row_ = 0;
   Family family_ = kFamilyOfAmounts;
+  FamilySpec spec_;
   std::vector<double> classes_;
+  std::vector<double> class_factors_;
 };
 
 }  // namespace glmsweep::detail

@@ -1,6 +1,6 @@
 #include "host/spec/validation.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -11,10 +11,11 @@ namespace glmsweep::detail {
 
 void check_metric(Metric metric, Family family) {
   if (std::ranges::count(traits_of(family).metrics, metric) > 0) return;
-  throw InputError(fmt::format("the metric {} is for {}", name_of(metric),
-                               traits_of(family).has_classes()
-                                   ? "gaussian targets; for classes use logloss, error or auc"
-                                   : "classes; for a gaussian target use mse, mae or r2"));
+  std::vector<const char*> names;
+  for (const Metric own : traits_of(family).metrics) names.push_back(name_of(own));
+  throw InputError(fmt::format("the metric {} is not for the {} family; use {} or {}",
+                               name_of(metric), name_of(family),
+                               fmt::join(names.begin(), names.end() - 1, ", "), names.back()));
 }
 
 ValidationPlan::ValidationPlan(const Options& options, const Target& target,
@@ -66,9 +67,10 @@ void ValidationPlan::check_selection() const {
         fmt::format("1se selection needs a standard error, and so at least 2 validation splits{}",
                     repeats() > 1 ? " in each repeat" : ""));
   }
-  if (leaves_one_out() && metric_ == Metric::auc) {
-    throw InputError(
-        "1se selection needs a standard error, which auc pooled over left-out rows does not have");
+  if (leaves_one_out() && ranks_rows(metric_)) {
+    throw InputError(fmt::format(
+        "1se selection needs a standard error, which {} pooled over left-out rows does not have",
+        name_of(metric_)));
   }
 }
 

@@ -8,6 +8,9 @@
 
 namespace glmsweep::detail {
 
+/// Whether it compares pairs of rows, so that one row alone has no score.
+inline bool ranks_rows(Metric metric) { return metric == Metric::auc || metric == Metric::cindex; }
+
 /// Throws InputError unless the metric suits the family.
 void check_metric(Metric metric, Family family);
 

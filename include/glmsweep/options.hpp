@@ -161,8 +161,6 @@ struct Checkpointing {
 struct Options {
   /// Unset: binomial if the target takes exactly two values, else gaussian.
   std::optional<Family> family = {};
-  FamilyParameters family_parameters = {};
-  ClassWeights class_weights = {};
   bool intercept = true;
   /// Penalise each coefficient times its term's standard deviation on the model's training rows.
   bool standardize = true;
@@ -170,19 +168,6 @@ struct Options {
   /// Multiply each feature's penalty; 0 leaves it unpenalised. Empty for all 1. A product of
   /// features takes the largest of their factors, unless there is one factor for each term.
   std::vector<double> penalty_factors = {};
-  /// Bounds on the coefficients, in the data's units. Each list has one number for all terms, one
-  /// for each feature, or one for each term; it is empty for no bound. Given for each feature, they
-  /// leave products of features free. A bound may be infinite.
-  std::vector<double> lower = {};
-  std::vector<double> upper = {};
-  /// A group number for each feature. The L1 penalty then selects whole groups: the group lasso.
-  std::vector<Index> feature_groups = {};
-  /// Make each term's coefficients in all classes of a multinomial model one group.
-  bool group_classes = false;
-  /// A band number for each feature, for banded ridge. Each ridge path is then run with
-  /// `band_samples` sets of band weights, of which the first is equal and the others are drawn.
-  std::vector<Index> bands = {};
-  int band_samples = 30;
 
   /// The grid is degrees x l1_ratios x lambdas. An l1-ratio of 0 is ridge, and 1 the lasso.
   std::vector<double> l1_ratios = {0};
@@ -237,6 +222,22 @@ struct Options {
   /// Fill Result::traces.
   bool keep_traces = false;
   Names names = {};
+
+  FamilyParameters family_parameters = {};
+  ClassWeights class_weights = ClassWeights();
+  /// Bounds on the coefficients, in the data's units. Each list has one number for all terms, one
+  /// for each feature, or one for each term; it is empty for no bound. Given for each feature, they
+  /// leave products of features free. A bound may be infinite.
+  std::vector<double> lower = {};
+  std::vector<double> upper = {};
+  /// A group number for each feature. The L1 penalty then selects whole groups: the group lasso.
+  std::vector<Index> feature_groups = {};
+  /// Make each term's coefficients in all classes of a multinomial model one group.
+  bool group_classes = false;
+  /// A band number for each feature, for banded ridge. Each ridge path is then run with
+  /// `band_samples` sets of band weights, of which the first is equal and the others are drawn.
+  std::vector<Index> bands = {};
+  int band_samples = 30;
 
   /// Called on the sweep's own thread. An exception from it ends the sweep and reaches the caller.
   std::function<void(const Progress&)> progress = {};

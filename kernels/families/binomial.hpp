@@ -35,9 +35,6 @@ struct Binomial {
     return is_constant ? lesser(greater(mean, kAbsentProbability), 1 - kAbsentProbability)
                        : lesser(greater(mean, 1e-300), 1 - 1e-16);
   }
-  static double null_score(double mean, double /*sd*/, double z) {
-    return mean * fit(1.0, z).loss + (1 - mean) * fit(0.0, z).loss;
-  }
 };
 
 }  // namespace glmsweep::detail

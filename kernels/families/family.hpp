@@ -4,7 +4,8 @@
 //     curvature(y, z)               the second derivative
 //     mean(z)                       the prediction, and link(mean), its inverse
 //     null_mean(mean, is_constant)  the prediction of the intercept alone, given the mean of y
-//     null_score(mean, sd, z)       the default score of the constant predictor z
+//
+// The loss is convex, and is never below 0.
 #pragma once
 
 #include "kernels/portable.hpp"

@@ -14,7 +14,6 @@ struct Gaussian {
   GLMSWEEP_ANYWHERE static double mean(double z) { return z; }
   static double link(double mean) { return mean; }
   static double null_mean(double mean, bool /*is_constant*/) { return mean; }
-  static double null_score(double /*mean*/, double sd, double /*z*/) { return square(sd); }
 };
 
 }  // namespace glmsweep::detail

@@ -20,7 +20,8 @@ GridPath in_same_place(const GridPath& path, std::span<const Index> terms) {
 /// A lasso needs just the one of them with the least penalty, and the others would fill the set.
 std::vector<Index> find_needless_terms(const Design& design, const GridPath& path) {
   const Problem& problem = design.problem();
-  if (path.penalty.has_ridge() || !problem.matrix.is_sparse() || problem.collective.ranks() > 1)
+  if (path.penalty.has_ridge() || !path.penalty.is_elastic_net() || !problem.matrix.is_sparse() ||
+      problem.collective.ranks() > 1)
     return {};
   const std::vector<Index> first_multiples = problem.matrix.first_multiples(path.terms);
   const auto weight = [&](Index j) { return design.scalings().back().lasso_weight(path, j); };
@@ -76,9 +77,11 @@ void WorkingSet::start(std::span<const double> vectors) {
     std::vector<bool> is_used(width);
     for (Index e = 0; e < std::ssize(vectors); ++e)
       is_used[e % width] = is_used[e % width] || vectors[e] != 0;
-    std::vector<Index> terms = sequence(path_.terms);
-    std::erase_if(terms, [&](Index j) { return !is_used[j] && path_.penalty.factor(j) > 0; });
-    move_to(std::move(terms));
+    std::vector<Index> terms = path_.penalty.always_selected_terms();
+    for (Index j = 0; j < path_.terms; ++j) {
+      if (is_used[j]) terms.push_back(j);
+    }
+    move_to(path_.penalty.with_whole_groups(std::move(terms)));
   }
   const Index set_width = objective().width();
   std::vector<double> on_set(std::ssize(vectors) / width * set_width);
@@ -152,13 +155,12 @@ void WorkingSet::change(double least, bool keeps_all) {
   const Index count = std::min(path_.terms, std::ssize(terms_) + room);
   const std::vector<RankedRow> strongest = ranked.download(path_.terms - count, count);
 
-  std::vector<Index> terms = keeps_all ? terms_ : path_.penalty.unpenalised_terms();
+  std::vector<Index> terms = keeps_all ? terms_ : path_.penalty.always_selected_terms();
   for (auto term = strongest.rbegin(); term != strongest.rend() && term->key > least; ++term) {
     const bool is_new = places_[term->row()] < 0;
     if (is_new ? room-- > 0 : !keeps_all) terms.push_back(term->row());
   }
-  std::ranges::sort(terms);
-  move_to(std::move(terms));
+  move_to(path_.penalty.with_whole_groups(std::move(terms)));
   if (!keeps_all) largest_ratios_.zero();
 }
 

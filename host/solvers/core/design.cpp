@@ -18,7 +18,7 @@ std::vector<double> share_classes(const Problem& problem, std::span<const Scalin
   for (Index s = 0; s < partition.segments(); ++s) {
     for (Index i = partition.bounds[s]; i < partition.bounds[s + 1]; ++i) {
       const Index row = partition.order[i];
-      of_segments[s * classes + target.stratum(row)] += target.weight(row);
+      of_segments[s * classes + target.kind(row)] += target.weight(row);
     }
   }
   problem.collective.sum(of_segments);
@@ -45,6 +45,7 @@ Design::Design(const Problem& problem, Index terms, std::optional<Precision> gra
       outlying_(find_outlying_terms(problem_, scalings_.back())) {
   if (problem.traits().standardises_target) check_target_range(scalings_.back().target_sd());
   if (problem.traits().is_softmax) class_shares_ = share_classes(problem_, scalings_);
+  nulls_ = fit_null_models(problem_, scalings_, class_shares_);
 }
 
 Design::Design(const Design& other, Index target)
@@ -55,6 +56,7 @@ Design::Design(const Design& other, Index target)
       outlying_(other.outlying_) {
   // The target is the last entry of every statistic, and the others do not depend on it.
   const Design alone(problem_, 0);
+  nulls_ = alone.nulls_;
   moments_.scale.back() = alone.moments_.scale.back();
   for (size_t s = 0; s < moments_.segments.size(); ++s) {
     for (const auto part : {&Segment::pivot, &Segment::mean, &Segment::variance, &Segment::reach}) {
@@ -71,7 +73,8 @@ Design::Design(const Design& other, Index target)
 Design::Design(const Design& other, std::span<const Index> kept)
     : matrix_(other.matrix_.with_terms(kept)),
       problem_(other.problem_.on(matrix_)),
-      class_shares_(other.class_shares_) {
+      class_shares_(other.class_shares_),
+      nulls_(other.nulls_) {
   const auto pick = [&](const std::vector<double>& entries) {
     std::vector<double> own;
     for (const Index term : kept) own.push_back(entries[term]);

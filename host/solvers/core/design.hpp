@@ -1,6 +1,7 @@
 // One target's problem on some terms, with the statistics that every method starts from.
 #pragma once
 
+#include "host/solvers/core/null_model.hpp"
 #include "host/solvers/core/outliers.hpp"
 
 namespace glmsweep::detail {
@@ -26,6 +27,7 @@ class Design {
   /// One for each split, the fit to all rows last.
   std::span<const Scaling> scalings() const { return scalings_; }
   std::span<const OutlyingTerm> outlying() const { return outlying_; }
+  const NullModel& null_model(Index split) const { return nulls_[split]; }
   /// For multinomial: each class's share of a split's training weight.
   std::span<const double> class_shares(Index split) const {
     return std::span(class_shares_).subspan(split * problem_.outputs(), problem_.outputs());
@@ -38,6 +40,7 @@ class Design {
   std::vector<Scaling> scalings_;
   std::vector<OutlyingTerm> outlying_;
   std::vector<double> class_shares_;
+  std::vector<NullModel> nulls_;
 };
 
 /// Designs that differ in their target alone, and can share their products with the rows. With S

@@ -27,6 +27,8 @@ struct Problem {
   const Target& target() const { return matrix.target(); }
   const FamilyTraits& traits() const { return target().traits(); }
   Index outputs() const { return target().outputs(); }
+  /// Options::intercept also centres the terms of a Cox model, which has none.
+  bool has_intercept() const { return options.intercept && !traits().is_survival; }
   double tolerance() const { return options.tolerance_in_use(); }
   Problem on(const DesignMatrix& other) const {
     return {backend, collective, other, partition, options, tracker, checkpoint};
@@ -36,7 +38,8 @@ struct Problem {
   }
   /// Replicate k is split k, with the matrix's own target and weights.
   Replicate replicate(Index k) const {
-    return {partition.rows_of(k), matrix.target_values(), matrix.weights()};
+    return {partition.rows_of(k), matrix.target_values(), matrix.weights(), 0,
+            target().adds_offsets() ? matrix.offsets() : nullptr};
   }
   RowRange segment(Index s) const { return {partition.bounds[s], partition.bounds[s + 1]}; }
   RowRange all_rows() const { return {0, matrix.rows()}; }

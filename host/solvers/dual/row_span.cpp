@@ -123,7 +123,7 @@ void form_models(const Design& design, const GridPath& path, ScaledRows& rows, I
         beta[1 + j] = scaled[c * path.terms + j] * coordinates.scale[j];
         intercept -= static_cast<long double>(coordinates.centre[j]) * beta[1 + j];
       }
-      beta[0] = static_cast<double>(intercept);
+      beta[0] = design.problem().has_intercept() ? static_cast<double>(intercept) : 0;
       for (Index k = 0; k < std::ssize(unpenalised); ++k)
         beta[1 + unpenalised[k]] = own[c * small.width + 1 + spanning + k];
     });

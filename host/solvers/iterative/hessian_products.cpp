@@ -7,8 +7,9 @@ namespace glmsweep::detail {
 HessianProducts::HessianProducts(Objective& objective, Index models, Index columns)
     : objective_(objective),
       backend_(objective.problem().backend),
-      keeps_curvature_(models * curvature_footprint(objective.problem()) <=
-                       curvature_room(objective.problem())) {
+      keeps_curvature_(objective.couples_rows() ||
+                       models * curvature_footprint(objective.problem()) <=
+                           curvature_room(objective.problem())) {
   const Problem& problem = objective.problem();
   const Index workers = objective.workers();
   const Index height = aligned(objective.width());
@@ -22,6 +23,10 @@ HessianProducts::HessianProducts(Objective& objective, Index models, Index colum
   curvature_ = keeps_curvature_
                    ? MatricesOf<float>(backend_, aligned(problem.matrix.rows()), of_models)
                    : MatricesOf<float>(backend_, block_rows_, of_models, workers);
+  if (objective.couples_rows()) {
+    all_z_ = {backend_, aligned(problem.matrix.rows()), models};
+    scanner_.emplace(problem.matrix, models);
+  }
   directions_ = {backend_, height, most};
   z_ = {backend_, block_rows_, most, workers};
   softmax_ = {backend_, block_rows_, of_softmax, workers};
@@ -50,6 +55,7 @@ Mat32 HessianProducts::curvature_of(Index place) const {
 
 void HessianProducts::measure_curvature(RowBlock block, Mat32 out) const {
   const Predictions<float> all = objective_.predict(block, points(), point_replicates_, out);
+  if (scanner_) return;
   backend_.launch(RowCurvatures{all, objective_.scalings().shares, softmax_[block.worker]},
                   all.items(), all.chunk_width());
 }
@@ -83,6 +89,8 @@ Mat HessianProducts::multiply(const SlotList& list) {
   const RoughProducts rough(backend_);
   const Index outputs = objective_.outputs();
   const Mat32 vectors = directions(list.size() * outputs);
+  objective_.problem().tracker.count_passes(list.size());
+  if (scanner_) return multiply_hazards(list, vectors);
   const Mat products = sum_rows(vectors.cols, [&](RowBlock block, Mat32 sum) {
     const Mat32 curvature = curvature_on(block);
     for (const auto& [first, count] : training_runs(list, block)) {
@@ -96,14 +104,31 @@ Mat HessianProducts::multiply(const SlotList& list) {
                                               sum.columns(first * outputs, count * outputs));
     }
   });
-  objective_.problem().tracker.count_passes(list.size());
   return {products.data, objective_.size(), list.size(), objective_.size()};
+}
+
+Mat HessianProducts::multiply_hazards(const SlotList& list, Mat32 vectors) {
+  const Mat32 z = on_all_rows(vectors.cols);
+  objective_.predict_all(vectors, block_rows_, z);
+  ScanRisks<float> scan = objective_.scan_of(RiskOutput::products, z, list.replicate_of);
+  scan.points = curvature_.view();
+  scan.places = list.places;
+  scanner_->run(scan);
+  return sum_rows(z.cols, [&](RowBlock block, Mat32 sum) {
+    objective_.matrix().multiply_transposed(block, block.of(z), 1, sum);
+  });
 }
 
 Mat HessianProducts::diagonals() {
   const auto squares = objective_.squared_matrix();
   const Index models = point_columns_ / objective_.outputs();
+  if (scanner_) {
+    const Mat32 z = on_all_rows(models);
+    backend_.launch(SumParts<float, float>{{curvature_.view().block(0, 0, z.rows, models)}, 0, z});
+    scanner_->run(objective_.scan_of(RiskOutput::curvatures, z, point_replicates_));
+  }
   const Mat sums = sum_rows(point_columns_, [&](RowBlock block, Mat32 sum) {
+    if (scanner_) return squares->multiply_transposed(block, block.of(on_all_rows(models)), 1, sum);
     const Predictions<float> all =
         objective_.describe(block, points(), point_replicates_,
                             z_[block.worker].block(0, 0, block.rows, point_columns_));

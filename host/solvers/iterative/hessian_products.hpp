@@ -3,6 +3,7 @@
 // them.
 #pragma once
 
+#include "host/data/risk_scanner.hpp"
 #include "host/solvers/iterative/step_rule.hpp"
 
 namespace glmsweep::detail {
@@ -60,6 +61,11 @@ class HessianProducts {
   /// The runs of the list's items that train on some row of a block, as their first and their
   /// count.
   std::vector<std::pair<Index, Index>> training_runs(const SlotList& list, RowBlock block) const;
+  /// For Cox: that many columns of scratch for all rows.
+  Mat32 on_all_rows(Index columns) const {
+    return all_z_.view().block(0, 0, objective_.problem().matrix.rows(), columns);
+  }
+  Mat multiply_hazards(const SlotList& list, Mat32 vectors);
   /// The sum over all rows of what add(block, sum) adds to this many columns.
   Mat sum_rows(Index columns, const std::function<void(RowBlock, Mat32)>& add);
 
@@ -71,8 +77,11 @@ class HessianProducts {
   MatricesOf<float> points_;
   Index point_columns_ = 0;
   const Index* point_replicates_ = nullptr;
-  /// For all rows if it is kept, and otherwise for each worker's block.
+  /// For all rows if it is kept, and otherwise for each worker's block. Cox always keeps its
+  /// linear predictors here instead.
   MatricesOf<float> curvature_;
+  MatricesOf<float> all_z_;
+  std::optional<RiskScanner> scanner_;
   MatricesOf<float> directions_;
   /// These three are for each worker.
   MatricesOf<float> z_;

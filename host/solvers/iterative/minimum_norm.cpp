@@ -75,6 +75,7 @@ void minimise_norms(Objective& objective, Fits& fits) {
     if (!fit.is_rank_deficient) continue;
     for (Index k = 0; k < fits.outputs; ++k) {
       remove_null_space(system.spectrum(), scaling, fits.beta(path, id, k));
+      if (!problem.has_intercept()) fits.beta(path, id, k)[0] = 0;
     }
     moved.push_back(id);
   }

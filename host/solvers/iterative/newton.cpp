@@ -65,10 +65,10 @@ void run_newton(Objective& objective, Descent& descent, std::span<const Job> job
     std::vector<Index> slots = descent.moved();
     std::erase_if(slots, [&](Index slot) { return pass < due[slot]; });
     if (!slots.empty()) {
-      // A renewal drops the BFGS corrections. A Hessian that classes share depends on those, so it
-      // is renewed ever more rarely.
-      for (const Index slot : slots)
-        due[slot] = order < objective.size() ? 3 * pass : pass + interval;
+      // A renewal drops the BFGS corrections. A Hessian that classes share depends on those, and
+      // so does Cox's bound. They are renewed ever more rarely.
+      const bool is_rough = order < objective.size() || objective.couples_rows();
+      for (const Index slot : slots) due[slot] = is_rough ? 3 * pass : pass + interval;
       renew(objective, descent, jobs, slots, hessians);
       rule->invalidate();
       descent.forget(slots);

@@ -28,6 +28,11 @@ class Diagonal final : public CgPreconditioner {
   Buffer<double> ones_;
 };
 
+Index count_groups(const Objective& of) {
+  const TermGroups groups = of.scalings().groups;
+  return groups.count * (groups.spans_outputs ? 1 : of.outputs());
+}
+
 std::unique_ptr<CgPreconditioner> usual_preconditioner(const Objective& of) {
   if (of.problem().matrix.is_sparse()) return std::make_unique<Diagonal>(of);
   return std::make_unique<LowRank>(of);
@@ -44,6 +49,7 @@ NewtonCg::Memory::Memory(Objective& of, Index slots, bool is_plain)
       roots(of.problem().backend, of.size(), slots),
       residuals(of.problem().backend, aligned(of.width()), slots * of.outputs(), 3),
       of_terms(of.problem().backend, is_plain ? of.width() : 0, slots, 3),
+      lines(of.problem().backend, count_groups(of), slots),
       going(of.problem().backend, 3 * slots),
       measured(of.problem().backend, 3 * slots) {}
 
@@ -105,6 +111,13 @@ void NewtonCg::step_projected(const CgSolves& solves, const SlotList& list) {
   const Index columns = list.size() * objective.outputs();
   const Mats32 narrow = own.residuals.all().block(0, 0, objective.width(), columns);
   const CgResiduals residuals{preconditioner_.unexplained(), narrow[0], narrow[1], narrow[2]};
+  if (objective.path().penalty.has_groups()) {
+    const GroupCg groups{solves, residuals, own.lines.view()};
+    backend.launch(WeighGroups{groups}, list.size(), size);
+    preconditioner_.apply(residuals, list);
+    backend.launch(TurnGroupCg{groups, own.products.directions(columns)}, list.size(), size);
+    return backend.launch(AdvanceGroupCg{groups, own.products.multiply(list)}, list.size(), size);
+  }
   backend.launch(WeighResiduals{solves, residuals}, columns, objective.width());
   preconditioner_.apply(residuals, list);
   backend.launch(TurnCg{solves, residuals, own.products.directions(columns)}, list.size(), size);

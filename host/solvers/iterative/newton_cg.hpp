@@ -51,6 +51,7 @@ class NewtonCg final : public StepRule {
     /// For CgResiduals, or else the two kinds of vector of PlainCg.
     MatricesOf<float> residuals;
     MatricesOf<float> of_terms;
+    MatricesOf<GroupLine> lines;
     /// The lists of the slots that are going, and of those whose curvature was last measured.
     Buffer<Index> going;
     Buffer<Index> measured;

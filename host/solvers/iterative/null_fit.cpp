@@ -15,9 +15,10 @@ constexpr Index kMaxNullPasses = 500;
 
 Fits fit_unpenalised(const Design& design, const GridPath& path) {
   const Problem& problem = design.problem();
-  const std::vector<Index> kept = path.penalty.unpenalised_terms();
+  const std::vector<Index> kept = path.penalty.always_selected_terms();
   const Design part = design.with_terms(kept);
-  const GridPath alone{path.degree, std::ssize(kept), Penalty(), {0}, 0, 1};
+  const GridPath alone{
+      path.degree, std::ssize(kept), path.penalty.on_terms(kept).at_infinity(), {0}, 0, 1};
   Objective objective(part, alone, Reads::many);
   const Store store(objective, problem.splits());
   std::vector<Job> jobs;
@@ -29,7 +30,7 @@ Fits fit_unpenalised(const Design& design, const GridPath& path) {
   for (Index split = 0; split < problem.splits(); ++split) {
     objective.write(&vectors[split * objective.size()], {split, 0}, small);
   }
-  if (problem.traits().has_classes() && !kept.empty()) find_separation(objective, small);
+  if (problem.traits().may_separate() && !kept.empty()) find_separation(objective, small);
 
   Fits fits(problem.splits(), 1, problem.outputs(), path.terms);
   fits.fits = small.fits;

@@ -8,6 +8,10 @@
 namespace glmsweep::detail {
 namespace {
 
+/// The gradient of a loss with more curvature than this is divided by the excess. Counts or costs
+/// in the billions could not otherwise meet a tolerance of 1e-6.
+constexpr double kMaxCurvature = 1e4;
+
 /// The centre of the split in which entry j varies least. Every other split shares rows with that
 /// one, so this lies within its spread too, even if one fold holds a huge outlier.
 double common_centre(std::span<const Scaling> scalings, Index j) {
@@ -101,14 +105,13 @@ Objective::Objective(Designs designs, const GridPath& path, Reads reads, Float32
     const Scaling& own = scaling(k);
     const Design& of_target = designs_[designs_.target_of(k)];
     const double centre = target_centres_[designs_.target_of(k)];
-    const NullModel null = null_model(of_target, designs_.split_of(k));
-    // With an intercept, a constant target or a lone class leaves nothing to fit.
-    const bool is_fixed =
-        own.is_target_constant() && (all.options.intercept || family.standardises_target);
+    const NullModel& null = of_target.null_model(designs_.split_of(k));
+    const bool is_fixed = null.is_final;
     replicates.push_back(of_target.problem().replicate(designs_.split_of(k)));
     replicates.back().centre = centre;
     scalars.push_back({own.train_weight, family.standardises_target ? own.target_sd() : 1,
-                       null.curvature, null.score / family.score_per_loss, family.has_classes()});
+                       null.curvature, null.score / family.score_per_loss, family.has_classes(),
+                       family.has_log_link, std::max(null.curvature / kMaxCurvature, 1.0)});
     for (const double z : null.z) null_intercepts.push_back(z - centre);
     shares.insert(shares.end(), null.shares.begin(), null.shares.end());
     for (Index j = 0; j < terms(); ++j) {
@@ -118,7 +121,7 @@ Objective::Objective(Designs designs, const GridPath& path, Reads reads, Float32
       lasso.push_back(own.lasso_weight(path, j) * sd.back());
     }
     mean.push_back(0);
-    sd.push_back(all.options.intercept && !is_fixed ? 1 : 0);
+    sd.push_back(all.has_intercept() && !is_fixed ? 1 : 0);
     ridge.push_back(0);
     lasso.push_back(0);
   }
@@ -142,12 +145,64 @@ Objective::Objective(Designs designs, const GridPath& path, Reads reads, Float32
   lasso_ = Matrices(backend, width(), count, lasso);
   null_intercepts_ = Matrices(backend, outputs(), count, null_intercepts);
   shares_ = Matrices(backend, outputs(), count, shares);
+  send_bounds();
+  if (path.penalty.has_groups()) send_groups();
+}
+
+Interval Objective::bounds(Index j) const {
+  const Penalty& penalty = path_.penalty;
+  if (j == terms() || !penalty.has_bounds() || common_.scale[j] == 0)
+    return {-kInfinity, kInfinity};
+  return {penalty.lower[j] / common_.scale[j], penalty.upper[j] / common_.scale[j]};
+}
+
+void Objective::send_bounds() {
+  std::vector<double> both(2 * width());
+  for (Index j = 0; j < width(); ++j) {
+    both[j] = bounds(j).low;
+    both[width() + j] = bounds(j).high;
+  }
+  bounds_ = Buffer<double>(problem().backend, both);
+}
+
+void Objective::send_groups() {
+  const Penalty& penalty = path_.penalty;
+  const auto group_of = [&](Index j) {
+    return j < terms() && penalty.factor(j) > 0 ? penalty.groups[j] : -1 - j;
+  };
+  std::vector<Index> lists = sequence(width());
+  std::ranges::stable_sort(lists, {}, group_of);
+  for (Index k = 0; k < width(); ++k) {
+    if (k == 0 || group_of(lists[k]) != group_of(lists[k - 1])) lists.push_back(k);
+  }
+  lists.push_back(width());
+  group_lists_ = Buffer<Index>(problem().backend, lists);
+  groups_ = {std::ssize(lists) - width() - 1, group_lists_.data() + width(), group_lists_.data(),
+             penalty.groups_classes};
+}
+
+double Objective::coefficient(Index j, double entry) const {
+  const double own = entry == 0 ? 0 : entry * common_.scale[j];
+  const Penalty& penalty = path_.penalty;
+  if (entry == 0 || !penalty.is_bounded(j)) return own;
+  if (entry <= bounds(j).low) return penalty.lower[j];
+  if (entry >= bounds(j).high) return penalty.upper[j];
+  return std::clamp(own, penalty.lower[j], penalty.upper[j]);
 }
 
 ReplicateScalings Objective::scalings() const {
-  return {mean_.view(),   sd_.view(),      (step_sd_.size() > 0 ? step_sd_ : sd_).view(),
-          ridge_.view(),  lasso_.view(),   null_intercepts_.view(),
-          shares_.view(), scalars_.data(), typical_.data()};
+  return {mean_.view(),
+          sd_.view(),
+          (step_sd_.size() > 0 ? step_sd_ : sd_).view(),
+          ridge_.view(),
+          lasso_.view(),
+          null_intercepts_.view(),
+          shares_.view(),
+          scalars_.data(),
+          typical_.data(),
+          bounds_.data(),
+          bounds_.data() + width(),
+          groups_};
 }
 
 void Objective::write(const double* model, ModelId id, Fits& fits, Index target) const {
@@ -160,10 +215,10 @@ void Objective::write(const double* model, ModelId id, double* coefficients, Ind
     double* beta = coefficients + k * stride;
     long double intercept = static_cast<long double>(model[terms()]) + target_centres_[target];
     for (Index j = 0; j < terms(); ++j) {
-      beta[1 + j] = model[j] == 0 ? 0 : model[j] * common_.scale[j];
+      beta[1 + j] = coefficient(j, model[j]);
       if (model[j] != 0) intercept -= static_cast<long double>(common_.centre[j]) * beta[1 + j];
     }
-    beta[0] = static_cast<double>(intercept);
+    beta[0] = problem().has_intercept() ? static_cast<double>(intercept) : 0;
   }
   if (outputs() > 1) normalise_classes(id, coefficients, stride);
 }
@@ -184,7 +239,8 @@ void Objective::normalise_classes(ModelId id, double* coefficients, Index stride
     for (double* beta : classes) beta[entry] -= mean;
   };
   for (Index j = 0; j < terms(); ++j) {
-    if (path_.lambdas[id.point] == 0 || path_.penalty.factor(j) == 0) centre(present, 1 + j);
+    const bool is_unpenalised = path_.lambdas[id.point] == 0 || path_.penalty.factor(j) == 0;
+    if (is_unpenalised && !path_.penalty.is_bounded(j)) centre(present, 1 + j);
   }
   if (present.size() < all.size()) {
     // An absent class has no terms, and its probability is set at the mean row.
@@ -216,7 +272,8 @@ void Objective::read(const Fits& fits, Index split, Index point, double* model,
       if (common_.scale[j] > 0) model[j] = beta[1 + j] / common_.scale[j];
       intercept += static_cast<long double>(common_.centre[j]) * beta[1 + j];
     }
-    model[terms()] = is_absent(split, k) ? 0 : static_cast<double>(intercept);
+    model[terms()] =
+        is_absent(split, k) || !problem().has_intercept() ? 0 : static_cast<double>(intercept);
   }
 }
 
@@ -247,7 +304,7 @@ void Objective::for_each_block(Index block_rows, Precision precision, const Bloc
 template <class Real>
 Predictions<Real> Objective::describe(RowBlock block, Matrix<Real> w, const Index* replicate_of,
                                       Matrix<Real> z) const {
-  return {problem().target().family(),
+  return {problem().target().spec(),
           z,
           w,
           replicate_of,
@@ -265,8 +322,9 @@ Predictions<float> Objective::predict(RowBlock block, Mat32 w, const Index* repl
 }
 
 template <class Real>
-void Objective::predict(Matrix<Real> w, const Index* replicate_of, Batch<Real> z,
-                        const std::function<void(RowBlock, const Predictions<Real>&)>& visit) {
+void Objective::multiply(Matrix<Real> w, Index block_rows,
+                         const std::function<Matrix<Real>(RowBlock)>& place,
+                         const BlockVisitor& visit) {
   constexpr bool kIsFloat32 = std::is_same_v<Real, float>;
   Backend& backend = problem().backend;
   Matrices on_support;
@@ -277,17 +335,35 @@ void Objective::predict(Matrix<Real> w, const Index* replicate_of, Batch<Real> z
     }
   }
   const auto project = [&](RowBlock block) {
-    const Matrix<Real> own = z[block.worker].block(0, 0, block.rows, w.cols);
     if (on_support.size() == 0) {
-      matrix_->multiply(block, w.top(terms()), own);
+      matrix_->multiply(block, w.top(terms()), place(block));
     } else if constexpr (!kIsFloat32) {
-      matrix_->multiply_columns(block, support_.data(), on_support.view(), own);
+      matrix_->multiply_columns(block, support_.data(), on_support.view(), place(block));
     }
-    visit(block, describe(block, w, replicate_of, own));
+    visit(block);
   };
-  for_each_block(z.first.rows, kIsFloat32 ? Precision::float32 : Precision::float64, project);
+  for_each_block(block_rows, kIsFloat32 ? Precision::float32 : Precision::float64, project);
 }
 
+template <class Real>
+void Objective::predict(Matrix<Real> w, const Index* replicate_of, Batch<Real> z,
+                        const std::function<void(RowBlock, const Predictions<Real>&)>& visit) {
+  const auto place = [&](RowBlock block) {
+    return z[block.worker].block(0, 0, block.rows, w.cols);
+  };
+  multiply<Real>(w, z.first.rows, place, [&](RowBlock block) {
+    visit(block, describe(block, w, replicate_of, place(block)));
+  });
+}
+
+template <class Real>
+void Objective::predict_all(Matrix<Real> w, Index block_rows, Matrix<Real> z) {
+  multiply<Real>(
+      w, block_rows, [&](RowBlock block) { return block.of(z); }, [](RowBlock) {});
+}
+
+template void Objective::predict_all(Mat, Index, Mat);
+template void Objective::predict_all(Mat32, Index, Mat32);
 template Predictions<float> Objective::describe(RowBlock, Mat32, const Index*, Mat32) const;
 template void Objective::predict(Mat, const Index*, Mats,
                                  const std::function<void(RowBlock, const Predictions<double>&)>&);

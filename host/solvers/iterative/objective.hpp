@@ -94,8 +94,27 @@ class Objective {
   template <class Real>
   void predict(Matrix<Real> w, const Index* replicate_of, Batch<Real> z,
                const std::function<void(RowBlock, const Predictions<Real>&)>& visit);
+  /// Sets z = X W on all rows, for a loss that couples them.
+  template <class Real>
+  void predict_all(Matrix<Real> w, Index block_rows, Matrix<Real> z);
+  bool couples_rows() const { return problem().traits().is_survival; }
+  /// The kernel that takes that z further, for a RiskScanner.
+  template <class Real>
+  ScanRisks<Real> scan_of(RiskOutput output, Matrix<Real> z, const Index* replicate_of) const {
+    return {{}, output, z, replicate_of, replicates_.data(), {}, scalars_.data()};
+  }
 
  private:
+  /// Writes each block's X W to place(block), and then visits it.
+  template <class Real>
+  void multiply(Matrix<Real> w, Index block_rows,
+                const std::function<Matrix<Real>(RowBlock)>& place, const BlockVisitor& visit);
+  /// Of entry j of a block, in the common coordinates.
+  Interval bounds(Index j) const;
+  /// Term j's entry in the data's units. One that is on a bound becomes exactly that bound.
+  double coefficient(Index j, double entry) const;
+  void send_bounds();
+  void send_groups();
   Sharing sharing() const { return sharing_for(problem(), terms()); }
   bool is_absent(Index split, Index output) const {
     return outputs() > 1 && design().class_shares(split)[output] == 0;
@@ -119,6 +138,11 @@ class Objective {
   Matrices null_intercepts_;
   Matrices shares_;
   Buffer<double> typical_;
+  /// The lower bounds, then the upper ones.
+  Buffer<double> bounds_;
+  /// The members of groups_, then their starts.
+  Buffer<Index> group_lists_;
+  TermGroups groups_;
   Buffer<Index> support_;
 };
 

@@ -3,6 +3,13 @@
 namespace glmsweep::detail {
 namespace {
 
+template <class Real>
+MatricesOf<Real> predictors_for(const Objective& objective, Index block_rows, Index columns) {
+  const Problem& problem = objective.problem();
+  if (objective.couples_rows()) return {problem.backend, aligned(problem.matrix.rows()), columns};
+  return {problem.backend, block_rows, columns, objective.workers()};
+}
+
 void measure_some_hessians(Objective& objective, Mat all_models, std::span<const Index> slots,
                            std::span<const Index> replicate_of, Mats hessians) {
   Backend& backend = objective.problem().backend;
@@ -18,7 +25,7 @@ void measure_some_hessians(Objective& objective, Mat all_models, std::span<const
   const Buffer<Index> picks(backend, slots);
   const Buffer<Index> splits(backend, replicate_of);
   const Matrices packed(backend, aligned(width), columns);
-  const Matrices z(backend, block_rows, columns, workers);
+  const Matrices z = predictors_for<double>(objective, block_rows, columns);
   const Matrices softmax(backend, block_rows, count * softmax_columns(objective.problem()),
                          workers);
   const Matrices expanded(backend, aligned(order), is_coupled ? block_rows : 0, workers);
@@ -28,23 +35,34 @@ void measure_some_hessians(Objective& objective, Mat all_models, std::span<const
   // H = X' diag(w * curvature) X, where X includes the constant 1.
   const Mat blocks = packed.view().top(width);
   backend.launch(PickColumns<double>{all_models, picks.data(), blocks}, columns, width);
-  objective.predict<double>(
-      blocks, splits.data(), z.all(), [&](RowBlock block, const Predictions<double>& predictions) {
-        backend.launch(
-            Curvatures{predictions, objective.scalings(), softmax[block.worker], is_coupled},
-            predictions.items(), predictions.chunk_width());
-        for (Index k = 0; k < count; ++k) {
-          const Mat own = predictions.z.columns(k * objective.outputs(), objective.outputs());
-          if (!is_coupled) {
-            objective.matrix().add_gram(block, own.data, sums, k);
-            continue;
-          }
-          const Mat rows = expanded[block.worker].block(0, 0, order, block.rows);
-          backend.launch(ExpandRows{objective.matrix().dense(block).top(width), own, rows},
-                         rows.cols, width);
-          sums.add(k, rows, nullptr, block.worker);
-        }
-      });
+  const auto add = [&](RowBlock block, Mat curvatures) {
+    for (Index k = 0; k < count; ++k) {
+      const Mat own = curvatures.columns(k * objective.outputs(), objective.outputs());
+      if (!is_coupled) {
+        objective.matrix().add_gram(block, own.data, sums, k);
+        continue;
+      }
+      const Mat rows = expanded[block.worker].block(0, 0, order, block.rows);
+      backend.launch(ExpandRows{objective.matrix().dense(block).top(width), own, rows}, rows.cols,
+                     width);
+      sums.add(k, rows, nullptr, block.worker);
+    }
+  };
+  if (objective.couples_rows()) {
+    const DesignMatrix& x = objective.problem().matrix;
+    const Mat all = z.view().top(x.rows());
+    objective.predict_all(blocks, block_rows, all);
+    RiskScanner(x, count).run(objective.scan_of(RiskOutput::curvatures, all, splits.data()));
+    objective.for_each_block(block_rows, Precision::float64,
+                             [&](RowBlock block) { add(block, block.of(all)); });
+  } else {
+    objective.predict<double>(
+        blocks, splits.data(), z.all(), [&](RowBlock block, const Predictions<double>& all) {
+          backend.launch(Curvatures{all, objective.scalings(), softmax[block.worker], is_coupled},
+                         all.items(), all.chunk_width());
+          add(block, all.z);
+        });
+  }
   for (Index k = 0; k < count; ++k) {
     sums.finish(k, hessians[slots[k]]);
     objective.problem().sum_over_ranks(hessians[slots[k]].data, order * order);
@@ -54,15 +72,17 @@ void measure_some_hessians(Objective& objective, Mat all_models, std::span<const
 
 }  // namespace
 
-GradientPass::GradientPass(Objective& objective, Index max_models) : objective_(objective) {
+GradientPass::GradientPass(Objective& objective, Index max_models)
+    : objective_(objective),
+      block_rows_(objective.block_rows(
+          max_models * (objective.outputs() + softmax_columns(objective.problem())))),
+      chunks_(ceil_div(block_rows_, objective.chunk_rows())) {
   Backend& backend = objective.problem().backend;
   const Index outputs = objective.outputs();
-  const Index block_rows =
-      objective.block_rows(max_models * (outputs + softmax_columns(objective.problem())));
-  chunks_ = ceil_div(block_rows, objective.chunk_rows());
+  if (objective.couples_rows()) scanner_.emplace(objective.problem().matrix, max_models);
   const Float32Passes float32 = objective.float32_passes();
-  if (float32 != Float32Passes::all) exact_ = make_scratch<double>(block_rows, max_models);
-  if (float32 != Float32Passes::none) narrow_ = make_scratch<float>(block_rows, max_models);
+  if (float32 != Float32Passes::all) exact_ = make_scratch<double>(max_models);
+  if (float32 != Float32Passes::none) narrow_ = make_scratch<float>(max_models);
   const Index each = outputs * aligned(objective.terms()) + chunks_ * (kLossEntries + outputs);
   partials_ = Buffer<double>(backend, objective.workers() * max_models * each);
   out_ = Matrices(backend, objective.size() + kLossEntries, max_models);
@@ -72,18 +92,19 @@ Index GradientPass::footprint(const Problem& problem, Index terms) {
   const Index workers = problem.matrix.workers(sharing_for(problem, terms));
   const Index outputs = problem.outputs();
   return outputs * (terms + 1) * (2 + workers + (problem.matrix.is_sparse() ? 1 : 0)) +
-         workers * problem.backend.tuning().min_tile_rows * (outputs + softmax_columns(problem));
+         workers * problem.backend.tuning().min_tile_rows * (outputs + softmax_columns(problem)) +
+         (problem.traits().is_survival ? 3 * problem.max_rows() : 0);
 }
 
 template <class Real>
-GradientPass::Scratch<Real> GradientPass::make_scratch(Index block_rows, Index max_models) const {
+GradientPass::Scratch<Real> GradientPass::make_scratch(Index max_models) const {
   Backend& backend = objective_.problem().backend;
   const Index workers = objective_.workers();
   const Index columns = max_models * objective_.outputs();
   return {
       {backend, aligned(objective_.width()), columns},
-      {backend, block_rows, columns, workers},
-      {backend, block_rows, max_models * softmax_columns(objective_.problem()), workers},
+      predictors_for<Real>(objective_, block_rows_, columns),
+      {backend, block_rows_, max_models * softmax_columns(objective_.problem()), workers},
       {backend, aligned(objective_.terms()), std::is_same_v<Real, float> ? columns : 0, workers}};
 }
 
@@ -95,22 +116,36 @@ void GradientPass::add_blocks(const Scratch<Real>& scratch, Mat vectors, const I
   const Index columns = gradients.first.cols;
   const Matrix<Real> blocks = scratch.blocks.view().block(0, 0, objective_.width(), columns);
   backend.launch(PickColumns<Real>{vectors, picks, blocks}, columns, blocks.rows);
+  const auto add = [&](RowBlock block, Matrix<Real> residuals) {
+    if constexpr (std::is_same_v<Real, float>) {
+      const Mat32 part = scratch.products[block.worker].block(0, 0, terms, columns);
+      objective_.matrix().multiply_transposed(block, residuals, 0, part);
+      backend.launch(SumParts<float>{{part}, 1, gradients[block.worker]});
+    } else {
+      objective_.matrix().multiply_transposed(block, Op::plain, residuals, 1,
+                                              gradients[block.worker]);
+    }
+  };
+  if (scanner_) {
+    const Matrix<Real> z =
+        scratch.z.view().block(0, 0, objective_.problem().matrix.rows(), columns);
+    objective_.predict_all(blocks, block_rows_, z);
+    ScanRisks<Real> scan = objective_.scan_of(RiskOutput::residuals, z, replicate_of);
+    scan.sums = sums[0];
+    scanner_->run(scan);
+    return objective_.for_each_block(
+        block_rows_, std::is_same_v<Real, float> ? Precision::float32 : Precision::float64,
+        [&](RowBlock block) { add(block, block.of(z)); });
+  }
   objective_.predict<Real>(
       blocks, replicate_of, scratch.z.all(), [&](RowBlock block, const Predictions<Real>& all) {
-        const int worker = block.worker;
-        const Mats own = sums.slice(worker * chunks_, chunks_);
+        const Mats own = sums.slice(block.worker * chunks_, chunks_);
         backend.launch(all.outputs == 1
                            ? Kernel{Residuals<Real>{all, own}}
                            : Kernel{SoftmaxResiduals<Real>{all, objective_.scalings().shares,
-                                                           scratch.softmax[worker], own}},
+                                                           scratch.softmax[block.worker], own}},
                        all.items(), all.chunk_width());
-        if constexpr (std::is_same_v<Real, float>) {
-          const Mat32 part = scratch.products[worker].block(0, 0, terms, columns);
-          objective_.matrix().multiply_transposed(block, all.z, 0, part);
-          backend.launch(SumParts<float>{{part}, 1, gradients[worker]});
-        } else {
-          objective_.matrix().multiply_transposed(block, Op::plain, all.z, 1, gradients[worker]);
-        }
+        add(block, all.z);
       });
 }
 

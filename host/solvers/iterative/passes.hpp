@@ -1,11 +1,13 @@
 // Passes over the rows for a batch of models: losses and gradients, or Hessians.
 #pragma once
 
+#include "host/data/risk_scanner.hpp"
 #include "host/solvers/iterative/objective.hpp"
 
 namespace glmsweep::detail {
 
-/// Z = X W, the pointwise loss with each model's row mask, and G = X' R, a tile at a time.
+/// Z = X W, the pointwise loss with each model's row mask, and G = X' R, a tile at a time. Cox's
+/// loss needs Z on all rows, so it reads the tiles twice.
 /// It holds its scratch, so a pass allocates nothing.
 class GradientPass {
  public:
@@ -28,7 +30,7 @@ class GradientPass {
   template <class Real>
   struct Scratch {
     MatricesOf<Real> blocks;
-    /// The rest are for each worker.
+    /// The rest are for each worker, except that Cox has one z of all rows.
     MatricesOf<Real> z;
     MatricesOf<Real> softmax;
     /// In float32: one tile's part of the gradients.
@@ -36,13 +38,15 @@ class GradientPass {
   };
 
   template <class Real>
-  Scratch<Real> make_scratch(Index block_rows, Index max_models) const;
+  Scratch<Real> make_scratch(Index max_models) const;
   template <class Real>
   void add_blocks(const Scratch<Real>& scratch, Mat vectors, const Index* picks,
                   const Index* replicate_of, Mats gradients, Mats sums);
 
   Objective& objective_;
-  Index chunks_ = 0;
+  Index block_rows_;
+  Index chunks_;
+  std::optional<RiskScanner> scanner_;
   Scratch<double> exact_;
   Scratch<float> narrow_;
   Buffer<double> partials_;
@@ -51,6 +55,7 @@ class GradientPass {
 
 /// Sets hessians[slots[k]] to the Hessian of the mean training loss at column slots[k] of `models`,
 /// for split replicate_of[k]. If classes share a matrix, it is their mean; see Curvatures.
+/// For Cox it is an upper bound; see RiskOutput.
 void measure_hessians(Objective& objective, Mat models, std::span<const Index> slots,
                       std::span<const Index> replicate_of, Mats hessians);
 

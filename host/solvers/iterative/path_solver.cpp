@@ -107,7 +107,8 @@ class PathSolver {
     for (Index k = 0; k < fits_.outputs; ++k) {
       allowance = std::max(allowance, float32_allowance(scaling, sd, fits_.beta(path_, id, k)));
     }
-    fits_.fit(path_, id).kkt += allowance;
+    fits_.fit(path_, id).kkt +=
+        allowance * std::max(objective_.design().null_model(id.split).curvature, 1.0);
   }
 
   /// Uncached rows cost more to read, so the cache's memory then goes to larger batches.
@@ -144,7 +145,7 @@ class PathSolver {
     return leak <= kMaxLeak ||
            (problem_.rows() >= kRowsPerTerm * objective_.outputs() * path_.terms &&
             fits_.fit(path_, {full_fit, point}).train_score >=
-                kMinScoreLeft * null_model(objective_.design(), full_fit).score);
+                kMinScoreLeft * objective_.design().null_model(full_fit).score);
   }
 
   bool has_every_class(Index split) const {
@@ -321,10 +322,11 @@ void solve_iteratively(const Design& design, const GridPath& path, const Fits* s
 
   const PhaseScope phase(problem.tracker, "unpenalised");
   Objective objective(design, path, Reads::many);
-  if (own_hessian_order(objective) > 0 && affords_grams(problem, path.terms)) {
+  if (!path.penalty.has_bounds() && own_hessian_order(objective) > 0 &&
+      affords_grams(problem, path.terms)) {
     minimise_norms(objective, fits);
   }
-  if (problem.traits().has_classes()) find_separation(objective, fits);
+  if (problem.traits().may_separate()) find_separation(objective, fits);
 }
 
 }  // namespace glmsweep::detail

@@ -37,7 +37,8 @@ std::vector<double> gather_evidence(Objective& objective, Mat points, Mat steps,
         objective.matrix().multiply(block, blocks_of(steps).top(objective.terms()), own);
         backend.launch(
             SeparationEvidence{predictions, objective.scalings().shares, own, blocks_of(steps),
-                               parts.all().slice(block.worker * chunks, chunks)},
+                               parts.all().slice(block.worker * chunks, chunks),
+                               objective.problem().traits().has_classes()},
             predictions.items(), predictions.chunk_width());
       });
   objective.problem().tracker.count_passes(count);
@@ -124,7 +125,8 @@ void find_separation(Objective& objective, Fits& fits) {
   std::vector<Job> all;
   for (Index split = 0; split < problem.splits(); ++split) {
     const bool has_one_class = objective.scaling(split).is_target_constant();
-    if (has_one_class && (problem.options.intercept || objective.outputs() > 1)) continue;
+    if (objective.design().null_model(split).is_final || (has_one_class && objective.outputs() > 1))
+      continue;
     all.push_back({split, split, 0, store.from_guess(split)});
   }
   store.upload_guesses(objective.read(fits, all_models(problem, point, 1)));
@@ -133,8 +135,10 @@ void find_separation(Objective& objective, Fits& fits) {
     const std::vector<double> evidence = examine(objective, store, jobs);
     for (Index k = 0; k < std::ssize(jobs); ++k) {
       const double* own = &evidence[k * kEvidenceEntries];
+      // Bounds may stop a model that has every row on its own side.
+      const bool is_proved = own[kMisclassified] == 0 && !objective.path().penalty.has_bounds();
       fits.fit(objective.path(), {jobs[k].replicate, point}).is_separated =
-          own[kMisclassified] == 0 || own[kEscape] >= kMinEscape;
+          is_proved || own[kEscape] >= kMinEscape;
     }
   }
 }

@@ -8,6 +8,8 @@ namespace {
 
 /// A model of up to `max_whole` coefficients gets its whole Hessian, with the classes coupled.
 Index hessian_order(const Objective& objective, Index max_whole) {
+  // No rule takes a Hessian with groups.
+  if (objective.path().penalty.has_groups()) return 0;
   const Tuning& tuning = objective.problem().backend.tuning();
   const StepMethod& method = step_method(objective);
   const Index of_block = !method.gains_by_hessian(objective) ? 0

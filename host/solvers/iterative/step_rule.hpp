@@ -1,6 +1,6 @@
 // How a descent with a line search turns gradients into its next trial points. With Hessians,
-// smooth_steps.cpp has the rule for ridge and l1_steps.cpp that for L1. Without them, ridge keeps
-// its rule, and L1 takes that of newton_cg.hpp.
+// smooth_steps.cpp has the rule for ridge and l1_steps.cpp that for L1 or bounds. Without them,
+// ridge keeps its rule, and L1 takes that of newton_cg.hpp.
 #pragma once
 
 #include "host/solvers/iterative/objective.hpp"

@@ -1,6 +1,6 @@
-// An active-set method. It minimises a convex quadratic plus an L1 penalty, with exact zeros. The
-// entries that are not 0 keep their signs and take conjugate-gradient steps, preconditioned by a
-// ConjugateBasis. A step stops where an entry reaches 0, and that entry leaves; entries that
+// An active-set method. It minimises a convex quadratic plus an L1 penalty within bounds, with
+// exact zeros. The entries that are not at a kink take conjugate-gradient steps, preconditioned by
+// a ConjugateBasis. A step stops where an entry reaches a kink, and that entry leaves; entries that
 // violate the KKT conditions then join. One step is exact if the basis was built for this very
 // matrix, but a basis for a nearby one will do, so it is carried from model to model.
 //
@@ -38,7 +38,7 @@ class ActiveSet {
     return team.max(basis_.entries(), [&](Index j) { return violation(j); });
   }
 
-  /// Makes the basis that of the entries that are not 0 or have no L1 penalty. Returns whether any
+  /// Makes the basis that of the entries that are not at a kink. Returns whether any
   /// joined.
   template <class Team>
   GLMSWEEP_DEVICE bool match_support(Team& team) {
@@ -69,7 +69,7 @@ class ActiveSet {
   /// number of steps that were needed only because the basis is not exact.
   template <class Team>
   GLMSWEEP_DEVICE Index solve(Team& team, double tolerance, Index max_members) {
-    team.for_each(basis_.entries(), [&](Index j) { signs_[j] = smooth(j) ? 0 : sign_of(x_[j]); });
+    team.for_each(basis_.entries(), [&](Index j) { signs_[j] = sign_of(x_[j]); });
     Index repeats = 0;
     Index repeats_on_this_set = 0;
     Index max_admitted = 8 + basis_.size() / 8;
@@ -117,9 +117,9 @@ class ActiveSet {
   /// null direction, which ends where one of them leaves.
   static constexpr double kDamping = 1e-10;
 
-  GLMSWEEP_DEVICE bool smooth(Index j) const { return quadratic_.penalty(j).is_smooth(); }
+  GLMSWEEP_DEVICE Interval piece(Index j) const { return quadratic_.penalty(j).piece(signs_[j]); }
   GLMSWEEP_DEVICE bool belongs(Index j) const {
-    return quadratic_.is_free(j) && (smooth(j) || x_[j] != 0);
+    return quadratic_.is_free(j) && !quadratic_.penalty(j).is_at_kink(x_[j]);
   }
   GLMSWEEP_DEVICE double diagonal(Index j) const {
     return quadratic_.hessian(j, j) + quadratic_.penalty(j).ridge;
@@ -162,7 +162,8 @@ class ActiveSet {
       least = (least + largest) / 2;
     }
     team.for_each(basis_.entries(), [&](Index j) {
-      if (!basis_.has(j)) signs_[j] = violation(j) >= least ? -sign_of(gradient_[j]) : 0;
+      const double side = sign_of(x_[j] != 0 ? x_[j] : -gradient_[j]);
+      if (!basis_.has(j)) signs_[j] = violation(j) >= least ? side : 0;
     });
     append(team, [&](Index j) { return signs_[j] != 0; });
   }
@@ -189,12 +190,12 @@ class ActiveSet {
     }
   }
 
-  /// Removes the members that are at 0 and not moving off it. Returns whether there were any.
+  /// Removes the members that are at a kink and would cross it. Returns whether there were any.
   template <class Team>
   GLMSWEEP_DEVICE bool drop_stopped(Team& team) {
     const auto is_stopped = [&](Index k) {
       const Index j = basis_.member(k);
-      return x_[j] == 0 && signs_[j] * search_[k] < 0;
+      return search_[k] != 0 && x_[j] == piece(j).end(search_[k]);
     };
     const auto end = static_cast<Index>(team.max(
         basis_.size(), [&](Index k) { return is_stopped(k) ? static_cast<double>(k + 1) : 0; }));
@@ -204,13 +205,14 @@ class ActiveSet {
     return end > 0;
   }
 
-  /// The inverse of the length at which entry j reaches 0, if it moves at this speed.
+  /// The inverse of the length at which entry j reaches a kink, if it moves at this speed.
   GLMSWEEP_DEVICE double nearness(Index j, double speed) const {
-    return signs_[j] * speed < 0 ? lesser(fabs(speed / x_[j]), 1e300) : 0;
+    return speed != 0 ? lesser(fabs(speed / (piece(j).end(speed) - x_[j])), 1e300) : 0;
   }
 
   /// If a whole step is blocked, goes to the minimum of the basis's own quadratic, dropping each
-  /// entry that reaches 0 on the way. That takes one product with H in all. Returns whether it did.
+  /// entry that reaches a kink on the way. That takes one product with H in all. Returns whether it
+  /// did.
   template <class Team>
   GLMSWEEP_DEVICE bool slide(Team& team) {
     const Index n = basis_.entries();
@@ -225,17 +227,18 @@ class ActiveSet {
       }));
       const Index leaving = basis_.member(place);
       team.for_each(basis_.size(), [&](Index k) {
-        move(basis_.member(k), search_[k] / nearest, k == place);
+        move(basis_.member(k), search_[k], 1 / nearest, k == place);
         search_[k] *= 1 - 1 / nearest;
       });
       basis_.remove(team, place, search_);
-      team.for_each(
-          n, [&](Index j) { gradient_[j] -= start[leaving] * quadratic_.hessian(j, leaving); });
+      team.for_each(n, [&](Index j) {
+        gradient_[j] += (x_[leaving] - start[leaving]) * quadratic_.hessian(j, leaving);
+      });
       nearest = team.max(basis_.size(), nearness_at);
     }
     team.for_each(basis_.size(), [&](Index k) {
       const Index j = basis_.member(k);
-      move(j, search_[k], false);
+      move(j, search_[k], 1, false);
       search_[k] = x_[j] - start[j];
     });
     const double* image = times_hessian(team, search_, basis_.size());
@@ -245,9 +248,10 @@ class ActiveSet {
     return true;
   }
 
-  GLMSWEEP_DEVICE void move(Index j, double change, bool stops) {
-    const double moved = x_[j] + change;
-    x_[j] = stops || moved * signs_[j] < 0 ? 0 : moved;
+  GLMSWEEP_DEVICE void move(Index j, double speed, double length, bool stops) {
+    const Interval own = piece(j);
+    const double moved = stops ? own.end(speed) : own.clamp(x_[j] + length * speed);
+    x_[j] = speed != 0 ? moved : x_[j];
   }
 
   /// Returns whether it reached the lowest point along the search direction.
@@ -271,7 +275,7 @@ class ActiveSet {
     const bool is_blocked = nearest * lowest >= 1;
     const double length = is_blocked ? 1 / nearest : lowest;
     team.for_each(n, [&](Index j) {
-      move(j, length * full[j], is_blocked && nearness(j, full[j]) == nearest);
+      move(j, full[j], length, is_blocked && nearness(j, full[j]) == nearest);
       gradient_[j] += length * image[j];
     });
     return !drop_stopped(team);
@@ -281,7 +285,7 @@ class ActiveSet {
   ConjugateBasis& basis_;
   double* x_;
   double* gradient_;
-  /// The side of 0 that each member keeps to, or 0 if it has no L1 penalty.
+  /// The side of 0 that each member keeps to, if it has an L1 penalty.
   double* signs_;
   double* search_;
   /// residual . M^-1 residual, and residual . search.

@@ -59,6 +59,8 @@ struct Replicate {
   const double* weight;
   /// What the passes subtract from y.
   double centre = 0;
+  /// What they add to each row's linear predictor, or null.
+  const double* offset = nullptr;
 };
 
 }  // namespace glmsweep::detail

@@ -62,26 +62,24 @@ struct AcceleratedStep {
   template <class Team>
   GLMSWEEP_DEVICE void advance(Team& team, Index slot, const ModelObjective& objective,
                                bool restart, double* step, ModelState& model) const {
-    const Index n = iterates.size();
     const double* point = iterates.point.column(slot);
     const double* gradient = iterates.gradient.column(slot);
     double* last = iterates.direction.column(slot);
-    for (Index first = 0; first < n; first += objective.width()) {
-      objective.proximal_step(team, model.lipschitz, point + first, gradient + first, step + first);
-    }
+    objective.proximal_step(team, model.lipschitz, point, gradient, step);
+    // The step is replaced by the landing.
+    objective.for_each(team, [&](Index e, Index j) {
+      step[e] = step[e] == 0 ? point[e] : objective.penalty(j).land(point[e], -step[e]);
+    });
     // Momentum that points uphill is dropped.
-    restart = restart || objective.sum(team, [&](Index e, Index j) {
-      const double landing = point[e] - step[e];
-      return gradient[e] * (landing - last[e]) +
-             objective.penalty(j).nonsmooth_change(last[e], landing);
-    }) > 0;
+    restart = restart ||
+              objective.linear_change(team, gradient, last, [=](Index e) { return step[e]; }) > 0;
     const double momentum = restart ? 1 : (1 + sqrt(1 + 4 * square(model.momentum))) / 2;
     const double carried = restart ? 0 : (model.momentum - 1) / momentum;
     model.momentum = momentum;
-    team.for_each(n, [&](Index e) {
-      const double landing = point[e] - step[e];
-      iterates.trial(e, slot) = landing + carried * (landing - last[e]);
-      last[e] = landing;
+    objective.for_each(team, [&](Index e, Index j) {
+      const double ahead = carried * (step[e] - last[e]);
+      iterates.trial(e, slot) = ahead == 0 ? step[e] : objective.penalty(j).land(step[e], ahead);
+      last[e] = step[e];
     });
   }
 };

@@ -31,10 +31,12 @@ class ClassEntries {
     for_each([&](Index e) { vector[e] -= sum / classes; });
   }
 
-  /// Subtracts the c nearest 0 that minimises the sum of lasso |b - c| + ridge (b - c)^2 / 2.
+  /// Subtracts the c nearest 0 that minimises the sum of lasso |b - c| + ridge (b - c)^2 / 2,
+  /// within the bounds.
   GLMSWEEP_DEVICE void minimise_penalty(double* beta) const {
-    const double lasso = objective_.penalty(j_).lasso;
-    const double ridge = objective_.penalty(j_).ridge;
+    const TermPenalty own = objective_.penalty(j_);
+    const double lasso = own.lasso;
+    const double ridge = own.ridge;
     if (lasso == 0) return;
     // At most one side goes downhill. It is followed from one kink to the next.
     for (int turn = 0; turn < 2; ++turn) {
@@ -49,13 +51,13 @@ class ClassEntries {
           sum += b;
           ++classes;
           behind_less_ahead += b > 0 ? -1 : 1;
-          kink = b > 0 ? lesser(kink, b) : kink;
+          kink = lesser(kink, fabs(own.next_kink(beta[e], -side) - beta[e]));
         });
         const double slope = lasso * behind_less_ahead - ridge * sum;
-        if (!(slope < 0)) break;
+        if (!(slope < 0 && kink > 0)) break;
         is_at_kink = -slope >= kink * ridge * classes;
         const double c = side * (is_at_kink ? kink : -slope / (ridge * classes));
-        for_each([&](Index e) { beta[e] -= c; });
+        for_each([&](Index e) { beta[e] = own.land(beta[e], -c); });
       }
     }
   }

@@ -23,6 +23,7 @@ struct RowCurvatures {
     if (all.outputs == 1) {
       const float intercept = chunk.intercept();
       float* z = chunk.z.data;
+      chunk.add_offsets(team);
       return with_family(all.family, [&](auto family) {
         team.for_each(chunk.rows, [&](Index i) {
           const double curvature =

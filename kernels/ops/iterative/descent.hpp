@@ -107,9 +107,10 @@ struct StartModels {
     const ModelState& model = iterates.state[slot];
     const ModelObjective objective = iterates.objective(model);
     const Stencil& stencil = stencils[slot];
-    objective.for_each(team, [&](Index e, Index j) {
+    team.for_each(objective.entries(), [&](Index j, Index output) {
+      const Index e = objective.place(j, output);
       double value = 0;
-      if (stencil.nodes > 0 && objective.is_free(j)) {
+      if (stencil.nodes > 0 && objective.is_free(j) && objective.share(output) > 0) {
         // With L1 the path has kinks. The nodes of large weight are the nearest, and the others
         // must not move a coefficient off 0 or across it.
         double near = 0;
@@ -119,8 +120,8 @@ struct StartModels {
           near += stencil.weight[k] > kMinNearWeight ? part : 0;
         }
         value = objective.penalty(j).stop_at_kink(near, value);
-      } else if (j + 1 == objective.width()) {
-        value = iterates.scalings.null_intercepts(e / objective.width(), model.replicate);
+      } else {
+        value = objective.null_entry(e, j);
       }
       iterates.trial(e, slot) = value;
       iterates.point(e, slot) = value;
@@ -172,10 +173,25 @@ struct MeasureModels {
     team.once([&] { out[m] = at; });
     if (kkt_ratios.data == nullptr) return;
     team.for_each(kkt_ratios.rows, [&](Index j) { kkt_ratios(j, m) = 0; });
+    if (objective.has_groups()) return rate_groups(team, objective, m);
     team.fold_rows(kkt_ratios.rows, objective.outputs(), kkt_ratios.column(m), [&](Index k) {
       return [&objective, block = pass.column(m) + objective.place(0, k)](double so_far, Index j) {
         return greater(so_far, objective.penalty(j).kkt_ratio(objective.centred(block, j)));
       };
+    });
+  }
+
+  /// Each term gets the ratio of its group.
+  template <class Team>
+  GLMSWEEP_DEVICE void rate_groups(Team& team, const ModelObjective& objective, Index m) const {
+    const GroupedModel model = objective.grouped();
+    team.for_each(model.groups.count, [&](Index first) {
+      double largest = 0;
+      for (Index g = first; g < model.size(); g += model.groups.count)
+        largest = greater(largest, Group(model, g).kkt_ratio(objective.centred(pass.column(m))));
+      Group(model, first).for_each_term([&](Index j) {
+        if (j < kkt_ratios.rows) kkt_ratios(j, m) = largest;
+      });
     });
   }
 };

@@ -32,6 +32,7 @@ struct Curvatures {
       });
     };
     if (all.outputs == 1) {
+      chunk.add_offsets(team);
       return with_family(all.family, [&](auto family) {
         write([&](Index i) {
           return family.curvature(chunk.target[i] - chunk.centre, z[i] + intercept) + kFloor;

@@ -49,6 +49,19 @@ GLMSWEEP_DEVICE inline double first_step(const ModelState& model, double slope) 
   return max_fall > 0 && -slope > max_fall && slope > -kInfinity ? max_fall / -slope : 1;
 }
 
+/// trial = point + step * direction
+template <class Team>
+GLMSWEEP_DEVICE void set_trial(Team& team, const Iterates& iterates, Index slot,
+                               const ModelState& model) {
+  const ModelObjective objective = iterates.objective(model);
+  objective.for_each(team, [&objective, step = model.step, trial = iterates.trial.column(slot),
+                            point = iterates.point.column(slot),
+                            direction = iterates.direction.column(slot)](Index e, Index j) {
+    const double landed = objective.penalty(j).land(point[e], step * direction[e]);
+    trial[e] = objective.is_free(j) ? landed : point[e];
+  });
+}
+
 /// The factor by which the true remaining decrease may exceed the one that a Hessian predicts. As
 /// classes come to be separated, a few rows carry all of the curvature, and a Hessian that was
 /// formed with the held-out rows or at another point overrates it.
@@ -84,6 +97,7 @@ struct JudgeStep {
   /// The least certificate that a float32 pass can tell from 0.
   static constexpr double kMinResolved = 3e-7;
   static constexpr double kFarOut = 1000;
+  static constexpr double kWild = 10;
   /// A slope below kFaint * noise^2 * objective could come from the intercept's rounding alone.
   static constexpr double kFaint = 1e-8;
 
@@ -104,11 +118,14 @@ struct JudgeStep {
     model.at = objective.measure(team, trial, gradient);
     model.at.is_provisional = a < iterates.float32_items && !iterates.is_all_float32();
 
+    if (old.passes == 0 && is_wild(objective.scalars(), model.at))
+      return start_again(team, a, objective, old);
+
     const bool first = old.step == 0 || old.passes == 0;
     const Slopes slopes = first ? Slopes{} : measure_slopes(team, objective, slot, gradient);
     // Along a flat valley the gradient is small long before the objective stops falling.
-    const double fall =
-        (old.at.objective - model.at.objective) / square(objective.scalars().target_sd);
+    const double fall = (old.at.objective - model.at.objective) /
+                        (square(objective.scalars().target_sd) * objective.scalars().steepness);
     const bool certified = !model.at.is_provisional && model.at.kkt <= iterates.tolerance &&
                            (first || fall <= kLastFall * iterates.tolerance) &&
                            objective.fits_typical_rows(team, trial, gradient, iterates.tolerance);
@@ -161,6 +178,27 @@ struct JudgeStep {
     });
   }
 
+  /// Whether a warm start is far worse than none.
+  GLMSWEEP_DEVICE static bool is_wild(const ReplicateScalars& replicate, const Measure& at) {
+    return replicate.is_exponential && at.kkt > 0 &&
+           !(at.train_loss <= kWild * replicate.weight * replicate.null_loss);
+  }
+
+  /// Makes the null model the next trial, which counts as a start since its step is 0.
+  template <class Team>
+  GLMSWEEP_DEVICE void start_again(Team& team, Index a, const ModelObjective& objective,
+                                   ModelState model) const {
+    const Index slot = iterates.active[a];
+    objective.for_each(team, [&](Index e, Index j) {
+      iterates.point(e, slot) = iterates.trial(e, slot) = objective.null_entry(e, j);
+    });
+    model.passes = 1;
+    team.once([&] {
+      iterates.state[slot] = model;
+      iterates.report[slot] = {Status::backtracking, a < iterates.float32_items};
+    });
+  }
+
   /// Follows the rule of Float32Passes. `gain` is the factor by which the next pass is expected to
   /// shrink the certificate.
   GLMSWEEP_DEVICE bool stays_in_float32(const ModelState& old, const ModelState& model) const {
@@ -170,8 +208,11 @@ struct JudgeStep {
     const double gain = iterates.float32_passes == Float32Passes::until_met ? 1
                         : old.passes == 0                                   ? kFirstGain
                                           : lesser(model.at.kkt / old.at.kkt, 1.0);
+    const ReplicateScalars& replicate = iterates.scalings.scalars[model.replicate];
+    const double resolved =
+        kMinResolved * greater(replicate.null_curvature / replicate.steepness, 1.0);
     return model.idle <= kMaxFloat32Idle &&
-           gain * model.at.kkt > greater(iterates.tolerance, kMinResolved);
+           gain * model.at.kkt > greater(iterates.tolerance, resolved);
   }
 
   template <class Team>
@@ -180,10 +221,7 @@ struct JudgeStep {
     const double* point = iterates.point.column(slot);
     const double* trial = iterates.trial.column(slot);
     const auto predict = [&](const double* gradient) {
-      return objective.sum(team, [&](Index e, Index j) {
-        return gradient[e] * (trial[e] - point[e]) +
-               objective.penalty(j).nonsmooth_change(point[e], trial[e]);
-      });
+      return objective.linear_change(team, gradient, point, [=](Index e) { return trial[e]; });
     };
     return {predict(iterates.gradient.column(slot)), predict(new_gradient)};
   }

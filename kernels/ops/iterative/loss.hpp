@@ -15,7 +15,7 @@ enum LossEntry : Index { kTrainLoss, kTestLoss, kLossEntries };
 /// What the pointwise kernels know of a block of rows and a batch of models.
 template <class Real>
 struct Predictions {
-  Family family;
+  FamilySpec family;
   /// A column for each output of each model, without the intercepts.
   Matrix<Real> z;
   /// The same columns, each ending in its intercept.
@@ -49,11 +49,20 @@ struct Chunk {
             all.coefficients.block(all.coefficients.rows - 1, model * all.outputs, 1, all.outputs)),
         target(all.replicates[replicate].target + first_row),
         weight(all.replicates[replicate].weight + first_row),
-        centre(all.replicates[replicate].centre) {}
+        centre(all.replicates[replicate].centre),
+        offset(all.replicates[replicate].offset) {}
 
   GLMSWEEP_DEVICE bool trains(Index i) const { return split.trains(first_row + i); }
   GLMSWEEP_DEVICE bool tests(Index i) const { return split.tests(first_row + i); }
   GLMSWEEP_DEVICE Real intercept(Index output = 0) const { return intercepts(0, output); }
+  /// For a model of one output.
+  template <class Team>
+  GLMSWEEP_DEVICE void add_offsets(Team& team) const {
+    if (offset == nullptr) return;
+    team.for_each(rows, [own = z.data, added = offset + first_row](Index i) {
+      own[i] += static_cast<Real>(added[i]);
+    });
+  }
   /// This chunk's part of a matrix with `each` columns a model.
   GLMSWEEP_DEVICE Matrix<Real> part_of(Matrix<Real> matrix, Index each) const {
     return matrix.block(begin, model * each, rows, each);
@@ -71,6 +80,7 @@ struct Chunk {
   const double* target;
   const double* weight;
   double centre;
+  const double* offset;
 };
 
 /// Replaces z by the weighted residual on training rows and 0 elsewhere. Adds the sums of
@@ -85,6 +95,7 @@ struct Residuals {
     const Chunk chunk(all, item);
     const Real intercept = chunk.intercept();
     Real* z = chunk.z.data;
+    chunk.add_offsets(team);
     const Triple total = with_family(all.family, [&](auto family) {
       return team.sum3(chunk.rows, [&](Index i) {
         const RowFit fit =

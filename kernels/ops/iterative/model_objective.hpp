@@ -2,6 +2,7 @@
 // [terms..., intercept] for each output, in coordinates that are common to all replicates.
 #pragma once
 
+#include "kernels/ops/core/group_penalty.hpp"
 #include "kernels/ops/core/settling.hpp"
 #include "kernels/ops/iterative/loss.hpp"
 
@@ -17,6 +18,11 @@ struct ReplicateScalars {
   double null_loss;
   /// Whether the loss is a log-loss, which separated classes drive to 0.
   bool has_classes;
+  /// Whether it grows as exp(z). Newton's method then takes very long to return from far out.
+  bool is_exponential = false;
+  /// The certificate is divided by this too, where the loss is so steep that rounding would exceed
+  /// the tolerance.
+  double steepness = 1;
 };
 
 /// Each replicate's standardisation of the common coordinates, a column for each replicate.
@@ -37,6 +43,10 @@ struct ReplicateScalings {
   /// For all replicates: an outlying term's spread on its typical rows, and infinity for other
   /// entries. It is null if no term is outlying.
   const double* typical;
+  /// For all replicates: each entry's bounds, which may be infinite, and the penalty's groups.
+  const double* lower;
+  const double* upper;
+  TermGroups groups = {};
 };
 
 /// What a pass measures at a point. The losses are weighted sums.
@@ -65,7 +75,11 @@ class ModelObjective {
         ridge_(scalings.ridge.column(replicate)),
         lasso_(scalings.lasso.column(replicate)),
         shares_(scalings.shares.column(replicate)),
+        null_intercepts_(scalings.null_intercepts.column(replicate)),
         typical_(scalings.typical),
+        lower_(scalings.lower),
+        upper_(scalings.upper),
+        groups_(scalings.groups),
         scalars_(scalings.scalars[replicate]),
         lambda_(lambda) {}
 
@@ -78,7 +92,21 @@ class ModelObjective {
   GLMSWEEP_DEVICE double sd(Index j) const { return sd_[j]; }
   GLMSWEEP_DEVICE bool is_free(Index j) const { return sd_[j] > 0; }
   GLMSWEEP_DEVICE TermPenalty penalty(Index j) const {
-    return {penalty_at(lambda_, ridge_[j]), penalty_at(lambda_, lasso_[j])};
+    return {penalty_at(lambda_, ridge_[j]), penalty_at(lambda_, lasso_[j]), lower_[j], upper_[j]};
+  }
+  /// With groups, penalty() still gives an entry's weights, but its L1 part is not |b|.
+  GLMSWEEP_DEVICE bool has_groups() const { return groups_.count > 0; }
+  GLMSWEEP_DEVICE GroupedModel grouped() const {
+    return {groups_, width(), outputs_, shares_, sd_, lasso_, lambda_};
+  }
+  /// Whether the optimum of softmax has this entry sum to 0 over the classes.
+  GLMSWEEP_DEVICE bool sums_to_zero(Index j) const {
+    return penalty(j).is_smooth() | groups_.spans_outputs;
+  }
+  /// Entry e of the model with no terms, or with the least that the bounds allow.
+  GLMSWEEP_DEVICE double null_entry(Index e, Index j) const {
+    const bool is_used = is_free(j) && shares_[e / width()] > 0;
+    return j == terms_ ? null_intercepts_[e / width()] : is_used ? penalty(j).within_bounds(0) : 0;
   }
   /// The objective's second derivative, if the loss has this curvature in standardised terms.
   GLMSWEEP_DEVICE double diagonal(Index j, double curvature) const {
@@ -105,47 +133,62 @@ class ModelObjective {
     return team.sum(entries(), [&](Index j, Index k) { return f(place(j, k), j); });
   }
 
+  /// f(group, its number) for each group, and the sum of that.
+  template <class Team, class F>
+  GLMSWEEP_DEVICE void for_each_group(Team& team, F f) const {
+    const GroupedModel model = grouped();
+    team.for_each(model.size(), [&](Index g) { f(Group(model, g), g); });
+  }
+  template <class Team, class F>
+  GLMSWEEP_DEVICE double sum_groups(Team& team, F f) const {
+    const GroupedModel model = grouped();
+    return team.sum(model.size(), [&](Index g) { return f(Group(model, g), g); });
+  }
+  /// centred(), as a function of (e, j) for a Group.
+  GLMSWEEP_DEVICE auto centred(const double* gradient) const {
+    return [this, gradient](Index e, Index j) { return centred(gradient + (e - j), j); };
+  }
+
+  /// The objective's change from `from` to to(e), if its smooth part were linear with this
+  /// gradient.
+  template <class Team, class To>
+  GLMSWEEP_DEVICE double linear_change(Team& team, const double* gradient, const double* from,
+                                       To to) const {
+    const auto of_smooth = [&](Index e, Index) { return gradient[e] * (to(e) - from[e]); };
+    if (has_groups()) {
+      return sum(team, of_smooth) +
+             sum_groups(team, [&](const Group& group, Index) { return group.change(from, to); });
+    }
+    return sum(team, [&](Index e, Index j) {
+      return of_smooth(e, j) + penalty(j).nonsmooth_change(from[e], to(e));
+    });
+  }
+
   /// Turns the sums of a pass at `beta` into the gradient of the objective's smooth part, in place.
   template <class Team>
   GLMSWEEP_DEVICE Measure measure(Team& team, const double* beta, double* pass) const {
     const double* losses = pass + outputs_ * width();
     const double per_weight = 1 / scalars_.weight;
-    const double penalties = sum(team, [&](Index e, Index j) {
+    const double of_entries = has_groups() ? 0 : 1;
+    double penalties = sum(team, [&](Index e, Index j) {
       const TermPenalty own = penalty(j);
       const double b = beta[e];
       const double slope = pass[e] * per_weight + own.ridge * b;
       pass[e] = is_free(j) ? slope : 0;
-      return own.value(b);
+      return TermPenalty{own.ridge, of_entries * own.lasso}.value(b);
     });
+    if (has_groups())
+      penalties +=
+          lambda_ * sum_groups(team, [&](const Group& group, Index) { return group.norm(beta); });
     const double loss = losses[kTrainLoss] / scalars_.weight;
     // A log-loss's curvature is at most the loss.
-    const double of_loss = scalars_.has_classes ? lesser(scalars_.null_curvature, loss) : 1;
+    const double of_loss =
+        scalars_.has_classes ? lesser(scalars_.null_curvature, loss) : scalars_.null_curvature;
     const double y_sd = scalars_.target_sd;
-    const double per_y_sd = 1 / y_sd;
-    // Gives use() an entry's violation and penalty, for a term and a target of unit spread. Each
-    // loop computes first and selects last, so that it vectorises.
-    const auto standardised = [&](auto use) {
-      return [=, *this](Index j, Index k) {
-        const TermPenalty own = penalty(j);
-        const double per_sd = 1 / sd_[j];
-        const double slope = own.violation(beta[place(j, k)], centred(pass + place(0, k), j));
-        const double value =
-            use(fabs(slope) * per_sd * per_y_sd, own.standardised(per_sd, per_y_sd));
-        return is_free(j) ? value : 0;
-      };
-    };
-    double largest =
-        team.max(entries(), standardised([](double slope, TermPenalty) { return slope; }));
-    const double largest_ratio =
-        team.max(entries(), standardised([=](double slope, TermPenalty own) {
-                   const double of_penalty = own.curvature_at(1);
-                   const double ratio = beyond_rounding(slope, of_loss) / of_penalty;
-                   return of_penalty > 0 ? ratio : 0;
-                 }));
-    const double decrease =
-        square(y_sd) * team.sum(entries(), standardised([=](double slope, TermPenalty own) {
-                                  return decrease_bound(slope, own, of_loss);
-                                }));
+    const Violations found = has_groups() ? measure_groups(team, beta, pass, of_loss)
+                                          : measure_entries(team, beta, pass, of_loss);
+    double largest = found.largest;
+    const double decrease = square(y_sd) * found.decrease;
     // max() drops NaN, but whatever makes the gradient NaN spoils the objective too.
     if (!(loss + penalties < kInfinity)) largest = kInfinity;
     const double scale = settling_scale(loss, penalties, scalars_.null_loss);
@@ -154,12 +197,12 @@ class ModelObjective {
                               losses[kTrainLoss] < log(2.0) &&
                               loss < kSeparatedShare * scalars_.null_loss;
     return {.objective = loss + penalties,
-            .kkt = largest,
+            .kkt = largest / scalars_.steepness,
             .train_loss = losses[kTrainLoss],
             .test_loss = losses[kTestLoss],
             .unsettled = is_separated || decrease == 0 ? 0 : decrease / scale,
             .scale = scale,
-            .min_unsettled = min_share(largest_ratio, static_cast<double>(width()),
+            .min_unsettled = min_share(found.largest_ratio, static_cast<double>(width()),
                                        losses[kTrainLoss] / square(y_sd))};
   }
 
@@ -171,25 +214,45 @@ class ModelObjective {
     constexpr double kMargin = 100;
     constexpr double kRounding = 1e-14;
     if (typical_ == nullptr) return true;
-    return 0 == sum(team, [&](Index e, Index j) {
-             const double allowed =
-                 kMargin * tolerance * sqrt(square(typical_[j]) + penalty(j).ridge);
-             const double slope = penalty(j).violation(beta[e], gradient[e]);
-             return fabs(slope) > greater(allowed, kRounding * sd_[j]) ? 1.0 : 0.0;
+    const auto fails = [&](Index j, double slope) {
+      const double allowed = kMargin * tolerance * sqrt(square(typical_[j]) + penalty(j).ridge);
+      return fabs(slope) > greater(allowed, kRounding * sd_[j]) ? 1.0 : 0.0;
+    };
+    if (!has_groups()) {
+      return 0 == sum(team, [&](Index e, Index j) {
+               return fails(j, penalty(j).violation(beta[e], gradient[e]));
+             });
+    }
+    return 0 == sum_groups(team, [&](const Group& group, Index) {
+             double count = 0;
+             group.violations(
+                 beta, [&](Index e, Index) { return gradient[e]; },
+                 [&](Index, Index j, double slope) { count += fails(j, slope); });
+             return count;
            });
   }
 
-  /// For one block: point - out minimises the L1 penalty plus a quadratic with this gradient, in
-  /// which the loss has this curvature in every standardised direction.
+  /// point - out minimises the penalty plus a quadratic with this gradient, in which the loss has
+  /// this curvature in every standardised direction.
   template <class Team>
   GLMSWEEP_DEVICE void proximal_step(Team& team, double curvature, const double* point,
                                      const double* gradient, double* out) const {
-    const double moved_mean = team.sum(terms_, [&](Index j) {
-      const double inverse = is_free(j) ? 1 / diagonal(j, curvature) : 0;
-      out[j] = penalty(j).proximal_step(point[j], centred(gradient, j), inverse);
-      return mean_[j] * out[j];
+    const auto slope = centred(gradient);
+    for_each(team, [&](Index e, Index j) {
+      const double step =
+          penalty(j).proximal_step(point[e], slope(e, j), 1 / diagonal(j, curvature));
+      out[e] = is_free(j) && share(e / width()) > 0 ? step : 0;
     });
-    team.once([&] { out[terms_] = gradient[terms_] / curvature - moved_mean; });
+    for_each_group(team, [&](const Group& group, Index) {
+      group.proximal_step(
+          point, slope, [&](Index, Index j) { return diagonal(j, curvature); },
+          [&](Index e, Index, double step) { out[e] = -step; });
+    });
+    for (Index first = 0; first < outputs_ * width(); first += width()) {
+      const double moved_mean =
+          team.sum(terms_, [&](Index j) { return mean_[j] * out[first + j]; });
+      team.once([&] { out[first + terms_] = gradient[first + terms_] / curvature - moved_mean; });
+    }
   }
 
   /// The squared length in standardised coordinates of the step with entries step(e).
@@ -208,6 +271,70 @@ class ModelObjective {
  private:
   static constexpr double kSeparatedShare = 1e-3;
 
+  /// For terms and a target of unit spread: the largest KKT violation, its largest ratio to the
+  /// penalty's slope, and the sum of decrease_bound().
+  struct Violations {
+    double largest;
+    double largest_ratio;
+    double decrease;
+  };
+
+  /// `body(use)` is a loop's body over `range`, which gives use() a violation's size and its
+  /// penalty.
+  template <class Team, class Range, class Body>
+  GLMSWEEP_DEVICE static Violations reduce(Team& team, Range range, Body body, double of_loss) {
+    return {team.max(range, body([](double slope, TermPenalty) { return slope; })),
+            team.max(range, body([=](double slope, TermPenalty own) {
+                       const double of_penalty = own.curvature_at(1);
+                       const double ratio = beyond_rounding(slope, of_loss) / of_penalty;
+                       return of_penalty > 0 ? ratio : 0;
+                     })),
+            team.sum(range, body([=](double slope, TermPenalty own) {
+                       return decrease_bound(slope, own, of_loss);
+                     }))};
+  }
+
+  /// Each loop computes first and selects last, so that it vectorises.
+  template <class Team>
+  GLMSWEEP_DEVICE Violations measure_entries(Team& team, const double* beta, const double* gradient,
+                                             double of_loss) const {
+    const double per_y_sd = 1 / scalars_.target_sd;
+    const auto body = [&](auto use) {
+      return [=, *this](Index j, Index k) {
+        const TermPenalty own = penalty(j);
+        const double per_sd = 1 / sd_[j];
+        const double slope = own.violation(beta[place(j, k)], centred(gradient + place(0, k), j));
+        const double value =
+            use(fabs(slope) * per_sd * per_y_sd, own.standardised(per_sd, per_y_sd));
+        return is_free(j) ? value : 0;
+      };
+    };
+    return reduce(team, present(), body, of_loss);
+  }
+
+  /// A group counts as one entry, with its violations' Euclidean norm and its weakest penalty.
+  template <class Team>
+  GLMSWEEP_DEVICE Violations measure_groups(Team& team, const double* beta, const double* gradient,
+                                            double of_loss) const {
+    const double per_y_sd = 1 / scalars_.target_sd;
+    const GroupedModel model = grouped();
+    const auto body = [&](auto use) {
+      return [&, use](Index g) {
+        double squares = 0;
+        TermPenalty weakest{kInfinity, kInfinity};
+        Group(model, g).violations(beta, centred(gradient), [&](Index, Index j, double slope) {
+          if (slope == 0) return;
+          const double per_sd = 1 / sd_[j];
+          const TermPenalty own = penalty(j).standardised(per_sd, per_y_sd);
+          squares += square(slope * per_sd);
+          weakest = {lesser(weakest.ridge, own.ridge), lesser(weakest.lasso, own.lasso)};
+        });
+        return squares == 0 ? 0 : use(sqrt(squares) * per_y_sd, weakest);
+      };
+    };
+    return reduce(team, model.size(), body, of_loss);
+  }
+
   Index terms_;
   Index outputs_;
   const double* mean_;
@@ -216,7 +343,11 @@ class ModelObjective {
   const double* ridge_;
   const double* lasso_;
   const double* shares_;
+  const double* null_intercepts_;
   const double* typical_;
+  const double* lower_;
+  const double* upper_;
+  TermGroups groups_;
   ReplicateScalars scalars_;
   double lambda_;
 };

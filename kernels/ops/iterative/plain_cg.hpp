@@ -135,9 +135,9 @@ struct AdvancePlainCg {
                    team.max(objective.present(),
                             [=, factor = vectors.to_violation.column(solve.slot)](
                                 Index j, Index k) { return fabsf(r[k * width + j]) * factor[j]; });
-      AdvanceCg::take_fall(length * before / 2, before, cg);
+      CgProgress::take_fall(length * before / 2, before, cg);
     }
-    if (!AdvanceCg::judge(team, vectors.all, solve, moves)) return;
+    if (!CgProgress::judge(team, vectors.all, solve, moves)) return;
     team.for_each(objective.present(),
                   [=, x = solve.x, unit = cg.unit, root = vectors.all.solved.column(solve.slot)](
                       Index j, Index k) { x[k * width + j] += d[k * width + j] * root[j] * unit; });

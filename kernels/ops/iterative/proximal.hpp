@@ -1,5 +1,5 @@
-// Proximal quasi-Newton steps, for an L1 penalty with a Hessian. A step minimises the penalty plus
-// a quadratic, whose matrix is the preconditioner M with BFGS corrections:
+// Proximal quasi-Newton steps, for an L1 penalty or bounds with a Hessian. A step minimises the
+// penalty plus a quadratic, whose matrix is the preconditioner M with BFGS corrections:
 //
 //     B = M + sum over pairs of (y y' / s.y - b b'),    b = B s / sqrt(s' B s) before that pair.
 //
@@ -24,7 +24,9 @@ struct CorrectedHessian {
 
   /// The matrix already has the ridge in it.
   GLMSWEEP_DEVICE TermPenalty penalty(Index j) const {
-    return {0, objective.penalty(in_block(j)).lasso};
+    TermPenalty own = objective.penalty(in_block(j));
+    own.ridge = 0;
+    return own;
   }
   GLMSWEEP_DEVICE bool is_free(Index j) const {
     return objective.is_free(in_block(j)) &&
@@ -77,10 +79,7 @@ struct ProximalStep {
       if (needs_direction(iterates.report[slot].status)) {
         set_direction(team, slot, matrices[matrix], basis, model);
       }
-      team.for_each(iterates.size(), [&](Index j) {
-        iterates.trial(j, slot) =
-            iterates.point(j, slot) + model.step * iterates.direction(j, slot);
-      });
+      set_trial(team, iterates, slot, model);
       team.once([&] { iterates.state[slot] = model; });
     }
     basis.store(team);

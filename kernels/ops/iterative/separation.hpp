@@ -8,12 +8,16 @@ namespace glmsweep::detail {
 enum EvidenceEntry : Index { kMisclassified, kEscape, kEvidenceEntries };
 
 /// Raises out[chunk](:, model) to the maxima. kMisclassified stays 0 if every row is on its own
-/// side, which proves separation.
+/// side, which proves separation unless offsets have helped.
 ///
 /// For binomial, the step is Newton's, and kEscape is P(own label) times the margin that it adds.
 /// If that is below 1 on every row, the step's linearised residuals keep their signs and sum to a
 /// zero gradient, which no separated data allows; so separation, even of some rows only, makes it
 /// at least 1. For multinomial, kEscape is the most that the step adds to any margin.
+///
+/// Counts are separated if some terms can send the mean of rows with y = 0 to 0, and leave the
+/// other rows alone. Newton's step then lowers those rows' z by 1 or more, and kEscape is that
+/// fall.
 struct SeparationEvidence {
   Predictions<double> all;
   /// A column for each replicate.
@@ -22,6 +26,7 @@ struct SeparationEvidence {
   Mat moves;
   Mat steps;
   Mats out;
+  bool has_classes = true;
 
   /// A row with a larger margin adds less than rounding to the gradient, so its sign says nothing.
   static constexpr double kCertainMargin = 36;
@@ -34,7 +39,20 @@ struct SeparationEvidence {
     const auto change = [&](Index i, Index k) {
       return move(i, k) + steps(steps.rows - 1, chunk.model * all.outputs + k);
     };
+    const auto keep = [&](double misclassified, double escape) {
+      team.once([&] {
+        double* evidence = out[chunk.index].column(chunk.model);
+        evidence[kMisclassified] = greater(evidence[kMisclassified], misclassified);
+        evidence[kEscape] = greater(evidence[kEscape], escape);
+      });
+    };
     const bool is_binary = all.outputs == 1;
+    if (is_binary) chunk.add_offsets(team);
+    if (!has_classes) {
+      return keep(1, team.max(chunk.rows, [&](Index i) {
+        return chunk.trains(i) && chunk.target[i] == 0 ? -change(i, 0) : 0;
+      }));
+    }
     const auto probability = [&](double margin) {
       return with_family(all.family, [&](auto family) { return family.mean(margin); });
     };
@@ -49,7 +67,7 @@ struct SeparationEvidence {
       if (shares(k, chunk.replicate) == 0) continue;
       const auto counts = [&](Index i) { return chunk.trains(i) && (is_binary || own(i) != k); };
       const auto is_wrong = [&](Index i) {
-        return counts(i) && over_rival(i, k, z) <= 0 ? 1.0 : 0.0;
+        return counts(i) && (chunk.offset != nullptr || over_rival(i, k, z) <= 0) ? 1.0 : 0.0;
       };
       const auto gain = [&](Index i) {
         const double margin = over_rival(i, k, z);
@@ -59,11 +77,7 @@ struct SeparationEvidence {
       misclassified = greater(misclassified, team.max(chunk.rows, is_wrong));
       escape = greater(escape, team.max(chunk.rows, gain));
     }
-    team.once([&] {
-      double* evidence = out[chunk.index].column(chunk.model);
-      evidence[kMisclassified] = greater(evidence[kMisclassified], misclassified);
-      evidence[kEscape] = greater(evidence[kEscape], escape);
-    });
+    keep(misclassified, escape);
   }
 };
 

@@ -81,7 +81,7 @@ struct Average {
 
 /// What predictors are scored against, with an entry for each of their rows.
 struct Truth {
-  Family family;
+  FamilySpec family;
   /// Values or class numbers; null if the predictors are residuals already.
   const double* target;
   const double* weight;
@@ -95,7 +95,7 @@ struct Truth {
   }
 };
 
-/// out[item] = the Average of the rows' losses, for mse, mae, logloss or error. With several
+/// out[item] = the Average of the rows' losses, for a metric that is their mean. With several
 /// outputs z holds log-probabilities.
 struct AverageLosses {
   ScoredRows all;
@@ -119,7 +119,7 @@ struct AverageLosses {
     // The first two loops are the ones that many targets run, and they vectorise only alone.
     if (y == nullptr) {
       average([&](Index i) { return metric == Metric::mse ? square(z(i, 0)) : fabs(z(i, 0)); });
-    } else if (metric == Metric::mae) {
+    } else if (metric == Metric::mae && has_identity_link(truth.family)) {
       average([&](Index i) { return fabs(z(i, 0) - y[i]); });
     } else {
       average([&](Index i) { return row_loss(z, i, y[i]); });
@@ -127,14 +127,17 @@ struct AverageLosses {
   }
 
   GLMSWEEP_DEVICE double row_loss(const Mat& z, Index i, double y) const {
-    if (metric == Metric::mse) return square(z(i, 0) - y);
-    const auto label = static_cast<Index>(y);
-    if (metric == Metric::logloss) {
-      if (z.cols > 1) return -z(i, label);
-      return with_family(truth.family, [&](auto family) { return family.fit(y, z(i, 0)).loss; });
+    const auto label = [y] { return static_cast<Index>(y); };
+    if (metric == Metric::error) {
+      const Index guess = z.cols > 1 ? likeliest_class(z, i) : Index{z(i, 0) > 0};
+      return guess == label() ? 0 : 1;
     }
-    const Index guess = z.cols > 1 ? likeliest_class(z, i) : Index{z(i, 0) > 0};
-    return guess == label ? 0 : 1;
+    if (z.cols > 1) return -z(i, label());
+    return with_family(truth.family, [&](auto family) {
+      if (metric == Metric::mse) return square(family.mean(z(i, 0)) - y);
+      if (metric == Metric::mae) return fabs(family.mean(z(i, 0)) - y);
+      return (metric == Metric::deviance ? 2 : 1) * family.fit(y, z(i, 0)).loss;
+    });
   }
 };
 

@@ -2,7 +2,7 @@
 // weighted share in which the first has the higher key. A tie counts half.
 #pragma once
 
-#include "kernels/matrix.hpp"
+#include "kernels/ops/core/running_sums.hpp"
 
 namespace glmsweep::detail {
 
@@ -42,8 +42,6 @@ struct MeasureAreas {
 
   /// Keys this close are tied: a matrix product can round equal rows differently.
   static constexpr double kTie = 0x1p-42;
-  /// A running sum is taken in this many parts.
-  static constexpr Index kParts = 256;
 
   /// Column j ranks the rows for class (first_column + j) % outputs, or with one output for
   /// class 1.
@@ -52,7 +50,7 @@ struct MeasureAreas {
   Index first_column;
   const double* label;
   const double* weight;
-  /// A column for each item, with kParts entries beyond the rows.
+  /// A column for each item.
   Mat scratch;
   /// areas[first_column + j] is -1 if no row, or every row, is in the class.
   double* areas;
@@ -65,26 +63,12 @@ struct MeasureAreas {
     const RankedRow* rows = sorted.column(item);
     const auto is_inside = [&](Index i) { return label[rows[i].row()] == own; };
 
-    // within[i] is the weight outside the class up to row i of its part, and before[k] that of all
-    // parts before part k.
-    double* within = scratch.column(item);
-    double* before = within + n;
-    const Index part = ceil_div(n, kParts);
-    const Index parts = ceil_div(n, part);
-    team.for_each(parts, [&](Index k) {
-      double sum = 0;
-      for (Index i = k * part; i < lesser(n, (k + 1) * part); ++i) {
-        sum += is_inside(i) ? 0 : weight[rows[i].row()];
-        within[i] = sum;
-      }
-    });
-    team.once([&] {
-      before[0] = 0;
-      for (Index k = 1; k < parts; ++k) before[k] = before[k - 1] + within[k * part - 1];
-    });
-    const auto outside_before = [&](Index i) {
-      return i == 0 ? 0 : before[(i - 1) / part] + within[i - 1];
-    };
+    // outside[i] is the weight outside the class up to row i.
+    double* outside = scratch.column(item);
+    team.for_each(n, [&](Index i) { outside[i] = is_inside(i) ? 0 : weight[rows[i].row()]; });
+    running_sums(
+        team, n, [&](Index i) -> double& { return outside[i]; }, [](Index) { return Index{0}; });
+    const auto outside_before = [&](Index i) { return i == 0 ? 0 : outside[i - 1]; };
 
     const Triple total = team.sum3(n, [&](Index i) {
       const RankedRow row = rows[i];
