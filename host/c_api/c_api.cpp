@@ -4,6 +4,7 @@
 
 #include "glmsweep/glmsweep.h"
 #include "glmsweep/glmsweep.hpp"
+#include "host/base/extra_names.hpp"
 #include "host/base/views.hpp"
 #include "host/c_api/named.hpp"
 
@@ -108,12 +109,24 @@ MatrixView view_of(const glmsweep_sparse_matrix* matrix, const char* name) {
   });
 }
 
+MatrixView view_or_none(const glmsweep_matrix* matrix, const char* name) {
+  return matrix != nullptr ? view_of(matrix, name) : MatrixView();
+}
+
+Dataset with_extra(const Dataset& data, const char* name, const glmsweep_matrix* values) {
+  std::map<std::string_view, MatrixView RowExtras::*> members;
+  for (const ExtraName& extra : kExtraNames) members[extra.name] = extra.view;
+  RowExtras extras = data.extras();
+  extras.*find_named(members, name, "column") = view_or_none(values, name);
+  return {data.x(), data.y(), data.weights(), extras};
+}
+
 template <class CMatrix>
 glmsweep_status create_dataset(const CMatrix* x, const glmsweep_matrix* y,
                                const glmsweep_matrix* weights, glmsweep_dataset** out) {
   return make_handle(out, [&] {
-    return new glmsweep_dataset{{view_of(x, "x"), view_of(y, "y"),
-                                 weights != nullptr ? view_of(weights, "weights") : MatrixView()}};
+    return new glmsweep_dataset{
+        {view_of(x, "x"), view_of(y, "y"), view_or_none(weights, "weights")}};
   });
 }
 
@@ -123,10 +136,12 @@ const NamedResult& result_in(const glmsweep_result* handle) {
 }
 
 template <class CMatrix>
-glmsweep_status predict(const glmsweep_result* result, const CMatrix* x, double* out,
+glmsweep_status predict(const glmsweep_result* result, const CMatrix* x,
+                        const glmsweep_matrix* offset, const glmsweep_matrix* exposure, double* out,
                         Index capacity) {
   return guarded([&] {
-    const std::vector<double> values = result_in(result).model.predict(view_of(x, "x"));
+    const std::vector<double> values = result_in(result).model.predict(
+        view_of(x, "x"), {view_or_none(offset, "offset"), view_or_none(exposure, "exposure")});
     if (std::ssize(values) > capacity) {
       throw InputError(
           fmt::format("there are {} predictions, but room for {}", values.size(), capacity));
@@ -153,6 +168,14 @@ glmsweep_status glmsweep_dataset_create_sparse(const glmsweep_sparse_matrix* x,
                                                const glmsweep_matrix* weights,
                                                glmsweep_dataset** out) {
   return api::create_dataset(x, y, weights, out);
+}
+
+glmsweep_status glmsweep_dataset_set_column(glmsweep_dataset* dataset, const char* name,
+                                            const glmsweep_matrix* values) {
+  return api::guarded([&] {
+    glmsweep::Dataset& data = api::required(dataset, "dataset")->data;
+    data = api::with_extra(data, api::required(name, "name"), values);
+  });
 }
 
 glmsweep_status glmsweep_options_create(glmsweep_options** out) {
@@ -249,11 +272,27 @@ glmsweep_status glmsweep_result_text(const glmsweep_result* result, const char* 
 
 glmsweep_status glmsweep_predict(const glmsweep_result* result, const glmsweep_matrix* x,
                                  double* out, int64_t capacity) {
-  return api::predict(result, x, out, capacity);
+  return api::predict(result, x, nullptr, nullptr, out, capacity);
 }
 
 glmsweep_status glmsweep_predict_sparse(const glmsweep_result* result,
                                         const glmsweep_sparse_matrix* x, double* out,
                                         int64_t capacity) {
-  return api::predict(result, x, out, capacity);
+  return api::predict(result, x, nullptr, nullptr, out, capacity);
+}
+
+glmsweep_status glmsweep_predict_with_offset(const glmsweep_result* result,
+                                             const glmsweep_matrix* x,
+                                             const glmsweep_matrix* offset,
+                                             const glmsweep_matrix* exposure, double* out,
+                                             int64_t capacity) {
+  return api::predict(result, x, offset, exposure, out, capacity);
+}
+
+glmsweep_status glmsweep_predict_sparse_with_offset(const glmsweep_result* result,
+                                                    const glmsweep_sparse_matrix* x,
+                                                    const glmsweep_matrix* offset,
+                                                    const glmsweep_matrix* exposure, double* out,
+                                                    int64_t capacity) {
+  return api::predict(result, x, offset, exposure, out, capacity);
 }

@@ -46,6 +46,16 @@ class Given {
     return number() == 1;
   }
 
+  ClassWeights class_weights() const {
+    if (text_ == "balanced") return {.balanced = true};
+    if (text_ || values_.size() % 2 != 0)
+      refuse("the text balanced, or pairs of a label and its weight");
+    ClassWeights weights;
+    for (size_t k = 0; k < values_.size(); k += 2)
+      weights.of_labels.emplace_back(values_[k], values_[k + 1]);
+    return weights;
+  }
+
   template <class Whole>
   std::vector<Whole> whole_list() const {
     std::vector<Whole> numbers;
@@ -89,9 +99,23 @@ void set_given(Options& options, std::string_view name, const Given& given) {
   using Setter = void (*)(Options&, const Given&);
   static const std::map<std::string_view, Setter> setters = {
       {"family", [](Options& o, const Given& v) { o.family = v.word<Family>(kFamilyNames); }},
+      {"tweedie_power", [](Options& o, const Given& v) { o.family_parameters.tweedie_power = v.number(); }},
+      {"theta", [](Options& o, const Given& v) { o.family_parameters.theta = v.number(); }},
+      {"ties", [](Options& o, const Given& v) { o.family_parameters.ties = v.word<Ties>(kTiesNames); }},
+      {"class_weight", [](Options& o, const Given& v) { o.class_weights = v.class_weights(); }},
       {"intercept", [](Options& o, const Given& v) { o.intercept = v.flag(); }},
       {"standardize", [](Options& o, const Given& v) { o.standardize = v.flag(); }},
       {"penalty_factors", [](Options& o, const Given& v) { o.penalty_factors = v.list(); }},
+      {"lower", [](Options& o, const Given& v) { o.lower = v.list(); }},
+      {"upper", [](Options& o, const Given& v) { o.upper = v.list(); }},
+      {"positive", [](Options& o, const Given& v) {
+         if (v.flag()) o.lower.assign(1, 0);
+         if (!v.flag() && o.lower.size() == 1 && o.lower[0] == 0) o.lower.clear();
+       }},
+      {"feature_groups", [](Options& o, const Given& v) { o.feature_groups = v.whole_list<Index>(); }},
+      {"group_classes", [](Options& o, const Given& v) { o.group_classes = v.flag(); }},
+      {"bands", [](Options& o, const Given& v) { o.bands = v.whole_list<Index>(); }},
+      {"band_samples", [](Options& o, const Given& v) { o.band_samples = v.whole(); }},
       {"feature_names",
        [](Options& o, const Given& v) { o.names.features = lines_of(std::string(v.text())); }},
       {"l1_ratio", [](Options& o, const Given& v) { o.l1_ratios = v.list(); }},

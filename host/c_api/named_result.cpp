@@ -45,6 +45,8 @@ NamedResult::NamedResult(Result result) : model(std::move(result.model)) {
             {"term_factors", tabulate_factors(model.terms)}};
   arrays["chosen"].assign(result.chosen.begin(), result.chosen.end());
   arrays["folds"].assign(result.folds.begin(), result.folds.end());
+  arrays["bands"].assign(result.bands.begin(), result.bands.end());
+  arrays["band_weights"] = std::move(result.band_weights);
   arrays["coefficients"] = model.coefficients;
   arrays["cv_means"] = std::move(result.cv_means);
   arrays["path"] = std::move(result.path);

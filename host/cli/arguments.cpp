@@ -4,6 +4,7 @@
 #include "glmsweep/glmsweep.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/option_group.hpp"
+#include "host/families/parameter_names.hpp"
 #include "host/families/traits.hpp"
 
 namespace glmsweep::cli {
@@ -20,6 +21,8 @@ constexpr const char* kExamples = R"(Examples:
   glmsweep fit train.csv --target digit --family multinomial --test test.csv --out run
   glmsweep fit visits.csv --target ill --groups patient --repeats 5 --metric auc --out run
   glmsweep fit sales.csv --target north,south --time-series --keep predictions --out run
+  glmsweep fit policies.csv --target claims --family poisson --exposure years --out run
+  glmsweep fit trial.csv --target time,event --family cox --strata site --l1-ratio 1 --out run
   glmsweep fit X.npy --y voxels.npy --loo --out run
   glmsweep fit X.npy --y y.npy --fold-ids folds.npy --grid grid.json --out run
   mpirun -n 4 glmsweep fit X.npy --y y.npy --memory 8G --resume --out run
@@ -32,7 +35,8 @@ constexpr const char* kPredictExamples = R"(Examples:
   glmsweep predict run X_test.npy --y y_test.npy --out predictions.npy
 
 The CSV has a row for each of DATA's: the predicted values, or the label and each
-class's probability. If the targets are there too, their scores are printed.)";
+class's probability. If the targets are there too, their scores are printed.
+An offset or exposure is taken from the column that held it in the fit.)";
 
 void add_text_options(CLI::App& app, io::TextOptions& text, bool& drop_na, const char* drop_help) {
   Group group(app, "Missing values and text files (the layout is inferred unless given)");
@@ -49,11 +53,28 @@ void add_text_options(CLI::App& app, io::TextOptions& text, bool& drop_na, const
   group.value("--skip", "N", text.skip, "The lines above the table")->transform(whole_from(0));
 }
 
+/// --offset, --exposure and --strata, each after `prefix`. `helps` are in that order.
+std::vector<CLI::Option*> add_extras(
+    Group& group, const std::string& prefix, detail::ByExtra<std::string>& given,
+    const std::array<const char*, detail::kExtraNames.size()>& helps) {
+  std::vector<CLI::Option*> options;
+  for (const detail::ExtraName& extra : detail::kExtraNames) {
+    const auto set = [&given, name = extra.name](const std::string& text) { given[name] = text; };
+    options.push_back(group.action<std::string>((prefix + extra.name).c_str(), "COLUMN|FILE", set,
+                                                helps.at(options.size())));
+  }
+  return options;
+}
+
+constexpr std::array kNewExtraHelps = {"Their offset, if not in the column of the fit",
+                                       "Their exposure, likewise", "Their strata, for a Cox score"};
+
 void add_data_options(CLI::App& app, io::InputRequest& input) {
   Group group(app, "Data (a column is a name, or a number from 1)");
   group.positional("DATA", input.data,
                    "A text table, .npy, or sparse: .npz, Matrix Market or LIBSVM");
-  auto* target = group.list("--target", "COLUMNS", input.targets, "What to predict");
+  auto* target = group.list("--target", "COLUMNS", input.targets,
+                            "What to predict; for cox, the time and then the event");
   group.file("--y", input.y, "The targets, a column each, as .npy or text")->excludes(target);
   auto* features = group.list("--features", "COLUMNS", input.features, "Use only these columns");
   group.list("--drop", "COLUMNS", input.drop, "Leave these columns out")->excludes(features);
@@ -61,8 +82,13 @@ void add_data_options(CLI::App& app, io::InputRequest& input) {
              "Make indicators of these features, whatever they hold");
   group.file("--feature-names", input.feature_names, "A name a line, for data with no header");
   group.value("--weights", "COLUMN|FILE", input.weights, "Row weights");
+  add_extras(group, "--", input.extras,
+             {"Is added to the linear predictor", "Its logarithm is added to the linear predictor",
+              "For cox: each stratum has its own baseline hazard"});
   auto* test = group.file("--test", input.test, "Score the chosen model on these rows");
   group.file("--test-y", input.test_y, "Their targets, if they are not in that file")->needs(test);
+  for (CLI::Option* option : add_extras(group, "--test-", input.test_extras, kNewExtraHelps))
+    option->needs(test);
 }
 
 void add_model_options(CLI::App& app, FitCommand& fit) {
@@ -70,11 +96,41 @@ void add_model_options(CLI::App& app, FitCommand& fit) {
   Options& options = fit.options;
   group.choice<Family>("--family", kFamilyNames, options.family,
                        "Two values are binomial, other text multinomial, the rest gaussian");
+  FamilyParameters& parameters = options.family_parameters;
+  group
+      .value("--tweedie-power", "P", parameters.tweedie_power,
+             "The variance is the mean to this power (1.5)")
+      ->check(number_check("a number from 1 to 2", [](double x) { return x >= 1 && x <= 2; }));
+  group
+      .value("--theta", "T", parameters.theta,
+             "The negative binomial's variance is mean + mean^2 / T")
+      ->check(above_zero());
+  group.choice<Ties>("--ties", kTiesNames, parameters.ties,
+                     "For cox: events at the same time (efron)");
+  group.value("--class-weight", "balanced|LABEL=W,...", fit.input.class_weight,
+              "Multiply each class's row weights in training (1)");
   group.flag("--no-intercept", options.intercept, false, "Fit through the origin");
+}
+
+void add_penalty_options(CLI::App& app, FitCommand& fit) {
+  Group group(app, "Penalty and bounds");
+  Options& options = fit.options;
   group.flag("--no-standardize", options.standardize, false,
              "Penalise coefficients in the data's own units");
   group.value("--penalty-factors", "FILE|COLUMN=F,...", fit.input.penalty_factors,
               "Multiply features' penalties; 0 is none (1)");
+  auto* lower = group.value("--lower", "V|FILE|COLUMN=V,...", fit.input.lower,
+                            "The least that coefficients may be, in the data's units");
+  group.value("--upper", "V|FILE|COLUMN=V,...", fit.input.upper, "The most that they may be");
+  group.flag("--positive", fit.input.lower, "0", "The same as --lower 0")->excludes(lower);
+  group.value("--feature-groups", "FILE|categories", fit.input.feature_groups,
+              "With an --l1-ratio above 0, select whole groups of features");
+  group.flag("--group-classes", options.group_classes, true,
+             "Select a feature for all multinomial classes or for none");
+  auto* bands = group.file("--bands", fit.input.bands, "A band for each feature, for banded ridge");
+  group.value("--band-samples", "N", options.band_samples, "The sets of band weights to try (30)")
+      ->transform(whole_from(1))
+      ->needs(bands);
 }
 
 void add_grid_options(CLI::App& app, FitCommand& fit) {
@@ -128,7 +184,7 @@ void add_validation_options(CLI::App& app, FitCommand& fit, ValidationFlags& fla
       ->transform(whole_from(1));
   group.value("--seed", "N", options.seed, "Seeds the shuffle (0)")->check(from_zero());
   group.choice<Metric>("--metric", kMetricNames, options.metric,
-                       "The score (mse for gaussian, else logloss)");
+                       "The score (mse for gaussian, logloss for classes, else deviance)");
   group.choice<Selection>("--select", kSelectionNames, options.selection,
                           "The best score, or the largest lambda within one se (min)");
   group.flag("--select-shared", options.select_shared, true, "Choose one point for all targets");
@@ -139,7 +195,7 @@ void add_solver_options(CLI::App& app, Options& options) {
   group
       .value("--tol", "T", options.tolerance,
              "The kkt that counts as converged (1e-6; single 1e-4)")
-      ->check(number_check("a number above 0", [](double x) { return x > 0; }));
+      ->check(above_zero());
   group.value("--max-iter", "N", options.max_iterations, "The most passes for a model (10000)")
       ->transform(whole_from(1));
   group.choice<Solver>("--solver", kSolverNames, options.solver, "gd factorises no matrix (auto)");
@@ -195,6 +251,7 @@ void add_predict_options(CLI::App& app, PredictCommand& predict) {
   group.positional("DIR", predict.run, "The run folder of a fit");
   group.positional("DATA", predict.input.data, "The new rows; columns are matched by name");
   group.file("--y", predict.input.y, "Targets to score against, if they are not in DATA");
+  add_extras(group, "--", predict.input.extras, kNewExtraHelps);
   group.file("--out", predict.out, "The predictions: a CSV, or an array if it ends in .npy")
       ->required();
   add_text_options(app, predict.input.text, predict.input.drop_na,
@@ -235,17 +292,25 @@ void check_targets(const FitCommand& fit) {
   refuse_if(!input.y.empty() && !input.test.empty() && input.test_y.empty(), "--test",
             "with --y, it needs --test-y for its targets");
   const Family family = fit.options.family.value_or(detail::kFamilyOfAmounts);
-  refuse_if(input.targets.size() > 1 && !detail::traits_of(family).takes_several_targets,
-            "--target",
-            fmt::format("--family {} takes one column of labels; several targets are for gaussian",
+  refuse_if(input.targets.size() > 1 && detail::traits_of(family).has_classes(), "--target",
+            fmt::format("--family {} takes one column of labels; several targets are for amounts",
                         name_of(family)));
+}
+
+/// A grid file may still name the family, so they are checked later.
+void note_parameters(const CLI::App& app, FitCommand& fit) {
+  for (const auto& [name, family] : detail::kParameterNames) {
+    std::string option = fmt::format("--{}", name);
+    std::ranges::replace(option, '_', '-');
+    if (app.count(option) > 0) fit.parameter_options[option] = family;
+  }
 }
 
 }  // namespace
 
 Command parse_arguments(int argc, const char* const* argv) {
   CLI::App app(
-      "Fits a grid of regularised linear or logistic models on a GPU or the CPU, and "
+      "Fits a grid of regularised generalised linear models on a GPU or the CPU, and "
       "chooses one\nby cross-validation. See `glmsweep fit --help`.",
       "glmsweep");
   app.set_version_flag("--version", fmt::format("glmsweep {}", version()));
@@ -259,6 +324,7 @@ Command parse_arguments(int argc, const char* const* argv) {
   add_text_options(fit_app, fit.input.text, fit.input.drop_na,
                    "Leave out rows with a missing value");
   add_model_options(fit_app, fit);
+  add_penalty_options(fit_app, fit);
   add_grid_options(fit_app, fit);
   add_validation_options(fit_app, fit, validation);
   add_solver_options(fit_app, fit.options);
@@ -277,6 +343,7 @@ Command parse_arguments(int argc, const char* const* argv) {
     if (!fit_app.parsed()) throw CLI::RequiredError("a command, fit, predict or devices,");
     check_validation(fit, validation);
     check_targets(fit);
+    note_parameters(fit_app, fit);
     fit.input.text.threads = fit.options.threads;
     fit.options.validation = validation_of(validation);
     return fit;

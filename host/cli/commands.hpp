@@ -21,6 +21,8 @@ struct FitCommand {
   io::InputRequest input;
   /// The options from the command line. The grid file and the input add to them later.
   Options options;
+  /// The family parameters that were given, with the family that each one needs.
+  std::map<std::string, Family> parameter_options;
   /// Empty without --grid.
   io::FilePath grid;
   io::FilePath out;

@@ -24,10 +24,16 @@ namespace {
 
 Options options_with_grid(const FitCommand& command) {
   Options options = command.options;
-  if (command.grid.empty()) return options;
-  io::Grid grid = io::read_grid(command.grid);
-  options.paths = std::move(grid.paths);
-  if (!options.family) options.family = grid.family;
+  if (!command.grid.empty()) {
+    io::Grid grid = io::read_grid(command.grid);
+    options.paths = std::move(grid.paths);
+    if (!options.family) options.family = grid.family;
+    if (command.parameter_options.empty()) options.family_parameters = grid.family_parameters;
+  }
+  for (const auto& [option, family] : command.parameter_options) {
+    if (options.family != family)
+      throw InputError(fmt::format("{} is only for --family {}", option, name_of(family)));
+  }
   return options;
 }
 
@@ -35,7 +41,8 @@ Names names_for_warnings(const io::Schema& schema) {
   Names names;
   if (!schema.has_joined_columns()) names.features = schema.feature_names();
   for (std::string& name : names.features) name = io::quote(name);
-  for (const io::Variable& target : schema.targets) names.targets.push_back(io::quote(target.name));
+  for (Index t = 0; t < schema.target_count(); ++t)
+    names.targets.push_back(io::quote(schema.targets[t].name));
   for (const std::string& level : schema.targets[0].levels)
     names.labels.push_back(io::quote(level));
   return names;
@@ -68,6 +75,17 @@ void warn_of_a_copy(io::Input& input, Index budget) {
       detail::describe_bytes(static_cast<double>(bytes))));
 }
 
+void move_into_options(io::Input& input, Options& options) {
+  if (!input.fold_ids.empty()) options.validation = FoldIds{std::move(input.fold_ids)};
+  options.groups = std::move(input.groups);
+  options.penalty_factors = std::move(input.penalty_factors);
+  options.lower = std::move(input.lower);
+  options.upper = std::move(input.upper);
+  options.feature_groups = std::move(input.feature_groups);
+  options.bands = std::move(input.bands);
+  options.class_weights = std::move(input.class_weights);
+}
+
 /// What has been read, with the options that it completes.
 struct Job {
   Options options;
@@ -80,8 +98,9 @@ struct Job {
 
 Job read_job(const FitCommand& command, Launch& launch) {
   Options options = options_with_grid(command);
+  const bool is_survival = options.family && detail::traits_of(*options.family).is_survival;
   if (launch.is_first())
-    io::check_run_folder(command.out, options, std::ssize(command.input.targets));
+    io::check_run_folder(command.out, options, is_survival ? 1 : std::ssize(command.input.targets));
   launch.ranks().meet();
 
   const auto start = std::chrono::steady_clock::now();
@@ -91,17 +110,15 @@ Job read_job(const FitCommand& command, Launch& launch) {
                    [&](bool holds) { return ranks.least(holds ? 1 : 0) == 1; }};
   io::Input input = io::read_input(request, options);
   warn_of_a_copy(input, options.memory);
+  move_into_options(input, options);
   std::optional<io::NewRows> test;
   if (launch.is_first()) {
     if (!request.test.empty()) test = io::read_test_set(request, input, options.family);
     // Only now is it known how many targets --y holds, and so which files the run will have.
-    io::check_run_folder(command.out, options, std::ssize(input.schema.targets));
+    io::check_run_folder(command.out, options, input.schema.target_count());
   }
   const std::chrono::duration<double> reading = std::chrono::steady_clock::now() - start;
 
-  if (!input.fold_ids.empty()) options.validation = FoldIds{std::move(input.fold_ids)};
-  options.groups = std::move(input.groups);
-  options.penalty_factors = std::move(input.penalty_factors);
   options.keep_traces = true;
   options.names = names_for_warnings(input.schema);
   options.ranks = launch.communicator();
@@ -126,7 +143,15 @@ Result sweep_with_progress(const FitCommand& command, const Job& job, bool is_fi
   };
   catch_stop_signals();
   try {
-    return sweep(Dataset(job.input.x.view, job.input.y.view, job.input.weights.view), options);
+    const io::Input& input = job.input;
+    return sweep(
+        Dataset(input.x.view, input.y.view, input.weights.view, io::views_of(input.extras)),
+        options);
+  } catch (const InputError& error) {
+    const std::string message = error.what();
+    if (job.input.source.dropped_rows() == 0 || message.find(" at row ") == std::string::npos)
+      throw;
+    throw InputError(message + " (rows are counted without those that --drop-na left out)");
   } catch (const Cancelled&) {
     throw Cancelled(has_checkpoint(command.out)
                         ? fmt::format("the finished work is in {}; add --resume to go on",
@@ -138,16 +163,18 @@ Result sweep_with_progress(const FitCommand& command, const Job& job, bool is_fi
 /// Adds its warnings to `result`.
 io::TestScore score_test_set(const io::NewRows& test, Result& result) {
   result.warnings.insert(result.warnings.end(), test.warnings.begin(), test.warnings.end());
-  const Dataset data(test.x.view, test.y.view, test.weights.view);
+  const Dataset data(test.x.view, test.y.view, test.weights.view, io::views_of(test.extras));
   std::vector<double> scores = result.model.score(data, result.metric);
   const auto undefined = std::ranges::count_if(scores, [](double x) { return std::isnan(x); });
   if (undefined > 0) {
     result.warnings.push_back(fmt::format(
-        "{} is undefined on the test rows{}; r2 and auc need a target that varies",
-        name_of(result.metric),
+        "{} is undefined on the test rows{}; {}", name_of(result.metric),
         scores.size() > 1 ? fmt::format(" for {} of {} targets, which the mean leaves out",
                                         undefined, scores.size())
-                          : ""));
+                          : "",
+        detail::traits_of(result.model.family).is_survival
+            ? "it needs an event before another row's time"
+            : "r2 and auc need a target that varies"));
   }
   return {test.source.rows, test.source.dropped_rows(), test.is_weighted, std::move(scores)};
 }

@@ -71,6 +71,10 @@ inline CLI::Validator from_zero() {
   return number_check("a number from 0 up", [](double x) { return x >= 0; });
 }
 
+inline CLI::Validator above_zero() {
+  return number_check("a number above 0", [](double x) { return x > 0; });
+}
+
 inline CLI::Validator one_of(const Words& words) {
   return {[=](const std::string& text) {
             if (std::find(words.begin(), words.end(), text) != words.end()) return std::string();
@@ -147,7 +151,9 @@ class Group {
     app_.add_option_function<std::string>(name, set, help)->type_name("")->required();
   }
 
-  CLI::Option* flag(const char* name, bool& variable, bool when_given, const char* help) {
+  template <class T>
+  CLI::Option* flag(const char* name, T& variable, const std::type_identity_t<T>& when_given,
+                    const char* help) {
     const auto set = [&variable, when_given] { variable = when_given; };
     return app_.add_flag_callback(name, set, help)->group(heading_);
   }

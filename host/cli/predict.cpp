@@ -13,16 +13,17 @@ namespace glmsweep::cli {
 namespace {
 
 std::string describe_scores(const Model& model, const io::NewRows& rows) {
-  const Dataset data(rows.x.view, rows.y.view, rows.weights.view);
+  const Dataset data(rows.x.view, rows.y.view, rows.weights.view, io::views_of(rows.extras));
   std::string text;
   for (const Metric metric : detail::traits_of(model.family).metrics) {
     const double score = io::mean_of_defined(model.score(data, metric));
     if (std::isnan(score)) continue;
     text += fmt::format("{}{} {:.6g}", text.empty() ? "" : ", ", name_of(metric), score);
   }
-  return fmt::format("{} on {}{}", text,
-                     io::counted(rows.scored_rows, rows.is_weighted ? "weighted row" : "row"),
-                     rows.y.view.columns() > 1 ? ", as means over the targets" : "");
+  return fmt::format(
+      "{} on {}{}", text.empty() ? "undefined" : text,
+      io::counted(rows.scored_rows, rows.is_weighted ? "weighted row" : "row"),
+      model.classes.empty() && model.outputs() > 1 ? ", as means over the targets" : "");
 }
 
 /// `values` are for the rows that were used. The rows that were dropped get NaN.
@@ -40,9 +41,12 @@ void write_predictions(const io::FilePath& out, const io::SavedModel& saved,
 
 ExitStatus run_predict(const PredictCommand& command) {
   const io::SavedModel saved = io::read_saved_model(command.run);
-  io::check_file_destination(command.out, {command.input.data, command.input.y,
-                                           command.run / "model.json", command.run / "coef.npy"});
-  io::NewRows rows = io::read_new_rows(command.input, saved.schema, saved.model.classes);
+  std::vector<io::FilePath> inputs = {command.input.data, command.input.y,
+                                      command.run / "model.json", command.run / "coef.npy"};
+  for (const auto& entry : command.input.extras) inputs.emplace_back(entry.second);
+  io::check_file_destination(command.out, inputs);
+  io::NewRows rows =
+      io::read_new_rows(command.input, saved.schema, saved.model.classes, saved.model.family);
   const io::Provenance& source = rows.source;
   std::vector<io::SummaryLine> lines = {
       {"data", fmt::format("{}: {} ({})", command.input.data.filename().string(),
@@ -55,7 +59,9 @@ ExitStatus run_predict(const PredictCommand& command) {
   if (!saved.model.converged)
     rows.warnings.emplace_back("this model did not converge when it was fitted");
 
-  write_predictions(command.out, saved, source, saved.model.predict(rows.x.view));
+  RowExtras extras = io::views_of(rows.extras);
+  extras.strata = {};
+  write_predictions(command.out, saved, source, saved.model.predict(rows.x.view, extras));
   // Predictions that go to standard output, or any other device or pipe, have it to themselves.
   print_summary(std::filesystem::is_other(command.out) ? stderr : stdout, lines);
   print_warnings(rows.warnings);

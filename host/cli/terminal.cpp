@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "glmsweep/devices.hpp"
 #include "host/io/text/cell.hpp"
 
@@ -18,17 +20,21 @@ void print_warnings(std::span<const std::string> warnings) {
 
 std::vector<io::SummaryLine> list_largest(const io::Run& run) {
   constexpr size_t kMaxListed = 5;
+  const bool has_ratios = run.traits().has_log_link;
   std::vector<io::SummaryLine> lines;
   for (const auto& [name, value, standardised] : io::name_traces(run)) {
     if (value == 0 || lines.size() == kMaxListed) break;
-    lines.push_back(
-        {"", fmt::format("{:>11.5g}  {:>12.3g}  {}", value, standardised, io::printable(name))});
+    const std::string ratio = has_ratios ? fmt::format("{:>9.4g}  ", std::exp(value)) : "";
+    lines.push_back({"", fmt::format("{:>11.5g}  {}{:>12.3g}  {}", value, ratio, standardised,
+                                     io::printable(name))});
   }
   if (lines.empty()) return lines;
-  const std::vector<io::Variable>& targets = run.schema.targets;
-  lines.insert(lines.begin(),
-               {"largest", "coefficient  standardised  term" +
-                               (targets.size() > 1 ? ", for " + io::quote(targets[0].name) : "")});
+  const io::Schema& schema = run.schema;
+  lines.insert(
+      lines.begin(),
+      {"largest",
+       fmt::format("coefficient  {}standardised  term{}", has_ratios ? "exp(coef)  " : "",
+                   schema.target_count() > 1 ? ", for " + io::quote(schema.targets[0].name) : "")});
   return lines;
 }
 

@@ -10,8 +10,9 @@ add_library(glmsweep_read STATIC
   formats/matrix_market.cpp formats/npy.cpp formats/npy_header.cpp formats/npz.cpp
   formats/number_reader.cpp formats/plain_rows.cpp formats/table.cpp
   formats/text_table.cpp
-  input/column_match.cpp input/feature_names.cpp input/grid.cpp input/input.cpp input/new_rows.cpp
-  input/penalty_factors.cpp input/roles.cpp input/schema.cpp
+  input/class_weights.cpp input/column_match.cpp input/events.cpp input/family_json.cpp
+  input/feature_names.cpp input/feature_values.cpp input/grid.cpp input/input.cpp
+  input/new_rows.cpp input/roles.cpp input/row_values.cpp input/schema.cpp
   run/saved_model.cpp
   text/cell.cpp text/columns.cpp text/file.cpp text/row_reader.cpp text/table_layout.cpp
   text/table_sample.cpp text/text_file.cpp)
@@ -27,7 +28,7 @@ add_library(glmsweep_io STATIC
   run_folder.cpp
   report/axis.cpp report/chart.cpp report/model_figures.cpp report/page.cpp
   report/score_figures.cpp report/solver_figures.cpp report/summary.cpp
-  run/csv_files.cpp run/json_files.cpp run/run_destination.cpp)
+  run/csv_files.cpp run/model_json.cpp run/run_destination.cpp run/run_json.cpp)
 target_link_libraries(glmsweep_io PUBLIC glmsweep_read glmsweep::glmsweep)
 
 find_library(GLMSWEEP_LIBCSV csv)

@@ -10,10 +10,16 @@
 namespace glmsweep::io {
 namespace {
 
+bool lists_targets(const Options& options, Index targets) {
+  return targets > 1 || !options.bands.empty();
+}
+
 std::vector<std::string> files_of(const Options& options, Index targets) {
   std::vector<std::string> files = {"run.json", "model.json", "cv.csv",
                                     "coef.npy", "coef.csv",   "report.html"};
-  if (targets > 1) files.insert(files.end(), {"cv.npy", "targets.csv"});
+  if (targets > 1) files.emplace_back("cv.npy");
+  if (lists_targets(options, targets)) files.emplace_back("targets.csv");
+  if (!options.bands.empty()) files.emplace_back("band_weights.npy");
   if (options.keep_path) files.insert(files.end(), {"path.npy", "path.npz"});
   if (options.keep_folds)
     files.insert(files.end(), {"fold_path.npy", "fold_path.npz", "folds.npy"});
@@ -44,13 +50,17 @@ RunFile own_array_file(const char* name, std::vector<double> values, std::vector
 std::vector<RunFile> array_files(const Run& run) {
   const Result& result = run.result;
   const Index points = std::ssize(result.points);
-  const Index targets = std::ssize(run.schema.targets);
+  const Index targets = run.schema.target_count();
   const Index outputs = result.model.outputs();
   const Index width = 1 + std::ssize(result.model.terms);
   const Index rows = run.source.file_rows;
   std::vector<RunFile> files = {
       array_file("coef.npy", result.model.coefficients, {outputs, width})};
   if (targets > 1) files.push_back(array_file("cv.npy", result.cv_means, {points, targets}));
+  if (const Index bands = std::ssize(result.bands); bands > 0) {
+    files.push_back(array_file("band_weights.npy", result.band_weights,
+                               {std::ssize(result.band_weights) / bands, bands}));
+  }
   if (!result.sparse_path.indptr.empty()) {
     files.push_back({"path.npz", format_npz(result.sparse_path, width)});
   } else if (run.options.keep_path) {
@@ -96,7 +106,8 @@ std::vector<RunFile> run_files(const Run& run) {
                                 {"cv.csv", cv_csv(run)},
                                 {"report.html", report_page(run)}};
   if (has_readable_size(run.result.model)) files.push_back({"coef.csv", coef_csv(run)});
-  if (run.schema.targets.size() > 1) files.push_back({"targets.csv", targets_csv(run)});
+  if (lists_targets(run.options, run.schema.target_count()))
+    files.push_back({"targets.csv", targets_csv(run)});
   std::ranges::move(array_files(run), std::back_inserter(files));
   files[0].text = run_json(run, names_of(files));
   return files;

@@ -1,7 +1,6 @@
 // glmsweep._engine; _engine.pyi describes it. A result is the files of a run folder, in memory.
 #include <fmt/format.h>
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
@@ -14,97 +13,31 @@
 #include <omp.h>
 
 #include <chrono>
+#include <numeric>
 
 #include "glmsweep/glmsweep.hpp"
-#include "host/base/views.hpp"
 #include "host/c_api/named.hpp"
+#include "host/families/parameter_names.hpp"
 #include "host/families/traits.hpp"
 #include "host/io/run/run_destination.hpp"
 #include "host/io/run/saved_model.hpp"
 #include "host/io/run_folder.hpp"
+#include "host/python/arrays.hpp"
 
 namespace glmsweep::python {
 namespace {
 
-namespace nb = nanobind;
-
-/// Anything with a buffer or DLPack, on the host or a GPU.
-using Array = nb::ndarray<nb::ro>;
-template <class T>
-using Packed = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
-/// Whether it is CSR and not CSC, then its data, indices and indptr, and its shape.
-using Sparse = std::tuple<bool, Array, Array, Array, Index, Index>;
-using Features = std::variant<Sparse, Array>;
 using Words = std::vector<std::string>;
 using NamedOptions = std::map<std::string, std::variant<std::string, Packed<double>>>;
 using Paths =
     std::vector<std::tuple<double, std::vector<double>, std::optional<int>, std::vector<double>>>;
 using Splits = std::vector<std::pair<Packed<Index>, Packed<Index>>>;
-/// The names of the features, the targets and the labels. Each list may be empty.
-using AllNames = std::array<Words, 3>;
-
-/// A view of the array, with no copy. A vector is one column. Throws InputError.
-MatrixView view_of(const Array& array, const char* name) {
-  if (array.ndim() != 1 && array.ndim() != 2) {
-    throw InputError(fmt::format("{} has {} dimensions, not 1 or 2", name, array.ndim()));
-  }
-  const bool is_matrix = array.ndim() == 2;
-  const bool is_on_gpu = array.device_type() == nb::device::cuda::value ||
-                         array.device_type() == nb::device::cuda_managed::value;
-  const auto view = [&](const auto* data) {
-    return MatrixView(data, static_cast<Index>(array.shape(0)),
-                      is_matrix ? static_cast<Index>(array.shape(1)) : 1, array.stride(0),
-                      is_matrix ? array.stride(1) : 1)
-        .in(is_on_gpu ? Storage::gpu : Storage::host);
-  };
-  if (array.dtype() == nb::dtype<float>()) return view(static_cast<const float*>(array.data()));
-  if (array.dtype() == nb::dtype<double>()) return view(static_cast<const double*>(array.data()));
-  if (array.dtype() == nb::dtype<std::int8_t>())
-    return view(static_cast<const std::int8_t*>(array.data()));
-  if (array.dtype() == nb::dtype<std::uint8_t>() || array.dtype() == nb::dtype<bool>()) {
-    return view(static_cast<const std::uint8_t*>(array.data()));
-  }
-  throw InputError(fmt::format("on a GPU, {} must be float32, float64, int8, uint8 or bool", name));
-}
-
-/// The arrays of a sparse matrix are contiguous vectors on the host, of integers where they index.
-MatrixView view_of(const Features& x) {
-  if (const auto* dense = std::get_if<Array>(&x)) return view_of(*dense, "X");
-  const auto& [is_csr, data, indices, indptr, rows, columns] = std::get<Sparse>(x);
-  const Index lines = is_csr ? rows : columns;
-  if (std::cmp_not_equal(indptr.size(), lines + 1) || indices.size() != data.size()) {
-    throw InputError(fmt::format(
-        "X is broken: its indptr has {} values for {} {}, and it has {} indices for {} values",
-        indptr.size(), lines, is_csr ? "rows" : "columns", indices.size(), data.size()));
-  }
-  const auto integers = [](const Array& array) {
-    return detail::index_view(array.data(), static_cast<Index>(array.itemsize()));
-  };
-  const auto make = [is_csr = is_csr, indices = integers(indices), indptr = integers(indptr),
-                     rows = rows, columns = columns,
-                     entries = static_cast<Index>(data.size())](const auto* values) {
-    return detail::compressed_view(is_csr, values, indices, indptr, rows, columns, entries);
-  };
-  return detail::with_data(view_of(data, "X"), make);
-}
-
-template <class T>
-std::span<const T> values_of(const Packed<T>& array) {
-  return {array.data(), array.size()};
-}
-
-/// A NumPy array over `values`, with no copy, that keeps `owner` alive.
-nb::object to_numpy(std::span<const double> values, const std::vector<Index>& shape,
-                    std::shared_ptr<const void> owner) {
-  using Owner = std::shared_ptr<const void>;
-  const nb::capsule keeper(new Owner(std::move(owner)),
-                           [](void* own) noexcept { delete static_cast<Owner*>(own); });
-  const std::vector<size_t> sizes(shape.begin(), shape.end());
-  // Nothing else reads them any more, so Python may write to them.
-  return nb::ndarray<nb::numpy, double>(const_cast<double*>(values.data()), sizes.size(),
-                                        sizes.data(), keeper)
-      .cast();
-}
+/// The names of the features, the targets, the labels and the bands. Each list may be empty.
+using AllNames = std::array<Words, 4>;
+/// Its family and that family's parameter, the number of features, the terms unless they are just
+/// the features, and the coefficients.
+using ModelParts =
+    std::tuple<NamedOptions, Index, std::optional<std::vector<Term>>, Packed<double>>;
 
 Options options_of(const NamedOptions& named, const Paths& paths,
                    const std::optional<Splits>& splits) {
@@ -115,6 +48,10 @@ Options options_of(const NamedOptions& named, const Paths& paths,
     } else {
       detail::set_option(options, name, values_of(std::get<Packed<double>>(value)));
     }
+  }
+  for (const auto& [name, family] : detail::kParameterNames) {
+    if (named.contains(std::string(name)) && options.family != family)
+      throw InputError(fmt::format("{} is only for the family {}", name, name_of(family)));
   }
   for (const auto& path : paths) options.paths.push_back(std::make_from_tuple<Path>(path));
   if (!splits) return options;
@@ -127,8 +64,9 @@ Options options_of(const NamedOptions& named, const Paths& paths,
   return options;
 }
 
-io::Schema schema_of(const Dataset& data, const AllNames& names) {
-  const auto& [features, targets, labels] = names;
+io::Schema schema_of(const Dataset& data, const Extras& extras, const AllNames& names,
+                     std::optional<Family> family) {
+  const auto& [features, targets, labels, bands] = names;
   const io::Columns columns = features.empty() ? io::Columns::unnamed(data.x().columns())
                                                : io::Columns::from_header(features);
   io::Schema schema{{}, {}, columns.size(), columns.named, !targets.empty()};
@@ -137,14 +75,13 @@ io::Schema schema_of(const Dataset& data, const AllNames& names) {
   } else {
     for (Index j = 0; j < columns.size(); ++j) schema.inputs.push_back({columns.name(j), j});
   }
-  const Index count = data.y().columns();
-  for (Index t = 0; t < count; ++t) {
-    schema.targets.push_back({!targets.empty() ? targets.at(t)
-                              : count == 1     ? "y"
-                                               : fmt::format("y{}", t + 1),
-                              {},
-                              labels});
-  }
+  schema.is_survival = family && detail::traits_of(*family).is_survival;
+  schema.band_names = bands;
+  for (const auto& [name, given] : extras) schema.extras[name] = {given.first, {}};
+  schema.targets.resize(data.y().columns());
+  for (Index t = 0; t < data.y().columns(); ++t)
+    schema.targets[t] = {
+        targets.empty() ? schema.default_target_name(t) : targets.at(t), {}, labels};
   return schema;
 }
 
@@ -164,13 +101,14 @@ auto attend_to_python(nb::handle report) {
 }
 
 nb::dict run_sweep(const Features& x, bool is_mapped, const Array& y,
-                   const std::optional<Array>& weights, const NamedOptions& named,
-                   const Paths& paths, const std::optional<Splits>& splits, const AllNames& names,
+                   const std::optional<Array>& weights, const Extras& extras,
+                   const NamedOptions& named, const Paths& paths,
+                   const std::optional<Splits>& splits, const AllNames& names,
                    nb::handle progress) {
-  const Dataset data(is_mapped ? view_of(x).in(Storage::mapped_file) : view_of(x), view_of(y, "y"),
-                     weights ? view_of(*weights, "sample_weight") : MatrixView());
-  const io::Schema schema = schema_of(data, names);
+  const Dataset data =
+      dataset_of(is_mapped ? view_of(x).in(Storage::mapped_file) : view_of(x), y, weights, extras);
   Options options = options_of(named, paths, splits);
+  const io::Schema schema = schema_of(data, extras, names, options.family);
   options.names = {names[0], names[1], names[2]};
   options.progress = attend_to_python(progress);
 
@@ -179,8 +117,9 @@ nb::dict run_sweep(const Features& x, bool is_mapped, const Array& y,
   {
     const nb::gil_scoped_release release;
     *result = sweep(data, options);
-    const io::InputRequest request{
-        .data = "X", .y = "y", .weights = weights ? "sample_weight" : ""};
+    io::InputRequest request{.data = "X", .y = "y", .weights = weights ? "sample_weight" : ""};
+    for (const auto& [name, given] : extras)
+      request.extras[name] = given.first.empty() ? "an array" : given.first;
     const io::Provenance source{
         .format = data.x().is_sparse() ? "a sparse Python array" : "a Python array",
         .rows = data.x().rows(),
@@ -196,18 +135,45 @@ nb::dict run_sweep(const Features& x, bool is_mapped, const Array& y,
   return found;
 }
 
-nb::object predict(const Features& x, const std::string& family, Index features,
-                   std::optional<std::vector<Term>> terms, const Packed<double>& coefficients) {
+/// Its classes are 0, 1, 2, ... Python has checked that `extras` are those of the fit.
+Model model_of(const ModelParts& parts, const RowExtras& extras) {
+  const auto& [named, features, terms, coefficients] = parts;
+  const Options options = options_of(named, {}, {});
   const std::span<const double> values = values_of(coefficients);
-  Model model{family_named(family).value(), features, {}, {}, {values.begin(), values.end()}};
-  if (terms) model.terms = std::move(*terms);
+  Model model{.family = options.family.value(),
+              .features = features,
+              .terms = terms.value_or(std::vector<Term>()),
+              .classes = {},
+              .coefficients = {values.begin(), values.end()},
+              .family_parameters = options.family_parameters,
+              .has_offset = extras.offset.rows() > 0,
+              .has_exposure = extras.exposure.rows() > 0};
   for (Index j = 0; !terms && j < features; ++j) model.terms.push_back({j});
-  model.classes.resize(detail::traits_of(model.family).is_softmax ? model.outputs() : 0);
+  const detail::FamilyTraits& traits = detail::traits_of(model.family);
+  model.classes.resize(traits.is_softmax ? model.outputs() : traits.max_classes);
+  std::iota(model.classes.begin(), model.classes.end(), 0.0);
+  return model;
+}
+
+std::vector<double> score(const ModelParts& parts, const Features& x, const Array& y,
+                          const std::optional<Array>& weights, const Extras& extras,
+                          const std::string& metric) {
+  const Dataset data = dataset_of(view_of(x), y, weights, extras);
+  const Model model = model_of(parts, data.extras());
+  Options options;
+  detail::set_option(options, "metric", metric);
+  const nb::gil_scoped_release release;
+  return model.score(data, options.metric.value());
+}
+
+nb::object predict(const ModelParts& parts, const Features& x, const Extras& extras) {
+  const RowExtras views = views_of(extras);
+  const Model model = model_of(parts, views);
   const MatrixView rows = view_of(x);
   const auto found = std::make_shared<std::vector<double>>();
   {
     const nb::gil_scoped_release release;
-    *found = model.predict(rows);
+    *found = model.predict(rows, views);
   }
   return to_numpy(*found, {rows.rows(), model.outputs()}, found);
 }
@@ -250,10 +216,11 @@ NB_MODULE(_engine, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::register_exception_translator(python::translate);
   module.attr("version") = glmsweep::version();
   module.def("sweep", python::run_sweep, nb::arg("x"), nb::arg("is_mapped"), nb::arg("y"),
-             nb::arg("weights").none(), nb::arg("options"), nb::arg("paths"),
+             nb::arg("weights").none(), nb::arg("extras"), nb::arg("options"), nb::arg("paths"),
              nb::arg("splits").none(), nb::arg("names"), nb::arg("progress"));
-  module.def("predict", python::predict, nb::arg("x"), nb::arg("family"), nb::arg("features"),
-             nb::arg("terms").none(), nb::arg("coefficients"));
+  module.def("predict", python::predict, nb::arg("model"), nb::arg("x"), nb::arg("extras"));
+  module.def("score", python::score, nb::arg("model"), nb::arg("x"), nb::arg("y"),
+             nb::arg("weights").none(), nb::arg("extras"), nb::arg("metric"));
   module.def("end_idle_threads", [] { omp_pause_resource_all(omp_pause_soft); });
   module.def("save", python::save);
   module.def("check_run",

@@ -83,8 +83,9 @@ const char* glmsweep_version(void);
 /* The message of this thread's last call that failed. It lasts until the next one fails. */
 const char* glmsweep_last_error(void);
 
-/* x is [rows, features]; y has a column for each gaussian target, or one of class labels; weights
- * may be NULL. The arrays are not copied, and must stay unchanged until the dataset is freed. */
+/* x is [rows, features]; y has a column for each target of amounts, one of class labels, or Cox's
+ * time and event; weights may be NULL. The arrays are not copied, and must stay unchanged until the
+ * dataset is freed. */
 glmsweep_status glmsweep_dataset_create(const glmsweep_matrix* x, const glmsweep_matrix* y,
                                         const glmsweep_matrix* weights, glmsweep_dataset** out);
 glmsweep_status glmsweep_dataset_create_sparse(const glmsweep_sparse_matrix* x,
@@ -92,6 +93,11 @@ glmsweep_status glmsweep_dataset_create_sparse(const glmsweep_sparse_matrix* x,
                                                const glmsweep_matrix* weights,
                                                glmsweep_dataset** out);
 void glmsweep_dataset_free(glmsweep_dataset* dataset);
+
+/* Gives the rows an "offset", an "exposure" or "strata": one column, which is not copied either.
+ * NULL takes it away again. */
+glmsweep_status glmsweep_dataset_set_column(glmsweep_dataset* dataset, const char* name,
+                                            const glmsweep_matrix* values);
 
 /* Starts from the defaults. The setters copy their values, and change nothing if they fail. */
 glmsweep_status glmsweep_options_create(glmsweep_options** out);
@@ -133,13 +139,26 @@ glmsweep_status glmsweep_result_number(const glmsweep_result* result, const char
 glmsweep_status glmsweep_result_text(const glmsweep_result* result, const char* name,
                                      const char** text);
 
-/* Writes the chosen model's means or probabilities for the rows of x: [rows, "outputs"], row-major.
- * `capacity` is the number of doubles at `out`. */
+/* Writes the chosen model's means, probabilities or relative risks for the rows of x:
+ * [rows, "outputs"], row-major. `capacity` is the number of doubles at `out`. */
 glmsweep_status glmsweep_predict(const glmsweep_result* result, const glmsweep_matrix* x,
                                  double* out, int64_t capacity);
 glmsweep_status glmsweep_predict_sparse(const glmsweep_result* result,
                                         const glmsweep_sparse_matrix* x, double* out,
                                         int64_t capacity);
+
+/* The same for a model that was fitted with an offset or an exposure. Pass NULL for one that it was
+ * fitted without. */
+glmsweep_status glmsweep_predict_with_offset(const glmsweep_result* result,
+                                             const glmsweep_matrix* x,
+                                             const glmsweep_matrix* offset,
+                                             const glmsweep_matrix* exposure, double* out,
+                                             int64_t capacity);
+glmsweep_status glmsweep_predict_sparse_with_offset(const glmsweep_result* result,
+                                                    const glmsweep_sparse_matrix* x,
+                                                    const glmsweep_matrix* offset,
+                                                    const glmsweep_matrix* exposure, double* out,
+                                                    int64_t capacity);
 
 /* NOLINTEND(readability-identifier-naming) */
 #pragma GCC visibility pop

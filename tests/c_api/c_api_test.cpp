@@ -155,6 +155,55 @@ TEST_P(CApi, TakesPathsAndTheLastValidationThatWasSet) {
   EXPECT_THAT(warnings, HasSubstr("there is no validation"));
 }
 
+TEST_P(CApi, FitsAndPredictsWithAnExposure) {
+  std::vector<double> amounts;
+  std::vector<double> years;
+  for (const double value : table.y) {
+    amounts.push_back(std::abs(value));
+    years.push_back(1 + static_cast<double>(years.size() % 3));
+  }
+  glmsweep_matrix target = y;
+  target.data = amounts.data();
+  glmsweep_matrix exposure = y;
+  exposure.data = years.data();
+  glmsweep_dataset_free(data);
+  ASSERT_EQ(glmsweep_dataset_create(&x, &target, nullptr, &data), GLMSWEEP_OK);
+  ASSERT_EQ(glmsweep_dataset_set_column(data, "offset", &y), GLMSWEEP_OK);
+  ASSERT_EQ(glmsweep_dataset_set_column(data, "exposure", &exposure), GLMSWEEP_OK);
+  ASSERT_EQ(glmsweep_dataset_set_column(data, "offset", nullptr), GLMSWEEP_OK);
+  EXPECT_THAT(refusal(glmsweep_dataset_set_column(data, "time", &y)), HasSubstr("offset strata"));
+  glmsweep_options_set_text(options, "family", "tweedie");
+  set("tweedie_power", {1.2});
+  set("positive", {1});
+  set("upper", {0.1, HUGE_VAL});
+  set("lambdas", {0.1});
+  set("folds", {0});
+  sweep_anew();
+  const Result expected = sweep({table.x_view(), amounts, {}, {.exposure = years}},
+                                {.family = Family::tweedie,
+                                 .family_parameters = {.tweedie_power = 1.2},
+                                 .lower = {0},
+                                 .upper = {0.1, HUGE_VAL},
+                                 .lambdas = {0.1},
+                                 .validation = NoValidation{}});
+  std::vector<double> means(31);
+  ASSERT_EQ(glmsweep_predict_with_offset(result, &x, nullptr, &exposure, means.data(), 31),
+            GLMSWEEP_OK);
+  EXPECT_TRUE(all_close(means, expected.model.predict(table.x_view(), {.exposure = years}), 1e-5));
+  EXPECT_THAT(refusal(glmsweep_predict(result, &x, means.data(), 31)), HasSubstr("exposure"));
+}
+
+TEST_P(CApi, GivesTheWeightsOfBands) {
+  set("bands", {7, 3});
+  set("band_samples", {2});
+  set("lambdas", {0.1});
+  set("folds", {2});
+  sweep_anew();
+  EXPECT_THAT(array("bands"), ::testing::ElementsAre(3, 7));
+  EXPECT_THAT(array("band_weights"),
+              ::testing::ElementsAre(0.5, 0.5, ::testing::Gt(0), ::testing::Gt(0)));
+}
+
 TEST_P(CApi, AFaultNamesItsCause) {
   const auto number = [&](const char* name, double value) {
     return refusal(glmsweep_options_set_number(options, name, value));
@@ -164,6 +213,7 @@ TEST_P(CApi, AFaultNamesItsCause) {
   EXPECT_THAT(number("seed", NAN), HasSubstr("whole numbers"));
   EXPECT_THAT(number("verify", 2), HasSubstr("0 or 1"));
   EXPECT_THAT(number("solver", 1), HasSubstr("auto or gd"));
+  EXPECT_THAT(number("class_weight", 1), HasSubstr("pairs of a label and its weight"));
   EXPECT_THAT(number(nullptr, 1), HasSubstr("name is a null pointer"));
   EXPECT_THAT(refusal(glmsweep_options_set_text(options, "tol", "1e-9")), HasSubstr("one number"));
   EXPECT_THAT(refusal(glmsweep_options_set_list(options, "lambdas", nullptr, 2)),

@@ -146,7 +146,7 @@ TEST_F(Predict, ADamagedOrLaterRunIsRefused) {
     EXPECT_EQ(outcome.status, 2) << key;
     return outcome.err;
   };
-  EXPECT_THAT(fault("format_version", 3), HasSubstr("use a later release"));
+  EXPECT_THAT(fault("format_version", 4), HasSubstr("use a later release"));
   EXPECT_THAT(fault("term_factors", {{0}, {7}}), HasSubstr("damaged"));
   EXPECT_THAT(fault("term_factors", {{0}}), HasSubstr("coef.npy: the shape is (1, 6)"));
   EXPECT_THAT(fault("family", 3), HasSubstr("damaged"));

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -88,3 +89,13 @@ def test_a_subclass_may_fix_parameters(data):
             self.folds = folds
 
     assert Lasso().fit(*data).l1_ratio_ == 1
+
+
+def test_a_pickle_from_before_the_newer_parameters_predicts_and_refits(data):
+    model = SweepRegressor(n_lambdas=3, cv=3).fit(*data)
+    expected = model.score(*data)
+    for name in ("family", "tweedie_power", "theta", "lower", "upper", "positive", "bands"):
+        delattr(model, name)
+    copy = pickle.loads(pickle.dumps(model))
+    assert copy.score(*data) == expected
+    assert clone(copy).fit(*data).score(*data) == expected

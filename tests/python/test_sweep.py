@@ -23,12 +23,6 @@ matplotlib.use("Agg")
 ROOT = Path(__file__).parents[2]
 
 
-def command(*arguments):
-    subprocess.run(
-        [os.environ.get("GLMSWEEP", "glmsweep"), *arguments], check=True, capture_output=True
-    )
-
-
 def test_the_result_has_every_array(data):
     x, y = data
     result = glmsweep.sweep(
@@ -68,7 +62,7 @@ def test_arrays_are_not_copied_whatever_their_layout(tmp_path):
     assert_allclose(glmsweep.sweep(x[::-1], y[::-1].tolist(), lambdas=1, cv=0).coef, expected)
 
 
-def test_run_folders_go_both_ways(tmp_path, monkeypatch, data):
+def test_run_folders_go_both_ways(tmp_path, monkeypatch, data, command):
     monkeypatch.chdir(tmp_path)
     frame = pd.DataFrame(data[0], columns=["a", "=b", "c", "d", "é"])
     labels = np.array(["low", "mid", "top"])[np.digitize(data[1], [-0.5, 1])]
@@ -183,7 +177,7 @@ def test_names_and_label_types_are_kept(data):
     assert pickle.loads(pickle.dumps(by_name)).predict(frame).dtype == bool
 
 
-def test_categories_match_as_pandas_reads_them(tmp_path, monkeypatch, data):
+def test_categories_match_as_pandas_reads_them(tmp_path, monkeypatch, data, command):
     monkeypatch.chdir(tmp_path)
     x, y = data
     flags = np.where(x[:, 0] > 1, "TRUE", "FALSE")

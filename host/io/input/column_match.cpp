@@ -15,6 +15,7 @@ class NameMatcher {
     for (const auto* variables : {&schema.inputs, &schema.targets}) {
       for (const Variable& variable : *variables) exact_.insert(variable.name);
     }
+    for (const auto& entry : schema.extras) exact_.insert(entry.second.name);
   }
 
   /// With a `role`, a variable that is absent is an error; without, it is left out.
@@ -66,25 +67,39 @@ ColumnSet at_positions(const ColumnSet& columns, std::span<const Variable> varia
   return found;
 }
 
+/// The schema's extras for which find() gives a column.
+detail::ByExtra<Index> find_extras(const Schema& schema, const auto& find) {
+  detail::ByExtra<Index> found;
+  for (const auto& [name, variable] : schema.extras) {
+    if (variable.name.empty()) continue;
+    for (const Index column : find(std::span(&variable, 1))) found[name] = column;
+  }
+  return found;
+}
+
 ColumnMatch match_positions(const DataFile& file, const Schema& schema,
                             std::span<const Variable> weights) {
   // LIBSVM's label counts as the last column, which a table's need not be.
   const bool is_same_kind = schema.libsvm.has_value() == file.libsvm_shape().has_value();
   const ColumnSet values = file.value_columns();
+  ColumnSet targets;
+  const auto extras_at_positions = [&] {
+    return find_extras(schema, [&](auto own) { return at_positions(values, own, targets); });
+  };
   if (is_same_kind && std::ssize(values) == schema.columns) {
     return {at_positions(values, schema.inputs), at_positions(values, schema.targets),
-            at_positions(values, weights)};
+            at_positions(values, weights), false, extras_at_positions()};
   }
   if (file.libsvm_shape())
     refuse(file.path(), "this is LIBSVM text, but the training data was not");
-  ColumnSet targets;
   for (const Variable& target : schema.targets) {
     if (target.column) targets.push_back(*target.column);
   }
   const bool is_inputs_alone = std::ssize(values) == schema.input_columns();
   if (std::ssize(values) == schema.columns - std::ssize(targets)) {
     const ColumnSet inputs = at_positions(values, schema.inputs, targets);
-    if (!schema.has_row_names && (!is_inputs_alone || inputs == values)) return {inputs};
+    if (!schema.has_row_names && (!is_inputs_alone || inputs == values))
+      return {.inputs = inputs, .extras = extras_at_positions()};
     refuse(file.path(),
            fmt::format("without names in both files, nothing says {}; give both a header, or this "
                        "one all of the training file's columns",
@@ -113,8 +128,12 @@ ColumnMatch match_columns(const DataFile& file, const Schema& schema) {
   NameMatcher matcher(file, schema);
   // A target from a file of its own may share its name with any column.
   const bool has_targets = schema.targets[0].column.has_value();
-  return {matcher.find(schema.inputs, "a feature"),
-          has_targets ? matcher.find(schema.targets) : ColumnSet(), matcher.find(weights), true};
+  ColumnMatch match{.inputs = matcher.find(schema.inputs, "a feature"), .is_by_name = true};
+  if (has_targets) match.targets = matcher.find(schema.targets);
+  // Each gets a copy of the matcher, because the weights may be the same column.
+  match.extras = find_extras(schema, [&](auto own) { return NameMatcher(matcher).find(own); });
+  match.weights = matcher.find(weights);
+  return match;
 }
 
 ColumnSet match_targets(const DataFile& file, const Schema& schema, std::string_view option) {

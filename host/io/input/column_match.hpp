@@ -12,6 +12,7 @@ struct ColumnMatch {
   ColumnSet targets = {};
   ColumnSet weights = {};
   bool is_by_name = false;
+  detail::ByExtra<Index> extras = {};
 };
 
 /// By name where both files have names, and else by position. Throws InputError unless the file has

@@ -8,7 +8,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "host/base/names.hpp"
+#include "host/families/parameter_names.hpp"
+#include "host/io/input/family_json.hpp"
 #include "host/io/text/cell.hpp"
 
 namespace glmsweep::io {
@@ -95,7 +96,10 @@ Grid read_grid(const FilePath& file) {
       if (item.key() == "family") {
         grid.family = read_family(file, item.value());
       } else if (item.key() != "paths") {
-        refuse(file, fmt::format("unknown key {}; a grid has family and paths", quote(item.key())));
+        if (detail::family_of_parameter(item.key())) continue;
+        refuse(file, fmt::format("unknown key {}; a grid has family and paths, and may have the "
+                                 "family's tweedie_power, theta or ties",
+                                 quote(item.key())));
       } else if (item.value().is_array()) {
         for (const Json& path : item.value()) {
           grid.paths.push_back(read_path(file, path, grid.paths.size() + 1));
@@ -106,6 +110,7 @@ Grid read_grid(const FilePath& file) {
   if (grid.paths.empty()) {
     refuse(file, R"(there are no paths; a grid looks like {"paths": [{"lambdas": [1, 0.1]}]})");
   }
+  grid.family_parameters = read_family_parameters(file, root, grid.family);
   return grid;
 }
 

@@ -2,26 +2,20 @@
 
 #include <fmt/format.h>
 
-#include <deque>
+#include <cmath>
 
 #include "glmsweep/errors.hpp"
 #include "host/families/traits.hpp"
 #include "host/io/formats/levels.hpp"
+#include "host/io/input/class_weights.hpp"
+#include "host/io/input/events.hpp"
 #include "host/io/input/feature_names.hpp"
-#include "host/io/input/penalty_factors.hpp"
+#include "host/io/input/feature_values.hpp"
 #include "host/io/input/roles.hpp"
 #include "host/io/text/cell.hpp"
 
 namespace glmsweep::io {
 namespace {
-
-/// Some columns of the data file or of a file beside it.
-struct Part {
-  Matrix take() const { return table != nullptr ? table->take(columns) : Matrix(); }
-
-  const Table* table = nullptr;
-  ColumnSet columns = {};
-};
 
 constexpr std::string_view kEncodingAdvice =
     "is not valid UTF-8; give its encoding, such as --encoding cp1252, or save it as UTF-8";
@@ -35,14 +29,14 @@ void check_names(const DataFile& file, const ColumnSet& columns) {
     if (!is_utf8(name)) {
       refuse(file.path(), fmt::format("the name of column {} {}", column + 1, kEncodingAdvice));
     }
-    if (!column_named.emplace(name, column).second) {
+    if (column_named.emplace(name, column).first->second != column) {
       refuse(file.path(), fmt::format("columns {} and {} are both named {}; rename or remove one",
                                       column_named[name] + 1, column + 1, quote(name)));
     }
   }
 }
 
-std::vector<Variable> variables_of(const Part& part, bool joins = false) {
+std::vector<Variable> variables_of(const TablePart& part, bool joins = false) {
   const Table& table = *part.table;
   std::vector<Variable> variables;
   for (const Index column : part.columns) {
@@ -92,20 +86,20 @@ class InputReader {
   InputReader(const InputRequest& request, const Options& options)
       : request_(request),
         options_(options),
+        is_survival_(options.family && detail::traits_of(*options.family).is_survival),
         data_(request.data, request.text, {}, {}, request.array),
         roles_(assign_roles(data_, request)) {}
 
   Input read() && {
-    if (!request_.penalty_factors.empty()) {
-      input_.penalty_factors =
-          read_penalty_factors(request_.penalty_factors, data_.columns(), roles_.features);
-    }
-    const Table& table = tables_.emplace_back(read_data());
-    const Part features{&table, roles_.features};
-    const Part targets = request_.y.empty() ? Part{&table, roles_.targets} : read_targets();
-    const Part weights = find(roles_.weights, request_.weights, Reading::number, "--weights");
-    const Part folds = find(roles_.fold_ids, request_.fold_ids, Reading::number, "--fold-ids");
-    const Part groups = find(roles_.groups, request_.groups, Reading::category, "--groups");
+    read_feature_numbers();
+    Table& table = tables_.emplace_back(read_data());
+    const TablePart features{&table, roles_.features};
+    const TablePart targets =
+        request_.y.empty() ? TablePart{&table, roles_.targets} : read_targets();
+    if (is_survival_) decode_events(*targets.table, targets.columns[1]);
+    std::map<std::string, TablePart> of_rows;
+    for (const auto& [name, source] : roles_.of_rows)
+      of_rows[name] = source.open(tables_, request_.text);
     input_.source = {data_.format(table), table.decimal, table.rows(), table.rows()};
     drop_incomplete_rows();
 
@@ -113,20 +107,67 @@ class InputReader {
     if (!request_.feature_names.empty()) name_features();
     input_.x = encode_features(table, features.columns, input_.schema.inputs, input_.warnings);
     input_.y = targets.take();
-    input_.weights = weights.take();
-    input_.fold_ids = to_whole_numbers(folds.take().view);
-    input_.groups = to_whole_numbers(groups.take().view);
-    input_.penalty_factors =
-        spread_over_indicators(std::move(input_.penalty_factors), input_.schema.inputs);
+    input_.weights = of_rows["weights"].take();
+    input_.fold_ids = to_whole_numbers(of_rows["fold-ids"].take().view);
+    input_.groups = to_whole_numbers(of_rows["groups"].take().view);
+    for (const auto& entry : request_.extras)
+      input_.extras[entry.first] = of_rows[entry.first].take();
+    for (auto* values : {&input_.penalty_factors, &input_.lower, &input_.upper})
+      *values = spread_over_indicators(std::move(*values), input_.schema.inputs);
+    label_features();
+    if (!request_.class_weight.empty())
+      input_.class_weights = read_class_weights(request_.class_weight, input_.schema.targets[0]);
     add_warnings();
     return std::move(input_);
   }
 
  private:
-  Reading target_reading(size_t targets) const {
-    if (targets > 1) return Reading::number;
-    if (!options_.family) return Reading::target;
-    return detail::traits_of(*options_.family).has_classes() ? Reading::label : Reading::number;
+  /// These need only the header, so a slip in them is found before a large file is read.
+  void read_feature_numbers() {
+    const Columns& columns = data_.columns();
+    if (!request_.penalty_factors.empty())
+      input_.penalty_factors =
+          read_penalty_factors(request_.penalty_factors, columns, roles_.features);
+    if (!request_.lower.empty())
+      input_.lower = read_bounds("--lower", request_.lower, -HUGE_VAL, columns, roles_.features);
+    if (!request_.upper.empty())
+      input_.upper = read_bounds("--upper", request_.upper, HUGE_VAL, columns, roles_.features);
+  }
+
+  void label_features() {
+    const std::vector<Variable>& inputs = input_.schema.inputs;
+    if (request_.feature_groups == "categories") {
+      input_.feature_groups = groups_of_categories(inputs);
+      if (std::ranges::all_of(inputs, [](const Variable& own) { return own.levels.empty(); })) {
+        input_.warnings.emplace_back(
+            "--feature-groups categories found no text column, so each feature is a group alone; "
+            "--categorical makes indicators of number codes");
+      }
+    } else if (!request_.feature_groups.empty()) {
+      input_.feature_groups =
+          read_feature_labels("--feature-groups", request_.feature_groups, inputs).numbers;
+    }
+    if (request_.bands.empty()) return;
+    FeatureLabels bands = read_feature_labels("--bands", request_.bands, inputs);
+    input_.bands = std::move(bands.numbers);
+    input_.schema.band_names = std::move(bands.names);
+  }
+
+  std::vector<WantedColumn> want_targets(const ColumnSet& columns, std::string_view option) const {
+    if (is_survival_ && columns.size() != 2) {
+      throw InputError(fmt::format(
+          "{}: --family {} needs two columns, the time and then the event, but there {}", option,
+          name_of(*options_.family),
+          columns.size() == 1 ? "is one" : fmt::format("are {}", columns.size())));
+    }
+    Reading reading = Reading::number;
+    if (columns.size() == 1 && !options_.family) reading = Reading::target;
+    if (columns.size() == 1 && options_.family && detail::traits_of(*options_.family).has_classes())
+      reading = Reading::label;
+    std::vector<WantedColumn> wanted;
+    for (const Index column : columns) wanted.push_back({column, reading});
+    if (is_survival_) wanted[1].reading = Reading::label;
+    return wanted;
   }
 
   Table read_data() {
@@ -136,50 +177,35 @@ class InputReader {
       wanted.push_back({column, is_category ? Reading::category : Reading::feature, !is_category});
     }
     ColumnSet named = roles_.features;
-    for (const Index column : roles_.targets) {
-      wanted.push_back({column, target_reading(roles_.targets.size())});
-      named.push_back(column);
+    if (request_.y.empty())
+      std::ranges::copy(want_targets(roles_.targets, "--target"), std::back_inserter(wanted));
+    named.insert(named.end(), roles_.targets.begin(), roles_.targets.end());
+    for (const auto& [name, source] : roles_.of_rows) {
+      source.add_to(wanted);
+      const bool is_recorded = name == "weights" || request_.extras.contains(name);
+      if (source.column && is_recorded) named.push_back(*source.column);
     }
-    for (const Index column : roles_.weights) {
-      wanted.push_back({column, Reading::number});
-      named.push_back(column);
-    }
-    for (const Index column : roles_.fold_ids) wanted.push_back({column, Reading::number});
-    for (const Index column : roles_.groups) wanted.push_back({column, Reading::category});
     check_names(data_, named);
     return data_.read(wanted);
   }
 
-  Part read_targets() {
+  TablePart read_targets() {
     DataFile file = open_companion(request_.y, request_.text, tables_[0]);
     const ColumnSet columns = file.value_columns();
     if (columns.empty())
       refuse(request_.y, "--y needs a column for each target, but there is none");
     if (columns.size() > 1) check_names(file, columns);
-    return {&tables_.emplace_back(file.read(columns, target_reading(columns.size()), "--y")),
-            columns};
-  }
-
-  /// The vector of an option that takes a column or a file.
-  Part find(const ColumnSet& column, const std::string& value, Reading reading,
-            std::string_view option) {
-    if (value.empty()) return {};
-    if (!column.empty()) return {&tables_[0], column};
-    DataFile file = open_companion(value, request_.text, tables_[0]);
-    const ColumnSet only = {file.only_column(option)};
-    return {&tables_.emplace_back(file.read(only, reading, option)), only};
+    return {&tables_.emplace_back(file.read(want_targets(columns, "--y"), "--y")), columns};
   }
 
   void drop_incomplete_rows() {
     if (std::ranges::all_of(tables_, [](const Table& own) { return own.missing.empty(); })) return;
-    std::vector<Table*> all;
-    for (Table& table : tables_) all.push_back(&table);
     Provenance& source = input_.source;
-    source.kept_rows = keep_complete_rows(all, request_.drop_na);
+    source.kept_rows = keep_complete_rows(tables_, request_.drop_na);
     source.rows = std::ssize(source.kept_rows);
   }
 
-  void describe(const Part& features, const Part& targets) {
+  void describe(const TablePart& features, const TablePart& targets) {
     Schema& schema = input_.schema;
     const bool joins = features.table->sparse && request_.feature_names.empty() &&
                        roles_.categorical.empty() &&
@@ -192,11 +218,16 @@ class InputReader {
               .missing = request_.text.missing,
               .libsvm = data_.libsvm_shape(),
               .has_row_names = data_.columns().row_names,
-              .has_decimal_commas = input_.source.decimal == ','};
-    for (const Index column : roles_.weights)
-      schema.weights = {data_.columns().name(column), column};
-    // Without an intercept, the first category's indicators stand in for one.
-    bool has_constant = options_.intercept;
+              .has_decimal_commas = input_.source.decimal == ',',
+              .is_survival = is_survival_};
+    for (const auto& [name, source] : roles_.of_rows) {
+      const Variable own{source.column ? data_.columns().name(*source.column) : "", source.column};
+      if (name == "weights" && own.column) schema.weights = own;
+      if (request_.extras.contains(name)) schema.extras[name] = own;
+    }
+    // Without an intercept, the first category's indicators stand in for one. A baseline hazard
+    // takes up any constant.
+    bool has_constant = options_.intercept || is_survival_;
     for (Variable& input : schema.inputs) {
       if (!input.levels.empty()) input.has_baseline = std::exchange(has_constant, true);
     }
@@ -205,8 +236,7 @@ class InputReader {
     schema.targets_named = schema.targets_named && count > 1;
     for (Index k = 0; k < count; ++k) {
       schema.targets[k].column.reset();
-      if (!schema.targets_named)
-        schema.targets[k].name = count == 1 ? "y" : fmt::format("y{}", k + 1);
+      if (!schema.targets_named) schema.targets[k].name = schema.default_target_name(k);
     }
   }
 
@@ -250,6 +280,7 @@ class InputReader {
 
   const InputRequest& request_;
   const Options& options_;
+  bool is_survival_;
   DataFile data_;
   Roles roles_;
   /// The data file's comes first.

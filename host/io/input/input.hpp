@@ -1,4 +1,4 @@
-// Gathers the features, targets, weights, folds and penalty factors of a fit from the user's files.
+// Gathers a fit's data, and the options that refer to its rows or columns, from the user's files.
 #pragma once
 
 #include "glmsweep/options.hpp"
@@ -33,6 +33,17 @@ struct InputRequest {
   /// For `data`.
   ArrayAccess array = {};
   FilePath feature_names = {};
+  /// Each is a column or a file, as the weights are.
+  detail::ByExtra<std::string> extras = {};
+  detail::ByExtra<std::string> test_extras = {};
+  /// One number, or else as the penalty factors.
+  std::string lower = {};
+  std::string upper = {};
+  /// "categories", or else a file.
+  std::string feature_groups = {};
+  FilePath bands = {};
+  /// "balanced" or "LABEL=W,LABEL=W".
+  std::string class_weight = {};
 };
 
 /// How the data file was understood, for the user to check.
@@ -55,11 +66,18 @@ struct Input {
   Matrix x;
   /// Text labels are numbered from 0 in their sorted order.
   Matrix y;
-  /// These four are empty unless requested. Groups are numbered from 0, with no gaps.
+  /// From here to `class_weights`, each is empty unless requested.
+  /// Groups are numbered from 0, with no gaps.
   Matrix weights;
   std::vector<Index> fold_ids;
   std::vector<Index> groups;
+  detail::ByExtra<Matrix> extras;
   std::vector<double> penalty_factors;
+  std::vector<double> lower;
+  std::vector<double> upper;
+  std::vector<Index> feature_groups;
+  std::vector<Index> bands;
+  ClassWeights class_weights;
   Schema schema;
   Provenance source;
   std::vector<std::string> warnings;

@@ -15,15 +15,16 @@ Roles assign_roles(const DataFile& file, const InputRequest& request) {
     throw InputError(fmt::format("{}: the column {} is already given in {}", option,
                                  quote(columns.name(column)), taken_by[column]));
   };
-  const auto take_unless_file = [&](const std::string& reference, std::string_view option) {
-    if (reference.empty()) return ColumnSet();
-    if (const auto column = columns.find(reference, option))
-      return ColumnSet{take(*column, option)};
-    std::error_code ignored;
-    if (std::filesystem::exists(reference, ignored)) return ColumnSet();
-    throw InputError(fmt::format("{}: \"{}\" is neither a column nor a file", option, reference));
-  };
   Roles roles;
+  const auto find = [&](const std::string& name, const std::string& value,
+                        Reading reading) -> const RowSource& {
+    return roles.of_rows[name] = RowSource::find(columns, "--" + name, value, reading);
+  };
+  const auto take_unless_file = [&](const char* name, const std::string& value, Reading reading) {
+    if (value.empty()) return;
+    const RowSource& source = find(name, value, reading);
+    if (source.column) take(*source.column, source.option);
+  };
   for (const std::string& name : request.targets) {
     roles.targets.push_back(take(columns.require(name, "--target"), "--target"));
   }
@@ -35,9 +36,17 @@ Roles assign_roles(const DataFile& file, const InputRequest& request) {
         "--target or --y is required; the columns are {}",
         columns.named ? quote_some(columns.names, 20) : fmt::format("1 to {}", columns.size())));
   }
-  roles.weights = take_unless_file(request.weights, "--weights");
-  roles.fold_ids = take_unless_file(request.fold_ids, "--fold-ids");
-  roles.groups = take_unless_file(request.groups, "--groups");
+  take_unless_file("weights", request.weights, Reading::number);
+  take_unless_file("fold-ids", request.fold_ids, Reading::number);
+  take_unless_file("groups", request.groups, Reading::category);
+  for (const detail::ExtraName& extra : detail::kExtraNames) {
+    if (!request.extras.contains(extra.name)) continue;
+    const RowSource& source = find(extra.name, request.extras.at(extra.name), reading_of(extra));
+    // A policy may be weighted by its exposure, and a stratum may be held out whole.
+    const auto twin = roles.of_rows.find(extra.predicts() ? "weights" : "groups");
+    if (source.column && (twin == roles.of_rows.end() || twin->second.column != source.column))
+      take(*source.column, source.option);
+  }
   // Dropping the target is no conflict: pandas users do it to get the features.
   for (const std::string& name : request.drop) {
     taken_by.emplace(columns.require(name, "--drop"), "--drop");

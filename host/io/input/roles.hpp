@@ -5,21 +5,20 @@
 
 #include "host/io/formats/data_file.hpp"
 #include "host/io/input/input.hpp"
+#include "host/io/input/row_values.hpp"
 
 namespace glmsweep::io {
 
 struct Roles {
   ColumnSet features;
   ColumnSet targets;
-  /// These three have one column, or none if they were not asked for or come from a file.
-  ColumnSet weights;
-  ColumnSet fold_ids;
-  ColumnSet groups;
+  /// The options that were given of those with a value for each row, by name: "weights" and so on.
+  std::map<std::string, RowSource> of_rows;
   /// Among the features.
   std::set<Index> categorical;
 };
 
-/// Throws InputError for a column that is not there or has two roles.
+/// Throws InputError for a column that is not there, or has two roles that exclude each other.
 Roles assign_roles(const DataFile& file, const InputRequest& request);
 
 }  // namespace glmsweep::io

@@ -69,6 +69,11 @@ Index Schema::input_columns() const {
   return total;
 }
 
+std::string Schema::default_target_name(Index k) const {
+  if (is_survival) return k == 0 ? "time" : "event";
+  return targets.size() == 1 ? "y" : fmt::format("y{}", k + 1);
+}
+
 std::string Schema::class_name(double label) const {
   return has_text_labels() ? targets[0].levels.at(static_cast<std::size_t>(label))
                            : fmt::format("{}", label);

@@ -1,6 +1,7 @@
 // How a file's columns become a model's features and targets, so that new rows can be read alike.
 #pragma once
 
+#include "host/base/extra_names.hpp"
 #include "host/io/formats/libsvm.hpp"
 #include "host/io/formats/table.hpp"
 
@@ -36,6 +37,10 @@ struct Schema {
   /// The text of a value of Model::classes.
   std::string class_name(double label) const;
   bool has_text_labels() const { return !targets.empty() && !targets[0].levels.empty(); }
+  /// A time and its event are two of `targets`, but one target of the model.
+  Index target_count() const { return is_survival ? 1 : std::ssize(targets); }
+  /// For the k-th of `targets`, if no header names them.
+  std::string default_target_name(Index k) const;
 
   /// The columns that the features come from.
   std::vector<Variable> inputs;
@@ -52,6 +57,11 @@ struct Schema {
   std::optional<LibsvmShape> libsvm = {};
   bool has_row_names = false;
   bool has_decimal_commas = false;
+  bool is_survival = false;
+  /// Those of the fit. One that was not a column of the data has an empty name.
+  detail::ByExtra<Variable> extras = {};
+  /// Of the bands 0, 1, 2, ..., if they were given as text.
+  std::vector<std::string> band_names = {};
 };
 
 /// For each of a column's levels, its place among the variable's, if it has one.

@@ -16,6 +16,7 @@ Markup chosen_lambdas(const Run& run);
 // model_figures.cpp
 Markup coefficient_paths(const Run& run);
 Markup largest_coefficients(const Run& run);
+Markup band_weights(const Run& run);
 
 // solver_figures.cpp
 Markup certificates(const Run& run);

@@ -1,4 +1,4 @@
-// The coefficients.
+// The coefficients, and the weights of their bands.
 #include <cmath>
 
 #include "host/io/report/figures.hpp"
@@ -9,7 +9,7 @@ namespace glmsweep::io {
 namespace {
 
 std::string whose(const Run& run) {
-  if (run.schema.targets.size() == 1) return {};
+  if (run.schema.target_count() == 1) return {};
   return fmt::format(" They are for the first target, {}.", quote(run.schema.targets[0].name));
 }
 
@@ -50,14 +50,35 @@ Markup largest_coefficients(const Run& run) {
   std::vector<NamedCoefficient> named = name_traces(run);
   std::erase_if(named, [](const NamedCoefficient& own) { return own.value == 0; });
   if (named.empty()) return {};
-  Markup rows("<tr><th>term<th>coefficient<th>standardised<th>");
+  const bool has_ratios = run.traits().has_log_link;
+  Markup rows("<tr><th>term<th>coefficient{}<th>standardised<th>",
+              has_ratios ? Markup("<th>ratio") : Markup());
   for (const NamedCoefficient& own : std::span(named).first(std::min(kMaxRows, named.size()))) {
-    rows += Markup("<tr><td>{}<td>{:.5g}<td>{:.3g}{}", printable(own.name), own.value,
+    rows += Markup("<tr><td>{}<td>{:.5g}{}<td>{:.3g}{}", printable(own.name), own.value,
+                   has_ratios ? Markup("<td>{:.4g}", std::exp(own.value)) : Markup(),
                    own.standardised, bar_cell(own.standardised / std::abs(named[0].standardised)));
   }
+  std::string caption = "A standardised one is the effect of one standard deviation of its term.";
+  if (has_ratios) {
+    caption += fmt::format(
+        " The ratio is exp(coefficient), by which one unit of the term multiplies the {}.",
+        run.traits().is_survival ? "hazard" : "mean");
+  }
+  return figure("Largest coefficients", Markup(R"(<table class="numbers">{}</table>)", rows),
+                caption + whose(run));
+}
+
+Markup band_weights(const Run& run) {
+  constexpr size_t kMaxRows = 12;
+  const auto bands = mean_band_weights(run);
+  if (bands.empty()) return {};
+  Markup rows("<tr><th>band<th>weight<th>");
+  for (const auto& [name, weight] : std::span(bands).first(std::min(kMaxRows, bands.size())))
+    rows += Markup("<tr><td>{}<td>{:.3g}{}", printable(name), weight, bar_cell(weight));
   return figure(
-      "Largest coefficients", Markup(R"(<table class="numbers">{}</table>)", rows),
-      "A standardised one is the effect of one standard deviation of its term." + whose(run));
+      "Band weights", Markup(R"(<table class="numbers">{}</table>)", rows),
+      fmt::format("A band with more weight is penalised less.{} targets.csv has them all.",
+                  run.result.chosen.size() > 1 ? " These are means over the targets." : ""));
 }
 
 }  // namespace glmsweep::io

@@ -56,7 +56,7 @@ std::string report_page(const Run& run) {
   }
   Markup figures;
   for (const auto draw : {score_curves, coefficient_paths, grid_map, chosen_lambdas,
-                          largest_coefficients, certificates, phase_times}) {
+                          largest_coefficients, band_weights, certificates, phase_times}) {
     figures += draw(run);
   }
   const Markup body(

@@ -5,8 +5,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
-#include "host/families/traits.hpp"
+#include "host/io/input/family_json.hpp"
 #include "host/io/run/json_files.hpp"
 #include "host/io/text/cell.hpp"
 
@@ -50,8 +51,11 @@ std::string describe_target(const Run& run) {
   std::string text = names.empty() ? run.request.y.filename().string()
                                    : fmt::format("{}{}", fmt::join(names, ", "),
                                                  names.size() < targets.size() ? ", ..." : "");
-  if (targets.size() > 1) text += fmt::format(" ({} targets)", targets.size());
+  if (run.schema.target_count() > 1) text += fmt::format(" ({} targets)", targets.size());
+  if (run.schema.is_survival) text += " (time and event)";
   if (!run.request.weights.empty()) text += ", weighted by " + run.request.weights;
+  for (const auto& [name, source] : run.request.extras)
+    text += fmt::format(", {} from {}", name, source);
   return text;
 }
 
@@ -63,12 +67,23 @@ std::string describe_family(const Run& run) {
   const Model& model = run.result.model;
   std::string text = name_of(model.family);
   if (!run.options.family) text += " (inferred)";
-  if (detail::traits_of(model.family).is_softmax) {
+  const auto described = family_json(model.family, model.family_parameters);
+  for (const auto& item : described.items()) {
+    if (item.key() == "family") continue;
+    const auto& value = item.value();
+    text += fmt::format(
+        ", {} {}", item.key(),
+        value.is_string() ? value.get<std::string>() : fmt::format("{:g}", value.get<double>()));
+  }
+  if (run.traits().is_softmax) {
     text += fmt::format(", {} classes", model.classes.size());
   } else if (!model.classes.empty()) {
     text += fmt::format(", class {} against {}", shown_class(run.schema, model.classes[1]),
                         shown_class(run.schema, model.classes[0]));
   }
+  const ClassWeights& weights = run.options.class_weights;
+  if (weights.balanced) text += ", with balanced class weights";
+  if (!weights.of_labels.empty()) text += ", with class weights";
   return text;
 }
 
@@ -134,8 +149,9 @@ std::string describe_choice(const Run& run) {
   }
   text += ", degree " + describe_spread(chosen_values(result, &Point::degree));
   // Paths that differ only in their factors have nothing else to be told apart by.
-  if (std::ranges::any_of(options.paths,
-                          [](const Path& path) { return !path.penalty_factors.empty(); })) {
+  if (!result.bands.empty() || std::ranges::any_of(options.paths, [](const Path& path) {
+        return !path.penalty_factors.empty();
+      })) {
     text += ", path " + describe_spread(chosen_values(result, &Point::path));
   }
   if (result.splits == 0) return text + " (the last point)";
@@ -156,6 +172,69 @@ std::string describe_sparsity(const Result& result) {
     coefficients += outputs_a_target * (end - model.terms.begin());
   }
   return fmt::format("{} of {}", nonzero, counted(coefficients, "coefficient"));
+}
+
+/// Empty without groups.
+std::string describe_groups(const Run& run) {
+  const std::vector<Index>& groups = run.options.feature_groups;
+  const Model& model = run.result.model;
+  const char* across = "each term's coefficients in all classes are selected together";
+  if (groups.empty()) return run.options.group_classes ? across : "";
+  // The first terms are the features themselves.
+  std::set<Index> used;
+  const size_t width = 1 + model.terms.size();
+  for (size_t first = 0; first < model.coefficients.size(); first += width) {
+    for (size_t j = 0; j < std::min(groups.size(), width - 1); ++j) {
+      if (model.coefficients[first + 1 + j] != 0) used.insert(groups[j]);
+    }
+  }
+  return fmt::format("{} of {} in the model{}", used.size(),
+                     counted(std::ssize(std::set(groups.begin(), groups.end())), "feature group"),
+                     run.options.group_classes ? fmt::format("; {}", across) : "");
+}
+
+/// Empty without bounds.
+std::string describe_bounds(const Run& run) {
+  const Options& options = run.options;
+  if (options.lower.empty() && options.upper.empty()) return {};
+  const Model& model = run.result.model;
+  const auto bound = [](const std::vector<double>& bounds, size_t term) {
+    if (bounds.size() == 1) return bounds[0];
+    return term < bounds.size() ? bounds[term] : NAN;
+  };
+  Index bounded = 0;
+  Index reached = 0;
+  const size_t width = 1 + model.terms.size();
+  for (size_t k = 0; k < model.coefficients.size(); ++k) {
+    if (k % width == 0) continue;
+    const double low = bound(options.lower, k % width - 1);
+    const double high = bound(options.upper, k % width - 1);
+    // A bound comes back from the solver's units with a rounding error.
+    const auto is_at = [&](double limit) {
+      return std::isfinite(limit) &&
+             std::abs(model.coefficients[k] - limit) <= 1e-12 * std::abs(limit);
+    };
+    bounded += std::isfinite(low) || std::isfinite(high) ? 1 : 0;
+    reached += is_at(low) || is_at(high) ? 1 : 0;
+  }
+  return fmt::format("{} of {} at a bound", reached, counted(bounded, "bounded coefficient"));
+}
+
+/// Empty without bands.
+std::string describe_bands(const Run& run) {
+  constexpr size_t kMaxListed = 6;
+  std::vector<std::string> parts;
+  for (const auto& [name, weight] : mean_band_weights(run)) {
+    if (parts.size() > kMaxListed) break;
+    parts.push_back(
+        parts.size() == kMaxListed
+            ? "..."
+            : fmt::format("{:.3g} for {}", weight,
+                          run.schema.band_names.empty() ? "band " + name : quote(name)));
+  }
+  if (parts.empty()) return {};
+  return fmt::format("{} {}", run.result.chosen.size() > 1 ? "mean weight" : "weight",
+                     fmt::join(parts, ", "));
 }
 
 std::string metric_label(const Result& result) {
@@ -232,6 +311,9 @@ std::vector<SummaryLine> summarise(const Run& run) {
   line("grid", describe_grid(run));
   line("chosen", describe_choice(run));
   if (has_l1_penalty(result)) line("non-zero", describe_sparsity(result));
+  line("groups", describe_groups(run));
+  line("bounds", describe_bounds(run));
+  line("bands", describe_bands(run));
   line("score", describe_score(run));
   if (run.test) line("test", describe_test(run, *run.test));
   if (!result.sigma2.empty()) line("sigma²", describe_spread(result.sigma2, true));
@@ -254,6 +336,18 @@ std::string describe_dropped(const Provenance& source) {
                      counted(source.file_rows, "row"));
 }
 
+std::vector<std::pair<std::string, double>> mean_band_weights(const Run& run) {
+  const size_t targets = run.result.chosen.size();
+  std::vector<std::pair<std::string, double>> means;
+  for (size_t k = 0; k < run.result.bands.size(); ++k) {
+    double sum = 0;
+    for (size_t t = 0; t < targets; ++t) sum += run.chosen_band_weights(t)[k];
+    means.emplace_back(run.band_name(k), sum / static_cast<double>(targets));
+  }
+  std::ranges::stable_sort(means, std::greater(), &std::pair<std::string, double>::second);
+  return means;
+}
+
 std::vector<NamedCoefficient> name_traces(const Run& run) {
   const Model& model = run.result.model;
   std::vector<NamedCoefficient> named;
@@ -261,7 +355,7 @@ std::vector<NamedCoefficient> name_traces(const Run& run) {
     const double value =
         model.coefficients[trace.output * (1 + std::ssize(model.terms)) + 1 + trace.term];
     std::string name = term_name(model.terms[trace.term], run.schema);
-    if (detail::traits_of(model.family).is_softmax) {
+    if (run.traits().is_softmax) {
       name += " for class " + run.schema.class_name(model.classes[trace.output]);
     }
     named.push_back({std::move(name), value, value * run.result.term_scales[trace.term]});

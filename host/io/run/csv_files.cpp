@@ -46,11 +46,10 @@ std::string output_cell(const Run& run, Index output) {
 }
 
 std::string values_csv(const Schema& schema, std::span<const double> values) {
-  const size_t width = schema.targets.size();
+  const auto width = static_cast<size_t>(schema.target_count());
   std::string text;
-  for (const Variable& target : schema.targets) {
-    text += (width == 1 ? "prediction" : text_cell(target.name)) + ',';
-  }
+  for (size_t t = 0; t < width; ++t)
+    text += (width == 1 ? "prediction" : text_cell(schema.targets[t].name)) + ',';
   text.back() = '\n';
   for (size_t k = 0; k < values.size(); ++k) {
     text += number_cell(values[k]);
@@ -91,11 +90,18 @@ std::string cv_csv(const Run& run) {
 std::string targets_csv(const Run& run) {
   const Result& result = run.result;
   std::string text =
-      fmt::format("target,point,{},sigma2{}\n", kPointColumns, run.test ? ",test_score" : "");
-  for (std::size_t t = 0; t < run.schema.targets.size(); ++t) {
+      fmt::format("target,point,{},sigma2{}", kPointColumns, run.test ? ",test_score" : "");
+  for (std::size_t k = 0; k < result.bands.size(); ++k) {
+    const std::string name = "band_" + run.band_name(k);
+    text += ',' + (run.schema.band_names.empty() ? name : text_cell(name));
+  }
+  text += '\n';
+  for (std::size_t t = 0; t < result.chosen.size(); ++t) {
     text += fmt::format("{},{},{},{}", text_cell(run.schema.targets[t].name), result.chosen.at(t),
-                        point_cells(result.chosen_points.at(t)), number_cell(result.sigma2.at(t)));
+                        point_cells(result.chosen_points.at(t)),
+                        number_cell(result.sigma2.empty() ? NAN : result.sigma2.at(t)));
     if (run.test) text += ',' + number_cell(run.test->scores.at(t));
+    for (const double weight : run.chosen_band_weights(t)) text += ',' + number_cell(weight);
     text += '\n';
   }
   return text;

@@ -8,6 +8,7 @@
 
 #include "glmsweep/options.hpp"
 #include "glmsweep/result.hpp"
+#include "host/families/traits.hpp"
 #include "host/io/input/input.hpp"
 
 namespace glmsweep::io {
@@ -18,6 +19,9 @@ inline constexpr const char* kRunFormat = "glmsweep-run";
 inline constexpr int kRunFormatVersion = 1;
 /// That of a model.json with joined columns, which does not list its features and terms.
 inline constexpr int kJoinedModelVersion = 2;
+/// That of a model.json with a log link, an offset or an exposure, whose columns may be joined too.
+/// A reader of the earlier formats would predict such a model wrongly, or call it damaged.
+inline constexpr int kLinkedModelVersion = 3;
 
 /// The chosen model on the rows of --test.
 struct TestScore {
@@ -42,6 +46,19 @@ inline double mean_of_defined(std::span<const double> values) {
 
 /// Views of a finished sweep and of what went into it.
 struct Run {
+  const detail::FamilyTraits& traits() const { return detail::traits_of(result.model.family); }
+  bool has_intercept() const { return options.intercept && !traits().is_survival; }
+  /// For the k-th of Result::bands.
+  std::string band_name(std::size_t k) const {
+    return schema.band_names.empty() ? std::to_string(result.bands[k]) : schema.band_names.at(k);
+  }
+  /// Those of the path that a target chose. Empty without bands.
+  std::span<const double> chosen_band_weights(std::size_t target) const {
+    const std::size_t bands = result.bands.size();
+    const auto path = static_cast<std::size_t>(result.points[result.chosen[target]].path);
+    return std::span(result.band_weights).subspan(path * bands, bands);
+  }
+
   const InputRequest& request;
   const Schema& schema;
   const Provenance& source;

@@ -8,6 +8,7 @@
 
 #include "host/families/traits.hpp"
 #include "host/io/formats/npy.hpp"
+#include "host/io/input/family_json.hpp"
 #include "host/io/run/run.hpp"
 
 namespace glmsweep::io {
@@ -24,15 +25,17 @@ class ModelReader {
         refuse(file_, "this is not a model of glmsweep");
       }
       const Index version = count(root.at("format_version"));
-      is_joined_ = version == kJoinedModelVersion;
-      if (version != kRunFormatVersion && !is_joined_) {
+      is_joined_ = version == kJoinedModelVersion ||
+                   (version == kLinkedModelVersion && !root.contains("term_factors"));
+      if (version < kRunFormatVersion || version > kLinkedModelVersion) {
         refuse(file_,
                fmt::format("the run is in format {}, and this glmsweep reads formats up to {}; "
                            "use a later release",
-                           version, kJoinedModelVersion));
+                           version, kLinkedModelVersion));
       }
       read_schema(root);
       read_model(root);
+      read_extras(root);
     } catch (const Json::exception& error) {
       require(false, error.what());
     }
@@ -106,6 +109,10 @@ class ModelReader {
     const auto family = family_named(root.at("family").get<std::string>());
     require(family.has_value(), "the family is not known");
     model.family = *family;
+    model.family_parameters = read_family_parameters(file_, root, family);
+    saved_.schema.is_survival = detail::traits_of(*family).is_survival;
+    require(!saved_.schema.is_survival || saved_.schema.targets.size() == 2,
+            "the targets are not a time and an event");
     for (const Variable& input : saved_.schema.inputs) model.features += input.width();
     static const Json none = Json::array();
     for (const Json& factors : is_joined_ ? none : root.at("term_factors")) {
@@ -136,14 +143,27 @@ class ModelReader {
     model.converged = root.at("converged");
   }
 
+  void read_extras(const Json& root) {
+    const Json& input = root.at("input");
+    for (const detail::ExtraName& extra : detail::kExtraNames) {
+      if (!root.value(fmt::format("has_{}", extra.name), false)) continue;
+      if (extra.predicts()) saved_.model.*extra.in_model = true;
+      Variable& variable = saved_.schema.extras[extra.name];
+      if (!input.contains(extra.name)) continue;
+      const bool is_weights = input.contains("weights") && input["weights"] == input[extra.name];
+      variable = is_weights ? saved_.schema.weights.value_or(Variable())
+                            : read_variable(input[extra.name]);
+      require(variable.count == 1, "a value of each row has several columns");
+    }
+  }
+
   void read_coefficients() {
     Model& model = saved_.model;
     const FilePath file = folder_ / "coef.npy";
     const Matrix array = read_npy(file);
     const Index width = 1 + (is_joined_ ? model.features : std::ssize(model.terms));
-    const Index outputs = detail::traits_of(model.family).is_softmax
-                              ? std::ssize(model.classes)
-                              : std::ssize(saved_.schema.targets);
+    const Index outputs = detail::traits_of(model.family).is_softmax ? std::ssize(model.classes)
+                                                                     : saved_.schema.target_count();
     if (array.view.rows() != outputs || array.view.columns() != width) {
       refuse(file, fmt::format("the shape is ({}, {}), but model.json needs ({}, {})",
                                array.view.rows(), array.view.columns(), outputs, width));

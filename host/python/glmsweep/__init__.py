@@ -1,15 +1,16 @@
-"""Grids of regularised linear and logistic models as one batched computation."""
+"""Grids of regularised generalised linear models as one batched computation."""
 
 from . import _loader  # noqa: F401
 from ._engine import DeviceError
 from ._engine import version as __version__
-from ._estimators import SweepClassifier, SweepRegressor
+from ._estimators import SweepClassifier, SweepCox, SweepRegressor
 from ._result import SweepResult, load
 from ._sweep import SweepWarning, sweep
 
 __all__ = [
     "DeviceError",
     "SweepClassifier",
+    "SweepCox",
     "SweepRegressor",
     "SweepResult",
     "SweepWarning",

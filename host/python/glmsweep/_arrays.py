@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -143,13 +144,29 @@ def as_target(y: Any) -> tuple[NDArray[np.floating[Any]], list[str]]:
     return codes.reshape(values.shape).astype(np.float64), labels.tolist()
 
 
-def as_weights(weights: Any, rows: int) -> NDArray[np.floating[Any]] | None:
-    if weights is None:
-        return None
-    values = as_numbers(weights, "sample_weight")
+def as_column(given: Any, name: str, rows: int) -> NDArray[np.floating[Any]]:
+    """A number for each row. One alone stands for all rows."""
+    values = as_numbers(given, name)
     if values.shape not in ((), (rows,), (rows, 1)):
-        raise ValueError(f"y has {rows} rows, but the shape of sample_weight is {values.shape}")
+        raise ValueError(f"there are {rows} rows, but the shape of {name} is {values.shape}")
     return values.reshape(rows) if values.ndim else np.full(rows, values)
+
+
+def as_weights(weights: Any, rows: int) -> NDArray[np.floating[Any]] | None:
+    return None if weights is None else as_column(weights, "sample_weight", rows)
+
+
+def as_options(options: Mapping[str, Any]) -> dict[str, str | Floats]:
+    """Each as text or a vector, and without those that are None."""
+    found: dict[str, str | Floats] = {}
+    for name, value in options.items():
+        if isinstance(value, str):
+            found[name] = value
+        elif value is not None:
+            found[name] = values = np.ravel(as_numbers(value, name)).astype(np.float64)
+            if values.size == 0:
+                raise ValueError(f"{name} is empty")
+    return found
 
 
 def column_names(table: Any) -> list[str]:

@@ -6,6 +6,11 @@ from numpy.typing import NDArray
 
 version: str
 
+_Options = Mapping[str, str | NDArray[np.float64]]
+_Extras = Mapping[str, tuple[str, object]]
+# Its family and that family's parameter, the number of features, the terms and the coefficients.
+_Model = tuple[_Options, int, list[list[int]] | None, NDArray[np.float64]]
+
 class DeviceError(RuntimeError): ...
 
 def sweep(
@@ -13,19 +18,17 @@ def sweep(
     is_mapped: bool,
     y: object,
     weights: object | None,
-    options: Mapping[str, str | NDArray[np.float64]],
+    extras: _Extras,
+    options: _Options,
     paths: Sequence[tuple[float, list[float], int | None, list[float]]],
     splits: Sequence[tuple[NDArray[np.int64], NDArray[np.int64]]] | None,
     names: Sequence[list[str]],
     progress: Callable[[int, int], object],
 ) -> dict[str, bytes | NDArray[np.float64]]: ...
-def predict(
-    x: object,
-    family: str,
-    features: int,
-    terms: list[list[int]] | None,
-    coefficients: NDArray[np.float64],
-) -> NDArray[np.float64]: ...
+def predict(model: _Model, x: object, extras: _Extras) -> NDArray[np.float64]: ...
+def score(
+    model: _Model, x: object, y: object, weights: object | None, extras: _Extras, metric: str
+) -> list[float]: ...
 def save(folder: str | PathLike[str], files: Mapping[str, bytes | NDArray[np.float64]]) -> None: ...
 def check_run(folder: str | PathLike[str]) -> None: ...
 def end_idle_threads() -> None: ...

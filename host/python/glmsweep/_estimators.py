@@ -2,33 +2,33 @@
 
 from __future__ import annotations
 
-import inspect
 import math
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from . import _arrays
+from . import _arrays, _extras
 from ._arrays import Floats
-from ._sweep import Family, Metric, Progress, sweep
+from ._sweep import Amounts, ByFeature, ClassWeight, Metric, Progress, Ties, sweep
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 _DOC = """
 
-    The parameters are those of `glmsweep.sweep`.
+    The parameters are those of `glmsweep.sweep`, and so are the further arguments of `fit`.
 
     Attributes
     ----------
     coef_, intercept_ : the chosen model on all rows, in the data's own units. With a degree above
-        1, the coefficients are those of `result_.terms`.
+        1, or where `fit` named a column of X, the coefficients are those of `result_.terms`.
     lambda_, l1_ratio_, degree_ : the chosen point; with several targets, arrays.
     cv_table_ : the table of scores, for pandas.DataFrame.
     result_ : the whole `SweepResult`.
@@ -36,67 +36,59 @@ _DOC = """
     """
 
 
+def _given(**extras: Any) -> dict[str, Any]:
+    """Without those that are None, since a subclass's own methods may take X alone."""
+    return {name: value for name, value in extras.items() if value is not None}
+
+
+# As dataclasses, the estimators inherit their parameters in a signature that scikit-learn can read.
+# Each default is also a class attribute, which serves a pickle from before its parameter existed.
+@dataclass(kw_only=True, repr=False, eq=False)
 class _SweepEstimator(BaseEstimator):
-    def __init__(
-        self,
-        *,
-        l1_ratio: ArrayLike = 0.0,
-        degree: ArrayLike = 1,
-        lambdas: ArrayLike | None = None,
-        n_lambdas: int = 100,
-        lambda_min_ratio: float | None = None,
-        penalty_factors: ArrayLike | Mapping[str, float] | None = None,
-        fit_intercept: bool = True,
-        standardize: bool = True,
-        cv: Any = 10,
-        repeats: int = 1,
-        random_state: int | np.random.RandomState | None = 0,
-        metric: Metric | None = None,
-        select: Literal["min", "1se"] = "min",
-        select_shared: bool = False,
-        tol: float | None = None,
-        max_iter: int = 10000,
-        solver: Literal["auto", "gd"] = "auto",
-        precision: Literal["double", "single"] = "double",
-        keep: str | tuple[str, ...] = (),
-        device: str = "auto",
-        threads: int = 0,
-        memory: int | None = None,
-        progress: Progress = False,
-    ) -> None:
-        self.l1_ratio = l1_ratio
-        self.degree = degree
-        self.lambdas = lambdas
-        self.n_lambdas = n_lambdas
-        self.lambda_min_ratio = lambda_min_ratio
-        self.penalty_factors = penalty_factors
-        self.fit_intercept = fit_intercept
-        self.standardize = standardize
-        self.cv = cv
-        self.repeats = repeats
-        self.random_state = random_state
-        self.metric = metric
-        self.select = select
-        self.select_shared = select_shared
-        self.tol = tol
-        self.max_iter = max_iter
-        self.solver = solver
-        self.precision = precision
-        self.keep = keep
-        self.device = device
-        self.threads = threads
-        self.memory = memory
-        self.progress = progress
+    l1_ratio: ArrayLike = 0.0
+    degree: ArrayLike = 1
+    lambdas: ArrayLike | None = None
+    n_lambdas: int = 100
+    lambda_min_ratio: float | None = None
+    penalty_factors: ByFeature = None
+    lower: ByFeature = None
+    upper: ByFeature = None
+    positive: bool = False
+    feature_groups: ByFeature = None
+    bands: ByFeature = None
+    band_samples: int = 30
+    standardize: bool = True
+    cv: Any = 10
+    repeats: int = 1
+    random_state: int | np.random.RandomState | None = 0
+    metric: Metric | None = None
+    select: Literal["min", "1se"] = "min"
+    select_shared: bool = False
+    tol: float | None = None
+    max_iter: int = 10000
+    solver: Literal["auto", "gd"] = "auto"
+    precision: Literal["double", "single"] = "double"
+    keep: str | tuple[str, ...] = ()
+    device: str = "auto"
+    threads: int = 0
+    memory: int | None = None
+    progress: Progress = False
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
 
-    def _checked(self, X: Any, is_fitting: bool = False) -> Any:
+    def _checked(self, X: Any, *extras: Any, is_fitting: bool = False) -> Any:
         """Notes or checks the features' names and number. The engine looks for NaN itself."""
         if not is_fitting:
             check_is_fitted(self, "result_")
+        has_named_extras = hasattr(X, "columns") and (
+            any(isinstance(extra, str) for extra in extras)
+            or (not is_fitting and bool(_extras.columns_of(self.result_._model)))
+        )
+        if has_named_extras:
+            return validate_data(self, X, reset=is_fitting, skip_check_array=True)
         if not hasattr(X, "columns"):
             X = _arrays.as_sparse(X)
         checked = validate_data(
@@ -120,14 +112,10 @@ class _SweepEstimator(BaseEstimator):
             check_array(_arrays.on_host(y), ensure_2d=False, dtype=None, input_name="y")
         )
 
-    def _sweep(self, X: Any, y: Any, family: Family, sample_weight: Any, groups: Any) -> None:
-        # get_params() would give a subclass's parameters instead.
-        options = {
-            name: getattr(self, name) for name in inspect.signature(_SweepEstimator).parameters
-        }
-        self.result_ = sweep(
-            X, y, family=family, sample_weight=sample_weight, groups=groups, **options
-        )
+    def _sweep(self, own: type[_SweepEstimator], X: Any, y: Any, **arguments: Any) -> None:
+        # get_params() would give a subclass's parameters instead of those of `own`.
+        options = {field.name: getattr(self, field.name) for field in fields(own)}
+        self.result_ = sweep(X, y, **options, **arguments)
         self.cv_table_ = self.result_.cv_table
         self.n_iter_ = max(1, math.ceil(self.result_.run["plan"]["passes_per_model"]))
         best = self.result_.best
@@ -137,30 +125,96 @@ class _SweepEstimator(BaseEstimator):
         )
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class SweepRegressor(MultiOutputMixin, RegressorMixin, _SweepEstimator):
-    __doc__ = (
-        "Ridge, lasso or elastic-net regression, chosen from a grid by cross-validation." + _DOC
-    )
+    __doc__ = "Regression of amounts or counts, chosen from a grid by cross-validation." + _DOC
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        X = self._checked(X, is_fitting=True)
+    family: Amounts = "gaussian"
+    tweedie_power: float | None = None
+    theta: float | None = None
+    fit_intercept: bool = True
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = self.family != "gaussian"
+        return tags
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        *,
+        offset: Any = None,
+        exposure: Any = None,
+    ) -> Self:
+        if self.family not in get_args(Amounts):
+            raise ValueError(
+                f"family must be one of {get_args(Amounts)}, not {self.family!r}; "
+                "SweepClassifier fits classes, and SweepCox survival times"
+            )
+        X = self._checked(X, offset, exposure, is_fitting=True)
         values = _arrays.as_numbers(self._target(y), "y")
-        self._sweep(X, y if _arrays.column_names(y) else values, "gaussian", sample_weight, groups)
+        y = y if _arrays.column_names(y) else values
+        self._sweep(
+            SweepRegressor,
+            X,
+            y,
+            sample_weight=sample_weight,
+            groups=groups,
+            offset=offset,
+            exposure=exposure,
+        )
         pick = 0 if values.ndim == 1 else slice(None)
         self.coef_: Floats = self.result_.coef[pick]
         self.intercept_: float | Floats = self.result_.intercept[pick]
         return self
 
-    def predict(self, X: Any) -> Floats:
-        X = self._checked(X)
-        return self.result_.decision_function(X).reshape(-1, *self.coef_.shape[:-1])
+    def predict(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
+        X = self._checked(X, offset, exposure)
+        means = self.result_.predict(X, offset=offset, exposure=exposure)
+        return means.reshape(-1, *self.coef_.shape[:-1])
+
+    def score(
+        self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None, exposure: Any = None
+    ) -> float:
+        """The share of the deviance about y's mean that is explained: D², or for gaussian R²."""
+        check_is_fitted(self, "result_")
+        if self.result_.family == "gaussian":
+            extras = _given(offset=offset, exposure=exposure)
+            return float(r2_score(y, self.predict(X, **extras), sample_weight=sample_weight))
+        X = self._checked(X, offset, exposure)
+        values = _arrays.as_numbers(self._target(y), "y")
+        weights = _arrays.as_weights(sample_weight, len(values))
+        left = self.result_.score(
+            X, values, metric="deviance", sample_weight=weights, offset=offset, exposure=exposure
+        )
+        whole = self.result_._null_deviance(values, weights)
+        # As in r2_score, a constant target that is not predicted exactly scores 0.
+        shares = np.divide(left, whole, out=np.ones_like(whole) * (left > 0), where=whole > 1e-15)
+        return float(np.mean(1 - shares))
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class SweepClassifier(ClassifierMixin, _SweepEstimator):
     __doc__ = "Logistic or softmax regression, chosen from a grid by cross-validation." + _DOC
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        X = self._checked(X, is_fitting=True)
+    class_weight: ClassWeight = None
+    group_classes: bool = False
+    fit_intercept: bool = True
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        *,
+        offset: Any = None,
+        exposure: Any = None,
+    ) -> Self:
+        X = self._checked(X, offset, exposure, is_fitting=True)
         labels = column_or_1d(self._target(y), warn=True)
         check_classification_targets(labels)
         weights = _arrays.as_weights(sample_weight, len(labels))
@@ -169,28 +223,113 @@ class SweepClassifier(ClassifierMixin, _SweepEstimator):
         if len(classes) == 1:
             raise ValueError(f"y has only one class, {classes[0]}, but a model needs two or more")
         self._sweep(
-            X, labels, "binomial" if len(classes) == 2 else "multinomial", sample_weight, groups
+            SweepClassifier,
+            X,
+            labels,
+            family="binomial" if len(classes) == 2 else "multinomial",
+            sample_weight=sample_weight,
+            groups=groups,
+            offset=offset,
+            exposure=exposure,
         )
         self.classes_: NDArray[Any] = classes
         self.coef_: Floats = self.result_.coef
         self.intercept_: Floats = self.result_.intercept
         return self
 
-    def decision_function(self, X: Any) -> Floats:
-        X = self._checked(X)
-        return self.result_.decision_function(X)
+    def decision_function(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
+        X = self._checked(X, offset, exposure)
+        return self.result_.decision_function(X, offset=offset, exposure=exposure)
 
-    def predict_proba(self, X: Any) -> Floats:
-        X = self._checked(X)
-        return self.result_.predict_proba(X)
+    def predict_proba(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
+        X = self._checked(X, offset, exposure)
+        return self.result_.predict_proba(X, offset=offset, exposure=exposure)
 
-    def predict_log_proba(self, X: Any) -> Floats:
-        scores = self.decision_function(X)
+    def predict_log_proba(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
+        scores = self.decision_function(X, **_given(offset=offset, exposure=exposure))
         if scores.ndim == 1:
             scores = np.column_stack([np.zeros_like(scores), scores])
         return np.asarray(log_softmax(scores, axis=1))
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        likeliest = self.predict_proba(X).argmax(axis=1)
+    def predict(self, X: Any, *, offset: Any = None, exposure: Any = None) -> NDArray[Any]:
+        likeliest = self.predict_proba(X, **_given(offset=offset, exposure=exposure)).argmax(axis=1)
         labels: NDArray[Any] = self.classes_[likeliest]
         return labels
+
+    def score(
+        self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None, exposure: Any = None
+    ) -> float:
+        """The share of rows whose likeliest label is right."""
+        labels = self.predict(X, **_given(offset=offset, exposure=exposure))
+        return float(accuracy_score(y, labels, sample_weight=sample_weight))
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class SweepCox(_SweepEstimator):
+    __doc__ = (
+        "Cox's proportional hazards, chosen from a grid by cross-validation. It has no intercept_."
+        + _DOC
+    )
+
+    ties: Ties = "efron"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        *,
+        offset: Any = None,
+        exposure: Any = None,
+        strata: Any = None,
+    ) -> Self:
+        """y has two columns, time and event, or is a structured array as in scikit-survival."""
+        X = self._checked(X, offset, exposure, strata, is_fitting=True)
+        self._sweep(
+            SweepCox,
+            X,
+            y,
+            family="cox",
+            sample_weight=sample_weight,
+            groups=groups,
+            offset=offset,
+            exposure=exposure,
+            strata=strata,
+        )
+        self.coef_: Floats = self.result_.coef[0]
+        return self
+
+    def predict(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
+        """The relative risks exp(z). A larger one means an earlier event."""
+        X = self._checked(X, offset, exposure)
+        return self.result_.predict(X, offset=offset, exposure=exposure)
+
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        offset: Any = None,
+        exposure: Any = None,
+        strata: Any = None,
+    ) -> float:
+        """Harrell's C-index."""
+        X = self._checked(X, offset, exposure, strata)
+        return float(
+            self.result_.score(
+                X,
+                y,
+                metric="cindex",
+                sample_weight=sample_weight,
+                offset=offset,
+                exposure=exposure,
+                strata=strata,
+            )
+        )

@@ -20,9 +20,16 @@ def draw_curves(result: "SweepResult", ax: Axes | None) -> Axes:
     scores = table["cv_mean" if is_validated else "train_mean"]
     axes = [key for key in ("degree", "l1_ratio") if np.ptp(table[key]) > 0]
     paths = np.unique(table["path"])
+    # Among many paths, as in banded ridge, the others are a grey background to the chosen ones.
+    shown = paths if len(paths) <= _MAX_IN_LEGEND else np.unique(result.best["path"])
     for path in paths:
         own = table["path"] == path
         lambdas, error = table["lambda"][own], table["cv_se"][own]
+        if path not in shown:
+            ax.plot(
+                lambdas, scores[own], color="0.8", linewidth=0.8, marker=".", markersize=2, zorder=1
+            )
+            continue
         label = ", ".join(f"{key} {table[key][own][0]:g}" for key in axes) or f"path {path}"
         (line,) = ax.plot(
             lambdas,

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import warnings
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from . import _arrays, _engine, _process
+from . import _arrays, _engine, _extras, _process, _targets
 from ._arrays import Floats
 
 if TYPE_CHECKING:
@@ -64,8 +65,9 @@ class SweepResult:
         self._files = files
         self._label_type = label_type
 
-    def __reduce__(self) -> tuple[type["SweepResult"], tuple[object, ...]]:
-        return SweepResult, (self._files, self._label_type)
+    def __reduce__(self) -> tuple[Callable[..., "SweepResult"], tuple[object, ...]]:
+        restore = SweepResult if self._model["format_version"] < 3 else _restore_format_3
+        return restore, (self._files, self._label_type)
 
     def __repr__(self) -> str:
         best = self.best
@@ -120,8 +122,13 @@ class SweepResult:
 
     @cached_property
     def best(self) -> Table:
-        """Likewise, with a row a target: its chosen `point`, and its own scores there."""
-        names = np.array([target["name"] for target in self._model["targets"]])
+        """Likewise, with a row a target: its chosen `point`, and its own scores there.
+
+        With bands, the columns band_NAME have its chosen weights.
+        """
+        # A time and its event are one target.
+        targets = self._model["targets"][: len(self._model["chosen"])]
+        names = np.array([target["name"] for target in targets])
         if "targets.csv" in self._files:
             return self._table("targets.csv") | {"target": names}
         point = np.array(self._model["chosen"])
@@ -136,6 +143,16 @@ class SweepResult:
         return self.cv_table["cv_mean"][:, None] if means is None else means
 
     @property
+    def bands(self) -> NDArray[Any]:
+        """The sorted numbers or names of the bands; empty without them."""
+        return np.array(self.run.get("bands", []))
+
+    @property
+    def band_weights(self) -> Floats | None:
+        """With bands: [paths, bands]. Those of each target are the rows best["path"]."""
+        return self._array("band_weights.npy")
+
+    @property
     def family(self) -> str:
         return str(self._model["family"])
 
@@ -145,7 +162,7 @@ class SweepResult:
 
     @property
     def classes(self) -> NDArray[Any]:
-        """Sorted; empty for gaussian. From a run folder, they are text or floats."""
+        """Sorted; empty for amounts. From a run folder, they are text or floats."""
         return np.array(self._model["classes"], self._label_type)
 
     @property
@@ -228,38 +245,85 @@ class SweepResult:
             ]
         return np.column_stack(columns)
 
-    def _apply(self, X: Any, family: str) -> Floats:
+    def _new_rows(self, X: Any, given: Mapping[str, Any]) -> tuple[object, _extras.Extras]:
+        X, extras = _extras.for_new_rows(self._model, X, given)
         if self._model["input"]["named"] and _arrays.column_names(X):
             X = self._by_name(X)
+        return _arrays.as_features(X), extras
+
+    def _family_options(self) -> dict[str, str | Floats]:
+        keys = ("family", "tweedie_power", "theta", "ties")
+        return _arrays.as_options({key: self._model.get(key) for key in keys})
+
+    def _for_engine(self, family: dict[str, str | Floats]) -> "_engine._Model":
         terms = self._model.get("term_factors")
         features = self.coef.shape[1] if terms is None else len(self._model["features"])
+        return family, features, terms, self._coefficients
+
+    def _apply(self, X: Any, offset: Any, exposure: Any, is_linear: bool = False) -> Floats:
+        rows, extras = self._new_rows(X, {"offset": offset, "exposure": exposure})
+        model = self._for_engine({"family": "gaussian"} if is_linear else self._family_options())
         with _process.engine_call():
-            found = _engine.predict(
-                _arrays.as_features(X),
-                family,
-                features,
-                terms,
-                self._coefficients,
-            )
+            found = _engine.predict(model, rows, extras)
         return found[:, 0] if found.shape[1] == 1 else found
 
-    def decision_function(self, X: Any) -> Floats:
-        """The linear predictors: [rows], or with several outputs [rows, outputs]."""
-        return self._apply(X, "gaussian")
+    def decision_function(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
+        """The linear predictors, with any offset: [rows], or with several outputs [rows, outputs].
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Values in that shape, or the likeliest labels. Named columns are matched by name."""
+        A model that was fitted with an offset or an exposure needs it here too: as an array, as one
+        number for all rows, or as the name of a column. A column that the fit named is found in X.
+        """
+        return self._apply(X, offset, exposure, is_linear=True)
+
+    def predict(self, X: Any, *, offset: Any = None, exposure: Any = None) -> NDArray[Any]:
+        """Means or relative risks in that shape, or the likeliest labels.
+
+        Named columns are matched by name.
+        """
         if not len(self.classes):
-            return self._apply(X, self.family)
-        labels: NDArray[Any] = self.classes[self.predict_proba(X).argmax(axis=1)]
+            return self._apply(X, offset, exposure)
+        chances = self.predict_proba(X, offset=offset, exposure=exposure)
+        labels: NDArray[Any] = self.classes[chances.argmax(axis=1)]
         return labels
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
         """[rows, classes]"""
         if not len(self.classes):
             raise ValueError(f"a {self.family} model has no classes")
-        found = self._apply(X, self.family)
+        found = self._apply(X, offset, exposure)
         return np.column_stack([1 - found, found]) if found.ndim == 1 else found
+
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        metric: str | None = None,
+        sample_weight: Any = None,
+        offset: Any = None,
+        exposure: Any = None,
+        strata: Any = None,
+    ) -> float | Floats:
+        """The chosen model's score on these rows, or with several targets each one's.
+
+        The metric is by default the sweep's. Without strata, a Cox score takes all rows as one.
+        """
+        rows, extras = self._new_rows(X, {"offset": offset, "exposure": exposure, "strata": strata})
+        target = _targets.as_scored(y, self.family, self.classes)
+        weights = _arrays.as_weights(sample_weight, len(np.atleast_1d(target)))
+        model = self._for_engine(self._family_options())
+        with _process.engine_call():
+            scores = _engine.score(model, rows, target, weights, extras, metric or self.metric)
+        return scores[0] if len(scores) == 1 else np.array(scores)
+
+    def _null_deviance(self, y: NDArray[Any], weights: NDArray[Any] | None) -> Floats:
+        """Of each target's mean on these rows, for a family that predicts exp(z)."""
+        means = np.atleast_1d(np.average(y, axis=0, weights=weights))
+        coefficients = np.zeros((len(means), 2))
+        coefficients[:, 0] = np.log(np.maximum(means, np.finfo(float).tiny))
+        model = (self._family_options(), 1, None, coefficients)
+        with _process.engine_call():
+            return np.array(_engine.score(model, np.zeros((len(y), 1)), y, weights, {}, "deviance"))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a run folder, as `glmsweep fit --out` does. It replaces an earlier run there."""
@@ -271,6 +335,11 @@ class SweepResult:
         from ._plot import draw_curves
 
         return draw_curves(self, ax)
+
+
+def _restore_format_3(files: dict[str, bytes | Floats], label_type: str | None) -> SweepResult:
+    """Pickles name this, so a release that would predict without the offset cannot load them."""
+    return SweepResult(files, label_type)
 
 
 def load(folder: str | os.PathLike[str]) -> SweepResult:

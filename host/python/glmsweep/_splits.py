@@ -49,14 +49,14 @@ def listed_splits(
     return [split for split in splits if weights.take(split[1], mode="clip").any()] or splits
 
 
-def group_ids(groups: Any) -> Indices:
+def group_ids(groups: Any, name: str = "groups") -> Indices:
     values = _arrays.on_host(groups)
     if values.shape[1:] not in ((), (1,)):
-        raise ValueError(f"groups needs one value a row, but its shape is {values.shape}")
+        raise ValueError(f"{name} needs one value a row, but its shape is {values.shape}")
     try:
         distinct, ids = np.unique(values.ravel(), return_inverse=True)
     except TypeError as error:
-        raise ValueError(f"groups must be all numbers or all text: {error}") from None
+        raise ValueError(f"{name} must be all numbers or all text: {error}") from None
     if (distinct != distinct).any():
-        raise ValueError("groups has NaN")
+        raise ValueError(f"{name} has NaN")
     return np.asarray(ids, np.int64)

@@ -14,11 +14,15 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from . import _arrays, _engine, _process, _splits
+from . import _arrays, _engine, _extras, _features, _process, _splits, _targets
 from ._result import SweepResult
 
-Family = Literal["gaussian", "binomial", "multinomial"]
-Metric = Literal["mse", "mae", "r2", "logloss", "error", "auc"]
+Amounts = Literal["gaussian", "poisson", "gamma", "tweedie", "negative-binomial"]
+Family = Amounts | Literal["binomial", "multinomial", "cox"]
+Ties = Literal["efron", "breslow"]
+Metric = Literal["mse", "mae", "r2", "logloss", "error", "auc", "deviance", "cindex"]
+ByFeature = ArrayLike | Mapping[str, Any] | None
+ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 Progress = bool | Callable[[int, int], object]
 
 
@@ -33,16 +37,6 @@ def _given_names(feature_names: Iterable[str], X: Any) -> list[str]:
     return names
 
 
-def _in_column_order(factors: Any, names: list[str]) -> Any:
-    """A dict or a Series gives penalty factors by name. The others are 1."""
-    if not hasattr(factors, "items") or not any(isinstance(key, str) for key, _ in factors.items()):
-        return factors
-    known = set(names)
-    if unknown := [key for key, _ in factors.items() if key not in known]:
-        raise ValueError(f"penalty_factors names {unknown[0]!r}, but X has no such column")
-    return [factors.get(name, 1) for name in names]
-
-
 def _path(
     path: Mapping[str, Any], names: list[str]
 ) -> tuple[float, list[float], int | None, list[float]]:
@@ -52,26 +46,18 @@ def _path(
     if unknown := set(path) - set(keys):
         raise ValueError(f"a path has {', '.join(keys)}, but not {unknown.pop()!r}")
     degree = path.get("degree")
+    factors = path.get("penalty_factors", ())
     try:
         return (
             float(path.get("l1_ratio", 0)),
             np.ravel(path.get("lambdas", ())).astype(float).tolist(),
             None if degree is None else operator.index(degree),
-            np.ravel(_in_column_order(path.get("penalty_factors", ()), names))
+            np.ravel(_features.in_column_order(factors, "penalty_factors", names, 1))
             .astype(float)
             .tolist(),
         )
     except TypeError as error:
         raise ValueError(f"a path has one l1_ratio and one whole degree: {error}") from None
-
-
-def _option(name: str, value: Any) -> str | _arrays.Floats:
-    if isinstance(value, str):
-        return value
-    values = np.ravel(_arrays.as_numbers(value, name)).astype(np.float64)
-    if values.size == 0:
-        raise ValueError(f"{name} is empty")
-    return values
 
 
 def _report(progress: Progress, done: int, models: int) -> None:
@@ -99,14 +85,28 @@ def sweep(
     y: Any,
     *,
     sample_weight: Any = None,
+    offset: Any = None,
+    exposure: Any = None,
+    strata: Any = None,
     feature_names: Iterable[str] | None = None,
     family: Family | None = None,
+    tweedie_power: float | None = None,
+    theta: float | None = None,
+    ties: Ties | None = None,
+    class_weight: ClassWeight = None,
     l1_ratio: ArrayLike = 0.0,
     degree: ArrayLike = 1,
     lambdas: ArrayLike | None = None,
     n_lambdas: int = 100,
     lambda_min_ratio: float | None = None,
-    penalty_factors: ArrayLike | Mapping[str, float] | None = None,
+    penalty_factors: ByFeature = None,
+    lower: ByFeature = None,
+    upper: ByFeature = None,
+    positive: bool = False,
+    feature_groups: ByFeature = None,
+    group_classes: bool = False,
+    bands: ByFeature = None,
+    band_samples: int = 30,
     paths: Sequence[Mapping[str, Any]] = (),
     fit_intercept: bool = True,
     standardize: bool = True,
@@ -140,19 +140,36 @@ def sweep(
     ----------
     X : rows by features: an array, a SciPy sparse matrix, a DataFrame of numbers, or a PyTorch or
         CuPy array on a GPU.
-    y : numbers or text labels, which sort as in NumPy, or a column for each gaussian target.
+    y : numbers or text labels, which sort as in NumPy, or a column for each target of amounts.
+        For cox, two columns, time and event, or a structured array as in scikit-survival.
+    offset, exposure : added to the linear predictor, the exposure as its logarithm. Each is an
+        array, or the name of a column of X, which is then no feature.
+    strata : for cox, likewise: rows with the same number or text share a baseline hazard.
     feature_names : a name for each column of X, such as a vectorizer's get_feature_names_out().
     family : by default two values are binomial, other text multinomial, and the rest gaussian.
+        The families "poisson", "gamma", "tweedie" and "negative-binomial" predict the mean exp(z),
+        and "cox" the relative risk exp(z).
+    tweedie_power : for tweedie, the power of the mean in the variance: 1 to 2, by default 1.5.
+    theta : needed for negative-binomial, whose variance is mean + mean² / theta.
+    ties : for cox, "efron" (the default) or "breslow".
+    class_weight : "balanced", or a dict of labels. It multiplies the row weights in training.
     l1_ratio, degree : one value or a list. An l1-ratio of 0 is ridge, and 1 the lasso.
     lambdas : a list, or else `n_lambdas` of them down to `lambda_min_ratio` of the largest.
     penalty_factors : f for each feature, in order or by name; 0 leaves it unpenalised.
+    lower, upper : bounds on the coefficients in the data's units: one number, or one for each
+        feature, in order or by name. `positive` is lower=0.
+    feature_groups : a label for each feature, in order or by name, or "categories" to group the
+        columns that are named COLUMN=LEVEL. The L1 penalty then selects whole groups.
+    group_classes : make each term's coefficients in all multinomial classes one group.
+    bands, band_samples : for banded ridge, a label for each feature, in order or by name, and how
+        many sets of band weights to try.
     paths : a grid as dicts of l1_ratio, lambdas, degree and penalty_factors, each optional.
     standardize : if false, every s is 1.
     cv : a number of shuffled folds (stratified for classes; 0 for none), "loo", a scikit-learn
         splitter, or (train, test) pairs of row indices.
     groups : rows with the same one are held out together. A splitter gets them as they are.
     repeats, random_state : how many shuffles of those folds to average, and their seed.
-    metric : by default mse, or logloss for classes.
+    metric : by default mse for gaussian, logloss for classes, and else deviance.
     select : the best score, or the largest λ within one standard error of it.
     select_shared : choose one point for all targets.
     tol, max_iter : the certificate that counts as converged (1e-6; 1e-4 in single precision), and
@@ -170,25 +187,36 @@ def sweep(
     ValueError : for bad data or options.
     DeviceError : if there is no such GPU, or too little memory.
     """
+    X, extras = _extras.split_off(X, {"offset": offset, "exposure": exposure, "strata": strata})
+    if family == "cox":
+        y = _targets.as_survival(y)
     features = _arrays.as_features(X)
     target, labels = _arrays.as_target(y)
     weights = _arrays.as_weights(sample_weight, len(np.atleast_1d(target)))
     names = _arrays.column_names(X) if feature_names is None else _given_names(feature_names, X)
     label_type = _arrays.on_host(y).dtype
-    if label_type.kind in "iu" and family != "gaussian" and np.any(np.abs(target) >= 2**53):
+    may_be_labels = family is None or _targets.has_classes(family)
+    if label_type.kind in "iu" and may_be_labels and np.any(np.abs(target) >= 2**53):
         raise ValueError("integers from 2^53 cannot be labels; give y as text, or as floats")
-    if labels and family == "gaussian":
-        raise ValueError(f"the gaussian family needs numbers, but y has text such as {labels[0]!r}")
+    if labels and not may_be_labels:
+        raise ValueError(f"the {family} family needs numbers, but y has text such as {labels[0]!r}")
     if labels and family is None:
         used = target if weights is None else target[weights > 0]
         family = "binomial" if len(np.unique(used)) <= 2 else "multinomial"
     if paths and (lambdas is not None or np.any(np.asarray(l1_ratio) != 0)):
         raise ValueError("paths take the place of l1_ratio and lambdas; give those in each path")
+    if positive and lower is not None:
+        raise ValueError("positive is the same as lower=0; give only one of them")
+    band_numbers, band_names = _features.bands(bands, names)
     if not isinstance(random_state, Integral):
         random_state = int(check_random_state(random_state).randint(2**31))
 
     options: dict[str, Any] = {
         "family": family,
+        "tweedie_power": tweedie_power,
+        "theta": theta,
+        "ties": ties,
+        "class_weight": _targets.class_weights(class_weight, labels),
         "intercept": fit_intercept,
         "standardize": standardize,
         "l1_ratio": l1_ratio,
@@ -196,7 +224,13 @@ def sweep(
         "lambdas": lambdas,
         "n_lambdas": n_lambdas,
         "lambda_min_ratio": lambda_min_ratio,
-        "penalty_factors": _in_column_order(penalty_factors, names),
+        "penalty_factors": _features.in_column_order(penalty_factors, "penalty_factors", names, 1),
+        "lower": 0 if positive else _features.in_column_order(lower, "lower", names, -np.inf),
+        "upper": _features.in_column_order(upper, "upper", names, np.inf),
+        "feature_groups": _features.groups(feature_groups, names),
+        "group_classes": group_classes,
+        "bands": band_numbers,
+        "band_samples": band_samples,
         "repeats": repeats,
         "seed": random_state,
         "metric": metric,
@@ -232,10 +266,11 @@ def sweep(
             _arrays.is_mapped(X, features),
             target,
             weights,
-            {name: _option(name, value) for name, value in options.items() if value is not None},
+            extras,
+            _arrays.as_options(options),
             [_path(path, names) for path in paths],
             splits,
-            [names, _arrays.column_names(y), labels],
+            [names, _arrays.column_names(y), labels, band_names],
             partial(_report, progress),
         )
     result = SweepResult(files, label_type.name if label_type.kind in "biu" else None)

@@ -1,0 +1,63 @@
+"""The offset, the exposure and the strata: a value for each row, or the name of a column of X."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arrays, _splits
+
+NAMES = ("offset", "exposure", "strata")
+
+# Under each extra's name: the column of X that it came from, or "", and its values.
+Extras = dict[str, tuple[str, NDArray[Any]]]
+
+
+def _values(name: str, given: Any, rows: int) -> NDArray[Any]:
+    if name == "strata":
+        given = _splits.group_ids(given, name)
+    return _arrays.as_column(given, name, rows)
+
+
+def split_off(X: Any, given: Mapping[str, Any]) -> tuple[Any, Extras]:
+    """X without the columns that are named, and the extras that are not None."""
+    given = {name: value for name, value in given.items() if value is not None}
+    if not given:
+        return X, {}
+    columns = _arrays.column_names(X)
+    rows = np.shape(X)[0]
+    extras: Extras = {}
+    for name, value in given.items():
+        column = value if isinstance(value, str) else ""
+        if isinstance(value, str) and value not in columns:
+            raise ValueError(f"{name} names {value!r}, but X has no such column")
+        if column and any(column == other for other, _ in extras.values()):
+            raise ValueError(f"{name} names {column!r}, which already has another role")
+        extras[name] = column, _values(name, X[column] if column else value, rows)
+    if taken := {column for column, _ in extras.values() if column}:
+        X = X[[column for column in columns if column not in taken]]
+    return X, extras
+
+
+def columns_of(model: Mapping[str, Any]) -> dict[str, str]:
+    """The column that held each extra of a model.json, where there was one with a name."""
+    read = model["input"]
+    return {name: read[name]["name"] for name in NAMES if name in read and read["named"]}
+
+
+def for_new_rows(model: Mapping[str, Any], X: Any, given: Mapping[str, Any]) -> tuple[Any, Extras]:
+    """As `split_off`, but one that is None comes from the column that held it in the fit."""
+    found = dict(given)
+    for name, column in columns_of(model).items():
+        if name in found and found[name] is None and column in _arrays.column_names(X):
+            found[name] = column
+    for name in ("offset", "exposure"):
+        is_needed = model.get(f"has_{name}", False)
+        if is_needed and found[name] is None:
+            column = columns_of(model).get(name, "")
+            remedy = f", or give X the column {column!r}" if column else ""
+            raise ValueError(f"the model was fitted with an {name}; pass {name}={remedy}")
+        if not is_needed and found[name] is not None:
+            raise ValueError(f"{name} is given, but the model was fitted with none")
+    return split_off(X, found)

@@ -1,0 +1,64 @@
+"""The options that have a value for each feature: a list in order, or a dict by name."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arrays, _splits
+
+
+def _is_by_name(values: Any) -> bool:
+    return hasattr(values, "items") and any(isinstance(key, str) for key, _ in values.items())
+
+
+def in_column_order(values: Any, option: str, names: list[str], unlisted: object) -> Any:
+    """A dict or a Series gives values by name."""
+    if not _is_by_name(values):
+        return values
+    known = set(names)
+    if unknown := [key for key, _ in values.items() if key not in known]:
+        raise ValueError(f"{option} names {unknown[0]!r}, but X has no such column")
+    return [values.get(name, unlisted) for name in names]
+
+
+def _numbered(labels: Any, option: str) -> tuple[NDArray[Any], list[str]]:
+    """Whole numbers stay as they are. Other labels are counted through in their sorted order."""
+    values = _arrays.on_host(labels)
+    numbers = _splits.group_ids(values, option)
+    if values.dtype.kind in "iuf" and np.all(values == np.round(values)):
+        return values, []
+    return numbers, [str(label) for label in np.unique(values)]
+
+
+def groups(given: Any, names: list[str]) -> NDArray[Any] | None:
+    """A feature that a dict leaves out is a group alone."""
+    if given is None:
+        return None
+    if isinstance(given, str):
+        if given != "categories":
+            raise ValueError(f"feature_groups takes a list, a dict or 'categories', not {given!r}")
+        given = {name: name.partition("=")[0] for name in names if "=" in name}
+        if not given:
+            raise ValueError(
+                "feature_groups='categories' needs indicators that are named COLUMN=LEVEL, "
+                "as from pandas.get_dummies(X, prefix_sep='=')"
+            )
+    if not _is_by_name(given):
+        return _numbered(given, "feature_groups")[0]
+    labels = in_column_order(given, "feature_groups", names, None)
+    numbers: dict[object, int] = {}
+    keys = (object() if label is None else label for label in labels)
+    try:
+        return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+    except TypeError:
+        raise ValueError("feature_groups must give each column one number or text") from None
+
+
+def bands(given: Any, names: list[str]) -> tuple[NDArray[Any] | None, list[str]]:
+    """Each feature's number, and the names of those numbers if the bands were given as text."""
+    if given is None:
+        return None, []
+    if _is_by_name(given) and (absent := [name for name in names if name not in given]):
+        raise ValueError(f"bands has no band for the column {absent[0]!r}")
+    return _numbered(in_column_order(given, "bands", names, None), "bands")
