@@ -181,11 +181,11 @@ TEST_P(CApi, FitsAndPredictsWithAnExposure) {
   sweep_anew();
   const Result expected = sweep({table.x_view(), amounts, {}, {.exposure = years}},
                                 {.family = Family::tweedie,
+                                 .lambdas = {0.1},
+                                 .validation = NoValidation{},
                                  .family_parameters = {.tweedie_power = 1.2},
                                  .lower = {0},
-                                 .upper = {0.1, HUGE_VAL},
-                                 .lambdas = {0.1},
-                                 .validation = NoValidation{}});
+                                 .upper = {0.1, HUGE_VAL}});
   std::vector<double> means(31);
   ASSERT_EQ(glmsweep_predict_with_offset(result, &x, nullptr, &exposure, means.data(), 31),
             GLMSWEEP_OK);
