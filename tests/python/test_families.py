@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import TweedieRegressor
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -47,6 +47,12 @@ def test_an_exposure_is_an_array_or_a_column(policies):
     assert_allclose(by_name.score(x, y, metric="mae"), 0.75)
 
 
+def test_only_a_model_that_older_releases_predict_rightly_is_pickled_for_them(policies):
+    x, y = policies[0], [1, 2, 3, 5]
+    assert b"_restore_format_3" not in pickle.dumps(glmsweep.sweep(x, y, positive=True, **EXACT))
+    assert b"_restore_format_3" in pickle.dumps(glmsweep.sweep(x, y, offset="years", **EXACT))
+
+
 def test_the_command_and_python_share_a_model_with_an_exposure(policies, command, tmp_path):
     x, y = policies
     table, run, out = (tmp_path / name for name in ("data.csv", "run", "out.csv"))
@@ -78,6 +84,7 @@ def test_the_estimators_take_offsets(policies, data):
     model = SweepRegressor(family="poisson", **EXACT).fit(x, y, exposure="years")
     assert_allclose(model.coef_, [np.log(3)])
     assert_allclose(model.predict(x), [1, 3, 1.5, 4.5])
+    assert_allclose(model.predict(x[["south"]], exposure=1), [1, 1, 3, 3])
 
     x, labels = data[0], data[1] > 0
     plain = SweepClassifier(lambdas=0.1, cv=0, tol=1e-9).fit(x, labels)
@@ -90,15 +97,19 @@ def test_the_estimators_take_offsets(policies, data):
 def test_cox_has_one_target_and_text_strata(trial):
     x, y = trial
     model = SweepCox(**EXACT).fit(x, y, strata="site")
-    assert_allclose(model.predict(x), np.sqrt(0.5) ** x.drug)
+    assert_allclose(model.predict(x[["drug"]]), np.sqrt(0.5) ** x.drug)
     assert model.score(x, y) == 0.5
+    with pytest.warns(UserWarning, match="takes all rows as one"):
+        model.score(x[["drug"]], y)
     assert model.result_.best["target"].tolist() == ["days"]
 
 
 def test_cox_is_validated_in_a_pipeline_on_a_structured_target(data):
     x, risk = data
     y = np.rec.fromarrays([np.arange(120) % 4 > 0, np.exp(-risk)], names="event,time")
-    pipeline = make_pipeline(StandardScaler(), SweepCox(l1_ratio=1, n_lambdas=5, cv=3))
+    pipeline = make_pipeline(
+        StandardScaler(), SweepCox(l1_ratio=1, n_lambdas=5, cv=StratifiedKFold(3))
+    )
     assert cross_val_score(pipeline, x, y, cv=2).min() > 0.7
 
 

@@ -21,9 +21,13 @@ def test_bounds_go_by_name(frame):
     assert_allclose(ours.coef_, LinearRegression(positive=True).fit(x, y).coef_, atol=1e-7)
     result = glmsweep.sweep(x, y, lambdas=0.01, cv=0, lower={"b": -0.1}, upper={"a": 0.5})
     assert_allclose(result.coef[0, :2], [0.5, -0.1])
+    result = glmsweep.sweep(x, y, lambdas=0.01, cv=0, lower={"c": 1, "c=2": 2})
+    assert_allclose(result.coef[0, 2:4], [1, 2])
 
 
-@pytest.mark.parametrize("groups", ["categories", {"c=2": "c", "c=1": "c"}, list("uvwwx")])
+@pytest.mark.parametrize(
+    "groups", ["categories", {"c=2": "c", "c=1": "c"}, {"c": 7}, list("uvwwx")]
+)
 def test_groups_may_be_given_in_several_forms(frame, groups):
     result = glmsweep.sweep(*frame, l1_ratio=1, lambdas=0.1, cv=0, feature_groups=groups)
     assert result.run["options"]["feature_groups"] == [0, 1, 2, 2, 3]

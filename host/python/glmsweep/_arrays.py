@@ -56,7 +56,10 @@ def _frame_as_numbers(frame: Any, name: str) -> Any:
     """NumPy alone would make an object of each cell if the columns' types differ."""
     for column, dtype in frame.dtypes.items():
         if dtype.kind not in "biuf":
-            raise ValueError(f"{name} must hold numbers, but its column {column!r} is {dtype}")
+            remedy = "; encode text with pandas.get_dummies(X, prefix_sep='=')" * (name == "X")
+            raise ValueError(
+                f"{name} must hold numbers, but its column {column!r} is {dtype}{remedy}"
+            )
     return frame.to_numpy(np.float64, na_value=np.nan)
 
 

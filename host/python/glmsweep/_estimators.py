@@ -83,12 +83,12 @@ class _SweepEstimator(BaseEstimator):
         """Notes or checks the features' names and number. The engine looks for NaN itself."""
         if not is_fitting:
             check_is_fitted(self, "result_")
-        has_named_extras = hasattr(X, "columns") and (
-            any(isinstance(extra, str) for extra in extras)
-            or (not is_fitting and bool(_extras.columns_of(self.result_._model)))
-        )
-        if has_named_extras:
-            return validate_data(self, X, reset=is_fitting, skip_check_array=True)
+        names_a_column = any(isinstance(extra, str) for extra in extras)
+        if is_fitting and names_a_column:
+            return validate_data(self, X, skip_check_array=True)
+        if not is_fitting and (names_a_column or _extras.columns_of(self.result_._model)):
+            # New rows may lack that column, so it is left to the result to find their features.
+            return X
         if not hasattr(X, "columns"):
             X = _arrays.as_sparse(X)
         checked = validate_data(

@@ -309,6 +309,11 @@ class SweepResult:
         The metric is by default the sweep's. Without strata, a Cox score takes all rows as one.
         """
         rows, extras = self._new_rows(X, {"offset": offset, "exposure": exposure, "strata": strata})
+        if self._model.get("has_strata") and "strata" not in extras:
+            warnings.warn(
+                "the model has strata, but the score takes all rows as one; pass strata=",
+                stacklevel=2,
+            )
         target = _targets.as_scored(y, self.family, self.classes)
         weights = _arrays.as_weights(sample_weight, len(np.atleast_1d(target)))
         model = self._for_engine(self._family_options())

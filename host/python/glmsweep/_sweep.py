@@ -258,7 +258,9 @@ def sweep(
         options |= {"loo": 1} if isinstance(cv, str) else {"folds": int(cv)}
         options["groups"] = None if groups is None else _splits.group_ids(groups)
     else:
-        splits = _splits.listed_splits(cv, X, y, groups, weights)
+        # A splitter that stratifies needs one label a row, which for cox is the event.
+        kinds = target[:, 1] if family == "cox" else y
+        splits = _splits.listed_splits(cv, X, kinds, groups, weights)
 
     with _process.engine_call():
         files = _engine.sweep(
