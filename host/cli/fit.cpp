@@ -14,6 +14,7 @@
 #include "host/cli/interruption.hpp"
 #include "host/cli/progress.hpp"
 #include "host/cli/terminal.hpp"
+#include "host/families/parameter_names.hpp"
 #include "host/families/traits.hpp"
 #include "host/io/input/grid.hpp"
 #include "host/io/run_folder.hpp"
@@ -33,6 +34,10 @@ Options options_with_grid(const FitCommand& command) {
   for (const auto& [option, family] : command.parameter_options) {
     if (options.family != family)
       throw InputError(fmt::format("{} is only for --family {}", option, name_of(family)));
+  }
+  if (options.family == detail::family_of_parameter("theta") && !options.family_parameters.theta) {
+    throw InputError(
+        "--family negative-binomial needs --theta T, where the variance is mean + mean^2 / T");
   }
   return options;
 }
@@ -148,10 +153,7 @@ Result sweep_with_progress(const FitCommand& command, const Job& job, bool is_fi
         Dataset(input.x.view, input.y.view, input.weights.view, io::views_of(input.extras)),
         options);
   } catch (const InputError& error) {
-    const std::string message = error.what();
-    if (job.input.source.dropped_rows() == 0 || message.find(" at row ") == std::string::npos)
-      throw;
-    throw InputError(message + " (rows are counted without those that --drop-na left out)");
+    throw InputError(job.input.source.with_file_row(error.what()));
   } catch (const Cancelled&) {
     throw Cancelled(has_checkpoint(command.out)
                         ? fmt::format("the finished work is in {}; add --resume to go on",

@@ -97,6 +97,13 @@ TEST_F(Families, ATargetOutOfRangeIsPredictedButNotScored) {
   EXPECT_THAT(outcome.err, HasSubstr("needs a target above 0; the score leaves out 1"));
 }
 
+TEST_F(Families, AFaultNamesTheRowOfTheFileAlthoughRowsWereDropped) {
+  write("data.csv", "x,years,y\nNA,1,1\n1,1,2\n2,0,3\n3,1,-1\n");
+  const std::string options = "--target y --family poisson --drop-na";
+  EXPECT_THAT(refusal(fit_exactly(options)), HasSubstr("y is -1 at row 4, but"));
+  EXPECT_THAT(refusal(fit_exactly(options + " --exposure years")), HasSubstr("of row 3 is 0"));
+}
+
 TEST_F(Families, AParameterComesFromItsOptionOrTheGridAndIsSaved) {
   write_policies();
   write("grid.json", R"({"family": "negative-binomial", "theta": 2, "paths": [{"lambdas": [1]}]})");
@@ -111,6 +118,7 @@ TEST_F(Families, AParameterComesFromItsOptionOrTheGridAndIsSaved) {
   EXPECT_THAT(fit(options + "--theta 5").out, HasSubstr("negative-binomial, theta 5"));
   EXPECT_EQ(json("model.json")["theta"], 5);
   EXPECT_THAT(refusal(fit(options + "--tweedie-power 1.2")), HasSubstr("for --family tweedie"));
+  EXPECT_THAT(refusal(fit("--target claims --family negative-binomial")), HasSubstr("--theta T"));
   EXPECT_THAT(refusal(fit("--target claims --ties efron")), HasSubstr("--ties is only for"));
 }
 

@@ -30,6 +30,8 @@ TEST_F(Penalties, TheIndicatorsOfATextColumnEnterTogether) {
   EXPECT_THAT(fit(options + " --feature-groups categories").out,
               HasSubstr("1 of 2 feature groups in the model"));
   EXPECT_NE(coefficients()[1], 0);
+  EXPECT_THAT(fit(options + " --feature-groups site").err,
+              HasSubstr("--feature-groups: \"site\" is neither categories nor a file"));
 }
 
 TEST_F(Penalties, AFeatureEntersForAllClassesOrNone) {
@@ -41,7 +43,7 @@ TEST_F(Penalties, AFeatureEntersForAllClassesOrNone) {
 
 TEST_F(Penalties, EachTargetHasItsChosenBandWeights) {
   write_data();
-  write("bands.txt", "sight\n<b>\"&\n");
+  write("bands.txt", "sight\n<b>&\n");
   write("grid.json", R"({"paths": [{"lambdas": [3, 1]}, {"lambdas": [2], "degree": 1}]})");
   const std::string options = " --features a,b --bands bands.txt --band-samples 4 --folds 3 ";
   const Outcome outcome = fit("--target y,label" + options + "--grid grid.json");

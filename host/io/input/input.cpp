@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <cmath>
 
 #include "glmsweep/errors.hpp"
@@ -144,6 +145,10 @@ class InputReader {
             "--categorical makes indicators of number codes");
       }
     } else if (!request_.feature_groups.empty()) {
+      if (std::error_code ignored; !std::filesystem::exists(request_.feature_groups, ignored)) {
+        throw InputError(fmt::format("--feature-groups: {} is neither categories nor a file",
+                                     quote(request_.feature_groups)));
+      }
       input_.feature_groups =
           read_feature_labels("--feature-groups", request_.feature_groups, inputs).numbers;
     }
@@ -300,6 +305,17 @@ std::vector<double> Provenance::on_file_rows(std::vector<double> values, Index w
                 &spread[(k / rows * file_rows + kept_rows[k % rows]) * width]);
   }
   return spread;
+}
+
+std::string Provenance::with_file_row(std::string message) const {
+  constexpr size_t kLead = std::string_view(" at row ").size();
+  const size_t lead = std::min(message.find(" at row "), message.find(" of row "));
+  if (dropped_rows() == 0 || lead == std::string::npos) return message;
+  const char* digits = message.data() + lead + kLead;
+  Index row = 0;
+  const char* end = std::from_chars(digits, message.data() + message.size(), row).ptr;
+  if (row < 1 || row > rows) return message;
+  return message.replace(lead + kLead, end - digits, std::to_string(kept_rows[row - 1] + 1));
 }
 
 Input read_input(const InputRequest& request, const Options& options) {

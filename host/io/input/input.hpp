@@ -51,6 +51,9 @@ struct Provenance {
   Index dropped_rows() const { return file_rows - rows; }
   /// Spreads an array of [any, rows, width] over the file's rows, with `filler` in those dropped.
   std::vector<double> on_file_rows(std::vector<double> values, Index width, double filler) const;
+  /// The engine's messages count only the rows that it was given. This renumbers their "at row N"
+  /// or "of row N" as a row of the file.
+  std::string with_file_row(std::string message) const;
 
   /// Such as "comma-separated, no header".
   std::string format = {};

@@ -149,8 +149,7 @@ std::string model_json(const Run& run) {
   for (const Point& point : result.points) degree = std::max(degree, point.degree);
   Json root = {{"format", kRunFormat}, {"format_version", format_version_of(run)}};
   root.update(family_json(result.model.family, result.model.family_parameters));
-  for (const detail::ExtraName& extra : detail::kExtraNames)
-    root[fmt::format("has_{}", extra.name)] = run.schema.extras.contains(extra.name);
+  for (const auto& entry : run.schema.extras) root["has_" + entry.first] = true;
   root.update({{"classes", classes_json(run)},
                {"intercept", run.has_intercept()},
                {"degree", degree},

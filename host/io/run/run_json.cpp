@@ -71,16 +71,20 @@ std::vector<const Path*> paths_as_run(const Options& options) {
   return paths;
 }
 
-/// The grid that ran, in the form that --grid reads.
+/// The grid that ran, in the form that --grid reads. Bands run each of its paths with every set of
+/// weights, so of those runs only the first is listed.
 Json grid_json(const Options& options, const Result& result) {
   const std::vector<const Path*> given = paths_as_run(options);
   Json paths = Json::array();
   const Point* previous = nullptr;
+  const int samples = options.bands.empty() ? 1 : options.band_samples;
   for (const Point& point : result.points) {
+    if (point.path % samples != 0) continue;
     if (previous == nullptr || point.path != previous->path || point.degree != previous->degree) {
       paths.push_back({{"degree", point.degree}, {"l1_ratio", point.l1_ratio}});
-      const bool has_own = !given.empty() && !given.at(point.path)->penalty_factors.empty();
-      const auto& factors = has_own ? given[point.path]->penalty_factors : options.penalty_factors;
+      const Path* own = given.empty() ? nullptr : given.at(point.path / samples);
+      const bool has_own = own != nullptr && !own->penalty_factors.empty();
+      const auto& factors = has_own ? own->penalty_factors : options.penalty_factors;
       if (!factors.empty()) paths.back()["penalty_factors"] = factors;
     }
     paths.back()["lambdas"].push_back(point.lambda);
