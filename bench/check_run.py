@@ -25,10 +25,26 @@ class Check(NamedTuple):
         return self.worst_kkt <= 1.05 * tolerance and self.cv_error <= tolerance / 10
 
 
+def cox_score_and_residual(y: Array, z: Array) -> tuple[Array, Array]:
+    """For times that all differ. The rows' scores add up to the deviance."""
+    order = np.argsort(-y[:, 0])
+    events, z = y[order, 1, None, None], z[order]
+    at_risk = np.cumsum(np.exp(z), axis=0)
+    hazard = np.cumsum((events / at_risk)[::-1], axis=0)[::-1]
+    back = np.argsort(order)
+    return (2 * events * (np.log(at_risk) - z))[back, :, 0], (np.exp(z) * hazard - events)[back]
+
+
 def score_and_residual(family: str, x: Any, y: Array, path: Array) -> tuple[Array, Array]:
     """For models [points, outputs, 1 + terms]: each row's score, and its loss's derivatives."""
     z = (x @ path[:, :, 1:].reshape(-1, x.shape[1]).T).reshape(-1, *path.shape[:2]) + path[:, :, 0]
+    if family == "cox":
+        return cox_score_and_residual(y, z)
     y = y[:, None, :]
+    if family == "poisson":
+        y, z = y[:, :, :1], z + y[:, :, 1:]
+        deviance = 2 * (np.exp(z) - y + y * (np.log(np.where(y > 0, y, 1)) - z))
+        return deviance[:, :, 0], np.exp(z) - y
     if family == "gaussian":
         return ((z - y) ** 2).mean(axis=2), z - y
     if family == "binomial":
@@ -39,15 +55,27 @@ def score_and_residual(family: str, x: Any, y: Array, path: Array) -> tuple[Arra
 
 
 def load(workload: Path, family: str) -> tuple[Any, Array]:
-    """X, and y with a column for each output."""
+    """X, and y with a column for each output, the counts and their offsets, or times and events."""
     x, y = workloads.load_x(workload), np.load(workload / "y.npy")
+    if family == "poisson":
+        return x, np.column_stack([y, workloads.load_extra(workload, "offset")])
     return x, y[:, None] == np.unique(y) if family == "multinomial" else y.reshape(len(y), -1)
 
 
 def certificate(
-    family: str, x: Any, y: Array, path: Array, lambdas: Array, a: Array, standardize: bool = True
+    family: str,
+    x: Any,
+    y: Array,
+    path: Array,
+    lambdas: Array,
+    a: Array,
+    standardize: bool = True,
+    groups: NDArray[np.int64] | None = None,
 ) -> float:
-    """The worst over one split's models, with l1-ratios `a`, on its training rows."""
+    """The worst over one split's models, with l1-ratios `a`, on its training rows.
+
+    Groups must be consecutive and of one size, on standardised features.
+    """
     residual = score_and_residual(family, x, y, path)[1] / len(y)
     mean = x.mean(axis=0)
     if isinstance(x, np.ndarray):
@@ -64,6 +92,12 @@ def certificate(
         lasso, ridge = lasso / deviation, ridge / deviation**2
     gradient = products / deviation + ridge * beta
     slack = np.where(beta == 0, np.abs(gradient) - lasso, np.abs(gradient + lasso * np.sign(beta)))
+    if groups is not None:
+        size = np.count_nonzero(groups == groups[0])
+        beta, gradient = (v.reshape(*v.shape[:2], -1, size) for v in (beta, gradient))
+        norms, lasso = np.linalg.norm(beta, axis=3), lasso * np.sqrt(size)
+        pull = (lasso / np.where(norms > 0, norms, 1))[..., None] * beta
+        slack = np.linalg.norm(gradient + pull, axis=3) - np.where(norms > 0, 0, lasso)
     worst = np.maximum(slack.max(axis=2), np.abs(residual.sum(axis=0)))
     return float((worst / (y.std(axis=0) if family == "gaussian" else 1)).max())
 
@@ -75,13 +109,17 @@ def check(workload: Path, run: Path) -> Check:
     penalty: tuple[Array, Array] = table["lambda"], table["l1_ratio"]
     folds = np.load(run / "folds.npy")[0]
 
-    standardize = not workloads.is_sparse(workload)
-    certificates = [certificate(family, x, y, np.load(run / "path.npy"), *penalty, standardize)]
+    form = workloads.standardizes(workload), workloads.load_extra(workload, "feature_groups")
+    certificates = [certificate(family, x, y, np.load(run / "path.npy"), *penalty, *form)]
     total = np.zeros(len(table))
     for k, path in enumerate(np.load(run / "fold_path.npy", mmap_mode="r")):
         held = folds == k
-        certificates.append(certificate(family, x[~held], y[~held], path, *penalty, standardize))
-        total += score_and_residual(family, x[held], y[held], path)[0].sum(axis=0)
+        certificates.append(certificate(family, x[~held], y[~held], path, *penalty, *form))
+        if family == "cox":
+            total += score_and_residual(family, x, y, path)[0].sum(axis=0)
+            total -= score_and_residual(family, x[~held], y[~held], path)[0].sum(axis=0)
+        else:
+            total += score_and_residual(family, x[held], y[held], path)[0].sum(axis=0)
     cv_mean = total / (folds >= 0).sum()
     return Check(float(np.max(certificates)), float(np.abs(table["cv_mean"] / cv_mean - 1).max()))
 

@@ -58,6 +58,10 @@ SUITES = {
         Race("text-l2", ("scikit-learn",), {"scikit-learn": 5}),
         Race("text-l1", ("glmnet",), {"glmnet": 4}),
         Race("text-softmax", ("scikit-learn",), {"scikit-learn": 4}),
+        Race("poisson-l1", ("glmnet",), {"glmnet": 15}),
+        Race("motor", ("glmnet",), {"glmnet": 4}),
+        Race("cox-wide", ("adelie", "glmnet"), {"adelie": 3}),
+        Race("group-wide", ("adelie",), {"adelie": 5}),
     ],
     "gpu": [
         Race("ridge-tall", ("PyTorch",), {"PyTorch": 2}, rows=10),
@@ -73,11 +77,13 @@ def worst_certificate(workload: Path, path: peers.Array, standardize: bool = Tru
     x, y = check_run.load(workload, grid["family"])
     if grid["family"] == "gaussian":
         y = y[:, : peers.CHECKED_TARGETS]
-    path = path[:, : y.shape[1]] if path.ndim == 3 else path.reshape(-1, y.shape[1], 1 + x.shape[1])
+    outputs = 1 if grid["family"] in ("poisson", "cox") else y.shape[1]
+    path = path[:, :outputs] if path.ndim == 3 else path.reshape(-1, outputs, 1 + x.shape[1])
     points = [(value, p["l1_ratio"]) for p in grid["paths"] for value in p["lambdas"]]
     lambdas, ratios = np.array(points[: len(path)]).T
-    standardize = standardize and not workloads.is_sparse(workload)
-    return check_run.certificate(grid["family"], x, y, path, lambdas, ratios, standardize)
+    standardize = standardize and workloads.standardizes(workload)
+    groups = workloads.load_extra(workload, "feature_groups")
+    return check_run.certificate(grid["family"], x, y, path, lambdas, ratios, standardize, groups)
 
 
 def is_installed(peer: str) -> bool:

@@ -32,10 +32,22 @@ def draw_truth(rng: np.random.Generator, shape: Shape, active: int) -> Array:
     return rng.standard_normal(size) * (rng.random(size) < active / shape.features)
 
 
+def exposure_offsets(rows: int) -> Array:
+    return np.log(np.random.default_rng(rows).uniform(0.05, 1, rows))
+
+
 def draw_outcome(rng: np.random.Generator, family: str, signal: Array) -> Array:
     signal = signal / signal.std(axis=0)
     if family == "gaussian":
         return signal + 0.7 * rng.standard_normal(signal.shape)
+    if family == "cox":
+        # No two times are equal, so Efron's and Breslow's rules agree.
+        times, ends = rng.exponential(np.exp(-1.5 * signal)), rng.exponential(2, signal.shape)
+        return np.column_stack([np.minimum(times, ends), times <= ends])
+    if family == "poisson":
+        return rng.poisson(np.exp(0.7 * signal + exposure_offsets(len(signal))[:, None])).astype(
+            float
+        )
     if family == "binomial":
         return (3 * signal + rng.logistic(size=signal.shape) > 0.5).astype(float)
     classes = np.argmax(3 * signal + rng.gumbel(size=signal.shape), axis=1, keepdims=True)
@@ -51,13 +63,18 @@ def draw_features(rng: np.random.Generator, loadings: Array, rows: int) -> Array
     return x.T
 
 
-def correlated(shape: Shape, seed: int) -> Data:
+def correlated(shape: Shape, seed: int, group_size: int = 1) -> Data:
     """Ten shared factors of decaying strength, plus AR(1) noise between neighbouring columns, on
-    unequal scales and offsets. About 50 features carry the signal."""
+    unequal scales and offsets. About 50 features carry the signal, or else about 10 groups."""
     _, rows, features, outputs = shape
     rng = np.random.default_rng(seed)
     loadings = rng.standard_normal((features, FACTORS)) / np.arange(1, FACTORS + 1)
     truth = draw_truth(rng, shape, 50)
+    if group_size > 1:
+        is_active = rng.random(features) < 10 * group_size / features
+        truth = (
+            rng.standard_normal(truth.shape) * is_active[np.arange(features) // group_size, None]
+        )
     scales, offsets = rng.uniform(0.5, 5, features), rng.uniform(-3, 3, features)
     x, signal = np.empty((rows, features)), np.empty((rows, outputs))
 
@@ -161,3 +178,24 @@ def mice(shape: Shape, _seed: int) -> Data:
     data = np.load(public("real/mice.npz"))
     y = data["bmi"][: shape.rows, None]
     return np.ascontiguousarray(data["genotypes"][: shape.rows], float), y / y.std()
+
+
+def read_policies(rows: int) -> Any:
+    import pandas as pd
+
+    return pd.read_parquet(public("real/motor.parquet"))[:rows]
+
+
+def policies(shape: Shape, _seed: int) -> Data:
+    """Real motor insurance policies, with indicators of age and postcode, and their claims."""
+    import pandas as pd
+    from scipy import sparse
+
+    table = read_policies(shape.rows)
+    categories = ["coverage", "sex", "fuel", "use", "ageph", "postcode"]
+    x = pd.get_dummies(table.drop(columns=["expo", "nclaims", "amount"]), columns=categories)
+    return sparse.csr_matrix(x.to_numpy(float)), table[["nclaims"]].to_numpy(float)
+
+
+def policy_offsets(rows: int) -> Array:
+    return np.log(np.asarray(read_policies(rows)["expo"], float))

@@ -25,8 +25,11 @@ arguments <- commandArgs(TRUE)
 is_sparse <- file.exists(file.path(arguments[1], "X.npz"))
 x <- if (is_sparse) read_csr(file.path(arguments[1], "X.npz")) else read_npy(file.path(arguments[1], "X.npy"))
 y <- read_npy(file.path(arguments[1], "y.npy"))
+has_offset <- file.exists(file.path(arguments[1], "offset.npy"))
+offset <- if (has_offset) read_npy(file.path(arguments[1], "offset.npy"))
 folds <- read_npy(file.path(arguments[1], "folds.npy")) + 1
 grid <- fromJSON(file.path(arguments[1], "grid.json"), simplifyDataFrame = FALSE)
+if (grid$family == "cox") y <- survival::Surv(y[, 1], y[, 2])
 registerDoParallel(parallel::detectCores())
 
 # glmnet divides a gaussian L2 penalty by sd(y), which this undoes.
@@ -36,7 +39,7 @@ seconds <- system.time(for (path in grid$paths) {
   total <- path$l1_ratio + (1 - path$l1_ratio) * unit
   fit <- cv.glmnet(x, y, family = grid$family, alpha = path$l1_ratio / total,
                    lambda = path$lambdas * total, foldid = folds, parallel = TRUE,
-                   standardize = !is_sparse,
+                   standardize = !is_sparse || has_offset, offset = offset,
                    type.gaussian = if (nrow(x) > ncol(x)) "covariance" else "naive")
   fits <- c(fits, list(fit$glmnet.fit))
 })[["elapsed"]]
@@ -44,6 +47,7 @@ seconds <- system.time(for (path in grid$paths) {
 # A column for each point, with one output after another.
 columns <- function(fit) {
   parts <- coef(fit)
+  if (grid$family == "cox") parts <- rbind(0, parts)
   as.matrix(if (is.list(parts)) do.call(rbind, parts) else parts)
 }
 writeBin(as.vector(do.call(cbind, lapply(fits, columns))), arguments[2])

@@ -34,6 +34,7 @@ class Job(NamedTuple):
     l1_ratio: float
     lambdas: Array
     device: str
+    feature_groups: NDArray[np.int64] | None
 
     def splits(self) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
         held = [self.folds == k for k in range(self.folds.max() + 1)]
@@ -135,8 +136,16 @@ def adelie_path(job: Job, fold: int) -> Array:
     import adelie
 
     trains = job.folds != fold
-    loss = getattr(adelie.glm, job.family)(job.y, weights=trains / trains.sum())
+    weights = trains / trains.sum()
     options = {"alpha": job.l1_ratio, "lmda_path": job.lambdas, "early_exit": False}
+    if job.family == "cox":
+        times, events = np.ascontiguousarray(job.y.T)
+        loss = adelie.glm.cox(np.zeros(len(times)), times, events, weights=weights)
+        options["intercept"] = False
+    else:
+        loss = getattr(adelie.glm, job.family)(job.y, weights=weights)
+    if job.feature_groups is not None:
+        options["groups"] = np.unique(job.feature_groups, return_index=True)[1]
     state = adelie.grpnet(job.x, loss, **options, progress_bar=False)
     # Only the path on all rows is wanted back.
     return models_of(job, state.intercepts, state.betas.toarray()) if fold < 0 else np.empty(0)
@@ -189,8 +198,20 @@ def main() -> None:
         x -= mean
         x /= deviation
     search, packages = PEERS[args.peer]
+    groups = workloads.load_extra(args.workload, "feature_groups")
     results = [
-        search(Job(grid["family"], x, y, folds, p["l1_ratio"], np.array(p["lambdas"]), args.device))
+        search(
+            Job(
+                grid["family"],
+                x,
+                y,
+                folds,
+                p["l1_ratio"],
+                np.array(p["lambdas"]),
+                args.device,
+                groups,
+            )
+        )
         for p in grid["paths"]
     ]
     path = np.concatenate([models for _, models in results])

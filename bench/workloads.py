@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """Write standard workloads, each as X.npy or X.npz, y.npy, folds.npy and grid.json.
 
-The sparse ones are not standardised.
+Some also have offset.npy or feature_groups.npy. Those of words are not standardised.
 """
 
 import argparse
+import functools
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +28,8 @@ class Workload(NamedTuple):
     outputs: int = 1  # Targets or classes; binomial has 1.
     draw: drawing.Draw = drawing.correlated
     max_lambda: float | None = None  # By default, that of glmnet.
+    offsets: Callable[[int], drawing.Array] | None = None  # Given the number of rows.
+    group_size: int = 1
 
 
 STANDARD = {
@@ -61,6 +65,44 @@ WORKLOADS = STANDARD | {
         "multinomial", 10_000, 30_000, 15, 1e-5, 5, (0,), 20, drawing.text, 1e-2
     ),
     "hashed": Workload("gaussian", 20_000, 5_000_000, 100, 1e-2, 5, (1,), 1, drawing.hashed, 1e-2),
+    "poisson-l1": Workload(
+        "poisson",
+        50_000,
+        256,
+        100,
+        1e-3,
+        10,
+        (1,),
+        max_lambda=0.3,
+        offsets=drawing.exposure_offsets,
+    ),
+    "motor": Workload(
+        "poisson",
+        163_212,
+        674,
+        50,
+        1e-3,
+        5,
+        (0.5,),
+        1,
+        drawing.policies,
+        0.1,
+        drawing.policy_offsets,
+    ),
+    "cox-wide": Workload("cox", 1_000, 10_000, 100, 0.05, 10, (1,), max_lambda=0.4),
+    "group-wide": Workload(
+        "gaussian",
+        1_000,
+        20_000,
+        100,
+        0.02,
+        10,
+        (1,),
+        1,
+        functools.partial(drawing.correlated, group_size=10),
+        0.4,
+        group_size=10,
+    ),
 }
 
 
@@ -99,6 +141,10 @@ def write(folder: Path, workload: Workload, row_factor: float = 1, seed: int = 0
 
         sparse.save_npz(folder / "X.npz", x, compressed=False)
     np.save(folder / "y.npy", y.squeeze())
+    if workload.offsets:
+        np.save(folder / "offset.npy", workload.offsets(len(y)))
+    if workload.group_size > 1:
+        np.save(folder / "feature_groups.npy", np.arange(x.shape[1]) // workload.group_size)
     np.save(folder / "folds.npy", -np.sign(order % 10) if is_held_out else order % workload.folds)
     (folder / "grid.json").write_text(json.dumps({"family": workload.family, "paths": paths}))
 
@@ -117,6 +163,16 @@ def is_sparse(folder: Path) -> bool:
     return (folder / "X.npz").exists()
 
 
+def standardizes(folder: Path) -> bool:
+    """The sparse workloads are of words, except the one with an offset."""
+    return not is_sparse(folder) or (folder / "offset.npy").exists()
+
+
+def load_extra(folder: Path, name: str) -> Any:
+    """The offset or the feature groups, or None."""
+    return np.load(path) if (path := folder / f"{name}.npy").exists() else None
+
+
 def load_x(folder: Path) -> Any:
     if not is_sparse(folder):
         return np.load(folder / "X.npy")
@@ -130,10 +186,11 @@ def fit_arguments(folder: Path, with_folds: bool = True) -> list[str]:
     files = {"--y": "y.npy", "--grid": "grid.json"} | (
         {"--fold-ids": "folds.npy"} if with_folds else {}
     )
+    extras = {"--offset": "offset.npy", "--feature-groups": "feature_groups.npy"}
+    files |= {flag: name for flag, name in extras.items() if (folder / name).exists()}
     options = [word for flag, name in files.items() for word in (flag, str(folder / name))]
-    if is_sparse(folder):
-        return ["fit", str(folder / "X.npz"), *options, "--no-standardize"]
-    return ["fit", str(folder / "X.npy"), *options]
+    x = folder / ("X.npz" if is_sparse(folder) else "X.npy")
+    return ["fit", str(x), *options, *([] if standardizes(folder) else ["--no-standardize"])]
 
 
 if __name__ == "__main__":

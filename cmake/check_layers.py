@@ -13,6 +13,7 @@ SOURCE_SUFFIXES = {".h", ".hpp", ".cpp", ".cu", ".cuh"}
 SHARED = ["include/glmsweep", "host/base", "host/families", "host/comm"]
 ENGINE = [
     *SHARED,
+    "host/reference/model",
     "host/reference",
     "kernels/families",
     *(f"kernels/ops/{group}" for group in ("core", "iterative", "lasso", "gram", "dual", "select")),

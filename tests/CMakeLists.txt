@@ -14,6 +14,7 @@ add_executable(sweep_tests
   driver/memory_test.cpp driver/progress_test.cpp driver/result_test.cpp
   select/advice_test.cpp select/metrics_test.cpp select/model_test.cpp select/scores.cpp
   select/selection_test.cpp select/target_choice_test.cpp select/traces_test.cpp
+  solvers/families_test.cpp solvers/penalties_test.cpp
   solvers/hard_columns_test.cpp solvers/hard_shapes_test.cpp solvers/hard_targets_test.cpp
   solvers/invariance_test.cpp solvers/leave_one_out_test.cpp solvers/methods_test.cpp
   solvers/optimality_test.cpp solvers/outside_answers_test.cpp solvers/precision_test.cpp
@@ -35,7 +36,8 @@ add_executable(engine_tests
   data/design_matrix_test.cpp data/gpu_arrays_test.cpp driver/budget_test.cpp
   kernels/algebra_test.cpp kernels/backend_test.cpp kernels/blas_threads_test.cpp
   kernels/family_test.cpp kernels/team_test.cpp
-  kernels/ops/core_test.cpp kernels/ops/dual_test.cpp kernels/ops/gaussian_test.cpp
+  kernels/ops/core_test.cpp kernels/ops/dual_test.cpp kernels/ops/family_sums_test.cpp
+  kernels/ops/gaussian_test.cpp
   kernels/ops/gram_test.cpp kernels/ops/iterative_descent_test.cpp
   kernels/ops/iterative_pass_test.cpp kernels/ops/kernel_test.cpp kernels/ops/lasso_test.cpp
   kernels/ops/newton_cg_test.cpp kernels/ops/select_test.cpp kernels/ops/sparse_test.cpp

@@ -13,7 +13,7 @@ class RiskScanner {
         sets_(x.risk_sets()),
         teams_(batch_size(backend_.tuning().batch_bytes, kDoublesPerRow * x.rows(),
                           std::min(max_models, std::max<Index>(backend_.tuning().full_teams,
-                                                        backend_.tuning().workers)))),
+                                                               backend_.tuning().workers)))),
         of_rows_(backend_, x.rows(), ScanRisks<double>::kRowColumns, teams_),
         of_times_(backend_, sets_.time_count, ScanRisks<double>::kTimeColumns, teams_) {}
 

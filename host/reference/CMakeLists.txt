@@ -5,9 +5,9 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 
 add_library(glmsweep_reference OBJECT
   line_search.cpp
-  linear_algebra.cpp
-  objective.cpp
-  problem.cpp
+  model/linear_algebra.cpp
+  model/objective.cpp
+  model/problem.cpp
   proximal_gradient.cpp
   proximal_newton.cpp
   quadratic.cpp
@@ -16,8 +16,8 @@ add_library(glmsweep_reference OBJECT
   row_space.cpp
   sample.cpp
   solvers.cpp
-  survival.cpp
-  term_options.cpp
+  model/survival.cpp
+  model/term_options.cpp
   verify.cpp)
 target_include_directories(glmsweep_reference PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")

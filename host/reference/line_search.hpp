@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "host/reference/objective.hpp"
+#include "host/reference/model/objective.hpp"
 
 namespace glmsweep::reference {
 

@@ -5,8 +5,8 @@
 #include <functional>
 #include <utility>
 
+#include "host/reference/model/stripes.hpp"
 #include "host/reference/quadratic.hpp"
-#include "host/reference/stripes.hpp"
 
 namespace glmsweep::reference {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "host/reference/objective.hpp"
+#include "host/reference/model/objective.hpp"
 
 namespace glmsweep::reference {
 namespace {

@@ -2,7 +2,7 @@
 // penalty. That is the subproblem of a proximal Newton step.
 #pragma once
 
-#include "host/reference/linear_algebra.hpp"
+#include "host/reference/model/linear_algebra.hpp"
 
 namespace glmsweep::reference {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "host/reference/line_search.hpp"
-#include "host/reference/stripes.hpp"
+#include "host/reference/model/stripes.hpp"
 
 namespace glmsweep::reference {
 namespace {

@@ -3,7 +3,7 @@
 // optimum of least norm where it is not unique. Both need columns x columns matrices.
 #pragma once
 
-#include "host/reference/problem.hpp"
+#include "host/reference/model/problem.hpp"
 
 namespace glmsweep::reference {
 

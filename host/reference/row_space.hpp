@@ -8,7 +8,7 @@
 
 #include <vector>
 
-#include "host/reference/problem.hpp"
+#include "host/reference/model/problem.hpp"
 
 namespace glmsweep::reference {
 

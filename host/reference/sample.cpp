@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "host/reference/problem.hpp"
+#include "host/reference/model/problem.hpp"
 
 namespace glmsweep::reference {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "host/reference/problem.hpp"
+#include "host/reference/model/problem.hpp"
 #include "host/reference/row_space.hpp"
 
 namespace glmsweep::reference {

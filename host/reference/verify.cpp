@@ -6,8 +6,8 @@
 #include <optional>
 #include <span>
 
-#include "host/reference/objective.hpp"
-#include "host/reference/problem.hpp"
+#include "host/reference/model/objective.hpp"
+#include "host/reference/model/problem.hpp"
 #include "host/reference/sample.hpp"
 #include "host/reference/solvers.hpp"
 

@@ -83,6 +83,12 @@ LambdaScales measure_scales(const Design& design, const GridPath& path, Curvatur
   if (!path.penalty.selects_terms()) return scales;
   scales.is_wide =
       !problem.matrix.has_distinct_rows(path.terms + path.empty_terms + 1, problem.collective);
+  if (problem.traits().is_survival) {
+    // Only the events constrain a Cox model, and its target's mean is their share of the rows.
+    const Scaling& all = design.scalings().back();
+    scales.is_wide |= all.centre(all.target()) * static_cast<double>(problem.rows()) <=
+                      static_cast<double>(path.terms);
+  }
   for (const double largest : measure_maxima(design, path, batch_targets)) {
     scales.largest_lambda_max = std::max(scales.largest_lambda_max, largest);
     if (largest > 0 && (scales.smallest_lambda_max == 0 || largest < scales.smallest_lambda_max)) {

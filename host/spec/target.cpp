@@ -48,8 +48,14 @@ void Target::infer_family(std::vector<std::string>& warnings) {
         "the two targets were each fitted as gaussian; if they are a time and an event, ask for "
         "the cox family");
   }
+  if (targets() == 1 && values.size() == 2) family_ = family_of_classes(2);
+  if (has_offsets()) {
+    return warnings.push_back(fmt::format(
+        "there is an offset or an exposure, and the family was taken to be {}; for counts or "
+        "costs, ask for poisson, gamma or tweedie",
+        name_of(family_)));
+  }
   if (targets() > 1) return;
-  if (values.size() == 2) family_ = family_of_classes(2);
   if (values.size() <= 2 || rows() < 3 * std::ssize(values)) return;
   if (values.size() <= kFew &&
       std::ranges::all_of(values, [](double value) { return value == std::floor(value); })) {

@@ -14,7 +14,7 @@ TEST_P(Tiles, CoverARangeInThePartitionsOrderWithOrWithoutTheCache) {
   const HostMatrix y = random(101, 1);
   const Dataset data(MatrixView::column_major(x.values.data(), 101, 2), y.values);
   std::vector<std::string> warnings;
-  const Target target(data.y(), {}, {}, warnings);
+  const Target target({data.y()}, {}, warnings);
   const Partition partition = make_partition(target, KFold{3}, 1);
   const Placement placement(backend(), data.x(), residency.place(ordinal, data.x()));
   const DesignMatrix source(backend(), placement, list_terms(2, 2), partition, target);

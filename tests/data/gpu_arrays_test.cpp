@@ -64,12 +64,14 @@ TEST_P(GpuArrays, GiveTheResultOfHostArraysInEitherLayout) {
     options.verify = true;
     by_column = !by_column;
     const Dataset data(on_gpu(table.x_view(), by_column), on_gpu(table.y_view(), by_column),
-                       on_gpu(table.weights));
+                       on_gpu(table.weights),
+                       {.offset = on_gpu(table.offset), .strata = on_gpu(table.strata)});
     const Result found = sweep(data, options);
     EXPECT_EQ(found.plan.device, "cuda:0");
     options.device = "cpu";
     EXPECT_TRUE(test::same_result(found, sweep(table.dataset(), options)));
-    EXPECT_EQ(found.model.predict(data.x()), found.model.predict(table.x_view()));
+    EXPECT_EQ(found.model.predict(data.x(), data.extras()),
+              found.model.predict(table.x_view(), table.extras()));
     EXPECT_EQ(found.model.score(data, found.metric),
               found.model.score(table.dataset(), found.metric));
   }

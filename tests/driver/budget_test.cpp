@@ -19,7 +19,7 @@ TEST(Budget, AnImageNetProbeFitsOneGpuAndTwoGigabytesOfTheHost) {
   const float never_read = 0;
   const MatrixView x = MatrixView::row_major(&never_read, kRows, kFeatures);
   std::vector<std::string> warnings;
-  const Target target(labels, {}, Family::multinomial, warnings);
+  const Target target({labels}, {.family = Family::multinomial}, warnings);
 
   Options options{.family = Family::multinomial};
   const auto plan = [&] {

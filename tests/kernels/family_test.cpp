@@ -26,7 +26,7 @@ TEST_P(Pointwise, BinomialResidualsAndLossesAreAccurateFarIntoTheTails) {
   const Buffer<Replicate> replicates(
       backend(), std::vector<Replicate>{{split, place({y})[0].data, place({weight})[0].data}});
   const Predictions<double> all{
-      Family::binomial,    place({z})[0],     place({HostMatrix{1, 1}})[0],
+      {Family::binomial},  place({z})[0],     place({HostMatrix{1, 1}})[0],
       replicate_of.data(), replicates.data(), 0,
       kChunkRows};
   const Mats sums = place(std::vector(kChunks, HostMatrix{kLossEntries + 1, 1}));

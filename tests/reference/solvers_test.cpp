@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "host/reference/objective.hpp"
+#include "host/reference/model/objective.hpp"
 #include "tests/reference/reference_sweep.hpp"
 #include "tests/support/audit.hpp"
 #include "tests/support/outside_data.hpp"

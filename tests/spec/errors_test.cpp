@@ -41,6 +41,57 @@ class Errors : public SweepTest {
 };
 GLMSWEEP_TEST_ON_DEVICES(Errors);
 
+TEST_P(Errors, AYOutsideTheFamilysRangeIsRefusedWithItsRow) {
+  table.y.assign(20, 1);
+  table.y[6] = 0;
+  EXPECT_TRUE(refused({.family = Family::gamma}, {"row 7", "gamma", "above 0"}));
+  table.y[4] = -1;
+  for (const Family family : {Family::poisson, Family::tweedie, Family::negative_binomial})
+    EXPECT_TRUE(
+        refused({.family = family, .family_parameters = {.theta = 1}}, {"row 5", "0 or more"}));
+  EXPECT_TRUE(refused({.family = Family::cox}, {"two columns"}));
+  table = make_table({.family = Family::cox, .rows = 20, .features = 4});
+  table.y[5] = 2;
+  EXPECT_TRUE(refused({.family = Family::cox}, {"row 3", "event"}));
+  EXPECT_TRUE(refused({.family = Family::gaussian}, {"strata", "cox"}));
+}
+
+TEST_P(Errors, AFamilysParameterMustBeInRange) {
+  EXPECT_TRUE(refused({.family = Family::negative_binomial}, {"theta"}));
+  EXPECT_TRUE(
+      refused({.family = Family::tweedie, .family_parameters = {.tweedie_power = 2.5}}, {"power"}));
+}
+
+TEST_P(Errors, BoundsGroupsAndBandsMustSuitTheFeatures) {
+  EXPECT_TRUE(refused({.lower = {0, 0, 2, 0}, .upper = {1}}, {"feature 3", "above its upper"}));
+  EXPECT_TRUE(refused({.lower = {0, 0}}, {"lower", "2 bounds", "4 features"}));
+  EXPECT_TRUE(refused({.upper = {kNan}}, {"upper", "nan"}));
+  EXPECT_TRUE(refused({.lower = {kInfinity}}, {"lower", "inf"}));
+  EXPECT_TRUE(refused({.feature_groups = {0, 1}}, {"feature_groups", "4 features"}));
+  EXPECT_TRUE(
+      refused({.penalty_factors = {1, 2, 1, 1}, .l1_ratios = {1}, .feature_groups = {0, 0, 1, 1}},
+              {"one group", "factors"}));
+  EXPECT_TRUE(refused({.l1_ratios = {1}, .lower = {0}, .feature_groups = {0, 0, 1, 1}},
+                      {"group", "bounds"}));
+  EXPECT_TRUE(refused({.group_classes = true}, {"multinomial"}));
+  EXPECT_TRUE(refused({.l1_ratios = {1}, .bands = {0, 0, 1, 1}}, {"bands", "ridge"}));
+  EXPECT_TRUE(refused({.class_weights = {.balanced = true}}, {"class weights", "gaussian"}));
+}
+
+TEST_P(Errors, AModelWithAnOffsetNeedsOneToPredict) {
+  table.offset.assign(20, 0.5);
+  const Model model = run(table, {.lambdas = {0.1}, .validation = NoValidation{}}).model;
+  EXPECT_TRUE(throws_naming([&] { model.predict(table.x_view()); }, {"offset"}));
+  table.offset[2] = kNan;
+  EXPECT_TRUE(refused({}, {"offset", "row 3"}));
+  table.offset[2] = 0;
+  EXPECT_TRUE(throws_naming(
+      [&] {
+        run({table.x_view(), table.y, {}, {.exposure = table.offset}}, {});
+      },
+      {"exposure", "row 3"}));
+}
+
 TEST_P(Errors, ATargetWhoseSquaresLeaveFloat64IsRefused) {
   const std::vector<double> y = table.y;
   for (const double scale : {1e160, 1e-160}) {

@@ -57,7 +57,25 @@ std::vector<Case> further_cases() {
       make_case("working sets of classes", {.family = kBinomial, .rows = 41, .features = 300},
                 {.l1_ratios = {0.9}, .validation = KFold{2}, .metric = Metric::auc}),
       make_case("wide targets", {.rows = 21, .features = 300, .targets = 4},
-                {.validation = LeaveOneOut{}})};
+                {.validation = LeaveOneOut{}}),
+      make_case("bounded counts",
+                {.family = Family::poisson,
+                 .features = 4,
+                 .targets = 2,
+                 .signal = 0.7,
+                 .has_offset = true},
+                {.l1_ratios = {0, 1}, .keep_predictions = true, .lower = {0}, .upper = {0.2}}),
+      make_case("survival",
+                {.family = Family::cox, .features = 4, .weighted = true, .has_offset = true},
+                {.l1_ratios = {0.5}, .metric = Metric::cindex, .keep_predictions = true}),
+      make_case("the group lasso", {.family = kMultinomial, .features = 5},
+                {.l1_ratios = {1},
+                 .keep_folds = true,
+                 .class_weights = {.balanced = true},
+                 .feature_groups = {3, 1, 3, 1, 0},
+                 .group_classes = true}),
+      make_case("bands", {.features = 4, .targets = 3, .has_offset = true},
+                {.bands = {0, 0, 1, 1}, .band_samples = 3})};
   cases[0].table = cases[0].table.with_columns({0, 1, 2, 3, 3});
   cases[1].table.y.back() = 7;
   cases[1].table.weights[5] = 0;

@@ -6,12 +6,25 @@
 #include <numeric>
 #include <utility>
 
-namespace glmsweep::test {
+#include "host/base/names.hpp"
 
-const char* family_name(Family family) {
-  constexpr std::array kNames = {"gaussian", "binomial", "multinomial"};
-  return kNames.at(static_cast<size_t>(family));
+namespace glmsweep::test {
+namespace {
+
+/// For a family with a log link. Tweedie has zeros, and the negative binomial is overdispersed.
+double draw_amount(Family family, double mean, Random& random) {
+  const auto exponential = [&] { return -std::log(random.uniform()); };
+  if (family != Family::poisson) mean *= (exponential() + exponential()) / 2;
+  if (family == Family::gamma) return mean;
+  if (family == Family::tweedie) return random.coin() ? 2 * mean : 0;
+  int count = 0;
+  while ((mean -= exponential()) > 0) ++count;
+  return count;
 }
+
+}  // namespace
+
+const char* family_name(Family family) { return detail::name_of(family); }
 
 double Random::uniform(double low, double high) {
   return low + (high - low) * std::ldexp(static_cast<double>(engine_() >> 11), -53);
@@ -35,8 +48,13 @@ std::vector<Index> Random::permutation(Index size) {
   return order;
 }
 
+RowExtras Table::extras() const {
+  return {.offset = offset.empty() ? MatrixView() : MatrixView(offset),
+          .strata = strata.empty() ? MatrixView() : MatrixView(strata)};
+}
+
 Dataset Table::dataset() const {
-  return {x_view(), y_view(), weights.empty() ? MatrixView() : MatrixView(weights)};
+  return {x_view(), y_view(), weights.empty() ? MatrixView() : MatrixView(weights), extras()};
 }
 
 Table Table::with_rows(const std::vector<Index>& kept) const {
@@ -46,15 +64,20 @@ Table Table::with_rows(const std::vector<Index>& kept) const {
       table.x.push_back(at(row, column));
     }
     table.y.insert(table.y.end(), y.begin() + row * targets, y.begin() + (row + 1) * targets);
-    if (!weights.empty()) {
-      table.weights.push_back(weights[row]);
+    for (const auto column : {&Table::weights, &Table::offset, &Table::strata}) {
+      if (!(this->*column).empty()) (table.*column).push_back((this->*column)[row]);
     }
   }
   return table;
 }
 
 Table Table::with_columns(const std::vector<Index>& kept) const {
-  Table table{.features = std::ssize(kept), .y = y, .weights = weights, .targets = targets};
+  Table table{.features = std::ssize(kept),
+              .y = y,
+              .weights = weights,
+              .targets = targets,
+              .offset = offset,
+              .strata = strata};
   for (Index row = 0; row < rows(); ++row) {
     for (const Index column : kept) {
       table.x.push_back(at(row, column));
@@ -64,7 +87,7 @@ Table Table::with_columns(const std::vector<Index>& kept) const {
 }
 
 Table Table::with_target(Index target) const {
-  Table table{.features = features, .x = x, .weights = weights};
+  Table table{.features = features, .x = x, .weights = weights, .offset = offset};
   for (Index row = 0; row < rows(); ++row) {
     table.y.push_back(y[row * targets + target]);
   }
@@ -72,7 +95,12 @@ Table Table::with_target(Index target) const {
 }
 
 Table Table::with_new_column(const std::function<double(Index)>& value) const {
-  Table table{.features = features + 1, .y = y, .weights = weights, .targets = targets};
+  Table table{.features = features + 1,
+              .y = y,
+              .weights = weights,
+              .targets = targets,
+              .offset = offset,
+              .strata = strata};
   for (Index row = 0; row < rows(); ++row) {
     for (Index column = 0; column < features; ++column) {
       table.x.push_back(at(row, column));
@@ -85,7 +113,9 @@ Table Table::with_new_column(const std::function<double(Index)>& value) const {
 Table make_table(const Recipe& recipe) {
   constexpr double kNeighbourCorrelation = 0.4;
   const bool gaussian = recipe.family == Family::gaussian;
-  const Index targets = gaussian ? recipe.targets : 1;
+  const bool has_classes =
+      recipe.family == Family::binomial || recipe.family == Family::multinomial;
+  const Index targets = has_classes ? 1 : recipe.targets;
   const Index outputs = recipe.family == Family::multinomial ? recipe.classes : targets;
   Random random(recipe.seed);
   Random later_outputs(~recipe.seed);
@@ -113,7 +143,7 @@ Table make_table(const Recipe& recipe) {
     }
   }
 
-  Table table{.features = recipe.features, .targets = targets};
+  Table table{.features = recipe.features, .targets = recipe.family == Family::cox ? 2 : targets};
   for (Index row = 0; row < recipe.rows; ++row) {
     std::vector<double> z(outputs);
     z[0] = 0.4;
@@ -126,12 +156,23 @@ Table make_table(const Recipe& recipe) {
         z[output] += feature.effects[output] * latent;
       }
     }
+    if (recipe.has_offset) {
+      table.offset.push_back(random.uniform(-1, 0.5));
+      for (double& value : z) value += table.offset.back();
+    }
     if (gaussian) {
       for (Index target = 0; target < targets; ++target) {
         table.y.push_back(z[target] + (target == 0 ? random : later_outputs).normal());
       }
     } else if (recipe.family == Family::binomial) {
       table.y.push_back(static_cast<double>(random.uniform() < 1 / (1 + std::exp(-z[0]))));
+    } else if (recipe.family == Family::cox) {
+      table.y.push_back(std::ceil(-8 * std::log(random.uniform()) / std::exp(z[0])));
+      table.y.push_back(random.uniform() < 0.7 ? 1 : 0);
+      table.strata.push_back(row % 5 < 2 ? 4 : -1);
+    } else if (recipe.family != Family::multinomial) {
+      for (const double own : z)
+        table.y.push_back(draw_amount(recipe.family, std::exp(own), random));
     } else {
       // With Gumbel noise added, each class is the largest with its softmax probability.
       for (double& value : z) {

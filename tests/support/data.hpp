@@ -16,6 +16,9 @@ inline constexpr std::array kFamilies = {Family::gaussian, Family::binomial};
 inline constexpr std::array kAllFamilies = {Family::gaussian, Family::binomial,
                                             Family::multinomial};
 
+inline constexpr std::array kLogLinkFamilies = {Family::poisson, Family::gamma, Family::tweedie,
+                                                Family::negative_binomial, Family::cox};
+
 const char* family_name(Family family);
 
 /// The standard library's distributions differ between implementations; these do not.
@@ -42,7 +45,11 @@ struct Table {
   std::vector<double> y = {};
   /// Empty if unweighted.
   std::vector<double> weights = {};
+  /// The columns of y, of which Cox has two.
   Index targets = 1;
+  /// Each is empty if there is none.
+  std::vector<double> offset = {};
+  std::vector<double> strata = {};
 
   Index rows() const { return std::ssize(y) / targets; }
   double& at(Index row, Index column) { return x[row * features + column]; }
@@ -52,6 +59,7 @@ struct Table {
   /// Views of this table, which must outlive them.
   MatrixView x_view() const { return MatrixView::row_major(x.data(), rows(), features); }
   MatrixView y_view() const { return MatrixView::row_major(y.data(), rows(), targets); }
+  RowExtras extras() const;
   Dataset dataset() const;
 
   Table with_rows(const std::vector<Index>& kept) const;
@@ -82,17 +90,18 @@ struct Recipe {
   Index features = 21;
   /// For multinomial only.
   Index classes = 3;
-  /// For gaussian only.
+  /// For amounts only.
   Index targets = 1;
   bool weighted = false;
   /// The standard deviation of the linear predictor, roughly. Gaussian noise has 1.
   double signal = 1.5;
   std::uint64_t seed = 1;
+  bool has_offset = false;
 };
 
 /// Correlated normal features with differing means and scales, and a target from the family's
 /// model. Labels count from 0. Targets differ in their effects and in the strength of their signal,
-/// and the first is the same however many there are.
+/// and the first is the same however many there are. Cox has tied times and two strata.
 Table make_table(const Recipe& recipe);
 
 /// Like text: about one entry in 16 is not 0, the first features are the most frequent, and some

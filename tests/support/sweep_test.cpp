@@ -48,6 +48,16 @@ void SweepTest::expect_same_without_keeping(const Table& table, Options options,
   EXPECT_TRUE(all_close(found.model.coefficients, kept.model.coefficients, 1e-9));
 }
 
+Result SweepTest::run_verified(const Dataset& data, Options options) {
+  options.verify = true;
+  Result result = run(data, options);
+  SCOPED_TRACE(family_name(result.model.family));
+  EXPECT_THAT(curve(result, &Point::converged), ::testing::Each(true));
+  const Verification found = result.verification.value_or(Verification{});
+  EXPECT_TRUE(found.passed) << "kkt " << found.kkt << ", objective " << found.objective;
+  return result;
+}
+
 Result SweepTest::run_audited(const Table& table, const Options& options) {
   Result result = run(table, options);
   SCOPED_TRACE(family_name(result.model.family));

@@ -31,6 +31,10 @@ class SweepTest : public DeviceTest {
   /// Where that is quick, the default route, which may form no models, must give the same.
   static Result run_audited(const Table& table, const Options& options);
 
+  /// The same by the reference solver alone, for the models that the audit does not know: log
+  /// links, offsets, class weights, bounds and groups.
+  static Result run_verified(const Dataset& data, Options options);
+
  private:
   static void expect_same_without_keeping(const Table& table, Options options, const Result& kept);
 };

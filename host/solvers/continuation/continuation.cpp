@@ -93,6 +93,12 @@ class Continuation {
   /// Terms this close to being selected join a set in any case.
   static constexpr double kNearlySelected = 0.95;
 
+  /// The KKT ratio above which a group is as near to being selected as a term with this one. A
+  /// group's ratio is a root mean square, which varies far less from one group to the next.
+  double threshold(double of_term) const {
+    return path_.penalty.has_groups() ? std::cbrt(of_term) : of_term;
+  }
+
   Index column_of(Index place, Index replicate) const {
     return place * count_ + replicate - first_;
   }
@@ -155,7 +161,7 @@ class Continuation {
   /// enough.
   void choose_set(double last_lambda) {
     const double fall = last_lambda / std::exchange(screened_lambda_, last_lambda);
-    set_.renew(std::min(std::sqrt(fall), kNearlySelected));
+    set_.renew(threshold(std::min(std::sqrt(fall), kNearlySelected)));
   }
 
   /// The node that a replicate added n-th is in place n % max_nodes_.
@@ -207,7 +213,7 @@ class Continuation {
       lacking.push_back(jobs[k]);
       lacking.back().start = set_.store().from_guess(jobs[k].column);
     }
-    if (!lacking.empty()) set_.grow(kNearlySelected);
+    if (!lacking.empty()) set_.grow(threshold(kNearlySelected));
     return lacking;
   }
 

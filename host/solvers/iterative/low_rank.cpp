@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <utility>
 
 namespace glmsweep::detail {
 
@@ -57,11 +58,25 @@ void LowRank::prepare(HessianProducts& products, Mat /*points*/, const SlotList&
                   rank + 1, width * rank);
 }
 
+FactorCores LowRank::open_cores() {
+  if (by_term_.size() == 0) {
+    const Mat32 factors = factors_.view();
+    const std::vector<float> by_factor = factors_.download();
+    std::vector<float> by_term(kMaxFactors * factors.rows);
+    for (Index k = 0; k < std::ssize(by_factor); ++k)
+      by_term[k % factors.rows * kMaxFactors + k / factors.rows] = by_factor[k];
+    by_term_ = {backend_, kMaxFactors, factors.rows, by_term};
+  }
+  has_open_cores_ = true;
+  return {by_term_.view(), cores_.view()};
+}
+
 void LowRank::apply(const CgResiduals& residuals, const SlotList& /*list*/) {
   const Index columns = residuals.in.cols;
   const Mat32 cores = cores_.view().columns(0, columns);
   const Mat32 projections = projections_.view().columns(0, columns);
-  backend_.multiply(Op::transposed, pairs_.all(), Op::plain, {residuals.weights}, 0, {cores});
+  backend_.multiply(Op::transposed, pairs_.all(), Op::plain, {residuals.weights},
+                    std::exchange(has_open_cores_, false) ? 1 : 0, {cores});
   backend_.multiply(Op::transposed, factors_.all(), Op::plain, {residuals.in}, 0, {projections});
   backend_.launch(SolveCores{cores, projections}, columns, cores.rows);
   backend_.multiply(Op::plain, factors_.all(), Op::plain, {projections}, 0, {residuals.out});

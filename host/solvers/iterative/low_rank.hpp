@@ -15,6 +15,7 @@ class LowRank final : public CgPreconditioner {
 
   void prepare(HessianProducts& products, Mat points, const SlotList& list) override;
   const double* unexplained() const override { return unexplained_.data(); }
+  FactorCores open_cores() override;
   void apply(const CgResiduals& residuals, const SlotList& list) override;
 
  private:
@@ -25,6 +26,9 @@ class LowRank final : public CgPreconditioner {
   Backend& backend_;
   MatricesOf<float> factors_;
   MatricesOf<float> pairs_;
+  /// It is made at the first open_cores().
+  MatricesOf<float> by_term_;
+  bool has_open_cores_ = false;
   Buffer<double> unexplained_;
   /// A column for each output of each slot.
   MatricesOf<float> cores_;

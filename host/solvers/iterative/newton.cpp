@@ -8,12 +8,12 @@ namespace glmsweep::detail {
 namespace {
 
 void renew(Objective& objective, const Descent& descent, std::span<const Job> jobs,
-           std::span<const Index> slots, Mats hessians) {
+           std::span<const Index> slots, Mats hessians, Hessian kind) {
   const Problem& problem = objective.problem();
   std::vector<Index> replicate_of;
   for (const Index slot : slots) replicate_of.push_back(jobs[slot].replicate);
   const PhaseScope phase(problem.tracker, "hessians");
-  measure_hessians(objective, descent.points(), slots, replicate_of, hessians);
+  measure_hessians(objective, descent.points(), slots, replicate_of, hessians, kind);
   problem.backend.synchronize();
 }
 
@@ -50,7 +50,7 @@ std::unique_ptr<StepRule> own_step_rule(const Objective& objective, std::span<co
 
 void measure_own_hessians(Objective& objective, const Descent& descent, std::span<const Job> jobs,
                           Mats hessians) {
-  renew(objective, descent, jobs, sequence(std::ssize(jobs)), hessians);
+  renew(objective, descent, jobs, sequence(std::ssize(jobs)), hessians, Hessian::rough);
 }
 
 void run_newton(Objective& objective, Descent& descent, std::span<const Job> jobs, Mats hessians,
@@ -58,6 +58,7 @@ void run_newton(Objective& objective, Descent& descent, std::span<const Job> job
   // A Hessian costs order / 4 passes, so small ones are renewed at every step.
   const Index order = hessians.first.rows;
   const Index interval = std::clamp<Index>((order - 1) / 12, 1, 6);
+  constexpr Index kPassesWithBound = 12;
   const auto rule = own_step_rule(objective, jobs, hessians);
   std::vector<Index> due(jobs.size(), 1 + interval);
   for (Index pass = 1; pass <= max_passes && !descent.is_finished(); ++pass) {
@@ -67,9 +68,10 @@ void run_newton(Objective& objective, Descent& descent, std::span<const Job> job
     if (!slots.empty()) {
       // A renewal drops the BFGS corrections. A Hessian that classes share depends on those, and
       // so does Cox's bound. They are renewed ever more rarely.
-      const bool is_rough = order < objective.size() || objective.couples_rows();
+      const bool is_bound = objective.couples_rows() && pass < kPassesWithBound;
+      const bool is_rough = order < objective.size() || is_bound;
       for (const Index slot : slots) due[slot] = is_rough ? 3 * pass : pass + interval;
-      renew(objective, descent, jobs, slots, hessians);
+      renew(objective, descent, jobs, slots, hessians, is_bound ? Hessian::rough : Hessian::exact);
       rule->invalidate();
       descent.forget(slots);
     }

@@ -50,6 +50,7 @@ NewtonCg::Memory::Memory(Objective& of, Index slots, bool is_plain)
       residuals(of.problem().backend, aligned(of.width()), slots * of.outputs(), 3),
       of_terms(of.problem().backend, is_plain ? of.width() : 0, slots, 3),
       lines(of.problem().backend, count_groups(of), slots),
+      loadings(of.problem().backend, count_groups(of), slots * kMaxFactors),
       going(of.problem().backend, 3 * slots),
       measured(of.problem().backend, 3 * slots) {}
 
@@ -113,7 +114,9 @@ void NewtonCg::step_projected(const CgSolves& solves, const SlotList& list) {
   const CgResiduals residuals{preconditioner_.unexplained(), narrow[0], narrow[1], narrow[2]};
   if (objective.path().penalty.has_groups()) {
     const GroupCg groups{solves, residuals, own.lines.view()};
-    backend.launch(WeighGroups{groups}, list.size(), size);
+    const FactorCores factors =
+        objective.path().penalty.groups_classes ? FactorCores{} : preconditioner_.open_cores();
+    backend.launch(WeighGroups{groups, factors, own.loadings.view()}, list.size(), size);
     preconditioner_.apply(residuals, list);
     backend.launch(TurnGroupCg{groups, own.products.directions(columns)}, list.size(), size);
     return backend.launch(AdvanceGroupCg{groups, own.products.multiply(list)}, list.size(), size);

@@ -21,6 +21,8 @@ class CgPreconditioner {
   virtual void prepare(HessianProducts& products, Mat points, const SlotList& list) = 0;
   /// See CgResiduals.
   virtual const double* unexplained() const { return nullptr; }
+  /// If it has factors, the next apply() adds what the caller writes to these cores.
+  virtual FactorCores open_cores() { return {}; }
   virtual void apply(const CgResiduals& residuals, const SlotList& list) = 0;
 };
 
@@ -51,7 +53,9 @@ class NewtonCg final : public StepRule {
     /// For CgResiduals, or else the two kinds of vector of PlainCg.
     MatricesOf<float> residuals;
     MatricesOf<float> of_terms;
+    /// These two are for groups.
     MatricesOf<GroupLine> lines;
+    MatricesOf<float> loadings;
     /// The lists of the slots that are going, and of those whose curvature was last measured.
     Buffer<Index> going;
     Buffer<Index> measured;

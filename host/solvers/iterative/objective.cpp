@@ -35,6 +35,20 @@ ColumnScaling common_scaling(const Design& design, Index terms) {
   return coordinates;
 }
 
+/// ReplicateScalings::reach
+std::vector<double> measure_reach(const Design& design, const ColumnScaling& common) {
+  const Moments& moments = design.moments();
+  std::vector<double> reach(common.terms() + 1, 1);
+  for (const Segment& segment : moments.segments) {
+    for (Index j = 0; j < common.terms() && segment.weight > 0; ++j) {
+      const double farthest = std::max(segment.reach[j] / moments.scale[j],
+                                       std::abs(segment.pivot[j] - common.centre[j]));
+      reach[j] = std::max(reach[j], farthest * common.scale[j]);
+    }
+  }
+  return reach;
+}
+
 /// For ridge on wide data, each term's spread for steps that have no Hessian.
 ///
 /// The optimum lies in the span of the rows, and so do steps that are scaled by the penalty. Steps
@@ -63,11 +77,16 @@ Float32Passes plan_float32_passes(const Designs& designs, Precision precision) {
   const Problem& problem = designs.problem();
   // Outlying rows or an extreme scale would leave float32 no digits for the other rows.
   if (!designs[0].outlying().empty()) return Float32Passes::none;
+  // Large counts magnify the rounding of z, until float32 alone cannot meet even its own tolerance.
+  constexpr double kMaxFloat32Curvature = 8;
+  bool is_steep = false;
   for (Index k = 0; k < designs.size(); ++k) {
     const double sd = designs[k].scalings().back().target_sd();
     if (!(sd < kRange && sd > 1 / kRange)) return Float32Passes::none;
+    is_steep |=
+        designs[k].null_model(problem.partition.full_fit()).curvature > kMaxFloat32Curvature;
   }
-  if (precision == Precision::float32) return Float32Passes::all;
+  if (precision == Precision::float32 && !is_steep) return Float32Passes::all;
   // With few rows, the passes are too small a part of the time to be worth speeding up.
   if (problem.options.solver != Solver::automatic || problem.rows() < kMinRows)
     return Float32Passes::none;
@@ -111,7 +130,8 @@ Objective::Objective(Designs designs, const GridPath& path, Reads reads, Float32
     replicates.back().centre = centre;
     scalars.push_back({own.train_weight, family.standardises_target ? own.target_sd() : 1,
                        null.curvature, null.score / family.score_per_loss, family.has_classes(),
-                       family.has_log_link, std::max(null.curvature / kMaxCurvature, 1.0)});
+                       family.has_log_link, std::max(null.curvature / kMaxCurvature, 1.0),
+                       family.is_least_squares});
     for (const double z : null.z) null_intercepts.push_back(z - centre);
     shares.insert(shares.end(), null.shares.begin(), null.shares.end());
     for (Index j = 0; j < terms(); ++j) {
@@ -145,6 +165,7 @@ Objective::Objective(Designs designs, const GridPath& path, Reads reads, Float32
   lasso_ = Matrices(backend, width(), count, lasso);
   null_intercepts_ = Matrices(backend, outputs(), count, null_intercepts);
   shares_ = Matrices(backend, outputs(), count, shares);
+  if (family.has_log_link) reach_ = Buffer<double>(backend, measure_reach(design(), common_));
   send_bounds();
   if (path.penalty.has_groups()) send_groups();
 }
@@ -202,7 +223,8 @@ ReplicateScalings Objective::scalings() const {
           typical_.data(),
           bounds_.data(),
           bounds_.data() + width(),
-          groups_};
+          groups_,
+          reach_.data()};
 }
 
 void Objective::write(const double* model, ModelId id, Fits& fits, Index target) const {

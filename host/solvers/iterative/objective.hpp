@@ -138,6 +138,7 @@ class Objective {
   Matrices null_intercepts_;
   Matrices shares_;
   Buffer<double> typical_;
+  Buffer<double> reach_;
   /// The lower bounds, then the upper ones.
   Buffer<double> bounds_;
   /// The members of groups_, then their starts.

@@ -70,6 +70,43 @@ void measure_some_hessians(Objective& objective, Mat all_models, std::span<const
   }
 }
 
+/// Cox's exact Hessian, as its products with the unit vectors.
+void multiply_out_hessian(Objective& objective, Mat model, Index replicate, Mat hessian) {
+  const Problem& problem = objective.problem();
+  Backend& backend = problem.backend;
+  const Index rows = problem.matrix.rows();
+  const Index width = objective.width();
+  const Index workers = objective.workers();
+  const Index most = batch_size(backend.tuning().batch_bytes, rows + workers * width,
+                                std::min(width, backend.tuning().full_columns));
+  const Index block_rows = objective.block_rows(most, Precision::float64);
+  const Matrices point(backend, aligned(rows), 1);
+  const Matrices z(backend, aligned(rows), most);
+  Matrices parts(backend, width, most, workers);
+  const Buffer<Index> replicates(backend, std::vector(most, replicate));
+  const Buffer<Index> places(backend, std::vector<Index>(most, 0));
+  const RiskScanner scanner(problem.matrix, most);
+  objective.predict_all(model, block_rows, point.view());
+  for (const auto& [first, count] : in_batches(width, most)) {
+    std::vector<double> ones(width * count);
+    for (Index k = 0; k < count; ++k) ones[k * width + first + k] = 1;
+    const Matrices units(backend, width, count, ones);
+    const Mat own = z.view().block(0, 0, rows, count);
+    objective.predict_all(units.view(), block_rows, own);
+    ScanRisks<double> scan = objective.scan_of(RiskOutput::products, own, replicates.data());
+    scan.points = point.view();
+    scan.places = places.data();
+    scanner.run(scan);
+    parts.zero();
+    const Mats sums = parts.all().block(0, 0, width, count);
+    objective.for_each_block(block_rows, Precision::float64, [&](RowBlock block) {
+      objective.matrix().multiply_transposed(block, Op::plain, block.of(own), 1,
+                                             sums[block.worker].top(objective.terms()));
+    });
+    backend.launch(SumParts<double>{sums, 0, hessian.columns(first, count)});
+  }
+}
+
 }  // namespace
 
 GradientPass::GradientPass(Objective& objective, Index max_models)
@@ -181,15 +218,21 @@ Mat GradientPass::run(Mat vectors, const Index* picks, const Index* replicate_of
 }
 
 void measure_hessians(Objective& objective, Mat models, std::span<const Index> slots,
-                      std::span<const Index> replicate_of, Mats hessians) {
+                      std::span<const Index> replicate_of, Mats hessians, Hessian kind) {
   const Tuning& tuning = objective.problem().backend.tuning();
   const Index count = std::ssize(slots);
+  objective.problem().tracker.count_hessians(count);
+  if (objective.couples_rows() && kind == Hessian::exact) {
+    for (Index k = 0; k < count; ++k)
+      multiply_out_hessian(objective, models.columns(slots[k], 1), replicate_of[k],
+                           hessians[slots[k]]);
+    return;
+  }
   const Index each = tuning.workers * hessians.stride + GradientPass::footprint(objective);
   for (const auto& [first, some] : in_batches(count, batch_size(tuning.batch_bytes, each, count))) {
     measure_some_hessians(objective, models, slots.subspan(first, some),
                           replicate_of.subspan(first, some), hessians);
   }
-  objective.problem().tracker.count_hessians(count);
 }
 
 }  // namespace glmsweep::detail

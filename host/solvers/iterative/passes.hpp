@@ -53,10 +53,15 @@ class GradientPass {
   Matrices out_;
 };
 
+/// Cox's exact Hessian takes a pass for each term. A rough one is the far cheaper bound of
+/// RiskOutput, which is close to it unless a few rows have most of the risk. Other families have
+/// only one kind.
+enum class Hessian { rough, exact };
+
 /// Sets hessians[slots[k]] to the Hessian of the mean training loss at column slots[k] of `models`,
 /// for split replicate_of[k]. If classes share a matrix, it is their mean; see Curvatures.
-/// For Cox it is an upper bound; see RiskOutput.
 void measure_hessians(Objective& objective, Mat models, std::span<const Index> slots,
-                      std::span<const Index> replicate_of, Mats hessians);
+                      std::span<const Index> replicate_of, Mats hessians,
+                      Hessian kind = Hessian::exact);
 
 }  // namespace glmsweep::detail

@@ -65,7 +65,8 @@ struct AcceleratedStep {
     const double* point = iterates.point.column(slot);
     const double* gradient = iterates.gradient.column(slot);
     double* last = iterates.direction.column(slot);
-    objective.proximal_step(team, model.lipschitz, point, gradient, step);
+    objective.proximal_step(
+        team, [&](Index) { return model.lipschitz; }, point, gradient, step);
     // The step is replaced by the landing.
     objective.for_each(team, [&](Index e, Index j) {
       step[e] = step[e] == 0 ? point[e] : objective.penalty(j).land(point[e], -step[e]);

@@ -16,6 +16,9 @@ struct RowCurvatures {
 
   /// Keeps the products with these numbers from being subnormal, which is slow on a CPU.
   static constexpr float kFloor = 1e-15F;
+  /// A held-out row may be so far out that exp(z) is infinite in float32, and its weight of 0 would
+  /// then give NaN.
+  static constexpr double kCeiling = 1e30;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
@@ -28,7 +31,7 @@ struct RowCurvatures {
         team.for_each(chunk.rows, [&](Index i) {
           const double curvature =
               family.curvature(chunk.target[i] - chunk.centre, z[i] + intercept);
-          z[i] = greater(kFloor, static_cast<float>(curvature));
+          z[i] = greater(kFloor, static_cast<float>(lesser(curvature, kCeiling)));
         });
       });
     }

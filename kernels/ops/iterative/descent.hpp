@@ -43,6 +43,8 @@ struct ModelState {
 
   /// Quasi-Newton: the trial is point + step * direction.
   double step = 0;
+  /// For an exponential loss: no entry's step may alone move a row's z by more than this.
+  double radius = 2;
   /// The stored corrections, where the next goes, and its s . y if it is not yet complete.
   int pairs = 0;
   int next_pair = 0;

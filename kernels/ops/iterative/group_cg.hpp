@@ -6,13 +6,16 @@
 //
 //     diag(c) - r r',   c = lambda w^2 / n,   r = w^2 x sqrt(lambda / n^3).
 //
-// The preconditioner takes c as more ridge. With D its diagonal part, it makes up for r r' by
-// adding D^-1 r r' D^-1 / (1 - r' D^-1 r), as Sherman and Morrison's formula would if there were
-// only D.
+// With D the sum of c and the loss's diagonal part, Sherman and Morrison's formula inverts
+// D - r r' as B = D^-1 + R R', where R = D^-1 r / sqrt(1 - r' D^-1 r). B takes the place of the
+// weights of low_rank.hpp. A group that joins has an infinite c, so its B is R R' alone, along the
+// direction in which it leaves 0. If groups span the classes, R R' would couple the classes' cores,
+// so it is only added afterwards.
 //
-// A group that is at 0, or that a proximal step would take there, takes that step alone.
+// A group that a proximal step would take to 0 takes that step alone.
 #pragma once
 
+#include "kernels/ops/iterative/low_rank.hpp"
 #include "kernels/ops/iterative/projected_cg.hpp"
 
 namespace glmsweep::detail {
@@ -22,6 +25,7 @@ struct GroupLine {
   double xx;
   double xs;
   double ss;
+  /// Whether it is to end at 0, whatever the other groups do.
   bool is_alone;
   /// Whether s = -x.
   bool ends_at_zero;
@@ -45,11 +49,6 @@ struct GroupCg {
   /// A row for each group of a model, and a column for each slot.
   Matrix<GroupLine> lines;
 
-  /// D without c.
-  GLMSWEEP_DEVICE double own_curvature(const CgSolve& solve, Index e, Index j) const {
-    return residuals.unexplained[j] * square(solve.roots[e] * solve.objective.sd(j)) +
-           solve.objective.penalty(j).ridge;
-  }
   /// Item a's columns of a matrix of CgResiduals, at entry e of a model's vector.
   GLMSWEEP_DEVICE static float& entry(Mat32 of, const CgSolve& solve, Index a, Index e, Index j) {
     const Index outputs = solve.objective.outputs();
@@ -57,39 +56,90 @@ struct GroupCg {
   }
 };
 
-/// As WeighResiduals. An item is a slot that is going.
+/// As WeighResiduals. It leaves R in CgSolves::solved. An item is a slot that is going.
 struct WeighGroups {
   static constexpr bool kSpansBlocks = true;
 
   GroupCg of;
+  /// Their part of the cores is written only if they have data.
+  FactorCores factors;
+  /// Scratch for U' R: a row for each group of a model, and kMaxFactors columns for each item.
+  Mat32 loadings;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index a) const {
     const CgSolve solve(of.all, a);
     const ModelObjective& objective = solve.objective;
-    const double per_unit = 1 / solve.cg.largest;
+    double* radial = of.all.solved.column(solve.slot);
+    const Mat32 own = loadings.columns(a * kMaxFactors, kMaxFactors);
     team.for_each(objective.entries(), [&](Index j, Index k) {
       of.residuals.weights(j, a * objective.outputs() + k) = 0;
       of.residuals.in(j, a * objective.outputs() + k) = 0;
+      radial[objective.place(j, k)] = 0;
     });
     objective.for_each_group(team, [&](const Group& group, Index g) {
       const double norm = group.norm(solve.x);
       const auto at_zero = [&](Index e, Index j) {
         return solve.g[e] - objective.diagonal(j, solve.curvature(e)) * solve.x[e];
       };
-      const bool is_alone = !group.is_smooth() && (norm == 0 || group.kkt_ratio(at_zero) <= 1);
-      of.lines(g, solve.slot) = {norm * norm, 0, 0, is_alone, is_alone && norm > 0};
-      if (is_alone) return;
-      const double pull = norm > 0 ? group.lambda() / norm : 0;
-      group.for_each([&](Index e, Index j) {
-        const double spread = solve.roots[e] * objective.sd(j);
-        const double over_spread =
-            spread / (of.own_curvature(solve, e, j) + pull * group.squared_weight(j));
-        GroupCg::entry(of.residuals.weights, solve, a, e, j) =
-            static_cast<float>(over_spread * spread);
-        GroupCg::entry(of.residuals.in, solve, a, e, j) =
-            static_cast<float>(over_spread * solve.v[e] * per_unit);
-      });
+      const bool is_alone = !group.is_smooth() && group.kkt_ratio(at_zero) <= 1;
+      of.lines(g, solve.slot) = {norm * norm, 0, 0, is_alone, false};
+      float loading[kMaxFactors] = {};
+      if (!is_alone) weigh(solve, a, group, norm, radial, loading);
+      for (Index f = 0; f < kMaxFactors && factors.cores.data != nullptr; ++f)
+        own(g, f) = loading[f];
+    });
+    if (factors.cores.data == nullptr) return;
+    const Index count = objective.grouped().groups.count;
+    const Index pairs = factors.cores.rows;
+    team.sum_columns(
+        count, pairs * objective.outputs(),
+        [&](Index c) {
+          const Index first = c / pairs * count;
+          Index f = 0;
+          while (pair_of(f + 1, 0) <= c % pairs) ++f;
+          return
+              [left = own.column(f) + first, right = own.column(c % pairs - pair_of(f, 0)) +
+                                                     first](Index g) { return left[g] * right[g]; };
+        },
+        [&](Index c, float sum) {
+          factors.cores(c % pairs, a * objective.outputs() + c / pairs) = sum;
+        });
+  }
+
+  GLMSWEEP_DEVICE void weigh(const CgSolve& solve, Index a, const Group& group, double norm,
+                             double* radial, float* loading) const {
+    const ModelObjective& objective = solve.objective;
+    const bool joins = norm == 0 && !group.is_smooth();
+    const double pull = norm > 0 ? group.lambda() / norm : 0;
+    const double per_unit = 1 / solve.cg.largest;
+    // R is first formed up to a factor, which `left` then takes out.
+    double left = 0;
+    double along = 0;
+    group.for_each([&](Index e, Index j) {
+      const double spread = solve.roots[e] * objective.sd(j);
+      const double of_loss =
+          of.residuals.unexplained[j] * spread * spread + objective.penalty(j).ridge;
+      const double c = pull * group.squared_weight(j);
+      const double inverse = joins ? 0 : 1 / (of_loss + c);
+      const double direction = joins ? solve.g[e] / group.squared_weight(j) : solve.x[e];
+      radial[e] = joins ? direction : c * inverse * direction;
+      left += radial[e] * of_loss * direction;
+      along += radial[e] * solve.v[e];
+      GroupCg::entry(of.residuals.weights, solve, a, e, j) =
+          static_cast<float>(spread * spread * inverse);
+      GroupCg::entry(of.residuals.in, solve, a, e, j) =
+          static_cast<float>(spread * inverse * solve.v[e] * per_unit);
+    });
+    const double scale = left > 0 ? 1 / sqrt(left) : 0;
+    group.for_each([&](Index e, Index j) {
+      radial[e] *= scale;
+      if (factors.cores.data == nullptr) return;
+      const auto part = static_cast<float>(solve.roots[e] * objective.sd(j) * radial[e]);
+      GroupCg::entry(of.residuals.in, solve, a, e, j) +=
+          part * static_cast<float>(along * scale * per_unit);
+      const float* of_term = factors.by_term.column(j);
+      for (Index f = 0; f < kMaxFactors; ++f) loading[f] += part * of_term[f];
     });
   }
 };
@@ -110,56 +160,52 @@ struct TurnGroupCg {
     GroupLine* lines = of.lines.column(solve.slot);
     objective.for_each_group(team, [&](const Group& group, Index g) {
       if (lines[g].is_alone) return group.for_each([&](Index e, Index) { z[e] = s[e] = 0; });
-      read_solved(solve, a, group, sqrt(lines[g].xx), z);
+      read_solved(solve, a, group, z);
+      if (lines[g].xx == 0 && !group.is_smooth()) group.for_each([&](Index e, Index) { s[e] = 0; });
     });
     solve.centre_classes(team, z);
     const double carried = TurnCg::conjugate(team, solve, z, s, of.all.image.column(solve.slot));
     set_step(team, solve, s, [&](const Group& group, const GroupLine& line) {
-      if (line.is_alone) return step_alone(solve, group, s, line.ends_at_zero ? 1 : solve.cg.gain);
+      if (line.is_alone) return group.for_each([&](Index e, Index) { s[e] = -solve.x[e]; });
+      // A group that would pass 0, or leave it the wrong way, stops there.
       const double outwards = group.sum([&](Index e, Index j) {
         s[e] = solve.cg.gain * (carried * s[e] - z[e]);
-        return group.squared_weight(j) * solve.x[e] * (solve.x[e] + s[e]);
+        return line.xx > 0 ? group.squared_weight(j) * solve.x[e] * (solve.x[e] + s[e])
+                           : -solve.v[e] * s[e];
       });
-      // A group that would pass 0 stops there.
       if (outwards < 0 && !group.is_smooth())
         group.for_each([&](Index e, Index) { s[e] = -solve.x[e]; });
     });
-    if (!(solve.cg.slope < 0 && solve.cg.length < kInfinity))
-      set_step(team, solve, s,
-               [&](const Group& group, const GroupLine&) { step_alone(solve, group, s, 1); });
+    if (!(solve.cg.slope < 0 && solve.cg.length < kInfinity)) {
+      // A proximal step always descends.
+      set_step(team, solve, s, [&](const Group& group, const GroupLine&) {
+        group.proximal_step(
+            solve.x, [&](Index e, Index) { return solve.g[e]; },
+            [&](Index e, Index j) { return objective.diagonal(j, solve.curvature(e)); },
+            [&](Index e, Index, double step) { s[e] = step; });
+      });
+    }
     TurnCg::write_direction(team, solve, s,
                             directions.columns(a * objective.outputs(), objective.outputs()));
     team.once([&] { of.all.state[solve.slot] = solve.cg; });
   }
 
-  /// z = M^-1 v on one group.
-  GLMSWEEP_DEVICE void read_solved(const CgSolve& solve, Index a, const Group& group, double norm,
+  /// Replaces R by z = M^-1 v, on one group.
+  GLMSWEEP_DEVICE void read_solved(const CgSolve& solve, Index a, const Group& group,
                                    double* z) const {
-    const double pull = norm > 0 ? group.lambda() / norm : 0;
-    // Up to a factor, which cancels: D^-1 r, its product with v, and 1 - r' D^-1 r.
-    const auto radial = [&](Index e, Index j) {
-      const double c = pull * group.squared_weight(j);
-      return c * solve.x[e] / (of.own_curvature(solve, e, j) + c);
+    const bool is_coupled = solve.objective.grouped().groups.spans_outputs;
+    const auto spread = [&](Index e, Index j) { return solve.roots[e] * solve.objective.sd(j); };
+    // What the factors leave of v.
+    const auto rest = [&](Index e, Index j) {
+      return solve.v[e] -
+             solve.cg.largest * spread(e, j) * GroupCg::entry(of.residuals.out, solve, a, e, j);
     };
-    double along = 0;
-    double left = 0;
+    const double along =
+        group.sum([&](Index e, Index j) { return z[e] * (is_coupled ? solve.v[e] : rest(e, j)); });
     group.for_each([&](Index e, Index j) {
-      const auto read = [&](Mat32 matrix) { return GroupCg::entry(matrix, solve, a, e, j); };
-      z[e] = solve.cg.largest *
-             (read(of.residuals.in) - read(of.residuals.weights) * read(of.residuals.out)) /
-             (solve.roots[e] * solve.objective.sd(j));
-      along += radial(e, j) * solve.v[e];
-      left += radial(e, j) * of.own_curvature(solve, e, j) * solve.x[e];
+      z[e] = z[e] * along + GroupCg::entry(of.residuals.weights, solve, a, e, j) * rest(e, j) /
+                                square(spread(e, j));
     });
-    if (left > 0) group.for_each([&](Index e, Index j) { z[e] += radial(e, j) * (along / left); });
-  }
-
-  GLMSWEEP_DEVICE static void step_alone(const CgSolve& solve, const Group& group, double* s,
-                                         double gain) {
-    group.proximal_step(
-        solve.x, [&](Index e, Index) { return solve.g[e]; },
-        [&](Index e, Index j) { return solve.objective.diagonal(j, solve.curvature(e)); },
-        [&](Index e, Index, double step) { s[e] = gain * step; });
   }
 
   /// Has write(group, line) set each group's part of s. Then sets the lines, `slope` and `length`.
@@ -250,7 +296,7 @@ struct AdvanceGroupCg {
     constexpr double kFlat = 1e-3;
     const Triple start = along(0);
     double low = 0;
-    double t = lesser(-start.second / start.third, high);
+    double t = start.third > 0 ? lesser(-start.second / start.third, high) : 1;
     for (int steps = 0; steps < kMaxSteps && t > 0 && t < kInfinity; ++steps) {
       const Triple here = along(t);
       if (fabs(here.second) <= -kFlat * start.second || (here.second < 0 && t == high)) return t;

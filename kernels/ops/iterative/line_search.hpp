@@ -49,7 +49,10 @@ GLMSWEEP_DEVICE inline double first_step(const ModelState& model, double slope) 
   return max_fall > 0 && -slope > max_fall && slope > -kInfinity ? max_fall / -slope : 1;
 }
 
-/// trial = point + step * direction
+/// trial = point + step * direction, within the bounds and the model's radius.
+///
+/// Under exp(z), Newton's step for a rare term can be wildly long while the others' are right.
+/// Shortening the whole step would hold all of them back, so each entry is cut on its own.
 template <class Team>
 GLMSWEEP_DEVICE void set_trial(Team& team, const Iterates& iterates, Index slot,
                                const ModelState& model) {
@@ -59,6 +62,12 @@ GLMSWEEP_DEVICE void set_trial(Team& team, const Iterates& iterates, Index slot,
                             direction = iterates.direction.column(slot)](Index e, Index j) {
     const double landed = objective.penalty(j).land(point[e], step * direction[e]);
     trial[e] = objective.is_free(j) ? landed : point[e];
+  });
+  if (iterates.scalings.reach == nullptr) return;
+  team.for_each(iterates.size(), [&](Index j) {
+    const double most = model.radius / iterates.scalings.reach[j];
+    const double from = iterates.point(j, slot);
+    iterates.trial(j, slot) = Interval{from - most, from + most}.clamp(iterates.trial(j, slot));
   });
 }
 
@@ -98,6 +107,7 @@ struct JudgeStep {
   static constexpr double kMinResolved = 3e-7;
   static constexpr double kFarOut = 1000;
   static constexpr double kWild = 10;
+  static constexpr double kRadiusGrowth = 1.5;
   /// A slope below kFaint * noise^2 * objective could come from the intercept's rounding alone.
   static constexpr double kFaint = 1e-8;
 
@@ -138,7 +148,9 @@ struct JudgeStep {
     const bool accepted =
         first || converged ||
         (is_faint ? model.at.kkt < old.at.kkt : descends(old.at, model.at.objective, slopes));
+    const bool was_cut = !first && is_cut(team, slot, old);
     if (accepted) {
+      model.radius *= was_cut ? kRadiusGrowth : 1;
       if (!first && !is_faint && history.steps.first.data != nullptr)
         remember(team, slot, gradient, model);
       team.for_each(iterates.size(), [&](Index e) {
@@ -153,6 +165,10 @@ struct JudgeStep {
       model.pairs = 0;
       model.next_pair = 0;
       model.best_kkt = kInfinity;
+    } else if (was_cut && (old.step < 1 || !(slopes.before < 0))) {
+      // Terms that are nearly collinear need long steps, which the cut has put out of balance.
+      model = old;
+      model.radius = kInfinity;
     } else {
       // The root of the secant through the two slopes; a tenth if they are not finite.
       const double fraction = slopes.before / (slopes.before - slopes.after);
@@ -176,6 +192,18 @@ struct JudgeStep {
                                                              : Status::moved,
                                a < iterates.float32_items && stays_in_float32(old, model)};
     });
+  }
+
+  /// Whether the radius has cut some entry's step short.
+  template <class Team>
+  GLMSWEEP_DEVICE bool is_cut(Team& team, Index slot, const ModelState& model) const {
+    const double* reach = iterates.scalings.reach;
+    return reach != nullptr &&
+           model.radius < team.max(
+                              iterates.size(),
+                              [&](Index j) {
+                                return fabs(model.step * iterates.direction(j, slot)) * reach[j];
+                              });
   }
 
   /// Whether a warm start is far worse than none.

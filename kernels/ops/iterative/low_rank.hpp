@@ -16,6 +16,13 @@ inline constexpr Index kMaxFactors = 16;
 /// Pairs (a, b) with b <= a are numbered row after row.
 GLMSWEEP_ANYWHERE constexpr Index pair_of(Index a, Index b) { return a * (a + 1) / 2 + b; }
 
+/// For weights that are not diagonal: U' with kMaxFactors rows, and where to write what the
+/// weights' other entries add to the cores.
+struct FactorCores {
+  Mat32 by_term;
+  Mat32 cores;
+};
+
 /// Writes U in float32, the products of its pairs of columns, and `unexplained`. An item is a
 /// column of U, and one more item has `unexplained`.
 struct ListFactors {

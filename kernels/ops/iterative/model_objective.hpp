@@ -23,6 +23,8 @@ struct ReplicateScalars {
   /// The certificate is divided by this too, where the loss is so steep that rounding would exceed
   /// the tolerance.
   double steepness = 1;
+  /// Whether Newton's quadratic is the loss itself.
+  bool is_least_squares = false;
 };
 
 /// Each replicate's standardisation of the common coordinates, a column for each replicate.
@@ -47,6 +49,8 @@ struct ReplicateScalings {
   const double* lower;
   const double* upper;
   TermGroups groups = {};
+  /// For an exponential loss, and else null: about each entry's largest size on any row.
+  const double* reach = nullptr;
 };
 
 /// What a pass measures at a point. The losses are weighted sums.
@@ -232,26 +236,28 @@ class ModelObjective {
            });
   }
 
-  /// point - out minimises the penalty plus a quadratic with this gradient, in which the loss has
-  /// this curvature in every standardised direction.
-  template <class Team>
-  GLMSWEEP_DEVICE void proximal_step(Team& team, double curvature, const double* point,
+  /// point - out minimises the penalty plus a quadratic with this gradient, in which the loss of
+  /// output k has curvature(k) in every standardised direction.
+  template <class Team, class Curvature>
+  GLMSWEEP_DEVICE void proximal_step(Team& team, Curvature curvature, const double* point,
                                      const double* gradient, double* out) const {
-    const auto slope = centred(gradient);
-    for_each(team, [&](Index e, Index j) {
-      const double step =
-          penalty(j).proximal_step(point[e], slope(e, j), 1 / diagonal(j, curvature));
-      out[e] = is_free(j) && share(e / width()) > 0 ? step : 0;
+    team.for_each(entries(), [&](Index j, Index k) {
+      const double step = penalty(j).proximal_step(
+          point[place(j, k)], centred(gradient + place(0, k), j), 1 / diagonal(j, curvature(k)));
+      out[place(j, k)] = is_free(j) && share(k) > 0 ? step : 0;
     });
     for_each_group(team, [&](const Group& group, Index) {
       group.proximal_step(
-          point, slope, [&](Index, Index j) { return diagonal(j, curvature); },
+          point, centred(gradient),
+          [&](Index e, Index j) { return diagonal(j, curvature(e / width())); },
           [&](Index e, Index, double step) { out[e] = -step; });
     });
-    for (Index first = 0; first < outputs_ * width(); first += width()) {
+    for (Index k = 0; k < outputs_; ++k) {
+      if (share(k) == 0) continue;
       const double moved_mean =
-          team.sum(terms_, [&](Index j) { return mean_[j] * out[first + j]; });
-      team.once([&] { out[first + terms_] = gradient[first + terms_] / curvature - moved_mean; });
+          team.sum(terms_, [&](Index j) { return mean_[j] * out[place(j, k)]; });
+      team.once(
+          [&] { out[place(terms_, k)] = gradient[place(terms_, k)] / curvature(k) - moved_mean; });
     }
   }
 

@@ -119,8 +119,9 @@ struct CgProgress {
   GLMSWEEP_DEVICE static bool judge(Team& team, const CgSolves& all, CgSolve& solve, bool moves) {
     CgState& cg = solve.cg;
     const bool is_done = !moves || is_solved(solve);
+    const double nonlinearity = solve.objective.scalars().is_least_squares ? 0 : kNonlinearity;
     const double left =
-        lesser(greater(kNonlinearity * cg.fall / solve.at.objective, kMinLeft), kMaxLeft);
+        Interval{kMinLeft, kMaxLeft}.clamp(nonlinearity * cg.fall / solve.at.objective);
     cg.is_rough = !is_done && (cg.tail <= left * cg.fall || cg.steps >= kMaxSteps);
     team.once([&] {
       all.state[solve.slot] = cg;

@@ -49,10 +49,8 @@ struct ProposeStep {
     const Index slot = iterates.active[a];
     ModelState model = iterates.state[slot];
     if (needs_direction(iterates.report[slot].status)) set_direction(team, slot, model);
-    team.for_each(iterates.size(), [&](Index e) {
-      history.work(e, slot) = 0;
-      iterates.trial(e, slot) = iterates.point(e, slot) + model.step * iterates.direction(e, slot);
-    });
+    team.for_each(iterates.size(), [&](Index e) { history.work(e, slot) = 0; });
+    set_trial(team, iterates, slot, model);
     centre_classes(team, iterates.objective(model), iterates.trial.column(slot));
     team.once([&] { iterates.state[slot] = model; });
   }
@@ -76,11 +74,11 @@ struct ProposeStep {
     double* work = history.work.column(slot);
     double* direction = iterates.direction.column(slot);
 
-    for (Index k = 0; diagonal && k < objective.outputs(); ++k) {
-      if (objective.share(k) == 0) continue;
-      const Index first = k * objective.width();
-      objective.proximal_step(team, objective.scalars().null_curvature * objective.share(k),
-                              iterates.point.column(slot) + first, gradient + first, work + first);
+    if (diagonal) {
+      const auto curvature = [&](Index k) {
+        return objective.scalars().null_curvature * objective.share(k);
+      };
+      objective.proximal_step(team, curvature, iterates.point.column(slot), gradient, work);
     }
     team.for_each(objective.entries(), [&](Index j, Index k) {
       const Index e = objective.place(j, k);

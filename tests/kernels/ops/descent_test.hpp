@@ -87,7 +87,10 @@ class DescentTest : public KernelTest {
             put(null_intercepts),
             put(shares),
             put_array(scalars),
-            put(filled(width, 1, kInfinity)).data};
+            put(filled(width, 1, kInfinity)).data,
+            put(filled(width, 1, -kInfinity)).data,
+            put(filled(width, 1, kInfinity)).data,
+            groups};
   }
 
   /// Sets `iterates` and `history` from `before` and `pass`.
@@ -242,6 +245,7 @@ class DescentTest : public KernelTest {
   Index size = 0;
   HostMatrix mean, sd, step_sd, ridge, lasso, null_intercepts, shares;
   std::vector<ReplicateScalars> scalars;
+  TermGroups groups;
   Slots before;
   HostMatrix pass;
   Iterates iterates{};

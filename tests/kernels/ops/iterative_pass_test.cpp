@@ -47,7 +47,7 @@ class PassKernels : public KernelTest {
     std::vector<Replicate> replicates;
     for (Index r = 0; r < 3; ++r)
       replicates.push_back({kSplitOf[r], y.column(r), w.column(r), centre});
-    return {family,
+    return {{family},
             put<Real>(z),
             put<Real>(coefficients),
             put_array(std::vector(kReplicateOf.begin(), kReplicateOf.end())),

@@ -36,7 +36,7 @@ class CgKernels : public DescentTest {
     }
   }
 
-  enum class Inner { given_inverse, low_rank, measured, plain };
+  enum class Inner { given_inverse, low_rank, measured, plain, groups };
 
   /// The slots' Hessians times their directions.
   Mat multiply(std::span<const Index> going, Mat32 directions) {
@@ -89,6 +89,15 @@ class CgKernels : public DescentTest {
         plain.all = some;
         launch(TurnPlainCg{plain, directions}, count);
         launch(AdvancePlainCg{plain, multiply(going, directions)}, count);
+        continue;
+      }
+      if (inner == Inner::groups) {
+        const GroupCg of{some,
+                         residuals,
+                         {put_array(std::vector<GroupLine>(size * kSlots)), size, kSlots, size}};
+        launch(WeighGroups{of, {}, blank<float>(size, count * kMaxFactors)}, count);
+        launch(TurnGroupCg{of, directions}, count);
+        launch(AdvanceGroupCg{of, multiply(going, directions)}, count);
         continue;
       }
       if (inner == Inner::measured && steps == 0) {
@@ -158,6 +167,42 @@ GLMSWEEP_TEST_KERNELS(CgKernels, ANewtonStepMinimisesTheQuadraticPlusThePenalty,
       GLMSWEEP_EXPECT_CLOSE(subgradient_of(slot, landing, gradient), filled(size, 1, 0), 5e-3);
     }
   }
+}
+
+GLMSWEEP_TEST_KERNELS(CgKernels, ANewtonStepMinimisesTheQuadraticPlusTheGroupsNorms, WeighGroups,
+                      TurnGroupCg, AdvanceGroupCg) {
+  draw_quadratics(1, true);
+  // Entry 4 and the intercept have no L1 penalty.
+  const std::vector<Index> starts = {0, 4, 5, 6, 8, 10, 12, 15, 18, 20, 22, 30, 36, 37};
+  groups = {std::ssize(starts) - 1, put_array(starts), put_array(sequence(width))};
+  lasso = 4 * lasso;
+  const Slots after = take_step(Inner::groups);
+  EXPECT_LT(steps, 40);
+  Index zeros = 0;
+  for (const Index slot : kActive) {
+    const HostMatrix d = column_of(after.direction, slot);
+    const HostMatrix b = column_of(after.trial, slot);
+    const HostMatrix gradient =
+        column_of(before.gradient, slot) + hessians[slot] * d + ridge_times(slot, d);
+    for (Index g = 0; g < groups.count; ++g) {
+      const auto norm_of = [&](const HostTerm& entry) {
+        return std::sqrt(sum_over(starts[g + 1] - starts[g], [&](Index k) {
+          return is_free(slot, starts[g] + k) ? std::pow(entry(starts[g] + k), 2) : 0;
+        }));
+      };
+      const double norm = norm_of([&](Index e) { return lasso_of(slot, e) * b(e, 0); });
+      if (norm == 0 && lasso_of(slot, starts[g]) > 0) {
+        ++zeros;
+        EXPECT_LE(norm_of([&](Index e) { return gradient(e, 0) / lasso_of(slot, e); }), 1.005);
+        continue;
+      }
+      const auto pull = [&](Index e) {
+        return norm > 0 ? std::pow(lasso_of(slot, e), 2) * b(e, 0) / norm : 0;
+      };
+      EXPECT_LE(norm_of([&](Index e) { return gradient(e, 0) + pull(e); }), 5e-3);
+    }
+  }
+  EXPECT_GT(zeros, 4);
 }
 
 TEST_P(CgKernels, ACertifiedModelSettlesOnlyIfLittleOfItsFallIsLeft) {

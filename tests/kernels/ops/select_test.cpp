@@ -91,7 +91,7 @@ GLMSWEEP_TEST_KERNELS(ScoreKernels, EachChunkHasTheWeightedMeanAndSpreadOfItsLos
                              : labels(kRows, 3, std::max<Index>(outputs, 2));
     // These are models 3 to 5 of paths with two points, so their targets are 1, 2 and 2.
     const Mat targets = put(y);
-    const Truth truth{given.family,
+    const Truth truth{{given.family},
                       given.has_target ? targets.data : nullptr,
                       put(weight).data,
                       targets.ld,
@@ -153,7 +153,7 @@ GLMSWEEP_TEST_KERNELS(ScoreKernels, AnAreaIsTheWeightedShareOfPairsInTheRightOrd
                         1,
                         put(y).data,
                         put(weight).data,
-                        blank(rows + MeasureAreas::kParts, 4),
+                        blank(rows, 4),
                         areas.data},
            4);
 

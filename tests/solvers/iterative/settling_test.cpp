@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "glmsweep/glmsweep.hpp"
-#include "host/reference/objective.hpp"
+#include "host/reference/model/objective.hpp"
 #include "host/reference/solvers.hpp"
 #include "tests/support/data.hpp"
 #include "tests/support/device_test.hpp"

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "host/base/batches.hpp"
-#include "host/reference/problem.hpp"
+#include "host/reference/model/problem.hpp"
 
 namespace glmsweep::reference {
 

@@ -1,7 +1,7 @@
 // Cox's partial likelihood for the reference solver, by one walk through the times each way.
 #pragma once
 
-#include "host/reference/linear_algebra.hpp"
+#include "host/reference/model/linear_algebra.hpp"
 
 namespace glmsweep::reference {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/reference/linear_algebra.hpp"
+#include "host/reference/model/linear_algebra.hpp"
 
 namespace glmsweep::reference {
 

@@ -1,7 +1,7 @@
 // The objective of problem.hpp and its gradient.
 #pragma once
 
-#include "host/reference/problem.hpp"
+#include "host/reference/model/problem.hpp"
 
 namespace glmsweep::reference {
 

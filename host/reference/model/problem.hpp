@@ -18,10 +18,10 @@
 #include "glmsweep/options.hpp"
 #include "glmsweep/result.hpp"
 #include "host/base/sparse_rows.hpp"
-#include "host/reference/families.hpp"
-#include "host/reference/penalty.hpp"
-#include "host/reference/survival.hpp"
-#include "host/reference/term_options.hpp"
+#include "host/reference/model/families.hpp"
+#include "host/reference/model/penalty.hpp"
+#include "host/reference/model/survival.hpp"
+#include "host/reference/model/term_options.hpp"
 
 namespace glmsweep::reference {
 

@@ -36,29 +36,25 @@ inline void softmax(std::span<double> z) {
   for (double& value : z) value /= total;
 }
 
-/// Half the textbook's unit deviance, for a family with the mean exp(z). Its terms cancel, so it is
-/// formed in extended precision.
-inline RowLoss log_link_loss(detail::FamilySpec spec, long double y, long double z) {
-  const long double mu = std::exp(z);
-  const long double parameter = spec.parameter;
-  const long double y_log_ratio = y > 0 ? y * (std::log(y) - z) : 0;
-  const auto rounded = [](long double value, long double slope, long double curvature) {
-    return RowLoss{static_cast<double>(value), static_cast<double>(slope),
-                   static_cast<double>(curvature)};
-  };
-  if (spec.family == Family::poisson) return rounded(y_log_ratio - y + mu, mu - y, mu);
-  if (spec.family == Family::gamma)
-    return rounded(y / mu - 1 - y_log_ratio / y, 1 - y / mu, y / mu);
+/// Half the unit deviance, for a family with the mean mu = exp(z). With r = log(mu / y), expm1 and
+/// log1p keep the digits that the textbook's form would lose near r = 0.
+inline RowLoss log_link_loss(detail::FamilySpec spec, double y, double z) {
+  const double mu = std::exp(z);
+  const double r = y > 0 ? z - std::log(y) : 0;
+  if (spec.family == Family::poisson) return {y > 0 ? y * (std::expm1(r) - r) : mu, mu - y, mu};
+  if (spec.family == Family::gamma) return {std::expm1(-r) + r, 1 - y / mu, y / mu};
   if (spec.family == Family::negative_binomial) {
-    const long double sum = mu + parameter;
-    return rounded(y_log_ratio - (y + parameter) * std::log1p((y - mu) / sum),
-                   parameter * (mu - y) / sum, parameter * mu * (y + parameter) / (sum * sum));
+    const double theta = spec.parameter;
+    const double share = theta / (mu + theta);
+    const double of_y = y > 0 ? y * std::log1p(theta * std::expm1(-r) / (y + theta)) : 0;
+    return {of_y + theta * std::log1p((mu - y) / (y + theta)), share * (mu - y),
+            share * mu * (y + theta) / (mu + theta)};
   }
-  const long double a = 1 - parameter;
-  const long double b = 2 - parameter;
-  const long double power = std::exp(a * z);
-  return rounded(std::pow(y, b) / (a * b) - y * power / a + mu * power / b, power * (mu - y),
-                 power * (b * mu - a * y));
+  const double a = 1 - spec.parameter;
+  const double b = 2 - spec.parameter;
+  const double power = std::exp(a * z);
+  return {y > 0 ? std::pow(y, b) * (std::expm1(b * r) / b - std::expm1(a * r) / a) : mu * power / b,
+          power * (mu - y), power * (b * mu - a * y)};
 }
 
 /// For a family of one output, at a row with this amount or class number.

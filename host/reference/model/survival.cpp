@@ -1,4 +1,4 @@
-#include "host/reference/survival.hpp"
+#include "host/reference/model/survival.hpp"
 
 #include <algorithm>
 #include <cmath>

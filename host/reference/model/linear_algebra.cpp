@@ -1,4 +1,4 @@
-#include "host/reference/linear_algebra.hpp"
+#include "host/reference/model/linear_algebra.hpp"
 
 #include <Eigen/Cholesky>
 #include <Eigen/Core>

@@ -1,4 +1,4 @@
-#include "host/reference/objective.hpp"
+#include "host/reference/model/objective.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "host/base/views.hpp"
-#include "host/reference/stripes.hpp"
+#include "host/reference/model/stripes.hpp"
 
 namespace glmsweep::reference {
 namespace {

@@ -1,4 +1,4 @@
-#include "host/reference/problem.hpp"
+#include "host/reference/model/problem.hpp"
 
 #include <algorithm>
 #include <cmath>

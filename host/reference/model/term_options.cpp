@@ -1,9 +1,9 @@
-#include "host/reference/term_options.hpp"
+#include "host/reference/model/term_options.hpp"
 
 #include <algorithm>
 #include <map>
 
-#include "host/reference/linear_algebra.hpp"
+#include "host/reference/model/linear_algebra.hpp"
 
 namespace glmsweep::reference {
 namespace {
