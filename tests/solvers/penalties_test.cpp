@@ -149,8 +149,9 @@ TEST_P(Penalties, EachTargetChoosesTheBandThatItDependsOn) {
   Table table = make_table({.rows = 41, .features = 16, .targets = 2});
   Random random(4);
   for (Index i = 0; i < 41; ++i) {
-    for (Index t = 0; t < 2; ++t)
-      table.y[2 * i + t] = table.at(i, 8 * t + 1) - table.at(i, 8 * t + 5) + random.normal();
+    table.y[2 * i] = random.normal();
+    table.y[2 * i + 1] = random.normal();
+    for (Index j = 0; j < 16; ++j) table.y[2 * i + j / 8] += table.at(i, j);
   }
   Options options = options_of(Family::gaussian, {0}, {1, 0.1});
   options.bands.assign(8, 7);

@@ -71,7 +71,7 @@ std::vector<Case> further_cases() {
       make_case("the group lasso", {.family = kMultinomial, .features = 5},
                 {.l1_ratios = {1},
                  .keep_folds = true,
-                 .class_weights = {.balanced = true},
+                 .class_weights = ClassWeights{.balanced = true},
                  .feature_groups = {3, 1, 3, 1, 0},
                  .group_classes = true}),
       make_case("bands", {.features = 4, .targets = 3, .has_offset = true},

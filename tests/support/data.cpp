@@ -24,7 +24,7 @@ double draw_amount(Family family, double mean, Random& random) {
 
 }  // namespace
 
-const char* family_name(Family family) { return detail::name_of(family); }
+const char* family_name(Family family) { return name_of(family); }
 
 double Random::uniform(double low, double high) {
   return low + (high - low) * std::ldexp(static_cast<double>(engine_() >> 11), -53);

@@ -315,7 +315,7 @@ class ModelObjective {
         return is_free(j) ? value : 0;
       };
     };
-    return reduce(team, present(), body, of_loss);
+    return reduce(team, entries(), body, of_loss);
   }
 
   /// A group counts as one entry, with its violations' Euclidean norm and its weakest penalty.

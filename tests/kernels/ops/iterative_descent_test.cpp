@@ -48,7 +48,7 @@ GLMSWEEP_TEST_KERNELS(DescentKernels, AWarmStartInterpolatesButDoesNotCrossAKink
   launch(StartModels{iterates, put_array(stencils), put(store)}, kSlots);
   const HostMatrix expected = tabulate(size, kSlots, [&](Index e, Index slot) {
     const Stencil& stencil = stencils[slot];
-    if (stencil.nodes == 0)
+    if (stencil.nodes == 0 || share_of(slot, e) == 0)
       return e % width == width - 1 ? null_intercepts(e / width, slot / 3) : 0;
     const auto node = [&](Index k) { return stencil.weight[k] * store(e, stencil.column[k]); };
     const double value = sum_over(stencil.nodes, node);
@@ -129,7 +129,8 @@ GLMSWEEP_TEST_KERNELS(DescentKernels, APassGivesTheObjectiveAndTheStandardisedCe
         const double v = std::abs(slopes(e, 0)) / (spread * own.target_sd);
         const double l2 = ridge_of(slot, e) / (spread * spread);
         const double l1 = lasso_of(slot, e) / (spread * own.target_sd);
-        const double assumed = 1e-4 * (own.has_classes ? std::min(own.null_curvature, loss) : 1);
+        const double assumed =
+            1e-4 * (own.has_classes ? std::min(own.null_curvature, loss) : own.null_curvature);
         kkt = std::max(kkt, v);
         decrease += std::pow(v * own.target_sd, 2) / (l2 > 0 ? l2 + l1 / 10 : assumed);
         ratio = std::max(ratio, l2 > 0 ? v / (l2 + l1) : 0);
@@ -446,7 +447,9 @@ GLMSWEEP_TEST_KERNELS(DescentKernels, FistaLandsOnTheProximalPointAndAdaptsItsMo
       GLMSWEEP_EXPECT_CLOSE(after.state[slot].lipschitz, bound);
       GLMSWEEP_EXPECT_CLOSE(after.state[slot].momentum, momentum);
       GLMSWEEP_EXPECT_CLOSE(column_of(after.point, slot), point, 0);
-      GLMSWEEP_EXPECT_CLOSE(subgradient_of(slot, landing, g + bend), filled(size, 1, 0));
+      const HostMatrix left = subgradient_of(slot, landing, g + bend);
+      for (Index e = 0; e < size; ++e)
+        GLMSWEEP_EXPECT_CLOSE(can_move(slot, e) ? left(e, 0) : landing(e, 0) - point(e, 0), 0);
       GLMSWEEP_EXPECT_CLOSE(column_of(after.trial, slot), landing + carried);
       EXPECT_TRUE(slot < 3 || landing(kFixedTerm, 0) == 0);
     }
