@@ -62,7 +62,8 @@ inline Method choose_method(const Target& target, Solver solver, Shape shape, co
   constexpr Index kManyTerms = 2048;
   const Index rows = shape.rows;
   const bool is_wide = path.terms > std::max(rows, kFewTerms);
-  if (solves_directly(target.family(), solver) && path.penalty.is_elastic_net() &&
+  if (solves_directly(target.family(), solver) && !path.penalty.has_groups() &&
+      path.penalty.signs() &&
       (affordable.is_free || gains_by_decomposing(shape, path, target.targets()))) {
     if (!is_wide && affordable.gram) return Method::gram;
     if (is_wide && affordable.dual && path.penalty.is_quadratic()) return Method::dual;

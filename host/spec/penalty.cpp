@@ -85,6 +85,17 @@ bool Penalty::is_bounded(Index term) const {
   return has_bounds() && (std::isfinite(lower[term]) || std::isfinite(upper[term]));
 }
 
+std::optional<std::vector<double>> Penalty::signs() const {
+  std::vector<double> all;
+  for (Index j = 0; j < std::ssize(lower); ++j) {
+    const bool is_positive = lower[j] == 0 && std::isinf(upper[j]);
+    const bool is_negative = upper[j] == 0 && std::isinf(lower[j]);
+    if (is_bounded(j) && !is_positive && !is_negative) return {};
+    all.push_back(is_positive ? 1 : is_negative ? -1 : 0);
+  }
+  return all;
+}
+
 std::vector<Index> Penalty::unpenalised_terms() const {
   std::vector<Index> terms;
   for (Index j = 0; j < std::ssize(factors); ++j) {

@@ -3,6 +3,7 @@
 // |b_j|. Its arithmetic is in kernels/ops/core/penalty.hpp and group_penalty.hpp.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -39,6 +40,9 @@ struct Penalty {
     return l1_ratio * factor(term) * (has_groups() ? root_sizes[term] : 1);
   }
   bool is_bounded(Index term) const;
+  /// If the bounds do no more than fix signs: 1, -1 or 0 for each term. Unlike other bounds, such
+  /// ones are the same at any scale of the terms and the target.
+  std::optional<std::vector<double>> signs() const;
 
   std::vector<Index> unpenalised_terms() const;
   /// Those, and the terms whose bounds keep them from 0.

@@ -42,6 +42,16 @@ TEST_P(Penalties, CoefficientsEndExactlyOnBoundsOfEveryKind) {
   }
 }
 
+TEST_P(Penalties, LeastSquaresWithFixedSignsNeedsNoPasses) {
+  const Table table = make_table({.rows = 67, .features = 8, .targets = 2});
+  Options options = options_of(Family::gaussian, {0, 1}, {0.05, 0});
+  options.lower = {0, 0, 0, 0, -HUGE_VAL, -HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+  options.upper = {HUGE_VAL, HUGE_VAL, HUGE_VAL, HUGE_VAL, 0, 0, 0, HUGE_VAL};
+  const Result result = run_verified(table.dataset(), options);
+  EXPECT_EQ(result.plan.evaluations, 0);
+  EXPECT_LT(result.points[1].nonzero, 16);
+}
+
 TEST_P(Penalties, BoundsThatAreNotReachedChangeNothing) {
   for (const Family family : kFamilies) {
     const Table table = make_table({.family = family, .rows = 67, .features = 4});

@@ -158,7 +158,7 @@ Index GramSolver::count_lassos(Index first, Index targets) const {
   const Index terms = paths_[first].terms;
   Index room = design_.problem().backend.tuning().batch_bytes / Index{sizeof(double)};
   Index end = first;
-  while (end < std::ssize(paths_) && paths_[end].penalty.selects_terms() &&
+  while (end < std::ssize(paths_) && !paths_[end].penalty.is_quadratic() &&
          paths_[end].terms == terms) {
     room -= group_size_ * paths_[end].points * targets * terms;
     if (room < 0) break;
@@ -217,7 +217,7 @@ bool GramSolver::solve(TargetBatch& targets, SolvedBatch& solved) {
         }
         is_too_coarse |= is_float32 && !follow_ups[p + later][0].to_solve.empty();
       };
-      if (paths_[p].penalty.selects_terms()) {
+      if (!paths_[p].penalty.is_quadratic()) {
         count = count_lassos(p, targets.size());
         group.solve_lassos(std::span(paths_).subspan(p, count), take);
       } else {

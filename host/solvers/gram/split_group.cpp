@@ -50,19 +50,22 @@ class SplitGroup::PathBatch {
     ridge = Matrices(group.problem_.backend, terms, std::ssize(group.scalings_), ridge_weights);
     lasso = Matrices(group.problem_.backend, terms, std::ssize(group.scalings_), lasso_weights);
     coefficients.zero();
+    if (path.penalty.has_bounds()) signs = {group.problem_.backend, *path.penalty.signs()};
     batch = {group.train_.all().block(0, 0, terms, terms),
              group.train_rhs_.block(0, 0, terms, group.train_rhs_.first.cols),
              ridge.view(),
              lasso.view(),
              lambdas.data(),
              group.scalars_.data(),
-             coefficients.all()};
+             coefficients.all(),
+             signs.data()};
   }
 
   Buffer<double> lambdas;
   Matrices coefficients;
   Matrices ridge;
   Matrices lasso;
+  Buffer<double> signs;
   WeightRange range;
   GaussianBatch batch{};
 };

@@ -32,6 +32,8 @@ struct GaussianBatch {
   const TargetScalars* scalars;
   /// For each split, a column for each of its models.
   Mats coefficients;
+  /// Null, or for each term: 1 if it may not be below 0, -1 if it may not be above 0, and else 0.
+  const double* signs = nullptr;
 
   GLMSWEEP_ANYWHERE Index terms() const { return moments.first.rows; }
   GLMSWEEP_ANYWHERE Index splits() const { return moments.count; }
@@ -62,11 +64,14 @@ struct GaussianModel {
         lambda(batch.lambdas[system % batch.points()]),
         lasso_lambda(lesser(lambda / scalars.sd, 1e308)),
         ridge_weights(batch.ridge.column(split)),
-        lasso_weights(batch.lasso.column(split)) {}
+        lasso_weights(batch.lasso.column(split)),
+        signs(batch.signs) {}
 
   GLMSWEEP_DEVICE TermPenalty penalty(Index j) const {
+    const double sign = signs != nullptr ? signs[j] : 0;
     return {penalty_at(lambda, greater(ridge_weights[j], 0.0)),
-            penalty_at(lasso_lambda, lasso_weights[j])};
+            penalty_at(lasso_lambda, lasso_weights[j]), sign > 0 ? 0 : -kInfinity,
+            sign < 0 ? 0 : kInfinity};
   }
   GLMSWEEP_DEVICE bool is_free(Index j) const { return ridge_weights[j] != kLeftOut; }
   GLMSWEEP_DEVICE static double sd(Index /*j*/) { return 1; }
@@ -103,6 +108,7 @@ struct GaussianModel {
   double lasso_lambda;
   const double* ridge_weights;
   const double* lasso_weights;
+  const double* signs;
 };
 
 struct MeanSquare {
