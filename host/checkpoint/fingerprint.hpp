@@ -13,8 +13,10 @@ namespace glmsweep::detail {
 using Fingerprint = std::array<std::uint64_t, 5>;
 /// What each hash covers.
 inline constexpr std::array<const char*, 5> kFingerprintParts = {
-    "data", "family, intercept or standardisation", "grid or penalty factors",
-    "validation, seed, metric or selection", "solver, precision, tolerance or iteration limit"};
+    "data, weights, offsets or strata",
+    "family or its parameter, class weights, intercept or standardisation",
+    "grid, penalty factors, bounds, groups or bands", "validation, seed, metric or selection",
+    "solver, precision, tolerance or iteration limit"};
 
 /// XXH3, 64 bits. A zero hashes alike with either sign.
 std::uint64_t hash_values(std::span<double> values, std::uint64_t seed = 0);

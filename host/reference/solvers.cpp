@@ -89,7 +89,8 @@ Vector ProblemSolver::solve(double lambda, double l1_ratio, const Vector& start)
   if (problem_.lacks_a_class()) {
     const double logit = std::log(kAbsentClassProbability / (1 - kAbsentClassProbability));
     Vector u(problem_.columns());
-    u[0] = problem_.target(0) == 1 ? -logit : logit;
+    // With offsets, no one intercept gives every row that mean, so the sweep's own will do.
+    u[0] = problem_.has_offsets() ? start.at(0) : problem_.target(0) == 1 ? -logit : logit;
     return u;
   }
   const Penalty penalty = problem_.penalty(lambda, l1_ratio);

@@ -102,10 +102,7 @@ Verification compare(const Problem& problem, const Problem& scored, const Penalt
     return found;
   }
   if (problem.lacks_a_class()) {
-    // Offsets move the fixed intercept.
-    const bool has_no_terms = std::count(u.begin() + 1, u.end(), 0.0) + 1 == std::ssize(u);
-    found.passed =
-        found.coefficient <= kFixedInterceptError || (problem.offset(0) != 0 && has_no_terms);
+    found.passed = found.coefficient <= kFixedInterceptError;
     found.kkt = found.passed ? 0 : kInfinity;
     return found;
   }

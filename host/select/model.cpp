@@ -213,6 +213,13 @@ std::vector<double> Model::predict(const MatrixView& x, const RowExtras& extras)
     for (Index k = 0; k < std::ssize(slices); ++k) predict_slice(k);
   }
   for (Index k = 0; k < std::ssize(predictions); ++k) {
+    if (detail::traits_of(family).is_survival &&
+        (predictions[k] == 0 || std::isinf(predictions[k]))) {
+      throw InputError(fmt::format(
+          "the relative risk of row {} is beyond the range of float64; subtract the means of "
+          "features that are far from 0, such as a year, and fit again",
+          k + 1));
+    }
     if (!std::isnan(predictions[k])) continue;
     if (const auto alone = detail::target_alone(*this, k % width, predictions[k])) {
       const auto row = [&](const MatrixView& all) {

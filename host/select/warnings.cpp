@@ -1,7 +1,5 @@
 #include "host/select/warnings.hpp"
 
-#include "host/spec/validation.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -135,6 +133,9 @@ void Findings::add_design(const Design& design, std::span<const GridPath> grid,
   grid_ = grid;
   terms_ = &terms;
   advice_.emplace(design, grid, terms.among_first(features), curvature);
+  add_bounds(design, grid.back(), features);
+  for (Index j = 0; j < design.terms() && target_.traits().is_survival; ++j)
+    means_.push_back(design.scalings().back().centre(j));
   constexpr double kMinExcess = 1e4;
   const auto excess = [&](const OutlyingTerm& term) {
     return terms.number(term.term) < features ? design.scalings().back().sd[term.term] / term.spread
@@ -152,11 +153,37 @@ void Findings::add_design(const Design& design, std::span<const GridPath> grid,
       excess(worst));
 }
 
+void Findings::add_bounds(const Design& design, const GridPath& path, Index features) {
+  const Penalty& penalty = path.penalty;
+  for (Index j = 0; j < terms_->among_first(features) && penalty.has_bounds(); ++j) {
+    if (design.scalings().back().sd[j] == 0 && (penalty.lower[j] > 0 || penalty.upper[j] < 0))
+      unmet_bounds_.push_back(name_feature(j, features));
+  }
+}
+
+void Findings::report_coefficients(Result& result) const {
+  constexpr double kMaxLogRisk = 300;
+  if (!unmet_bounds_.empty()) {
+    result.warnings.push_back(fmt::format(
+        "a constant feature gets the coefficient 0, although its bounds exclude that: {}",
+        list_some(unmet_bounds_)));
+  }
+  double z = 0;
+  for (Index j = 0; j < std::ssize(means_); ++j)
+    z += means_[j] * result.model.coefficients[1 + terms_->number(j)];
+  if (std::abs(z) <= kMaxLogRisk) return;
+  result.warnings.push_back(fmt::format(
+      "the mean row has the relative risk exp({:.0f}), so predictions may leave the range of "
+      "float64; subtract the means of features that are far from 0, such as a year",
+      z));
+}
+
 void Findings::report(const ScoreTable& table, Result& result) const {
   report_constant_targets(result);
   report_classes(result);
   if (!outliers_.empty()) result.warnings.push_back(outliers_);
   report_models(result);
+  report_coefficients(result);
   report_scores(table, result);
   report_uncentred(result);
   report_choices(table, result);

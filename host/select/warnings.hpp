@@ -42,6 +42,8 @@ class Findings {
 
   void report_constant_targets(Result& result) const;
   void report_classes(Result& result) const;
+  void add_bounds(const Design& design, const GridPath& path, Index features);
+  void report_coefficients(Result& result) const;
   void report_models(Result& result) const;
   void report_scores(const ScoreTable& table, Result& result) const;
   void report_choices(const ScoreTable& table, Result& result) const;
@@ -57,6 +59,9 @@ class Findings {
   std::span<const GridPath> grid_;
   const KeptTerms* terms_ = nullptr;
   std::string outliers_;
+  std::vector<std::string> unmet_bounds_;
+  /// Of the kept terms, for Cox alone.
+  std::vector<double> means_;
   std::optional<GridAdvice> advice_;
   std::vector<Choice> choices_;
 };

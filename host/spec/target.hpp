@@ -54,7 +54,8 @@ class Target {
   bool has_unused_rows() const { return has_unused_rows_; }
 
   bool has_class_weights() const { return !class_factors_.empty(); }
-  bool has_offsets() const { return given_.offset.rows() > 0; }
+  /// It is the same on a rank that has no rows.
+  bool has_offsets() const { return of_all_ranks().given_.offset.rows() > 0; }
   /// Least squares has none to add, because value() subtracts them from y.
   bool adds_offsets() const { return has_offsets() && !traits().is_least_squares; }
   /// Over the rows of all ranks.

@@ -116,10 +116,12 @@ TEST_P(Checkpoints, OtherDataOrStatisticsAreRefusedAndNothingIsLost) {
   const auto before = parts();
   Table other = logistic;
   other.at(60, 2) += 1e-9;
-  EXPECT_THAT(refusal(other, saving(path)), HasSubstr("differs from that one in its data;"));
+  EXPECT_THAT(refusal(other, saving(path)), HasSubstr("differs from that one in its data,"));
   const std::vector<std::pair<std::function<void(Options&)>, const char*>> changes = {
       {[](Options& o) { o.standardize = false; }, "standardisation"},
       {[](Options& o) { o.lambdas.pop_back(); }, "grid"},
+      {[](Options& o) { o.lower = {0}; }, "bounds"},
+      {[](Options& o) { o.class_weights.balanced = true; }, "class weights"},
       {[](Options& o) { o.seed = 1; }, "seed"},
       {[](Options& o) { o.tolerance = 1e-3; }, "tolerance"}};
   for (const auto& [change, words] : changes) {

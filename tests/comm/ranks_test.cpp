@@ -81,6 +81,7 @@ TEST_P(OnRanks, EveryMethodAgreesWithOneRank) {
     EXPECT_EQ(uneven.plan.ranks, 3);
     EXPECT_GT(uneven.plan.bytes_exchanged, 0);
     divisions.insert(uneven.plan.division);
+    EXPECT_EQ(warns(uneven, "the ranks divided the splits"), options.family == Family::cox);
     EXPECT_TRUE(same_result(with_own_rows(table, options, {0, 0, n / 2, n}), expected));
     if (!is_instrumented()) {
       EXPECT_TRUE(same_result(with_all_rows(table, options), expected));

@@ -134,6 +134,34 @@ TEST_P(Families, ATermThatSinglesOutZerosIsReported) {
   EXPECT_FALSE(warns(run(counts, options), "whose y is 0"));
 }
 
+TEST_P(Families, ATargetOfZerosAndAMeanFarBelowFloat64AreVerified) {
+  Table table = table_of(Family::tweedie, 2);
+  for (Index i = 0; i < table.rows(); ++i) table.y[2 * i] = 0;
+  table.y[3] = table.offset[0] = 0;
+  table.offset[1] = -900;
+  Options options = options_of(Family::tweedie);
+  options.family_parameters.tweedie_power = 1.9;
+  EXPECT_TRUE(warns(run_verified(table.dataset(), options), "constant"));
+}
+
+TEST_P(Families, TheScoresOfOverfittedCostsAreSettled) {
+  if (is_instrumented()) GTEST_SKIP() << "too slow";
+  const Table table = make_table({.family = Family::gamma, .rows = 60, .features = 150});
+  Options options{.family = Family::gamma, .n_lambdas = 40, .validation = KFold{3}};
+  const Result found = run(table, options);
+  options.tolerance = 1e-11;
+  const Result exact = run(table, options);
+  for (Index k = 0; k < 40; ++k) EXPECT_NEAR(found.cv_means[k] / exact.cv_means[k], 1, 1e-3) << k;
+}
+
+TEST_P(Families, RelativeRisksBeyondFloat64AreReported) {
+  Table table = table_of(Family::cox);
+  for (double& value : table.x) value += 1e5;
+  const Result result = run(table, options_of(Family::cox));
+  EXPECT_TRUE(warns(result, "subtract the means"));
+  EXPECT_THROW(result.model.predict(table.x_view(), table.extras()), InputError);
+}
+
 TEST_P(Families, CountsAndSurvivalTimesGetAHint) {
   const Options options{.lambdas = {0.1}, .validation = NoValidation{}};
   Table counts = table_of(Family::poisson);

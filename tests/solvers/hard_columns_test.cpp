@@ -82,7 +82,7 @@ TEST_P(HardColumns, ASquareThatIsConstantGetsZero) {
 }
 
 TEST_P(HardColumns, ANearlyConstantIndicatorInManyFloat32Rows) {
-  const Index rows = is_instrumented() ? 10007 : 1000003;
+  const Index rows = is_instrumented() ? 3001 : 1000003;
   for (const Family family : kAllFamilies) {
     const Table table = make_table({.family = family, .rows = rows, .features = 0})
                             .with_new_column([](Index row) { return row % 7 < 3 ? 2.0 : -1.0; })

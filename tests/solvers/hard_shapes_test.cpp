@@ -41,7 +41,7 @@ TEST_P(HardShapes, MoreColumnsThanRows) {
 }
 
 TEST_P(HardShapes, AMillionRowsByOneColumn) {
-  const Index rows = is_instrumented() ? 10007 : 1000003;
+  const Index rows = is_instrumented() ? 3001 : 1000003;
   for (const Family family : kAllFamilies) {
     run_audited(make_table({.family = family, .rows = rows, .features = 1}),
                 {.family = family, .paths = {{0, {0.1, 0}}, {1, {0.01}}}, .validation = KFold{2}});

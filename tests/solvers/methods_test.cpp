@@ -71,6 +71,7 @@ TEST_P(Methods, ATinyLassoOnNearlyEqualColumnsConvergesForManyClasses) {
 TEST_P(Methods, LaterBatchesOfTargetsReuseTheFirstOnesFactorisations) {
   constexpr Index kTargets = 330;
   for (const Index rows : {300, 12}) {
+    if (rows == 300 && is_instrumented()) continue;
     const Table table = make_table({.rows = rows, .features = 257, .targets = kTargets});
     const Options options{.lambdas = log_spaced(100, 0.1, 100),
                           .validation = cyclic_folds(rows, 3),

@@ -52,6 +52,13 @@ TEST_P(Penalties, LeastSquaresWithFixedSignsNeedsNoPasses) {
   EXPECT_LT(result.points[1].nonzero, 16);
 }
 
+TEST_P(Penalties, AConstantFeatureThatMissesItsBoundsIsNamed) {
+  const Table table =
+      make_table({.rows = 20, .features = 2}).with_new_column([](Index) { return 3; });
+  const Result result = run(table, {.lambdas = {0.1}, .validation = NoValidation{}, .lower = {1}});
+  EXPECT_TRUE(warns(result, "exclude that: 3 of 3"));
+}
+
 TEST_P(Penalties, BoundsThatAreNotReachedChangeNothing) {
   for (const Family family : kFamilies) {
     const Table table = make_table({.family = family, .rows = 67, .features = 4});

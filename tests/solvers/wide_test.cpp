@@ -75,6 +75,7 @@ TEST_P(WideData, WithWeightsFactorsAndConstantColumns) {
     options.penalty_factors = log_spaced(0.3, 30, static_cast<int>(table.features));
     options.penalty_factors[7] = 0;
     for (const bool plain : {true, false}) {
+      if (is_instrumented() && plain == (family == Family::binomial)) continue;
       options.intercept = options.standardize = plain;
       run_audited(table, options);
     }

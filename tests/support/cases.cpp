@@ -58,13 +58,14 @@ std::vector<Case> further_cases() {
                 {.l1_ratios = {0.9}, .validation = KFold{2}, .metric = Metric::auc}),
       make_case("wide targets", {.rows = 21, .features = 300, .targets = 4},
                 {.validation = LeaveOneOut{}}),
-      make_case("bounded counts",
-                {.family = Family::poisson,
-                 .features = 4,
-                 .targets = 2,
-                 .signal = 0.7,
-                 .has_offset = true},
-                {.l1_ratios = {0, 1}, .keep_predictions = true, .lower = {0}, .upper = {0.2}}),
+      make_case(
+          "bounded counts",
+          {.family = Family::poisson,
+           .features = 4,
+           .targets = 2,
+           .signal = 0.7,
+           .has_offset = true},
+          {.l1_ratios = {0, 1}, .keep_predictions = true, .lower = {0}, .upper = {1, 1, 0.05, 1}}),
       make_case("survival",
                 {.family = Family::cox, .features = 4, .weighted = true, .has_offset = true},
                 {.l1_ratios = {0.5}, .metric = Metric::cindex, .keep_predictions = true}),
@@ -132,7 +133,10 @@ std::vector<Case> every_method(bool is_brief) {
     }
   }
   const auto exact = [](const Result& result) {
-    return std::tuple(result.chosen, result.folds, result.warnings, result.model.converged,
+    // Only several ranks have anything to say of how they divide the work.
+    std::vector<std::string> warnings = result.warnings;
+    std::erase(warnings, warning_with(result, "the ranks divided"));
+    return std::tuple(result.chosen, result.folds, warnings, result.model.converged,
                       curve(result, &Point::converged), curve(result, &Point::nonzero),
                       result.verification && result.verification->passed);
   };

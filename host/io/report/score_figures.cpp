@@ -69,6 +69,8 @@ Axis score_axis(const Result& result, Points points) {
     if (best > 0 &&
         std::ranges::any_of(values, [&](double x) { return x > kWidestLinear * best; })) {
       std::erase_if(values, [&](double value) { return value < best / 1e3; });
+      // A deviance under exp(z) can be astronomical.
+      for (double& value : values) value = std::min(value, best * 1e4);
       return Axis::logarithmic(name, values);
     }
   }

@@ -52,9 +52,10 @@ inline RowLoss log_link_loss(detail::FamilySpec spec, double y, double z) {
   }
   const double a = 1 - spec.parameter;
   const double b = 2 - spec.parameter;
-  const double power = std::exp(a * z);
-  return {y > 0 ? std::pow(y, b) * (std::expm1(b * r) / b - std::expm1(a * r) / a) : mu * power / b,
-          power * (mu - y), power * (b * mu - a * y)};
+  const double rising = std::exp(b * z);
+  const double falling = y > 0 ? y * std::exp(a * z) : 0;
+  return {y > 0 ? std::pow(y, b) * (std::expm1(b * r) / b - std::expm1(a * r) / a) : rising / b,
+          rising - falling, b * rising - a * falling};
 }
 
 /// For a family of one output, at a row with this amount or class number.

@@ -70,6 +70,7 @@ class Problem {
   /// Weights sum to 1.
   double weight(Index row) const { return weights_[row]; }
   double target(Index row) const { return targets_[row]; }
+  bool has_offsets() const { return std::ranges::count(offsets_, 0.0) < std::ssize(offsets_); }
   /// It is 0 for least squares, whose target is y less the offset.
   double offset(Index row) const { return offsets_.empty() ? 0 : offsets_[row]; }
   /// For a dense x.

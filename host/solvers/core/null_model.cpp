@@ -143,7 +143,8 @@ std::vector<NullModel> fit_null_models(const Problem& problem, std::span<const S
     }
     nulls.back().is_final = scaling.is_target_constant() && target.leaves_nothing_to_fit(mean) &&
                             (has_intercept || traits.is_least_squares) &&
-                            (traits.has_classes() || !bounds_exclude_zero(problem.options));
+                            (traits.has_classes() || (traits.has_log_link && mean == 0) ||
+                             !bounds_exclude_zero(problem.options));
   }
   if (traits.is_survival) {
     measure_null_hazards(problem, scalings, nulls);

@@ -33,6 +33,13 @@ GLMSWEEP_ANYWHERE inline double settling_scale(double loss, double penalty, doub
   return greater(lesser(objective, kPerExplained * explained), kMinShare * null_loss);
 }
 
+/// A further factor on that scale, for a loss that grows as exp(z). A model that nearly reproduces
+/// its training rows is far off on some held-out ones, and an error in their z is then the relative
+/// error of its whole score.
+GLMSWEEP_ANYWHERE inline double overfit_caution(double loss, double null_loss) {
+  return loss < null_loss ? Interval{1e-3, 1}.clamp(square(4 * loss / null_loss)) : 1;
+}
+
 /// How far a gradient exceeds its own rounding. `of_loss` is the loss's usual curvature.
 GLMSWEEP_ANYWHERE inline double beyond_rounding(double gradient, double of_loss) {
   constexpr double kRounding = 4e-15;

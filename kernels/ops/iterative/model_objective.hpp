@@ -195,7 +195,8 @@ class ModelObjective {
     const double decrease = square(y_sd) * found.decrease;
     // max() drops NaN, but whatever makes the gradient NaN spoils the objective too.
     if (!(loss + penalties < kInfinity)) largest = kInfinity;
-    const double scale = settling_scale(loss, penalties, scalars_.null_loss);
+    const double scale = settling_scale(loss, penalties, scalars_.null_loss) *
+                         (scalars_.is_exponential ? overfit_caution(loss, scalars_.null_loss) : 1);
     // Every row is then on its own class's side, so with no penalty there is no optimum to reach.
     const bool is_separated = scalars_.has_classes && penalties == 0 &&
                               losses[kTrainLoss] < log(2.0) &&

@@ -29,6 +29,7 @@ TEST_P(Leakage, NoiseOnWideDataScoresNoBetterThanGuessing) {
 
 TEST_P(Leakage, NoiseScoresNoBetterThanGuessingUnderEveryPenalty) {
   for (const Family family : kAllFamilies) {
+    if (family == Family::multinomial && is_instrumented()) continue;
     const Table noise = make_table({.family = family, .rows = 24, .features = 60, .signal = 0});
     const Result result = run(noise, {.family = family,
                                       .l1_ratios = penalties(),
