@@ -198,4 +198,4 @@ def policies(shape: Shape, _seed: int) -> Data:
 
 
 def policy_offsets(rows: int) -> Array:
-    return np.log(np.asarray(read_policies(rows)["expo"], float))
+    return np.asarray(np.log(read_policies(rows)["expo"]), float)

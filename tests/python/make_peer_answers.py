@@ -1,4 +1,4 @@
-"""Write peer_answers.json. It needs statsmodels, glum, adelie, and Rscript with glmnet and jsonlite."""
+"""Write peer_answers.json. It needs statsmodels, glum, adelie, and R's glmnet and jsonlite."""
 
 import importlib.metadata
 import json
@@ -15,8 +15,9 @@ GLMNET = """
 suppressMessages(library(glmnet))
 o <- jsonlite::fromJSON(file("stdin"))
 y <- if (o$family == "cox") stratifySurv(survival::Surv(o$y[, 1], o$y[, 2]), o$strata) else o$y
-given <- list(o$x, y, family = o$family, weights = o$weights, alpha = o$l1_ratio, lambda = o$lambdas,
-              foldid = o$folds + 1, type.measure = "deviance", control = list(thresh = 1e-18, maxit = 1e7))
+given <- list(o$x, y, family = o$family, weights = o$weights, alpha = o$l1_ratio,
+              lambda = o$lambdas, foldid = o$folds + 1, type.measure = "deviance",
+              control = list(thresh = 1e-18, maxit = 1e7))
 given$lower.limits <- o$lower
 given$upper.limits <- o$upper
 given$cox.ties <- o$ties
@@ -25,18 +26,19 @@ fit <- do.call(cv.glmnet, given)
 if (identical(o$ties, "efron")) {
   # cv.glmnet scores every Cox model by Breslow's rule, so its formula is repeated with Efron's.
   fit$cvm <- Reduce(`+`, lapply(unique(o$folds), function(k) {
-    own <- glmnet(o$x[o$folds != k, ], y[o$folds != k, ], "cox", o$weights[o$folds != k], o$offset[o$folds != k],
+    trains <- o$folds != k
+    own <- glmnet(o$x[trains, ], y[trains, ], "cox", o$weights[trains], o$offset[trains],
                   lambda = o$lambdas, cox.ties = "efron", control = given$control)
     on <- function(rows) coxnet.deviance(x = o$x[rows, ], y = y[rows, ], offset = o$offset[rows],
       weights = o$weights[rows], beta = coef(own), std.weights = FALSE, cox.ties = "efron")
-    on(o$folds >= 0) - on(o$folds != k)
+    on(o$folds >= 0) - on(trains)
   })) / sum(o$weights)
 }
 parts <- coef(fit$glmnet.fit)
 path <- as.matrix(if (is.list(parts)) do.call(rbind, parts) else parts)
 if (o$family == "cox") path <- rbind(0, path)
-cat(jsonlite::toJSON(list(path = t(path), cv_deviance = fit$cvm,
-                          version = format(packageVersion("glmnet"))), digits = NA, auto_unbox = TRUE))
+answer <- list(path = t(path), cv_deviance = fit$cvm, version = format(packageVersion("glmnet")))
+cat(jsonlite::toJSON(answer, digits = NA, auto_unbox = TRUE))
 """
 
 

@@ -1,4 +1,4 @@
-"""Against the answers of statsmodels, glmnet, glum and adelie, which make_peer_answers.py stores."""
+"""Against statsmodels, glmnet, glum and adelie, whose answers make_peer_answers.py stores."""
 
 import json
 from pathlib import Path
