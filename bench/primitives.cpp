@@ -159,7 +159,7 @@ void residuals(benchmark::State& state, Rig& rig) {
   const Buffer<Index> replicate_of(backend, std::vector<Index>(models));
   const Buffer<Replicate> replicates(
       backend, std::vector<Replicate>{{{0, kRows / 10, kRows}, ones.data(), ones.data()}});
-  const Predictions<Real> all{.family = outputs > 1 ? Family::multinomial : Family::binomial,
+  const Predictions<Real> all{.family = {outputs > 1 ? Family::multinomial : Family::binomial},
                               .z = z.view(),
                               .coefficients = intercepts.view(),
                               .replicate_of = replicate_of.data(),
