@@ -45,7 +45,8 @@ cc -std=c99 -pedantic -Wall -Wextra -Werror "$scratch/source/first_sweep.c" "${f
 # FetchContent clones the last commit and calls add_subdirectory. Unoptimised, it builds sooner.
 build_consumer fetched -DGLMSWEEP_URL="file://$(git -C "$here" rev-parse --show-toplevel)" \
   -DGLMSWEEP_TAG="$(git -C "$here" rev-parse HEAD)" -DGLMSWEEP_CUDA=OFF -DBUILD_TESTING=ON \
-  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0 -DCMAKE_UNITY_BUILD=ON
+  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0 -DCMAKE_UNITY_BUILD=ON \
+  -DCMAKE_UNITY_BUILD_BATCH_SIZE=64
 
 for program in "$scratch"/{found,fetched}/first_sweep_{cpp,c,f90} "$scratch/pkg-config/first_sweep_c"; do
   [[ $("$program") == "$expected" ]] || fail "$program does not print: $expected"

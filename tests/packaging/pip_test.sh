@@ -9,8 +9,9 @@ cd "$scratch"
 unset PYTHONPATH
 
 python3 -m venv environment
-# Unoptimised and with no CUDA, it builds sooner.
-SKBUILD_CMAKE_DEFINE='GLMSWEEP_CUDA=OFF;CMAKE_CXX_FLAGS_RELEASE=-O0' environment/bin/pip wheel -q --no-deps "$url"
+# Unoptimised, in larger units and with no CUDA, it builds sooner.
+SKBUILD_CMAKE_DEFINE='GLMSWEEP_CUDA=OFF;CMAKE_CXX_FLAGS_RELEASE=-O0;CMAKE_UNITY_BUILD_BATCH_SIZE=64' \
+  environment/bin/pip wheel -q --no-deps "$url"
 environment/bin/pip install -q --no-compile glmsweep-*-cp310-abi3-*.whl
 environment/bin/python - <<'END'
 import importlib.metadata
