@@ -72,7 +72,8 @@ struct LeaveOneOut {};
 /// Fit on all rows only. The last point of the grid is chosen.
 struct NoValidation {};
 
-/// Row indices of the whole data, from 0. No row is in both lists, and any may be in neither.
+/// Row indices of the whole data, from 0. A row counts as often as it is listed, as in a bootstrap
+/// sample, and any may be in neither list.
 struct ListedSplit {
   std::vector<Index> train;
   std::vector<Index> test;
@@ -122,6 +123,15 @@ enum class Precision {
   float32,
 };
 
+enum class StandardErrors {
+  none,
+  /// From the model's own variance function.
+  classical,
+  /// The sandwich estimate HC0. With Options::groups, each group is a cluster.
+  robust,
+};
+
+/// The counts include the models of permutations, half-samples, resamples and outer folds.
 struct Progress {
   Index models_done = 0;
   Index models = 0;
@@ -181,7 +191,8 @@ struct Options {
   std::vector<Path> paths = {};
 
   Validation validation = KFold{};
-  /// For KFold and Holdout: a number for each row. Rows with the same one are held out together.
+  /// A number for each row. KFold and Holdout hold out rows with the same one together, and the
+  /// resampling below honours them too.
   std::vector<Index> groups = {};
   /// For KFold and Holdout: how many shuffles to average over.
   int repeats = 1;
@@ -238,6 +249,22 @@ struct Options {
   /// `band_samples` sets of band weights, of which the first is equal and the others are drawn.
   std::vector<Index> bands = {};
   int band_samples = 30;
+
+  /// Each of these four is 0 for none; docs/resampling.md describes them. Repeat the whole search on
+  /// this many shuffles of y.
+  int permutations = 0;
+  /// Solve each L1 path on this many half-samples, in complementary pairs.
+  int stability = 0;
+  /// Fit the chosen point to this many resamples.
+  int bootstrap = 0;
+  /// Repeat the whole search inside each of this many outer folds.
+  int nested = 0;
+  /// A term is stable if at least this share of the half-samples select it. It is above 0.5.
+  double stability_threshold = 0.75;
+  /// For a chosen model at lambda 0.
+  StandardErrors standard_errors = StandardErrors::none;
+  /// The coverage of the intervals from the bootstrap and from standard errors.
+  double confidence = 0.95;
 
   /// Called on the sweep's own thread. An exception from it ends the sweep and reaches the caller.
   std::function<void(const Progress&)> progress = {};

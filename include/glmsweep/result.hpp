@@ -140,6 +140,94 @@ struct Verification {
   double score = 0;
 };
 
+/// The permutation test of the best score.
+struct Permutations {
+  /// [shuffles, targets]: the best cv_mean of each shuffle's search.
+  std::vector<double> scores;
+  /// The rest have an entry for each target. This is the same score for y as it was given.
+  std::vector<double> observed;
+  /// (1 + shuffles that score as well) / (1 + shuffles)
+  std::vector<double> p_values;
+  /// The same against each shuffle's best standardised score over all targets.
+  std::vector<double> family_wise_p_values;
+};
+
+/// Stability selection. A term is selected if its coefficient is not 0 in some output.
+struct Stability {
+  Index half_samples = 0;
+  double threshold = 0;
+  /// [points, terms]: the share of half-samples that select the term. It is NaN on ridge paths, as
+  /// are the next two.
+  std::vector<double> frequencies;
+  /// [points]: how many terms a half-sample selects, on average, anywhere from the top of the path
+  /// down to this point.
+  std::vector<double> selected;
+  /// [points]: the bound on the expected number of false selections among the terms whose frequency
+  /// reaches the threshold in that same stretch.
+  std::vector<double> false_selections;
+  /// The point at which the stable terms are read: the chosen one, or the best with an L1 penalty.
+  Index point = 0;
+  /// [terms]: the highest frequency from the top of that point's path down to it.
+  std::vector<double> highest;
+};
+
+struct Bootstrap {
+  /// [resamples, outputs, 1 + terms]
+  std::vector<double> coefficients;
+  /// [outputs, 1 + terms]: their standard deviation, and the ends of their percentile interval.
+  std::vector<double> se;
+  std::vector<double> low;
+  std::vector<double> high;
+  double confidence = 0;
+};
+
+/// Nested cross-validation.
+struct Nested {
+  /// [outer folds, targets]: the point that each inner search chose, with its inner scores. An
+  /// automatic list is made anew in each, so its lambda need not be among Result::points.
+  std::vector<Point> chosen;
+  /// [outer folds, targets]: that model's score on the outer fold, or NaN if it has none there.
+  std::vector<double> target_scores;
+  /// [outer folds]: their means over the targets.
+  std::vector<double> scores;
+  /// The mean of those, and its standard error.
+  double mean = 0;
+  double se = 0;
+  /// [rows]: the outer fold that holds each row out, from 0, or -1.
+  std::vector<Index> folds;
+};
+
+/// One coefficient of an unpenalised fit, with its Wald test and interval.
+struct InferenceRow {
+  /// As in Model. A multinomial model's rows compare each later class with the first.
+  Index output = 0;
+  /// An index into Model::terms, or -1 for the intercept.
+  Index term = 0;
+  double coefficient = 0;
+  double se = 0;
+  double statistic = 0;
+  double p_value = 0;
+  double low = 0;
+  double high = 0;
+};
+
+struct Inference {
+  StandardErrors kind = StandardErrors::classical;
+  double confidence = 0;
+  /// Output after output, each with its intercept first if it has one.
+  std::vector<InferenceRow> rows;
+  /// The rows of the data less the coefficients that they determine.
+  Index residual_df = 0;
+  /// Whether the statistics follow Student's t with those degrees of freedom, and not the normal.
+  bool uses_t = false;
+  /// The rest have an entry for each target. The dispersion is Pearson's chi-square over
+  /// residual_df, or 1 for a family that fixes it.
+  std::vector<double> dispersion;
+  std::vector<double> log_likelihood;
+  std::vector<double> aic;
+  std::vector<double> bic;
+};
+
 struct Result {
   /// Ordered by degree, then path as given, then lambda descending.
   std::vector<Point> points;
@@ -188,6 +276,13 @@ struct Result {
   /// Point::path, which sum to 1.
   std::vector<Index> bands;
   std::vector<double> band_weights;
+
+  /// Each is set if the options ask for it.
+  std::optional<Permutations> permutations;
+  std::optional<Stability> stability;
+  std::optional<Bootstrap> bootstrap;
+  std::optional<Nested> nested;
+  std::optional<Inference> inference;
 
   const Model& best_model() const { return model; }
 };
