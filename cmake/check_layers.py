@@ -30,6 +30,8 @@ ENGINE = [
     ),
     "host/solvers",
     "host/select",
+    "host/search",
+    "host/resampling",
     "host/driver",
 ]
 # These reach the engine through the public API alone.
@@ -53,7 +55,7 @@ SEAMS = [
     ),
     (
         r"l1_ratio\s*(>|==|!=)\s*0|\blasso\s*(>|==|!=)\s*0",
-        r"(kernels|host/(spec|solvers|select|driver))/(?!.*(penalty|lasso|class_shift))",
+        r"(kernels|host/(spec|solvers|select|search|resampling|driver))/(?!.*(penalty|lasso|class_shift))",
         "the penalty",
     ),
     (r"\bGatherRows\s*[<{]", r"host/(?!data/)", "the design matrix"),

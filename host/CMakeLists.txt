@@ -10,13 +10,18 @@ add_library(glmsweep_engine OBJECT
   data/fitted_x.cpp data/gram_sums.cpp data/indicators.cpp data/placement.cpp data/residency.cpp
   data/risk_order.cpp data/row_sample.cpp data/sparse_lines.cpp data/sparse_matrix.cpp data/sparse_store.cpp
   data/sparse_terms.cpp
-  driver/budget.cpp driver/device_choice.cpp driver/devices.cpp driver/kept.cpp driver/repeat.cpp
-  driver/search.cpp driver/share.cpp driver/sweep.cpp driver/target_states.cpp
+  driver/device_choice.cpp driver/devices.cpp driver/sweep.cpp
+  resampling/bootstrap.cpp resampling/draws.cpp resampling/nested.cpp resampling/p_values.cpp
+  resampling/permutations.cpp resampling/replicates.cpp resampling/resample_batch.cpp
+  resampling/resampling.cpp resampling/stability.cpp
+  search/budget.cpp search/kept.cpp search/repeat.cpp search/search.cpp search/share.cpp
+  search/target_states.cpp
   select/choice.cpp select/concordance.cpp select/grid_advice.cpp select/held_out.cpp select/left_out.cpp
   select/metrics.cpp select/model.cpp select/predictor.cpp select/scores.cpp select/traces.cpp select/warnings.cpp
   solvers/lambda_scales.cpp solvers/leave_one_out.cpp solvers/solve.cpp
   solvers/core/design.cpp solvers/core/fits.cpp solvers/core/moments.cpp
   solvers/core/null_model.cpp solvers/core/outliers.cpp solvers/core/row_factor.cpp
+  solvers/core/resample_moments.cpp
   solvers/core/saved_models.cpp solvers/core/scaling.cpp solvers/core/singular_system.cpp
   solvers/core/solved_batch.cpp solvers/core/target_batch.cpp
   solvers/dual/dual_ridge.cpp solvers/dual/row_span.cpp solvers/dual/scaled_rows.cpp

@@ -12,7 +12,7 @@
 namespace glmsweep::detail {
 
 /// These numbers are in the files.
-enum class RecordKind { moments = 1, models = 2, target = 3 };
+enum class RecordKind { moments = 1, models = 2, target = 3, replicates = 4 };
 
 struct RecordKey {
   RecordKind kind;

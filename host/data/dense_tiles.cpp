@@ -61,6 +61,16 @@ class DenseTiles final : public ScaledMatrix {
   void summarise(RowBlock block, const double* weights, Mats summaries) const override {
     backend_.launch(SummariseRows{dense(block), weights, summaries});
   }
+  void add_sums(RowBlock block, Mat weights, Mats summaries) const override {
+    const auto add = [&](Mat powers, Index column) {
+      const Mat sums{summaries.first.column(column), size_, weights.cols, summaries.stride};
+      backend_.multiply(Op::plain, {powers}, Op::plain, {weights}, 1, {sums});
+    };
+    const Matrices squares(backend_, size_, block.rows);
+    backend_.launch(SquareEntries{dense(block), squares.view()}, block.rows, size_);
+    add(dense(block), kSum);
+    add(squares.view(), kSumOfSquares);
+  }
   void add_gram(RowBlock block, const double* weights, const GramSums& sums,
                 Index k) const override {
     sums.add(k, tile(wide_, block, sums.size()), weights, block.worker);

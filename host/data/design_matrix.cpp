@@ -55,7 +55,7 @@ DesignMatrix::DesignMatrix(Backend& backend, const Placement& x, std::span<const
                            const Partition& partition, const Target& target)
     : backend_(backend),
       x_(x),
-      target_(target),
+      target_(&target),
       order_(partition.order),
       degree_(
           terms.empty()
@@ -66,10 +66,11 @@ DesignMatrix::DesignMatrix(Backend& backend, const Placement& x, std::span<const
       order_on_device_(share(backend, partition.order)),
       values_(in_order(backend, order_, [&](Index i) { return target.value(i, 0); })),
       weights_(in_order(backend, order_, [&](Index i) { return target.weight(i); })) {
-  if (target.has_offsets())
-    offsets_ = in_order(backend, order_, [&](Index i) { return target.offset(i); });
-  if (target.traits().is_survival)
-    risk_order_ = std::make_shared<const RiskOrder>(backend, target, order_);
+  if (partition.has_resamples()) {
+    resample_weights_ = std::make_shared<const Matrices>(backend, rows(),
+                                                         std::ssize(partition.splits), partition.weights);
+  }
+  send_extras();
   count_plain_terms();
 }
 
@@ -99,10 +100,22 @@ void DesignMatrix::count_plain_terms() {
     ++plain_terms_;
 }
 
+void DesignMatrix::send_extras() {
+  if (target_->has_offsets())
+    offsets_ = in_order(backend_, order_, [&](Index i) { return target_->offset(i); });
+  if (target_->traits().is_survival)
+    risk_order_ = std::make_shared<const RiskOrder>(backend_, *target_, order_);
+}
+
 DesignMatrix DesignMatrix::with_target(Index target) const {
   DesignMatrix other = *this;
-  other.column_ = target;
-  other.values_ = in_order(backend_, order_, [&](Index i) { return target_.value(i, target); });
+  std::tie(other.target_, other.column_) = target_->locate(target);
+  const Target& own = *other.target_;
+  other.values_ = in_order(backend_, order_, [&](Index i) { return own.value(i, other.column_); });
+  if (&own == target_) return other;
+  if (own.is_weighted())
+    other.weights_ = in_order(backend_, order_, [&](Index i) { return own.weight(i); });
+  other.send_extras();
   return other;
 }
 
@@ -125,12 +138,12 @@ DesignMatrix DesignMatrix::with_terms(std::span<const Index> kept) const {
 }
 
 bool DesignMatrix::has_distinct_rows(Index least, Collective& ranks) const {
-  if (target_.of_all_ranks().rows() < least) return false;
+  if (target_->of_all_ranks().rows() < least) return false;
   std::set<std::uint64_t> distinct;
   std::vector<double> row;
   detail::for_each_block(x_.given(), [&](Index first, const MatrixView& rows) {
     for (Index i = 0; i < rows.rows() && std::ssize(distinct) < least; ++i) {
-      if (target_.weight(first + i) == 0) continue;
+      if (target_->weight(first + i) == 0) continue;
       distinct.insert(hash_row(rows, i, 0, row));
     }
     return std::ssize(distinct) < least;
@@ -165,7 +178,7 @@ RowSample DesignMatrix::sample(RowRange range, Index count, Index terms, Collect
       if (found != columns.end() && *found == column) add(found - columns.begin(), value);
     });
     add(terms, 1);
-    add(terms + 1, target_.value(row, column_));
+    add(terms + 1, target_->value(row, column_));
   }
   auto rows = static_cast<double>(count);
   ranks.sum({&rows, 1});
@@ -199,7 +212,7 @@ Index DesignMatrix::block_rows(RowRange range, Index doubles_per_row, Sharing sh
 }
 
 void DesignMatrix::refuse_non_finite(Collective& ranks) const {
-  check_finite(x_.given(), "x", target_.first_row());
+  check_finite(x_.given(), "x", target_->first_row());
   ranks.meet();
   throw InputError(degree_ > 1 ? kTermOverflows : "the data's range overflows float64; rescale it");
 }

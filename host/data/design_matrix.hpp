@@ -78,6 +78,8 @@ class ScaledMatrix {
   virtual void multiply_transposed(RowBlock block, Mat32 r, double keep, Mat32 g) const = 0;
   /// Adds each column's weighted sums and extremes to DesignMatrix::summaries() summaries.
   virtual void summarise(RowBlock block, const double* weights, Mats summaries) const = 0;
+  /// Adds the sums alone, for each column of `weights`, to a summary of its own.
+  virtual void add_sums(RowBlock block, Mat weights, Mats summaries) const = 0;
   /// Adds X' diag(weights) X, for as many leading columns as the sums have, to sum k.
   virtual void add_gram(RowBlock block, const double* weights, const GramSums& sums,
                         Index k) const = 0;
@@ -104,7 +106,8 @@ class DesignMatrix {
   /// For a sparse x, which has a column for each term. `entries` counts each column's on all ranks.
   DesignMatrix(Backend& backend, const Placement& x, const Partition& partition,
                const Target& target, std::span<const double> entries);
-  /// The same rows with another column of y, or with only some terms, which ascend.
+  /// The same rows with another of the targets, or with only some terms, which ascend. The target
+  /// of a shuffle brings its own weights and offsets.
   DesignMatrix with_target(Index target) const;
   DesignMatrix with_terms(std::span<const Index> kept) const;
 
@@ -118,7 +121,7 @@ class DesignMatrix {
   /// Z = X W on a range of rows, where `x` is from scaled().
   void multiply(ScaledMatrix& x, RowRange range, Mat w, Mat z) const;
 
-  const Target& target() const { return target_; }
+  const Target& target() const { return *target_; }
   /// Which column of y is the target.
   Index column() const { return column_; }
   Backend& backend() const { return backend_; }
@@ -129,7 +132,9 @@ class DesignMatrix {
   /// These two are on the device, with an entry for each row.
   const double* target_values() const { return values_->data(); }
   const double* weights() const { return weights_->data(); }
-  /// The same, or null if there are none.
+  /// Partition::weights, with a column for each split.
+  Mat resample_weights() const { return resample_weights_->view(); }
+  /// These are like weights(), or null if there are none.
   const double* offsets() const { return offsets_ ? offsets_->data() : nullptr; }
   /// For survival.
   RiskSets risk_sets() const { return risk_order_->sets(); }
@@ -169,6 +174,8 @@ class DesignMatrix {
   struct SparseTerms;
 
   void count_plain_terms();
+  /// Sends the offsets and the order of the times, where there are any.
+  void send_extras();
   std::unique_ptr<ScaledMatrix> scaled_dense(const ColumnScaling& scaling) const;
   std::unique_ptr<ScaledMatrix> scaled_sparse(const ColumnScaling& scaling) const;
   /// Of the first `terms` terms.
@@ -176,7 +183,7 @@ class DesignMatrix {
 
   Backend& backend_;
   const Placement& x_;
-  const Target& target_;
+  const Target* target_;
   Index column_ = 0;
   std::span<const Index> order_;
   Index degree_;
@@ -188,6 +195,7 @@ class DesignMatrix {
   std::shared_ptr<const Buffer<Index>> order_on_device_;
   std::shared_ptr<const Buffer<double>> values_;
   std::shared_ptr<const Buffer<double>> weights_;
+  std::shared_ptr<const Matrices> resample_weights_;
   std::shared_ptr<const Buffer<double>> offsets_;
   std::shared_ptr<const RiskOrder> risk_order_;
   std::shared_ptr<SparseTerms> sparse_;

@@ -66,11 +66,15 @@ class SparseMatrix final : public ScaledMatrix {
     double total = 0;
     for (const Index row : x_.order_.subspan(block.first, block.rows))
       total += x_.target().weight(row);
-    backend_.launch(SummariseColumns{store_->columns().on_device(), scaling(), target_,
-                                     range_of(block), weights, total, summaries.first},
-                    terms_ + kTileExtras, 1 + entries_in(block) / (terms_ + 1));
+    summarise(block, weights, total, summaries.first);
   }
-
+  void add_sums(RowBlock block, Mat weights, Mats summaries) const override {
+    const Matrices ones(backend_, 1, block.rows, std::vector<double>(block.rows, 1));
+    const std::vector<double> totals =
+        product(backend_, Op::plain, ones.all(), Op::plain, {weights}).download();
+    for (Index k = 0; k < weights.cols; ++k)
+      summarise(block, weights.column(k), totals[k], summaries[k]);
+  }
   void add_gram(RowBlock block, const double* weights, const GramSums& sums,
                 Index k) const override {
     const Matrices centred(backend_, sums.size(), 2);
@@ -134,6 +138,12 @@ class SparseMatrix final : public ScaledMatrix {
     return starts[block.first + block.rows] - starts[block.first];
   }
   LineScaling scaling() const { return {coordinates_.data(), coordinates_.view().column(1)}; }
+
+  void summarise(RowBlock block, const double* weights, double total, Mat summary) const {
+    backend_.launch(SummariseColumns{store_->columns().on_device(), scaling(), target_,
+                                     range_of(block), weights, total, summary},
+                    terms_ + kTileExtras, 1 + entries_in(block) / (terms_ + 1));
+  }
 
   Matrices weigh_target(RowBlock block, const double* weights) const {
     Matrices columns(backend_, block.rows, 3);

@@ -83,8 +83,10 @@ class FullTerms {
       for (; row != rows.end() && *row < end; ++row) before.back() += weights_[*row];
     }
     std::vector<double> weights;
-    for (const Split& split : partition_.splits)
-      weights.push_back(before[split.test_begin] + (before[split.end] - before[split.test_end]));
+    for (const Split& split : partition_.splits) {
+      weights.push_back((before[split.test_begin] - before[split.begin]) +
+                        (before[split.end] - before[split.test_end]));
+    }
     return weights;
   }
 

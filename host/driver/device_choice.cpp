@@ -68,11 +68,11 @@ std::string DeviceChoice::name() const {
 }
 
 double estimate_flops(const Target& target, Solver solver, std::span<const GridPath> grid,
-                      const Partition& partition, std::optional<Index> entries) {
+                      const Partition& partition, std::optional<Index> entries, double searches) {
   const Shape shape{std::ssize(partition.order), entries};
   const auto rows = static_cast<double>(shape.rows);
   const auto splits = static_cast<double>(partition.splits.size());
-  const auto vectors = static_cast<double>(target.targets() * target.outputs());
+  const auto vectors = searches * static_cast<double>(target.targets() * target.outputs());
   const auto is_direct = [&](const GridPath& path) {
     const Method method = choose_method(target, solver, shape, path, {true, true});
     return method == Method::gram || method == Method::dual;

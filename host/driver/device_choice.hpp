@@ -20,9 +20,10 @@ struct DeviceChoice {
   std::string name() const;
 };
 
-/// A rough count of a sweep's floating-point operations.
+/// A rough count of a sweep's floating-point operations, if it has as many models as this many
+/// searches.
 double estimate_flops(const Target& target, Solver solver, std::span<const GridPath> grid,
-                      const Partition& partition, std::optional<Index> entries);
+                      const Partition& partition, std::optional<Index> entries, double searches = 1);
 
 struct DeviceRequest {
   /// As Options::device.

@@ -8,8 +8,9 @@
 #include "host/base/host_limits.hpp"
 #include "host/data/indicators.hpp"
 #include "host/driver/device_choice.hpp"
-#include "host/driver/search.hpp"
+#include "host/search/search.hpp"
 #include "host/reference/verify.hpp"
+#include "host/resampling/resampling.hpp"
 #include "host/spec/bands.hpp"
 #include "host/spec/terms.hpp"
 #include "kernels/cpu/blas_threads.hpp"
@@ -57,6 +58,7 @@ class Sweep {
         validation_(options_, target_, grid_),
         fingerprint_(fingerprint_options(options_, target_, grid_, validation_.metric())) {
     check_agreement();
+    check_resampling(options_, target_, grid_, validation_);
     if ((options_.group_classes || !options_.feature_groups.empty()) &&
         std::ranges::none_of(grid_, &Penalty::selects_terms, &GridPath::penalty)) {
       result.warnings.emplace_back(
@@ -71,9 +73,6 @@ class Sweep {
                                                     : free_host_bytes(ranks.place().local_ranks)),
                     share_.division() == Division::rows ? ranks : alone, ranks);
     grid_ = narrow_grid(std::move(grid_), fitted_->terms());
-    flops_ = estimate_flops(target_, options_.solver, grid_, *validation_.partition(0),
-                            fitted_->entries()) *
-             static_cast<double>(validation_.repeats()) / ranks.ranks();
     describe();
     share_.check_copies(result_.plan.threads);
   }
@@ -119,9 +118,10 @@ class Sweep {
       const Placement placement(
           backend, x, is_placed ? std::optional(residency.place(device, x)) : std::nullopt,
           plan.window_bytes);
-      search_grid({backend, placement, target, *fitted_, terms, grid_, validation_, options_,
-                   tracker_, checkpoint, ranks_, share_.division()},
-                  *kept, result_);
+      const std::vector<GridPath> planned = has_replicates(options_) ? grid_ : std::vector<GridPath>();
+      const SearchInput input{backend, placement, target, *fitted_, terms, grid_, validation_, options_,
+                   tracker_, checkpoint, ranks_, share_.division()};
+      search_grid(input, *kept, result_, [&] { resample(input, planned, result_); });
       result_.plan.peak_memory = backend.meter().peak();
     }
     result_.plan.bytes_exchanged = ranks_.bytes_given();
@@ -139,6 +139,10 @@ class Sweep {
          {options_.verify, options_.keep_path, options_.keep_folds, options_.keep_predictions,
           options_.keep_traces, options_.checkpoint.folder.empty(), options_.checkpoint.resume}) {
       own.push_back(flag ? 1 : 0);
+    }
+    for (const int count : {options_.permutations, options_.stability, options_.bootstrap,
+                            options_.nested, static_cast<int>(options_.standard_errors)}) {
+      own.push_back(count);
     }
     if (!ranks_.agree(own)) throw InputError("the ranks were given different options");
     // What verification keeps depends on it.
@@ -164,6 +168,13 @@ class Sweep {
     result_.plan.is_sparse = fitted_->view().is_sparse();
     result_.plan.ranks = ranks_.ranks();
     result_.plan.division = division_name(share_.division());
+    const Index replicate_models = count_replicate_models(options_, target_, grid_, validation_);
+    tracker_.expect_replicate_models(replicate_models);
+    const double searches =
+        1 + static_cast<double>(replicate_models) / static_cast<double>(result_.models);
+    flops_ = estimate_flops(target_, options_.solver, grid_, *validation_.partition(0),
+                            fitted_->entries(), searches) *
+             static_cast<double>(validation_.repeats()) / ranks_.ranks();
     // The ranks must cut their sums alike, or their models would drift apart.
     result_.plan.threads = static_cast<int>(ranks_.least(choose_threads()));
   }

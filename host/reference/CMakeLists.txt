@@ -16,6 +16,7 @@ add_library(glmsweep_reference OBJECT
   row_space.cpp
   sample.cpp
   solvers.cpp
+  model/split_rows.cpp
   model/survival.cpp
   model/term_options.cpp
   verify.cpp)

@@ -1,5 +1,6 @@
 #include "host/select/held_out.hpp"
 
+#include "host/data/risk_scanner.hpp"
 #include "host/select/concordance.hpp"
 
 #include <algorithm>
@@ -98,6 +99,15 @@ std::vector<double> HeldOutScorer::train_scores(FitsBatch batch, Metric metric) 
   return score_split(batch, metric, problem_.partition.full_fit());
 }
 
+std::vector<double> HeldOutScorer::score_models(FitsBatch batch, Metric metric, Index split) {
+  if (ranks_rows(metric)) return measure_ranks(batch, metric, split, 1);
+  if (target_.traits().is_survival) return measure_deviances(batch, split);
+  std::vector<double> scores =
+      measure_losses(batch, metric == Metric::r2 ? Metric::mse : metric, split);
+  if (metric == Metric::r2) explain(scores, spreads(batch, scored_rows(split)));
+  return scores;
+}
+
 void HeldOutScorer::predict(FitsBatch batch, std::span<const Index> chosen, std::span<double> out) {
   const Index outputs = problem_.outputs();
   const Index width = target_.targets() * outputs;
@@ -131,8 +141,8 @@ std::vector<Average> HeldOutScorer::spreads(FitsBatch batch, RowRange rows) cons
 
 RowRange HeldOutScorer::scored_rows(Index split) const {
   const Partition& partition = problem_.partition;
-  if (split == partition.full_fit()) return problem_.all_rows();
   const Split rows = partition.rows_of(split);
+  if (split == partition.full_fit()) return {0, rows.end};
   return {rows.test_begin, rows.test_end};
 }
 
@@ -158,19 +168,15 @@ Truth HeldOutScorer::truth(FitsBatch batch, Index first_row, Index first_model) 
 }
 
 std::vector<double> HeldOutScorer::score_split(FitsBatch batch, Metric metric, Index split) {
-  if (ranks_rows(metric)) return measure_ranks(batch, metric, split, 1);
+  // A solver's log-loss takes an unseen class at its intercept, not at kAbsentProbability.
+  if (!follows_from_loss(metric, target_) || !unseen_[split].empty())
+    return score_models(batch, metric, split);
   const Index points = batch.points();
   std::vector<double> scores(batch.size() * points);
-  // A solver's log-loss takes an unseen class at its intercept, not at kAbsentProbability.
-  if (!follows_from_loss(metric, target_) || !unseen_[split].empty()) {
-    scores = measure_losses(batch, metric == Metric::r2 ? Metric::mse : metric, split);
-  } else {
-    for (Index t = 0; t < batch.size(); ++t) {
-      std::ranges::transform(
-          std::span(batch.fits[t].fits).subspan(split * points, points),
-          scores.begin() + t * points,
-          split == problem_.partition.full_fit() ? &Fit::train_score : &Fit::test_score);
-    }
+  for (Index t = 0; t < batch.size(); ++t) {
+    std::ranges::transform(
+        std::span(batch.fits[t].fits).subspan(split * points, points), scores.begin() + t * points,
+        split == problem_.partition.full_fit() ? &Fit::train_score : &Fit::test_score);
   }
   if (metric == Metric::r2) explain(scores, spreads(batch, scored_rows(split)));
   return scores;
@@ -195,6 +201,23 @@ std::vector<double> HeldOutScorer::measure_losses(FitsBatch batch, Metric metric
   }
   std::vector<double> scores(all);
   std::ranges::transform(merge_ranks(problem_.collective, losses), scores.begin(), &Average::mean);
+  return scores;
+}
+
+std::vector<double> HeldOutScorer::measure_deviances(FitsBatch batch, Index split) {
+  const Index points = batch.points();
+  const Matrices z(problem_.backend, problem_.matrix.rows(), points);
+  predictor_.project(predictor_.upload(points, models_from(batch, split, 0), {}).view(),
+                     problem_.all_rows(), z.view());
+  // z has its offsets already.
+  std::vector replicates(points, problem_.replicate(split));
+  for (Replicate& replicate : replicates) replicate.offset = nullptr;
+  const std::vector<double> sums = RiskScanner(problem_.matrix, points).losses(z.view(), replicates);
+  std::vector<double> scores;
+  for (Index p = 0; p < points; ++p) {
+    scores.push_back(target_.traits().score_per_loss * sums[p * kLossEntries + kTestLoss] /
+                     held_out_weights_[split]);
+  }
   return scores;
 }
 

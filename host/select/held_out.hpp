@@ -29,6 +29,8 @@ class HeldOutScorer {
   std::vector<SplitScores> validate(FitsBatch batch, Metric metric);
   /// [targets, points]: the score of each fit to all rows, on those rows.
   std::vector<double> train_scores(FitsBatch batch, Metric metric);
+  /// The same for one split on its held-out rows, from the coefficients alone.
+  std::vector<double> score_models(FitsBatch batch, Metric metric, Index split);
   /// Writes the predictions of each target's `chosen` point into `out`, which is [rows of the data,
   /// outputs of all targets]. Leaves alone the rows that are never held out.
   void predict(FitsBatch batch, std::span<const Index> chosen, std::span<double> out);
@@ -40,9 +42,10 @@ class HeldOutScorer {
   /// The held-out rows, or all of them for the fit to all rows.
   RowRange scored_rows(Index split) const;
   Truth truth(FitsBatch batch, Index first_row, Index first_model);
-  /// These three give [targets, points].
+  /// These give [targets, points]. The deviances are Cox's.
   std::vector<double> score_split(FitsBatch batch, Metric metric, Index split);
   std::vector<double> measure_losses(FitsBatch batch, Metric metric, Index split);
+  std::vector<double> measure_deviances(FitsBatch batch, Index split);
   std::vector<double> measure_ranks(FitsBatch batch, Metric metric, Index first_split,
                                     Index splits);
 

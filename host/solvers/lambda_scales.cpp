@@ -30,7 +30,8 @@ void add_maxima_from_products(const Design& design, const GridPath& path, Target
   }
 }
 
-/// For each target, the least lambda that selects nothing.
+}  // namespace
+
 std::vector<double> measure_maxima(const Design& design, const GridPath& path,
                                    Index batch_targets) {
   const Index targets = design.problem().target().targets();
@@ -48,8 +49,6 @@ std::vector<double> measure_maxima(const Design& design, const GridPath& path,
   }
   return maxima;
 }
-
-}  // namespace
 
 CurvatureRange measure_curvatures(const Design& design) {
   const Problem& problem = design.problem();

@@ -15,7 +15,10 @@ CurvatureRange measure_curvatures(const Design& design);
 /// LambdaScales::curvatures alone, which needs no pass.
 std::vector<double> ridge_curvatures(const Design& design, const GridPath& path, double curvature);
 
-/// Several targets are measured `batch_targets` at a time.
+/// For each target, the least lambda that selects nothing. This and the next measure several
+/// targets `batch_targets` at a time.
+std::vector<double> measure_maxima(const Design& design, const GridPath& path, Index batch_targets);
+
 LambdaScales measure_scales(const Design& design, const GridPath& path, CurvatureRange range,
                             Index batch_targets);
 

@@ -42,6 +42,15 @@ inline bool gains_by_decomposing(Shape shape, const GridPath& path, Index target
                                   static_cast<double>(shape.depth(path.terms) * path.terms);
 }
 
+/// Resamples share no matrix. Forming one takes about `side` flops for each entry of x, and passes
+/// would take about 64 for each model, or 256 on wide data. Only a decomposition finds the fit of
+/// least norm.
+inline bool decomposes_resamples(const Target& target, Shape shape, const GridPath& path) {
+  const Index each_model = path.terms > shape.rows ? 256 : 64;
+  return path.has_unpenalised_point() ||
+         std::min(shape.rows, path.terms) <= each_model * path.points * target.targets();
+}
+
 /// For a penalised path on sparse rows. The other methods would write rows or columns out.
 inline Method choose_on_sparse_rows(Index depth, Index outputs, const GridPath& path) {
   constexpr Index kUsualSplits = 6;

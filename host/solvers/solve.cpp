@@ -22,9 +22,12 @@ Method method_of(const Problem& problem, const GridPath& path, bool affords_dual
       !path.penalty.is_quadratic() || path.terms <= problem.backend.tuning().max_eigen_rows;
   const bool has_split_sets =
       problem.collective.ranks() == 1 && problem.backend.tuning().max_active_set > 0;
+  const bool pays = !problem.partition.has_resamples() ||
+                    decomposes_resamples(problem.target(), problem.shape(), path);
   return choose_method(
       problem.target(), problem.options.solver, problem.shape(), path,
-      {is_decomposable && affords_grams(problem, path.terms), affords_dual, has_split_sets,
+      {pays && is_decomposable && affords_grams(problem, path.terms),
+       pays && affords_dual, has_split_sets,
        problem.splits() == 1 && std::holds_alternative<LeaveOneOut>(problem.options.validation)});
 }
 
@@ -94,8 +97,7 @@ void solve_in_turn(const Designs& designs, const GridPath& path, Method method,
     if (solve_by_continuation(designs, path, starts, fits, max_steps)) return;
     problem.tracker.count_again_from(counted);
   }
-  for (Index k = 0; k < designs.size(); ++k)
-    solve_iteratively(designs[k], path, starts.empty() ? nullptr : &starts[k], fits[k]);
+  solve_iteratively(designs, path, starts, fits);
 }
 
 /// `fits` has an entry for each design.
@@ -104,6 +106,7 @@ void solve_on_rows(const Designs& designs, const GridPath& path, Wanted wanted,
   const Problem& problem = designs.problem();
   const PhaseScope phase(problem.tracker, "passes");
   if (method_of(problem, path, true) == Method::row_span && problem.collective.ranks() == 1 &&
+      !problem.partition.has_resamples() &&
       affords_dual(designs[0], path)) {
     const auto solve = [](const Design& components, const GridPath& own, Fits& out) {
       solve_on_rows(components, own, Wanted::models, {&out, 1});

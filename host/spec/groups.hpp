@@ -15,14 +15,14 @@ class Groups {
 
   Index count() const { return std::ssize(starts_) - 1; }
 
+  std::span<const Index> rows(Index group) const {
+    return {rows_.begin() + starts_[group], rows_.begin() + starts_[group + 1]};
+  }
   /// A fold for each row, such that fold k has about shares[k] of every class and none is empty.
   /// There must be at least as many groups as shares.
   std::vector<Index> deal(std::span<const double> shares, std::uint64_t seed) const;
 
  private:
-  std::span<const Index> rows(Index group) const {
-    return {rows_.begin() + starts_[group], rows_.begin() + starts_[group + 1]};
-  }
   std::vector<Index> dealing_order(std::uint64_t seed) const;
 
   const Target& target_;

@@ -6,8 +6,8 @@
 
 namespace glmsweep::detail {
 
-/// The most splits that every partition can take. Throws InputError for a row that is out of range
-/// or is listed twice in a split, and for a split that trains or tests on nothing.
+/// The most splits that every partition can take. Throws InputError for a row that is out of
+/// range, and for a split that trains or tests on nothing.
 Index splits_per_partition(std::span<const ListedSplit> splits, const Target& target);
 
 /// For that many consecutive splits.

@@ -235,6 +235,17 @@ Partition share_rows(std::shared_ptr<const Partition> whole, Index first, Index 
   return own;
 }
 
+Partition partition_resamples(const Target& target, std::span<const Target> resamples) {
+  Partition partition = unsplit_rows(target);
+  partition.splits.resize(resamples.size() + 1, partition.splits.back());
+  partition.weights.reserve(partition.splits.size() * partition.order.size());
+  for (size_t k = 0; k <= resamples.size(); ++k) {
+    const Target& own = k < resamples.size() ? resamples[k] : target;
+    for (const Index row : partition.order) partition.weights.push_back(own.weight(row));
+  }
+  return partition;
+}
+
 Partition make_partition(const Target& target, const Validation& validation, std::uint64_t seed,
                          std::span<const Index> groups) {
   return std::visit(

@@ -15,7 +15,8 @@ namespace glmsweep::detail {
 
 struct Partition {
   /// The rows of positive weight, segment after segment, and where each segment starts and the
-  /// last one ends. The solvers' row numbers are places in this order.
+  /// last one ends. The solvers' row numbers are places in this order. If a listed split repeats
+  /// rows, their further copies come last, beyond the rows of the fit to all rows.
   std::vector<Index> order;
   std::vector<Index> bounds;
   /// In units of segments. The last is the fit to all rows, which holds nothing out.
@@ -27,12 +28,17 @@ struct Partition {
   std::shared_ptr<const Partition> whole = {};
   Index max_rows = 0;
 
+  /// For resamples, which all train on every row and differ in their weights: [splits, order].
+  std::vector<double> weights = {};
+
+  bool has_resamples() const { return !weights.empty(); }
   const Partition& of_all_ranks() const { return whole ? *whole : *this; }
   Index segments() const { return std::ssize(bounds) - 1; }
   Index full_fit() const { return std::ssize(splits) - 1; }
   Split rows_of(Index number) const {
     const Split split = splits[number];
-    return {bounds[split.test_begin], bounds[split.test_end], bounds[split.end]};
+    return {bounds[split.test_begin], bounds[split.test_end], bounds[split.end],
+            bounds[split.begin]};
   }
   /// For each of the data's rows, the split that holds it out, or -1.
   std::vector<Index> folds(Index rows) const;
@@ -41,7 +47,7 @@ struct Partition {
   template <class Test>
   bool any_training_row(Index split, Test test) const {
     const Split rows = rows_of(split);
-    return std::any_of(order.begin(), order.begin() + rows.test_begin, test) ||
+    return std::any_of(order.begin() + rows.begin, order.begin() + rows.test_begin, test) ||
            std::any_of(order.begin() + rows.test_end, order.begin() + rows.end, test);
   }
   /// The numbers of the classes that have no training rows in this split.
@@ -51,6 +57,10 @@ struct Partition {
 /// The same segments and splits on `count` of the data's rows, numbered from `first`. A segment may
 /// then be empty.
 Partition share_rows(std::shared_ptr<const Partition> whole, Index first, Index count);
+
+/// A split for each of `resamples`, which are `target` with other weights, and then the fit to all
+/// rows.
+Partition partition_resamples(const Target& target, std::span<const Target> resamples);
 
 /// Only KFold and Holdout use the seed and the groups. Listed splits must be able to share one.
 Partition make_partition(const Target& target, const Validation& validation, std::uint64_t seed,

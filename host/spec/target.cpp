@@ -143,7 +143,7 @@ void Target::weigh_classes(const ClassWeights& given) {
     for (Index i = 0; i < rows(); ++i) {
       if (score_weight(i) > 0) factors[kind(i)] += score_weight(i);
     }
-    for (double& total : factors) total = 1 / total;
+    for (double& total : factors) total = total > 0 ? 1 / total : 0;
   }
   for (const auto& [label, weight] : given.of_labels) {
     const auto found = std::ranges::find(classes_, label);
@@ -156,6 +156,7 @@ void Target::weigh_classes(const ClassWeights& given) {
   const double largest = std::ranges::max(factors);
   for (double& factor : factors) factor /= largest;
   class_factors_ = std::move(factors);
+  is_balanced_ = given.balanced;
   is_weighted_ = true;
 }
 
@@ -165,6 +166,30 @@ Target Target::share(const Dataset& rows, Index first_row) const {
   own.whole_ = this;
   own.first_row_ = first_row;
   return own;
+}
+
+Target Target::shuffled(std::vector<Index> sources) const {
+  Target own = *this;
+  own.whole_ = nullptr;
+  own.sources_ = std::make_shared<const std::vector<Index>>(std::move(sources));
+  return own;
+}
+
+Target Target::resampled(std::vector<double> counts) const {
+  Target own = *this;
+  own.whole_ = nullptr;
+  const double largest = std::ranges::max(counts);
+  for (double& count : counts) count /= largest;
+  own.counts_ = std::make_shared<const std::vector<double>>(std::move(counts));
+  own.classify_weights();
+  if (is_balanced_) own.weigh_classes({.balanced = true});
+  return own;
+}
+
+Target Target::side_by_side(std::span<const Target> shuffles) {
+  Target all = shuffles.front();
+  all.shuffles_ = shuffles;
+  return all;
 }
 
 void Target::find_classes() {
@@ -200,6 +225,10 @@ void Target::check_weights() {
     heaviest_ = std::max(heaviest_, weights(i));
   }
   if (heaviest_ == 0) throw InputError("all weights are zero");
+  classify_weights();
+}
+
+void Target::classify_weights() {
   for (Index i = 0; i < rows(); ++i) {
     has_unused_rows_ = has_unused_rows_ || weight(i) == 0;
     is_weighted_ = is_weighted_ || (weight(i) > 0 && weight(i) < 1);

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <optional>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,6 +36,19 @@ class Target {
   /// The same family, classes and scale of weights for one rank's rows, which start at `first_row`.
   /// It must not outlive this.
   Target share(const Dataset& rows, Index first_row) const;
+  /// Row i takes the y, weight and offset of row sources[i].
+  Target shuffled(std::vector<Index> sources) const;
+  /// Row i counts counts[i] times. The classes stay, but balanced class weights are made anew.
+  Target resampled(std::vector<double> counts) const;
+  /// The targets of the first shuffle, then those of the second, and so on. The members that take
+  /// no target are those of the first. It must not outlive them.
+  static Target side_by_side(std::span<const Target> shuffles);
+  /// The shuffle that a target belongs to, or else this, and the target's number there.
+  std::pair<const Target*, Index> locate(Index target) const {
+    if (shuffles_.empty()) return {this, target};
+    return {&shuffles_[target / own_targets()], target % own_targets()};
+  }
+
   const Target& of_all_ranks() const { return whole_ != nullptr ? *whole_ : *this; }
   Index first_row() const { return first_row_; }
 
@@ -46,7 +61,7 @@ class Target {
   /// Sorted. It is empty if y holds no labels.
   const std::vector<double>& classes() const { return classes_; }
   Index rows() const { return given_.y.rows(); }
-  Index targets() const { return traits().is_survival ? 1 : given_.y.columns(); }
+  Index targets() const { return own_targets() * std::max<Index>(std::ssize(shuffles_), 1); }
   /// The coefficient vectors of one model: the classes for multinomial, else 1.
   Index outputs() const { return traits().is_softmax ? std::ssize(classes_) : 1; }
   /// Whether the weights that are not 0 differ.
@@ -67,27 +82,30 @@ class Target {
 
   /// What folds are stratified by: the row's class number or its event, and else 0.
   Index kind(Index row) const {
-    if (traits().is_survival) return given_.y(row, 1) > 0 ? 1 : 0;
-    return std::ranges::lower_bound(classes_, given_.y(row)) - classes_.begin();
+    if (traits().is_survival) return given_.y(source(row), 1) > 0 ? 1 : 0;
+    return std::ranges::lower_bound(classes_, given_.y(source(row))) - classes_.begin();
   }
   Index kinds() const {
     return traits().is_survival ? 2 : std::max<Index>(std::ssize(classes_), 1);
   }
   /// The amount, or the kind. Predictions are scored against it.
   double observed(Index row, Index target) const {
-    return kinds() == 1 ? given_.y(row, target) : static_cast<double>(kind(row));
+    const auto [own, column] = locate(target);
+    return kinds() == 1 ? given_.y(own->source(row), column) : static_cast<double>(own->kind(row));
   }
   /// What the solvers fit.
   double value(Index row, Index target) const {
-    return observed(row, target) - (has_offsets() && !adds_offsets() ? offset(row) : 0);
+    const bool subtracts = has_offsets() && !adds_offsets();
+    return observed(row, target) - (subtracts ? locate(target).first->offset(row) : 0);
   }
-  double offset(Index row) const { return given_.offset(row); }
+  double offset(Index row) const { return given_.offset(source(row)); }
   /// These two are for survival.
-  double time(Index row) const { return given_.y(row, 0); }
+  double time(Index row) const { return given_.y(source(row), 0); }
   double stratum(Index row) const { return given_.strata.rows() > 0 ? given_.strata(row) : 0; }
   /// In scores and in training. Neither is above 1.
   double score_weight(Index row) const {
-    return given_.weights.rows() == 0 ? 1 : given_.weights(row) / heaviest_;
+    const double given = given_.weights.rows() == 0 ? 1 : given_.weights(source(row)) / heaviest_;
+    return counts_ ? given * (*counts_)[row] : given;
   }
   double weight(Index row) const {
     const double given = score_weight(row);
@@ -95,10 +113,13 @@ class Target {
   }
 
  private:
+  Index own_targets() const { return traits().is_survival ? 1 : given_.y.columns(); }
+  Index source(Index row) const { return sources_ ? (*sources_)[row] : row; }
   void infer_family(std::vector<std::string>& warnings);
   void find_classes();
   void check_weights();
   void check_columns() const;
+  void classify_weights();
   void weigh_classes(const ClassWeights& given);
   std::vector<double> first_distinct_values(size_t most, Index column = 0) const;
   bool looks_like_counts() const;
@@ -114,6 +135,11 @@ class Target {
   FamilySpec spec_;
   std::vector<double> classes_;
   std::vector<double> class_factors_;
+  bool is_balanced_ = false;
+  /// Of a shuffle, and of a resample. The largest count is scaled to 1.
+  std::shared_ptr<const std::vector<Index>> sources_;
+  std::shared_ptr<const std::vector<double>> counts_;
+  std::span<const Target> shuffles_;
 };
 
 }  // namespace glmsweep::detail

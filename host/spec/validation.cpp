@@ -44,16 +44,14 @@ void ValidationPlan::check_shuffling() const {
     throw InputError(
         fmt::format("repeats must be from 1 to {}, not {}", kMaxRepeats, options_.repeats));
   }
-  if (std::holds_alternative<KFold>(options_.validation) ||
-      std::holds_alternative<Holdout>(options_.validation)) {
-    return;
-  }
+  if (shuffles()) return;
   if (options_.repeats > 1) {
     throw InputError(
         "repeats need k-fold or holdout validation; the other kinds do not shuffle, so every "
         "repeat would be the same");
   }
-  if (!options_.groups.empty()) {
+  if (!options_.groups.empty() && !has_replicates(options_) &&
+      options_.standard_errors == StandardErrors::none) {
     throw InputError(
         "groups need k-fold or holdout validation; to hold out each group in turn, give the groups "
         "as fold ids");

@@ -11,6 +11,12 @@ namespace glmsweep::detail {
 /// Whether it compares pairs of rows, so that one row alone has no score.
 inline bool ranks_rows(Metric metric) { return metric == Metric::auc || metric == Metric::cindex; }
 
+/// Whether the search is to be followed by permutations, half-samples, resamples or outer folds.
+inline bool has_replicates(const Options& options) {
+  return options.permutations > 0 || options.stability > 0 || options.bootstrap > 0 ||
+         options.nested > 0;
+}
+
 /// Throws InputError unless the metric suits the family.
 void check_metric(Metric metric, Family family);
 
@@ -26,6 +32,11 @@ class ValidationPlan {
   bool pools_repeats() const { return listed() != nullptr && splits() == 1; }
   /// Of one repeat.
   Index splits() const { return is_closed_form_ ? std::ssize(first_->order) : first_->full_fit(); }
+  /// Whether the splits are drawn with the seed, and so honour groups.
+  bool shuffles() const {
+    return std::holds_alternative<KFold>(options_.validation) ||
+           std::holds_alternative<Holdout>(options_.validation);
+  }
   bool leaves_one_out() const { return std::holds_alternative<LeaveOneOut>(options_.validation); }
   /// Leave-one-out scores then come from the fit to all rows, and the partition holds nothing out.
   bool is_closed_form() const { return is_closed_form_; }

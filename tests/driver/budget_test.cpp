@@ -1,5 +1,5 @@
 // Plans for jobs that are too large to run in a test.
-#include "host/driver/budget.hpp"
+#include "host/search/budget.hpp"
 
 #include <gtest/gtest.h>
 

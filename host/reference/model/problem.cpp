@@ -81,35 +81,6 @@ std::vector<bool> find_indicators(const Dataset& data) {
 
 }  // namespace
 
-std::vector<Index> held_out_rows(Index rows, std::span<const Index> folds, Index split) {
-  std::vector<Index> held;
-  for (Index at = 0; at < std::ssize(folds); ++at) {
-    if (folds[at] == split) held.push_back(at % rows);
-  }
-  return held;
-}
-
-std::vector<Index> training_rows(const Dataset& data, const Validation& validation,
-                                 std::span<const Index> folds, Index split) {
-  const auto* listed = split == kAllRows ? nullptr : std::get_if<ListedSplits>(&validation);
-  std::vector<bool> trains(data.y().rows(), listed == nullptr);
-  const Index count = std::ssize(trains);
-  if (listed != nullptr) {
-    for (const Index row : listed->splits[split].train) trains[row] = true;
-  }
-  // Splits are numbered over all repeats, so `split` occurs only in its own repeat's folds.
-  if (split != kAllRows) {
-    for (const Index row : held_out_rows(count, folds, split)) trains[row] = false;
-  }
-  const bool in_time = std::holds_alternative<TimeSeries>(validation);
-  const bool weighted = data.weights().rows() > 0;
-  std::vector<Index> rows;
-  for (Index row = 0; row < count && (trains[row] || !in_time); ++row) {
-    if (trains[row] && (!weighted || data.weights()(row) > 0)) rows.push_back(row);
-  }
-  return rows;
-}
-
 Problem::Problem(const Dataset& data, const Options& options, const Model& model,
                  const Point& point, std::vector<Index> rows, Index target)
     : x_(data.x()),

@@ -20,22 +20,13 @@
 #include "host/base/sparse_rows.hpp"
 #include "host/reference/model/families.hpp"
 #include "host/reference/model/penalty.hpp"
+#include "host/reference/model/split_rows.hpp"
 #include "host/reference/model/survival.hpp"
 #include "host/reference/model/term_options.hpp"
 
 namespace glmsweep::reference {
 
-/// Stands for "no split" where a split is named: the fit to all rows.
-inline constexpr Index kAllRows = -1;
-
 inline constexpr double kAbsentClassProbability = 1e-7;
-
-/// The rows of positive weight that `split` trains on. `folds` is Result::folds.
-std::vector<Index> training_rows(const Dataset& data, const Validation& validation,
-                                 std::span<const Index> folds, Index split);
-
-/// The rows that `split` holds out.
-std::vector<Index> held_out_rows(Index rows, std::span<const Index> folds, Index split);
 
 class Problem {
  public:

@@ -88,7 +88,7 @@ void ClassBlocks::renew(const Job& job, Mat32 probabilities, Mat mean_hessian, M
   const MatricesOf<Index> counts(backend_, PickCurvedRows::kParts + 1, count);
   const PickedRows picked{rows.view(), roots.view(), rest.data()};
   backend_.launch(
-      PickCurvedRows{probabilities, problem.replicate(job.replicate),
+      PickCurvedRows{probabilities, objective_.designs().replicate(job.replicate),
                      objective_.scaling(job.replicate).train_weight, picked, counts.view()},
       count, probabilities.rows);
   // The inverses' memory holds the picked rows' Gram matrices meanwhile.

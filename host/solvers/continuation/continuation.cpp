@@ -192,8 +192,8 @@ class Continuation {
            solve_patiently(objective, set_.store(), jobs, &rule, kMargin * tolerance,
                            problem_.options.max_iterations)) {
         const ModelId id = id_of({state.column, state.replicate, state.lambda, {}});
-        fits_of(state.replicate).fit(path_, id) = {};
-        record(objective, id, state.at, fits_of(state.replicate));
+        Fit& fit = fits_of(state.replicate).fit(path_, id) = {};
+        record(objective, state.replicate, state.at, fit);
         needs_pass |= state.at.is_provisional;
       }
       inner_steps_ += rule.inner_steps();
@@ -203,11 +203,10 @@ class Continuation {
     std::vector<Job> lacking;
     const std::vector<WorkingSet::Screened> screened = set_.screen(jobs);
     for (size_t k = 0; k < jobs.size(); ++k) {
-      Fits& fits = fits_of(jobs[k].replicate);
-      Fit& fit = fits.fit(path_, id_of(jobs[k]));
+      Fit& fit = fits_of(jobs[k].replicate).fit(path_, id_of(jobs[k]));
       // With no term lacking, what was found on the set holds for all terms.
       const bool has_settled_on_set = fit.is_settled && !screened[k].lacks_terms;
-      record(set_.whole(), id_of(jobs[k]), screened[k].at, fits);
+      record(set_.whole(), jobs[k].replicate, screened[k].at, fit);
       fit.is_settled |= has_settled_on_set;
       if (!screened[k].lacks_terms || fit.is_solved(tolerance)) continue;
       lacking.push_back(jobs[k]);

@@ -11,22 +11,21 @@ namespace {
 
 /// [splits, classes]
 std::vector<double> share_classes(const Problem& problem, std::span<const Scaling> scalings) {
-  const Partition& partition = problem.partition;
-  const Target& target = problem.target();
   const Index classes = problem.outputs();
-  std::vector<double> of_segments(partition.segments() * classes);
-  for (Index s = 0; s < partition.segments(); ++s) {
-    for (Index i = partition.bounds[s]; i < partition.bounds[s + 1]; ++i) {
-      const Index row = partition.order[i];
-      of_segments[s * classes + target.kind(row)] += target.weight(row);
-    }
+  std::vector<Index> kinds;
+  for (const Index row : problem.partition.order) kinds.push_back(problem.target().kind(row));
+  std::vector<double> of_segments(problem.segments() * classes);
+  for (Index s = 0; s < problem.segments(); ++s) {
+    const RowRange rows = problem.segment(s);
+    for (Index i = rows.begin; i < rows.end; ++i)
+      of_segments[s * classes + kinds[i]] += problem.weight(s, i);
   }
   problem.collective.sum(of_segments);
 
   std::vector<double> shares(problem.splits() * classes);
   for (Index k = 0; k < problem.splits(); ++k) {
-    for (Index s = 0; s < partition.segments(); ++s) {
-      if (!partition.splits[k].trains(s)) continue;
+    for (Index s = 0; s < problem.segments(); ++s) {
+      if (!problem.segments_of(k).trains(s)) continue;
       for (Index c = 0; c < classes; ++c) {
         shares[k * classes + c] += of_segments[s * classes + c] / scalings[k].train_weight;
       }
@@ -38,24 +37,32 @@ std::vector<double> share_classes(const Problem& problem, std::span<const Scalin
 }  // namespace
 
 Design::Design(const Problem& problem, Index terms, std::optional<Precision> grams)
-    : matrix_(problem.matrix),
-      problem_(problem.on(matrix_)),
-      moments_(measure_moments(problem_, terms, grams)),
-      scalings_(scale_splits(problem_, moments_)),
-      outlying_(find_outlying_terms(problem_, scalings_.back())) {
-  if (problem.traits().standardises_target) check_target_range(scalings_.back().target_sd());
-  if (problem.traits().is_softmax) class_shares_ = share_classes(problem_, scalings_);
+    : matrix_(problem.matrix), problem_(problem.on(matrix_)) {
+  measure(terms, grams);
+  outlying_ = find_outlying_terms(problem_, scalings_.back());
+}
+
+void Design::measure(Index terms, std::optional<Precision> grams) {
+  moments_ = measure_moments(problem_, terms, grams);
+  scalings_ = scale_splits(problem_, moments_);
+  if (problem_.traits().standardises_target) check_target_range(scalings_.back().target_sd());
+  if (problem_.traits().is_softmax) class_shares_ = share_classes(problem_, scalings_);
   nulls_ = fit_null_models(problem_, scalings_, class_shares_);
 }
 
 Design::Design(const Design& other, Index target)
     : matrix_(other.matrix_.with_target(target)),
       problem_(other.problem_.on(matrix_)),
-      moments_{other.moments_.scale, other.moments_.segments, {}},
-      scalings_(other.scalings_),
       outlying_(other.outlying_) {
+  if (matrix_.weights() != other.matrix_.weights()) {
+    measure(other.terms(), {});
+    return;
+  }
   // The target is the last entry of every statistic, and the others do not depend on it.
   const Design alone(problem_, 0);
+  moments_ = {other.moments_.scale, other.moments_.segments, {}};
+  scalings_ = other.scalings_;
+  class_shares_ = alone.class_shares_;
   nulls_ = alone.nulls_;
   moments_.scale.back() = alone.moments_.scale.back();
   for (size_t s = 0; s < moments_.segments.size(); ++s) {

@@ -34,6 +34,8 @@ class Design {
   }
 
  private:
+  void measure(Index terms, std::optional<Precision> grams);
+
   DesignMatrix matrix_;
   Problem problem_;
   Moments moments_;
@@ -43,8 +45,8 @@ class Design {
   std::vector<NullModel> nulls_;
 };
 
-/// Designs that differ in their target alone, and can share their products with the rows. With S
-/// splits, replicate r is split r % S of design r / S.
+/// Designs that differ in their target or its shuffle, and share their products with the rows. With
+/// S splits, replicate r is split r % S of design r / S.
 class Designs {
  public:
   /// The design that is given must outlive these.
@@ -52,6 +54,12 @@ class Designs {
   /// `count` columns of y from `first`.
   Designs(const Design& any, Index first, Index count);
   Designs with_terms(std::span<const Index> kept) const;
+  /// Some of these, which must outlive the result.
+  Designs part(Index first, Index count) const {
+    Designs some;
+    some.all_.assign(all_.begin() + first, all_.begin() + first + count);
+    return some;
+  }
 
   Index size() const { return std::ssize(all_); }
   const Design& operator[](Index k) const { return *all_[k]; }
@@ -61,6 +69,9 @@ class Designs {
   Index replicates() const { return size() * problem().splits(); }
   Index target_of(Index replicate) const { return replicate / problem().splits(); }
   Index split_of(Index replicate) const { return replicate % problem().splits(); }
+  Replicate replicate(Index number) const {
+    return (*this)[target_of(number)].problem().replicate(split_of(number));
+  }
 
  private:
   Designs() = default;

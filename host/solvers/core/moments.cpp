@@ -1,5 +1,7 @@
 #include "host/solvers/core/moments.hpp"
 
+#include "host/solvers/core/resample_moments.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -195,12 +197,13 @@ ColumnScaling Moments::scaling(Index segment) const {
 bool affords_grams(const Problem& problem, Index terms) {
   // The solvers hold a few more matrices of this size.
   const Tuning& tuning = problem.backend.tuning();
-  const auto matrices = static_cast<double>(problem.partition.segments() + tuning.workers + 5);
+  const auto matrices = static_cast<double>(problem.segments() + tuning.workers + 5);
   return matrices * square(static_cast<double>(terms + kTileExtras)) * sizeof(double) <=
          static_cast<double>(tuning.memory_bytes) / 2;
 }
 
 Moments measure_moments(const Problem& problem, Index terms, std::optional<Precision> grams) {
+  if (problem.partition.has_resamples()) return measure_resamples(problem, terms, grams.has_value());
   const ColumnScaling unscaled(terms);
   const Index size = unscaled.size();
   const Index segments = problem.partition.segments();

@@ -36,12 +36,36 @@ struct Problem {
   Problem on(const Partition& other) const {
     return {backend, collective, matrix, other, options, tracker, checkpoint};
   }
-  /// Replicate k is split k, with the matrix's own target and weights.
+  /// Replicate k is split k, with the matrix's own target.
   Replicate replicate(Index k) const {
-    return {partition.rows_of(k), matrix.target_values(), matrix.weights(), 0,
-            target().adds_offsets() ? matrix.offsets() : nullptr};
+    return {partition.rows_of(k),
+            matrix.target_values(),
+            weights(k),
+            0,
+            target().adds_offsets() ? matrix.offsets() : nullptr,
+            traits().is_survival ? matrix.risk_sets().order : nullptr};
   }
-  RowRange segment(Index s) const { return {partition.bounds[s], partition.bounds[s + 1]}; }
+
+  /// Statistics are measured for each segment, and merged into those of a split. A resample is a
+  /// segment of its own, which has all rows.
+  Index segments() const { return partition.has_resamples() ? splits() : partition.segments(); }
+  RowRange segment(Index s) const {
+    if (partition.has_resamples()) return all_rows();
+    return {partition.bounds[s], partition.bounds[s + 1]};
+  }
+  Split segments_of(Index split) const {
+    return partition.has_resamples() ? Split{split, split, split + 1, split}
+                                     : partition.splits[split];
+  }
+  /// The weights of all rows in split or segment k, on the device, and one of them on the host.
+  const double* weights(Index k) const {
+    return partition.has_resamples() ? matrix.resample_weights().column(k) : matrix.weights();
+  }
+  double weight(Index k, Index row) const {
+    return partition.has_resamples() ? partition.weights[k * matrix.rows() + row]
+                                     : target().weight(partition.order[row]);
+  }
+  bool is_weighted() const { return partition.has_resamples() || target().is_weighted(); }
   RowRange all_rows() const { return {0, matrix.rows()}; }
 
   /// For values in the back end's memory. A GPU's go through the host.

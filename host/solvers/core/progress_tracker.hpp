@@ -72,6 +72,12 @@ class ProgressTracker {
     count_resumed(resumed);
   }
   void finish_all() { finish_models(expected_); }
+  /// Progress goes on beyond Result::models through the models of the resampling.
+  void expect_replicate_models(Index models) { replicate_models_ = models; }
+  void report_replicate_models(Index done) {
+    replicate_models_done_ = std::clamp(done, replicate_models_done_, replicate_models_);
+    finish_models(0);
+  }
   /// A method that takes over a path counts all of its models again. Progress waits meanwhile.
   Index counted_models() const { return counted_; }
   void count_again_from(Index counted) { counted_ = counted; }
@@ -86,7 +92,8 @@ class ProgressTracker {
     const Index all = result_.models;
     const auto scaled = static_cast<long double>(done_) * all / expected_;
     try {
-      options_.progress({done_ < expected_ ? static_cast<Index>(scaled) : all, all});
+      const Index done = done_ < expected_ ? static_cast<Index>(scaled) : all;
+      options_.progress({done + replicate_models_done_, all + replicate_models_});
     } catch (const Cancelled&) {
       checkpoint_->save_to_stop();
       throw;
@@ -109,6 +116,8 @@ class ProgressTracker {
   Index counted_ = 0;
   Index done_ = 0;
   Index expected_ = 1;
+  Index replicate_models_ = 0;
+  Index replicate_models_done_ = 0;
 };
 
 /// Books a scope's time to a phase, less that of the phases inside it.

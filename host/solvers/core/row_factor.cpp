@@ -33,7 +33,8 @@ class RowStack {
 }  // namespace
 
 void factor_segment(const Problem& problem, ScaledMatrix& x, const ScaledMatrix* below,
-                    RowRange range, Mat factor) {
+                    Index segment, Mat factor) {
+  const RowRange range = problem.segment(segment);
   Backend& backend = problem.backend;
   const Index size = factor.rows;
   const Index workers = problem.matrix.workers(Sharing::blocks);
@@ -49,7 +50,7 @@ void factor_segment(const Problem& problem, ScaledMatrix& x, const ScaledMatrix*
   x.for_each_block(range, block_rows, [&](RowBlock block) {
     const Mat rows = stacks[block.worker].append(block.rows);
     const auto weigh = [&](Mat tile, Mat out) {
-      backend.launch(WeighRows<double>{tile, problem.matrix.weights() + block.first, out},
+      backend.launch(WeighRows<double>{tile, problem.weights(segment) + block.first, out},
                      block.rows, tile.rows);
     };
     const Mat tile = x.dense(block);
@@ -100,7 +101,7 @@ void factor_upright(Backend& backend, Mat upright, Mat factor) {
 }
 
 SplitFactors::SplitFactors(const Problem& problem, std::span<const MeasuredMatrix> tiles)
-    : problem_(problem), parts_(SegmentRuns::of(problem.partition.segments())) {
+    : problem_(problem), parts_(SegmentRuns::of(problem.segments())) {
   Index size = 0;
   for (const MeasuredMatrix& tile : tiles) {
     size += tiles_.emplace_back(problem, tile.moments, tile.scalings).size();
@@ -111,7 +112,7 @@ SplitFactors::SplitFactors(const Problem& problem, std::span<const MeasuredMatri
       return tile.matrix.scaled(tile.moments.scaling(s));
     };
     const auto below = tiles.size() > 1 ? scaled(tiles[1]) : nullptr;
-    factor_segment(problem, *scaled(tiles[0]), below.get(), problem.segment(s), factors_[s]);
+    factor_segment(problem, *scaled(tiles[0]), below.get(), s, factors_[s]);
     problem.tracker.finish_models(0);
   }
   problem.tracker.count_passes(1);
@@ -127,7 +128,7 @@ SplitFactors::SplitFactors(const Problem& problem, std::span<const MeasuredMatri
 Matrices SplitFactors::of_split(Index split, double train_weight) const {
   const Index size = factors_.view().rows;
   RowStack stack(problem_.backend, size, room_for_parts());
-  parts_.for_each_part(problem_.partition.splits[split], false, [&](Index part) {
+  parts_.for_each_part(problem_.segments_of(split), false, [&](Index part) {
     shift(part, &SplitMoments::change, split, 1 / std::sqrt(train_weight), stack.append(size));
   });
   Matrices factor(problem_.backend, size, size);

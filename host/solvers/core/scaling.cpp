@@ -10,6 +10,7 @@ namespace {
 /// The rows of some parts together, about the pivot of the heaviest. A constant entry keeps a mean
 /// and a variance of exactly 0, since every pivot then is that constant. `reach` is not set.
 Segment pool(std::span<const Segment* const> parts, std::span<const double> scale) {
+  if (parts.size() == 1) return *parts.front();
   Segment all;
   all.pivot = (*std::ranges::max_element(parts, {}, &Segment::weight))->pivot;
   all.mean = all.variance = std::vector<double>(scale.size());
@@ -129,9 +130,8 @@ void Scaling::unstandardise(const double* standardised, EntryScale y,
 std::vector<Scaling> scale_splits(const Problem& problem, const Moments& moments) {
   const Parts parts(moments);
   std::vector<Scaling> scalings;
-  for (const Split& split : problem.partition.splits) {
-    scalings.push_back(scale_split(split, parts, moments, problem.options));
-  }
+  for (Index k = 0; k < problem.splits(); ++k)
+    scalings.push_back(scale_split(problem.segments_of(k), parts, moments, problem.options));
   return scalings;
 }
 
@@ -139,9 +139,11 @@ SplitMoments::SplitMoments(const Problem& problem, const Moments& moments,
                            std::span<const Scaling> scalings)
     : backend_(problem.backend),
       grams_(moments.grams.all()),
-      parts_(SegmentRuns::of(problem.partition.segments())),
-      splits_(backend_, problem.partition.splits),
+      parts_(SegmentRuns::of(problem.segments())),
       scale_(backend_, moments.scale) {
+  std::vector<Split> splits;
+  for (Index k = 0; k < problem.splits(); ++k) splits.push_back(problem.segments_of(k));
+  splits_ = Buffer<Split>(backend_, splits);
   const Index size = moments.size();
   pivot_ =
       tabulate(backend_, size, Parts(moments).all(), [](auto* s, Index j) { return s->pivot[j]; });

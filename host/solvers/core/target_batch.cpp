@@ -41,7 +41,7 @@ TargetScalars TargetBatch::scalars(Index split, Index k) const {
   const EntryScale own = scale(split, k);
   const double stretch = 1 / (own.divisor() * moments_->scale[j]);
   double squares = 0;
-  const Split segments = design_.problem().partition.splits[split];
+  const Split segments = design_.problem().segments_of(split);
   for (Index s = segments.test_begin; s < segments.test_end; ++s) {
     const Segment& segment = moments_->segments[s];
     const double shift = (segment.pivot[j] - own.base - own.offset) * moments_->scale[j];
@@ -64,7 +64,7 @@ void TargetBatch::measure_products() {
   const Index height = design_.moments().size();
   const Index width = own_moments_.size();
   merged_.emplace(problem, own_moments_, own_scalings_);
-  products_ = Matrices(backend, height, width, problem.partition.segments());
+  products_ = Matrices(backend, height, width, problem.segments());
   products_.zero();
 
   // The product is large, so the threads share each tile's and need no sums of their own.
@@ -74,15 +74,15 @@ void TargetBatch::measure_products() {
       problem.matrix.block_rows(problem.all_rows(), problem.matrix.tile_doubles(height) + width));
   const Index block_rows = std::min(most, problem.matrix.rows());
   const Matrices targets(backend, aligned(width), block_rows);
-  for (Index s = 0; s < problem.partition.segments(); ++s) {
+  for (Index s = 0; s < problem.segments(); ++s) {
     const auto x = problem.matrix.scaled(design_.moments().scaling(s));
     const auto y = matrix_->scaled(own_moments_.scaling(s));
     const auto add = [&](RowBlock block) {
       const Mat own = targets.view().block(0, 0, width, block.rows);
       y->gather(block.first, own);
       // Each launch multiplies by the root of the weights.
-      for (int k = 0; k < 2 && problem.target().is_weighted(); ++k) {
-        backend.launch(WeighRows<double>{own, problem.matrix.weights() + block.first, own},
+      for (int k = 0; k < 2 && problem.is_weighted(); ++k) {
+        backend.launch(WeighRows<double>{own, problem.weights(s) + block.first, own},
                        block.rows, width);
       }
       x->multiply_transposed(block, Op::transposed, own, 1, products_[s]);

@@ -11,7 +11,7 @@ UnpenalisedSpan::UnpenalisedSpan(const Design& design, const GridPath& path, Ind
   const Scaling& scaling = design.scalings()[split];
   const Split own = problem.partition.rows_of(split);
   for (Index i = 0; i < problem.matrix.rows(); ++i) {
-    const double weight = problem.target().weight(problem.partition.order[i]);
+    const double weight = problem.weight(split, i);
     roots_.push_back(own.trains(i) ? std::sqrt(weight / scaling.train_weight) : 0);
   }
   for (const Index j : path.penalty.unpenalised_terms()) {

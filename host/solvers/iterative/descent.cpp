@@ -163,10 +163,9 @@ std::vector<Measure> measure_jobs(GradientPass& pass, Mat points, std::span<cons
   return measures.download();
 }
 
-void record(const Objective& objective, ModelId id, const Measure& at, Fits& fits) {
-  const Scaling& scaling = objective.scaling(id.split);
+void record(const Objective& objective, Index replicate, const Measure& at, Fit& fit) {
+  const Scaling& scaling = objective.scaling(replicate);
   const double per_loss = objective.problem().traits().score_per_loss;
-  Fit& fit = fits.fit(objective.path(), id);
   fit.kkt = at.is_provisional ? kInfinity : at.kkt;
   fit.is_settled = has_settled(at.unsettled, objective.problem().tolerance());
   fit.train_score = per_loss * at.train_loss / scaling.train_weight;

@@ -105,6 +105,6 @@ std::vector<Measure> measure_jobs(GradientPass& pass, Mat points, std::span<cons
                                   Mat kkt_ratios);
 
 /// Copies a model's certificate and scores into `fit`.
-void record(const Objective& objective, ModelId id, const Measure& at, Fits& fits);
+void record(const Objective& objective, Index replicate, const Measure& at, Fit& fit);
 
 }  // namespace glmsweep::detail

@@ -88,7 +88,7 @@ Float32Passes plan_float32_passes(const Designs& designs, Precision precision) {
   }
   if (precision == Precision::float32 && !is_steep) return Float32Passes::all;
   // With few rows, the passes are too small a part of the time to be worth speeding up.
-  if (problem.options.solver != Solver::automatic || problem.rows() < kMinRows)
+  if (problem.options.solver != Solver::automatic || problem.rows() * designs.size() < kMinRows)
     return Float32Passes::none;
   return problem.backend.tuning().has_slow_float64 ? Float32Passes::until_met
                                                    : Float32Passes::until_near;
@@ -126,7 +126,7 @@ Objective::Objective(Designs designs, const GridPath& path, Reads reads, Float32
     const double centre = target_centres_[designs_.target_of(k)];
     const NullModel& null = of_target.null_model(designs_.split_of(k));
     const bool is_fixed = null.is_final;
-    replicates.push_back(of_target.problem().replicate(designs_.split_of(k)));
+    replicates.push_back(designs_.replicate(k));
     replicates.back().centre = centre;
     scalars.push_back({own.train_weight, family.standardises_target ? own.target_sd() : 1,
                        null.curvature, null.score / family.score_per_loss, family.has_classes(),
@@ -242,17 +242,17 @@ void Objective::write(const double* model, ModelId id, double* coefficients, Ind
     }
     beta[0] = problem().has_intercept() ? static_cast<double>(intercept) : 0;
   }
-  if (outputs() > 1) normalise_classes(id, coefficients, stride);
+  if (outputs() > 1) normalise_classes(id, coefficients, stride, target);
 }
 
 /// Of the coefficients that give the same probabilities, takes those that sum to 0 over the
 /// classes.
-void Objective::normalise_classes(ModelId id, double* coefficients, Index stride) const {
+void Objective::normalise_classes(ModelId id, double* coefficients, Index stride, Index target) const {
   std::vector<double*> present;
   std::vector<double*> all;
   for (Index k = 0; k < outputs(); ++k) {
     all.push_back(coefficients + k * stride);
-    if (!is_absent(id.split, k)) present.push_back(all.back());
+    if (!is_absent(target, id.split, k)) present.push_back(all.back());
   }
   const auto centre = [](std::span<double* const> classes, Index entry) {
     long double sum = 0;
@@ -269,13 +269,14 @@ void Objective::normalise_classes(ModelId id, double* coefficients, Index stride
     std::vector<double> z;
     for (const double* beta : present) {
       z.push_back(beta[0]);
-      for (Index j = 0; j < terms(); ++j) z.back() += beta[1 + j] * scaling(id.split).centre(j);
+      for (Index j = 0; j < terms(); ++j)
+        z.back() += beta[1 + j] * designs_[target].scalings()[id.split].centre(j);
     }
     const double top = std::ranges::max(z);
     double total = 0;
     for (const double own : z) total += std::exp(own - top);
     for (Index k = 0; k < outputs(); ++k) {
-      if (is_absent(id.split, k)) all[k][0] = top + std::log(total * kAbsentProbability);
+      if (is_absent(target, id.split, k)) all[k][0] = top + std::log(total * kAbsentProbability);
     }
   }
   if (problem().options.intercept) centre(all, 0);
@@ -295,7 +296,7 @@ void Objective::read(const Fits& fits, Index split, Index point, double* model,
       intercept += static_cast<long double>(common_.centre[j]) * beta[1 + j];
     }
     model[terms()] =
-        is_absent(split, k) || !problem().has_intercept() ? 0 : static_cast<double>(intercept);
+        is_absent(target, split, k) || !problem().has_intercept() ? 0 : static_cast<double>(intercept);
   }
 }
 

@@ -116,10 +116,10 @@ class Objective {
   void send_bounds();
   void send_groups();
   Sharing sharing() const { return sharing_for(problem(), terms()); }
-  bool is_absent(Index split, Index output) const {
-    return outputs() > 1 && design().class_shares(split)[output] == 0;
+  bool is_absent(Index target, Index split, Index output) const {
+    return outputs() > 1 && designs_[target].class_shares(split)[output] == 0;
   }
-  void normalise_classes(ModelId id, double* coefficients, Index stride) const;
+  void normalise_classes(ModelId id, double* coefficients, Index stride, Index target) const;
 
   Designs designs_;
   const GridPath& path_;

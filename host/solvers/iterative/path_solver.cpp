@@ -15,44 +15,60 @@
 namespace glmsweep::detail {
 namespace {
 
-/// The store's first columns hold each split's start, and the models follow, point after point.
+/// Uncached rows cost more to read, so the cache's memory then goes to larger batches.
+Index path_batch_bytes(const Problem& problem, const GridPath& path) {
+  const Tuning& tuning = problem.backend.tuning();
+  const bool may_cache =
+      problem.max_rows() * path.terms * Index{sizeof(float)} <= tuning.cache_bytes;
+  return tuning.batch_bytes * (may_cache ? 1 : 4);
+}
+
+/// The store's first columns hold each replicate's start, and the models follow, point after point.
+/// Every design has Hessians of its own, which its splits share.
 class PathSolver {
  public:
-  PathSolver(Objective& objective, double tolerance, Fits& fits)
+  PathSolver(Objective& objective, double tolerance, std::span<Fits> fits)
       : objective_(objective),
+        designs_(objective.designs()),
         problem_(objective.problem()),
         options_(problem_.options),
         path_(objective.path()),
         tolerance_(tolerance),
         fits_(fits),
         schedule_(plan_schedule(path_.lambdas, Stencil::kMaxNodes)),
-        store_(objective, (1 + path_.points) * problem_.splits()),
+        store_(objective, (1 + path_.points) * designs_.replicates()),
         steps_(Descent::steps_of(options_)),
         passes_(store_.guesses().cols),
         is_resumed_(store_.guesses().cols),
-        is_unwritten_(store_.guesses().cols) {
-    const Index coarse_points = std::ssize(schedule_[0]);
+        is_unwritten_(store_.guesses().cols),
+        unmeasured_(fits.size()) {
+    const Index count = std::ssize(schedule_[0]) * designs_.size();
     const Index order = shared_hessian_order(objective);
+    const Index bytes = path_batch_bytes(problem_, path_) + problem_.backend.tuning().batch_bytes;
     if (steps_ == Steps::quasi_newton && order > 0 &&
-        batch_size(batch_bytes() + problem_.backend.tuning().batch_bytes, order * order,
-                   coarse_points) == coarse_points) {
-      hessians_ = Matrices(problem_.backend, order, order, coarse_points);
+        batch_size(bytes, order * order, count) == count) {
+      hessians_ = Matrices(problem_.backend, order, order, count);
     }
   }
 
-  /// `start` has one point with the path's terms.
-  void start_from(const Fits& start) {
-    copy_point(start, 0, fits_, path_.first_point);
-    store_.upload_guesses(objective_.read(fits_, all_models(problem_, 0, 1)));
+  /// Each start has one point with the path's terms.
+  void start_from(std::span<const Fits> starts) {
+    for (Index k = 0; k < designs_.size(); ++k) copy_point(starts[k], 0, fits_[k], path_.first_point);
+    std::vector<double> vectors(designs_.replicates() * objective_.size());
+    for (Index replicate = 0; replicate < designs_.replicates(); ++replicate)
+      read({replicate, 0}, &vectors[replicate * objective_.size()]);
+    store_.upload_guesses(vectors);
     has_start_ = true;
   }
 
-  void solve() {
+  /// Returns each design's models that ran out of passes while they were still in float32.
+  std::vector<std::vector<ModelId>> solve() {
     problem_.tracker.use_method(steps_ == Steps::accelerated ? "gd"
                                 : !has_hessians() ? step_method(objective_).name_without_hessians
                                                   : step_method(objective_).name);
-    if (are_finished(problem_, {&fits_, 1}, path_, 0, problem_.splits())) {
-      return problem_.tracker.finish_models(path_.points * problem_.splits());
+    if (are_finished(problem_, fits_, path_, 0, problem_.splits())) {
+      problem_.tracker.finish_models(path_.points * designs_.replicates());
+      return unmeasured_;
     }
     read_resumed();
     {
@@ -60,21 +76,60 @@ class PathSolver {
       solve_coarse_full_fits();
       solve_coarse_folds();
       for (const auto& level : std::span(schedule_).subspan(1))
-        solve_level(level, problem_.splits());
+        solve_level(each_design(level), problem_.splits());
     }
     write_finished();
-    measure_on_rows(objective_, unmeasured_, fits_);
+    return unmeasured_;
   }
 
  private:
+  /// One replicate's model at a point of the path.
+  struct Place {
+    Index replicate;
+    Index point;
+  };
+  /// One design's splits at a point. They share a matrix in their steps.
+  struct Group {
+    Index design;
+    ScheduledPoint entry;
+  };
+
+  Index replicate_of(Index design, Index split) const { return design * problem_.splits() + split; }
+  Index column_of(Place place) const {
+    return (1 + place.point) * designs_.replicates() + place.replicate;
+  }
+  Place place_of(Index column) const {
+    return {column % designs_.replicates(), column / designs_.replicates() - 1};
+  }
+  ModelId id_of(Place place) const { return {designs_.split_of(place.replicate), place.point}; }
+  Fits& fits_of(Place place) const { return fits_[designs_.target_of(place.replicate)]; }
+  Fit& fit_of(Place place) const { return fits_of(place).fit(path_, id_of(place)); }
+  bool has_hessians() const { return hessians_.size() > 0; }
+  /// `coarse` is a place in the schedule's first level.
+  Index hessian_of(Index coarse, Index design) const { return coarse * designs_.size() + design; }
+
+  std::vector<Group> each_design(std::span<const ScheduledPoint> entries) const {
+    std::vector<Group> groups;
+    for (const ScheduledPoint& entry : entries) {
+      for (Index design = 0; design < designs_.size(); ++design) groups.push_back({design, entry});
+    }
+    return groups;
+  }
+
+  void read(Place place, double* vector) const {
+    objective_.read(fits_of(place), id_of(place).split, path_.first_point + place.point, vector,
+                    designs_.target_of(place.replicate));
+  }
+
   /// Puts the models of an earlier attempt in the store.
   void read_resumed() {
     std::vector<double> vector(objective_.size());
-    for (const ModelId id : all_models(problem_, 0, path_.points)) {
-      if (!is_finished(problem_, fits_, path_, id)) continue;
-      is_resumed_[column_of(id.point, id.split)] = true;
-      objective_.read(fits_, id, vector.data());
-      store_.upload_guesses(vector, column_of(id.point, id.split));
+    for (Index column = column_of({0, 0}); column < std::ssize(is_resumed_); ++column) {
+      const Place place = place_of(column);
+      if (!is_finished(problem_, fits_of(place), path_, id_of(place))) continue;
+      is_resumed_[column] = true;
+      read(place, vector.data());
+      store_.upload_guesses(vector, column);
     }
   }
 
@@ -91,51 +146,39 @@ class PathSolver {
       for (Index k = 0; k < count; ++k) {
         if (!is_unwritten_[first + k]) continue;
         is_unwritten_[first + k] = false;
-        const ModelId id = id_of(first + k);
-        objective_.write(&vectors[k * objective_.size()], id, fits_);
-        fits_.fit(path_, id).stage = Stage::formed;
-        if (objective_.precision() == Precision::float32) allow_for_float32(id);
+        const Place place = place_of(first + k);
+        objective_.write(&vectors[k * objective_.size()], id_of(place), fits_of(place),
+                         designs_.target_of(place.replicate));
+        fit_of(place).stage = Stage::formed;
+        if (objective_.precision() == Precision::float32) allow_for_float32(place);
       }
     }
   }
 
   /// Adds what rounding could hide to the certificate.
-  void allow_for_float32(ModelId id) {
-    const Scaling& scaling = objective_.scaling(id.split);
+  void allow_for_float32(Place place) {
+    const Scaling& scaling = objective_.scaling(place.replicate);
     const double sd = problem_.traits().standardises_target ? scaling.target_sd() : 1;
+    const ModelId id = id_of(place);
     double allowance = 0;
-    for (Index k = 0; k < fits_.outputs; ++k) {
-      allowance = std::max(allowance, float32_allowance(scaling, sd, fits_.beta(path_, id, k)));
+    for (Index k = 0; k < objective_.outputs(); ++k) {
+      allowance =
+          std::max(allowance, float32_allowance(scaling, sd, fits_of(place).beta(path_, id, k)));
     }
-    fits_.fit(path_, id).kkt +=
-        allowance * std::max(objective_.design().null_model(id.split).curvature, 1.0);
-  }
-
-  /// Uncached rows cost more to read, so the cache's memory then goes to larger batches.
-  Index batch_bytes() const {
-    const Tuning& tuning = problem_.backend.tuning();
-    const bool may_cache =
-        problem_.max_rows() * path_.terms * Index{sizeof(float)} <= tuning.cache_bytes;
-    return tuning.batch_bytes * (may_cache ? 1 : 4);
-  }
-  bool has_hessians() const { return hessians_.size() > 0; }
-  Index column_of(Index point, Index split) const {
-    return (1 + point) * problem_.splits() + split;
-  }
-  ModelId id_of(Index column) const {
-    return {column % problem_.splits(), column / problem_.splits() - 1};
+    const NullModel& null = designs_[designs_.target_of(place.replicate)].null_model(id.split);
+    fit_of(place).kkt += allowance * std::max(null.curvature, 1.0);
   }
 
   /// The fit to all rows has seen a fold's held-out rows. A fold that starts from it must undo
   /// that before it settles, which is slow where the objective is flat. So it starts there only
   /// if the penalty bounds that part (by terms * tolerance / lambda in a prediction), or if there
   /// are many rows a term and they are far from being fitted exactly.
-  bool may_seed_folds(Index point) const {
+  bool may_seed_folds(Index design, Index point) const {
     constexpr double kMaxLeak = 0.01;
     constexpr Index kRowsPerTerm = 20;
     constexpr double kMinScoreLeft = 0.2;
     const Index full_fit = problem_.partition.full_fit();
-    const Scaling& scaling = objective_.scaling(full_fit);
+    const Scaling& scaling = designs_[design].scalings()[full_fit];
     double leak = 0;
     for (Index j = 0; j < path_.terms; ++j) {
       if (scaling.sd[j] == 0) continue;
@@ -144,50 +187,53 @@ class PathSolver {
     }
     return leak <= kMaxLeak ||
            (problem_.rows() >= kRowsPerTerm * objective_.outputs() * path_.terms &&
-            fits_.fit(path_, {full_fit, point}).train_score >=
-                kMinScoreLeft * objective_.design().null_model(full_fit).score);
+            fits_[design].fit(path_, {full_fit, point}).train_score >=
+                kMinScoreLeft * designs_[design].null_model(full_fit).score);
   }
 
-  bool has_every_class(Index split) const {
+  bool has_every_class(Index design, Index split) const {
     return objective_.outputs() == 1 ||
-           std::ranges::count(objective_.design().class_shares(split), 0.0) == 0;
+           std::ranges::count(designs_[design].class_shares(split), 0.0) == 0;
   }
 
-  Job job(const ScheduledPoint& entry, Index split) const {
+  Job job(const Group& group, Index split) const {
+    const auto& [design, entry] = group;
     const Index full_fit = problem_.partition.full_fit();
-    if (const Index column = column_of(entry.point, split); is_resumed_[column]) {
-      return {column, split, path_.lambdas[entry.point], store_.from_guess(column)};
-    }
-    Stencil start = has_start_ && entry.start.empty() ? store_.from_guess(split) : Stencil{};
+    const Index replicate = replicate_of(design, split);
+    const Index column = column_of({replicate, entry.point});
+    const double lambda = path_.lambdas[entry.point];
+    if (is_resumed_[column]) return {column, replicate, lambda, store_.from_guess(column)};
+    Stencil start = has_start_ && entry.start.empty() ? store_.from_guess(replicate) : Stencil{};
     for (const Node& node : entry.start) {
-      start.column[start.nodes] = column_of(node.point, split);
+      start.column[start.nodes] = column_of({replicate, node.point});
       start.weight[start.nodes++] = node.weight;
     }
-    if (entry.start.empty() && split != full_fit && has_every_class(split) &&
-        may_seed_folds(entry.point)) {
-      start = store_.from_guess(column_of(entry.point, full_fit));
+    if (entry.start.empty() && split != full_fit && has_every_class(design, split) &&
+        may_seed_folds(design, entry.point)) {
+      start = store_.from_guess(column_of({replicate_of(design, full_fit), entry.point}));
     }
-    return {column_of(entry.point, split), split, path_.lambdas[entry.point], start,
-            may_start_converged(entry, split)};
+    return {column, replicate, lambda, start, may_start_converged(entry, replicate)};
   }
 
   /// Each level starts far closer to its optimum than the last. So if a near neighbour took few
   /// passes, this start may already meet the tolerance.
-  bool may_start_converged(const ScheduledPoint& entry, Index split) const {
+  bool may_start_converged(const ScheduledPoint& entry, Index replicate) const {
     constexpr Index kFewPasses = 2;
     return std::ranges::any_of(entry.start, [&](const Node& node) {
       return node.weight > StartModels::kMinNearWeight &&
-             passes_[column_of(node.point, split)] <= kFewPasses;
+             passes_[column_of({replicate, node.point})] <= kFewPasses;
     });
   }
 
   void finish(std::span<const ModelState> states) {
     for (const ModelState& state : states) {
-      record(objective_, id_of(state.column), state.at, fits_);
-      fits_.fit(path_, id_of(state.column)).stage = Stage::open;
+      const Place place = place_of(state.column);
+      record(objective_, place.replicate, state.at, fit_of(place));
+      fit_of(place).stage = Stage::open;
       is_unwritten_[state.column] = true;
       passes_[state.column] = state.passes;
-      if (state.at.is_provisional) unmeasured_.push_back(id_of(state.column));
+      if (state.at.is_provisional)
+        unmeasured_[designs_.target_of(place.replicate)].push_back(id_of(place));
     }
     problem_.tracker.finish_models(std::ssize(states));
   }
@@ -196,8 +242,8 @@ class PathSolver {
   /// Hessians.
   void solve_coarse_full_fits() {
     std::vector<Job> jobs;
-    for (const ScheduledPoint& entry : schedule_[0])
-      jobs.push_back(job(entry, problem_.partition.full_fit()));
+    for (const Group& group : each_design(schedule_[0]))
+      jobs.push_back(job(group, problem_.partition.full_fit()));
     if (!has_hessians()) {
       return finish(
           solve_patiently(objective_, store_, jobs, nullptr, tolerance_, options_.max_iterations));
@@ -206,7 +252,7 @@ class PathSolver {
     if (std::ranges::any_of(jobs, [&](const Job& own) { return is_resumed_[own.column]; })) {
       measure_own_hessians(objective_, descent, jobs, hessians_.all());
     } else {
-      share_null_hessian(descent, jobs);
+      share_null_hessians(descent, jobs);
     }
     run_newton(objective_, descent, jobs, hessians_.all(), options_.max_iterations);
     finish(descent.finish());
@@ -217,50 +263,58 @@ class PathSolver {
   void solve_coarse_folds() {
     const Index folds = problem_.partition.full_fit();
     const std::span<const ScheduledPoint> coarse_points = schedule_[0];
-    const auto rest = std::ranges::find_if_not(
-        coarse_points, [&](const ScheduledPoint& entry) { return may_seed_folds(entry.point); });
-    solve_level({coarse_points.begin(), rest}, folds);
+    const auto rest = std::ranges::find_if_not(coarse_points, [&](const ScheduledPoint& entry) {
+      return std::ranges::all_of(sequence(designs_.size()),
+                                 [&](Index design) { return may_seed_folds(design, entry.point); });
+    });
+    solve_level(each_design({coarse_points.begin(), rest}), folds);
     for (auto coarse = rest; coarse != coarse_points.end(); ++coarse) {
       ScheduledPoint entry = *coarse;
       if (coarse != coarse_points.begin()) entry.start = {{std::prev(coarse)->point, 1}};
-      solve_level({&entry, 1}, folds);
+      solve_level(each_design({&entry, 1}), folds);
     }
   }
 
-  void share_null_hessian(const Descent& descent, std::span<const Job> jobs) {
+  /// A design's models all start from one point, so they start with one Hessian.
+  void share_null_hessians(const Descent& descent, std::span<const Job> jobs) {
     Backend& backend = problem_.backend;
     const Index entries = hessians_.all().stride;
-    const Index copies = std::ssize(jobs) - 1;
-    measure_own_hessians(objective_, descent, jobs.first(1), hessians_.all());
-    const Buffer<Index> picks(backend, std::vector<Index>(copies, 0));
-    const Mat flat{hessians_.data(), entries, 1 + copies, entries};
-    backend.launch(PickColumns<double>{flat, picks.data(), flat.columns(1, copies)}, copies,
-                   entries);
+    const Index measured = designs_.size();
+    measure_own_hessians(objective_, descent, jobs.first(measured), hessians_.all());
+    std::vector<Index> sources = sequence(std::ssize(jobs) - measured);
+    for (Index& source : sources) source %= measured;
+    const Buffer<Index> picks(backend, sources);
+    const Mat flat{hessians_.data(), entries, std::ssize(jobs), entries};
+    backend.launch(PickColumns<double>{flat, picks.data(), flat.columns(measured, picks.size())},
+                   picks.size(), entries);
   }
 
-  /// Solves the first `splits` splits at each point of a level.
-  void solve_level(std::span<const ScheduledPoint> level, Index splits) {
+  /// Solves the first `splits` splits of each group.
+  void solve_level(std::span<const Group> level, Index splits) {
     if (splits == 0) return;
     const Index factor =
         has_hessians() ? step_method(objective_).footprint(hessians_.view().rows) : 0;
     const Index each = splits * Descent::footprint(objective_) + factor;
-    const Index bytes =
-        2 * factor > each ? std::min(batch_bytes(), useful_bytes(problem_, each)) : batch_bytes();
-    for (const auto some : in_batches(level, bytes, each)) solve_points(some, splits);
+    const Index most = path_batch_bytes(problem_, path_);
+    const Index bytes = 2 * factor > each ? std::min(most, useful_bytes(problem_, each)) : most;
+    for (const auto some : in_batches(level, bytes, each)) solve_groups(some, splits);
   }
 
-  void solve_points(std::span<const ScheduledPoint> entries, Index splits) {
+  void solve_groups(std::span<const Group> groups, Index splits) {
     std::vector<Job> jobs;
     std::vector<FactorRecipe> recipes;
-    for (const ScheduledPoint& entry : entries) {
-      const auto resumed = is_resumed_.begin() + column_of(entry.point, 0);
+    for (const Group& group : groups) {
+      const auto& [design, entry] = group;
+      const auto resumed = is_resumed_.begin() + column_of({replicate_of(design, 0), entry.point});
       if (std::count(resumed, resumed + splits, true) == splits) {
         problem_.tracker.finish_models(splits);
         continue;
       }
-      for (Index split = 0; split < splits; ++split) jobs.push_back(job(entry, split));
-      recipes.push_back({entry.coarse_above, entry.coarse_below, entry.below_share,
-                         problem_.partition.full_fit(), path_.lambdas[entry.point]});
+      for (Index split = 0; split < splits; ++split) jobs.push_back(job(group, split));
+      recipes.push_back({hessian_of(entry.coarse_above, design),
+                         hessian_of(entry.coarse_below, design), entry.below_share,
+                         replicate_of(design, problem_.partition.full_fit()),
+                         path_.lambdas[entry.point]});
     }
     if (jobs.empty()) return;
     const auto shared =
@@ -272,11 +326,12 @@ class PathSolver {
   }
 
   Objective& objective_;
+  const Designs& designs_;
   const Problem& problem_;
   const Options& options_;
   const GridPath& path_;
   double tolerance_;
-  Fits& fits_;
+  std::span<Fits> fits_;
   Schedule schedule_;
   Store store_;
   Steps steps_;
@@ -284,10 +339,9 @@ class PathSolver {
   std::vector<Index> passes_;
   std::vector<bool> is_resumed_;
   std::vector<bool> is_unwritten_;
-  /// Models that ran out of passes while they were still in float32.
-  std::vector<ModelId> unmeasured_;
+  std::vector<std::vector<ModelId>> unmeasured_;
   bool has_start_ = false;
-  /// One for each coarse point, or none.
+  /// One for each design at each coarse point, or none.
   Matrices hessians_;
 };
 
@@ -301,25 +355,9 @@ void settle_float32(const Design& design, const GridPath& path, Fits& fits) {
   certify_on_rows(design, path, unsure, fits);
 }
 
-}  // namespace
-
-void solve_iteratively(const Design& design, const GridPath& path, const Fits* start, Fits& fits) {
-  // Below this, float32 gradients are mostly rounding.
-  constexpr double kMinFloat32Tolerance = 5e-6;
+/// The checks of a path's models at lambda 0.
+void examine_unpenalised(const Design& design, const GridPath& path, Fits& fits) {
   const Problem& problem = design.problem();
-  const Float32Passes float32 = plan_float32_passes(design, problem.options.precision);
-  const bool is_float32 = float32 == Float32Passes::all;
-  {
-    Objective objective(design, path, Reads::many, float32);
-    const double tolerance =
-        is_float32 ? std::max(problem.tolerance() / 2, kMinFloat32Tolerance) : problem.tolerance();
-    PathSolver solver(objective, tolerance, fits);
-    if (start != nullptr) solver.start_from(*start);
-    solver.solve();
-  }
-  if (is_float32) settle_float32(design, path, fits);
-  if (!path.has_unpenalised_point()) return;
-
   const PhaseScope phase(problem.tracker, "unpenalised");
   Objective objective(design, path, Reads::many);
   if (!path.penalty.has_bounds() && own_hessian_order(objective) > 0 &&
@@ -327,6 +365,52 @@ void solve_iteratively(const Design& design, const GridPath& path, const Fits* s
     minimise_norms(objective, fits);
   }
   if (problem.traits().may_separate()) find_separation(objective, fits);
+}
+
+void solve_together(const Designs& designs, const GridPath& path, std::span<const Fits> starts,
+                    std::span<Fits> fits) {
+  // Below this, float32 gradients are mostly rounding.
+  constexpr double kMinFloat32Tolerance = 5e-6;
+  const Problem& problem = designs.problem();
+  const Float32Passes float32 = plan_float32_passes(designs, problem.options.precision);
+  const bool is_float32 = float32 == Float32Passes::all;
+  std::vector<std::vector<ModelId>> unmeasured;
+  {
+    Objective objective(designs, path, Reads::many, float32);
+    const double tolerance =
+        is_float32 ? std::max(problem.tolerance() / 2, kMinFloat32Tolerance) : problem.tolerance();
+    PathSolver solver(objective, tolerance, fits);
+    if (!starts.empty()) solver.start_from(starts);
+    unmeasured = solver.solve();
+  }
+  for (Index k = 0; k < designs.size(); ++k) {
+    if (!unmeasured[k].empty()) {
+      Objective objective(designs[k], path, Reads::few);
+      measure_on_rows(objective, unmeasured[k], fits[k]);
+    }
+    if (is_float32) settle_float32(designs[k], path, fits[k]);
+    if (path.has_unpenalised_point()) examine_unpenalised(designs[k], path, fits[k]);
+  }
+}
+
+}  // namespace
+
+void solve_iteratively(const Designs& designs, const GridPath& path, std::span<const Fits> starts,
+                       std::span<Fits> fits) {
+  // A design has two vectors for each model. At each coarse point it has a model at work, with a
+  // Hessian and its factor.
+  const Problem& problem = designs.problem();
+  const Index size = problem.outputs() * (path.terms + 1);
+  const Index order = size <= kSmallModel ? size : path.terms + 1;
+  const Index each = 2 * size * (1 + path.points) * problem.splits() +
+                     std::ssize(plan_schedule(path.lambdas, Stencil::kMaxNodes)[0]) *
+                         (Descent::footprint(problem, path.terms) + 2 * order * order);
+  const Index most = batch_size(problem.backend.tuning().batch_bytes, each, designs.size());
+  for (const auto& [first, count] : in_batches(designs.size(), most)) {
+    solve_together(designs.part(first, count), path,
+                   starts.empty() ? starts : starts.subspan(first, count),
+                   fits.subspan(first, count));
+  }
 }
 
 }  // namespace glmsweep::detail

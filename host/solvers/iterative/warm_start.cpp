@@ -24,7 +24,7 @@ void measure_batch(Objective& objective, std::span<const ModelId> models, Fits& 
   for (Index k = 0; k < count; ++k) {
     Fit& fit = fits.fit(objective.path(), models[k]);
     const bool was_settled = fit.is_settled;
-    record(objective, models[k], found[k], fits);
+    record(objective, models[k].split, found[k], fit);
     fit.is_settled |= was_settled;
   }
   const std::vector<double> all = kkt_ratios.download();
@@ -50,7 +50,7 @@ void solve_batch(Objective& objective, std::span<const ModelId> models, double t
   }
   for (const ModelState& state : solve_patiently(objective, store, jobs, nullptr, tolerance,
                                                  objective.problem().options.max_iterations)) {
-    record(objective, models[state.column], state.at, fits);
+    record(objective, state.replicate, state.at, fits.fit(objective.path(), models[state.column]));
   }
   const std::vector<double> vectors = store.download_certified();
   for (Index k = 0; k < std::ssize(models); ++k) {

@@ -44,12 +44,13 @@ bool lacks_terms(std::span<const Index> set, std::span<const double> kkt_ratios)
 
 /// The lasso selects no more terms than there are rows. Outgrowing this means starting afresh.
 Index first_capacity(const Problem& problem, const GridPath& path) {
-  constexpr Index kMaxAtFirst = 4096;
+  // Resamples are many, and their paths are usually short.
+  const Index at_first = problem.partition.has_resamples() ? 256 : 4096;
   // A split takes about 8 (rows + 2 capacity) capacity bytes, and should fit in a batch.
   const auto doubles = static_cast<double>(problem.backend.tuning().batch_bytes) / sizeof(double);
   const auto fitting =
       static_cast<Index>(doubles / (static_cast<double>(problem.rows()) + std::sqrt(2 * doubles)));
-  return std::min({path.terms, fitting, 3 * problem.rows() / 2 + 2 * kMinGrowth, kMaxAtFirst,
+  return std::min({path.terms, fitting, 3 * problem.rows() / 2 + 2 * kMinGrowth, at_first,
                    problem.backend.tuning().max_active_set});
 }
 

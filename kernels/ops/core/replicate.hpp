@@ -5,19 +5,20 @@
 
 namespace glmsweep::detail {
 
-/// Of rows, or of segments of rows. [test_begin, test_end) is held out, the rest of [0, end)
-/// trains, and anything later is unused.
+/// Of rows, or of segments of rows. [test_begin, test_end) is held out, the rest of [begin, end)
+/// trains, and any others are unused.
 struct Split {
   Index test_begin = 0;
   Index test_end = 0;
   Index end = 0;
+  Index begin = 0;
 
   GLMSWEEP_ANYWHERE bool tests(Index i) const { return (i >= test_begin) & (i < test_end); }
-  GLMSWEEP_ANYWHERE bool trains(Index i) const { return (i < end) & !tests(i); }
-  GLMSWEEP_ANYWHERE Index training_rows() const { return end - (test_end - test_begin); }
+  GLMSWEEP_ANYWHERE bool trains(Index i) const { return (i >= begin) & (i < end) & !tests(i); }
+  GLMSWEEP_ANYWHERE Index training_rows() const { return end - begin - (test_end - test_begin); }
   /// The t-th of them.
   GLMSWEEP_ANYWHERE Index training_row(Index t) const {
-    return t < test_begin ? t : t + (test_end - test_begin);
+    return begin + t < test_begin ? begin + t : begin + t + (test_end - test_begin);
   }
 };
 
@@ -46,7 +47,7 @@ struct SegmentRuns {
       }
     };
     if (held_out) return cover(split.test_begin, split.test_end);
-    cover(0, split.test_begin);
+    cover(split.begin, split.test_begin);
     cover(split.test_end, split.end);
   }
 };
@@ -61,6 +62,8 @@ struct Replicate {
   double centre = 0;
   /// What they add to each row's linear predictor, or null.
   const double* offset = nullptr;
+  /// For Cox: its own RiskSets::order if its times were shuffled among the rows, or null.
+  const Index* risk_order = nullptr;
 };
 
 }  // namespace glmsweep::detail

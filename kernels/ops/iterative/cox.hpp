@@ -92,9 +92,14 @@ struct ScanRisks {
       scan_model(team, model, of_rows[item], of_times[item]);
   }
 
+  GLMSWEEP_DEVICE const Index* order_of(const Replicate& own) const {
+    return own.risk_order != nullptr ? own.risk_order : sets.order;
+  }
+
   template <class Team>
   GLMSWEEP_DEVICE void scan_model(Team& team, Index model, Mat rows, Matrix<RiskSum> times) const {
     const Replicate own = replicates[replicate_of[model]];
+    const Index* order = order_of(own);
     const bool is_product = output == RiskOutput::products;
     Real* out = z.column(model);
     const Real* point = is_product ? points.column(places[model]) : out;
@@ -103,14 +108,14 @@ struct ScanRisks {
     };
     const double anchor = predictor(own.rows.training_row(0));
     team.for_each(z.rows, [&](Index i) {
-      const Index row = sets.order[i];
+      const Index row = order[i];
       rows(i, kPredictor) = predictor(row) - anchor;
       rows(i, kDirection) = is_product ? out[row] : 0;
     });
     const bool is_scored =
         output == RiskOutput::residuals && own.rows.test_end > own.rows.test_begin;
     const double with_held_out =
-        is_scored ? sum_risks(team, {0, 0, own.rows.end}, own, rows, times) : 0;
+        is_scored ? sum_risks(team, {0, 0, own.rows.end, own.rows.begin}, own, rows, times) : 0;
     const double loss = sum_risks(team, own.rows, own, rows, times);
     if (output == RiskOutput::residuals) {
       team.once([&] {
@@ -130,7 +135,7 @@ struct ScanRisks {
       RiskSum of_events = times(t, kOwnHazard);
       if (t < time.stratum_last) of_events += times(t + 1, kHazard);
       for (Index i = time.begin; i < time.end; ++i) {
-        const Index row = sets.order[i];
+        const Index row = order[i];
         const bool is_event = i >= time.first_event;
         const RiskSum hazard = is_event ? of_events : times(t, kHazard);
         const double factor =
@@ -147,7 +152,7 @@ struct ScanRisks {
   template <class Team>
   GLMSWEEP_DEVICE double sum_risks(Team& team, Split split, const Replicate& own, Mat rows,
                                    Matrix<RiskSum> times) const {
-    const Index* order = sets.order;
+    const Index* order = order_of(own);
     const double* predictor = rows.column(kPredictor);
     double* risk = rows.column(kRisk);
     double* ratio = rows.column(kRatio);

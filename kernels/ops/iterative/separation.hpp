@@ -35,6 +35,8 @@ struct SeparationEvidence {
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
     const Chunk chunk(all, item);
     const Mat move = chunk.part_of(moves, all.outputs);
+    // A resample gives weight 0 to the rows that it lacks.
+    const auto trains = [&](Index i) { return chunk.trains(i) && chunk.weight[i] > 0; };
     const auto z = [&](Index i, Index k) { return chunk.z(i, k) + chunk.intercept(k); };
     const auto change = [&](Index i, Index k) {
       return move(i, k) + steps(steps.rows - 1, chunk.model * all.outputs + k);
@@ -50,7 +52,7 @@ struct SeparationEvidence {
     if (is_binary) chunk.add_offsets(team);
     if (!has_classes) {
       return keep(1, team.max(chunk.rows, [&](Index i) {
-        return chunk.trains(i) && chunk.target[i] == 0 ? -change(i, 0) : 0;
+        return trains(i) && chunk.target[i] == 0 ? -change(i, 0) : 0;
       }));
     }
     const auto probability = [&](double margin) {
@@ -65,7 +67,7 @@ struct SeparationEvidence {
     double escape = 0;
     for (Index k = 0; k < all.outputs; ++k) {
       if (shares(k, chunk.replicate) == 0) continue;
-      const auto counts = [&](Index i) { return chunk.trains(i) && (is_binary || own(i) != k); };
+      const auto counts = [&](Index i) { return trains(i) && (is_binary || own(i) != k); };
       const auto is_wrong = [&](Index i) {
         return counts(i) && (chunk.offset != nullptr || over_rival(i, k, z) <= 0) ? 1.0 : 0.0;
       };

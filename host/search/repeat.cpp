@@ -1,10 +1,9 @@
-#include "host/driver/repeat.hpp"
+#include "host/search/repeat.hpp"
 
 namespace glmsweep::detail {
 namespace {
 
-std::shared_ptr<const Partition> own_rows_of(const SearchInput& input, Index repeat) {
-  std::shared_ptr<const Partition> whole = input.validation.partition(repeat);
+std::shared_ptr<const Partition> own_rows_of(const SearchInput& input, std::shared_ptr<const Partition> whole) {
   if (input.division != Division::rows) return whole;
   auto own = std::make_shared<Partition>(
       share_rows(std::move(whole), input.target.first_row(), input.target.rows()));
@@ -50,10 +49,10 @@ void archive_split(Archive& archive, Fits& fits, Index split) {
 
 }  // namespace
 
-Repeat::Repeat(const SearchInput& input, Index index, Wanted wanted)
+Repeat::Repeat(const SearchInput& input, std::shared_ptr<const Partition> partition, Wanted wanted)
     : input_(input),
       wanted_(wanted),
-      partition_(own_rows_of(input, index)),
+      partition_(own_rows_of(input, std::move(partition))),
       own_splits_(own_splits_of(input, *partition_)),
       matrix_(design_matrix(input, *partition_)),
       problem_{input.backend,   input.division == Division::rows ? input.ranks : alone_,

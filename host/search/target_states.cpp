@@ -1,4 +1,4 @@
-#include "host/driver/target_states.hpp"
+#include "host/search/target_states.hpp"
 
 #include <utility>
 

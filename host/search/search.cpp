@@ -2,14 +2,14 @@
 // its models are still at hand. Other models can be wanted before their point is chosen: those of
 // earlier repeats for predictions, and of all batches when targets share a point. Those are stored
 // if they are small, and else solved again, which gives the same bits.
-#include "host/driver/search.hpp"
+#include "host/search/search.hpp"
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
-#include "host/driver/repeat.hpp"
-#include "host/driver/target_states.hpp"
+#include "host/search/repeat.hpp"
+#include "host/search/target_states.hpp"
 #include "host/select/traces.hpp"
 
 namespace glmsweep::detail {
@@ -31,7 +31,7 @@ class Search {
         kept_(kept),
         result_(with_arrays(result, input.target)),
         targets_(input.target.targets()),
-        repeat_(std::make_unique<Repeat>(input, 0, wanted())),
+        repeat_(std::make_unique<Repeat>(input, input.validation.partition(0), wanted())),
         batch_targets_(agree_on_grid()),
         table_(input.grid, targets_, result.metric, options_.tolerance_in_use(),
                input.validation.pools_repeats()),
@@ -48,7 +48,7 @@ class Search {
     plan_second_visits();
   }
 
-  void run() {
+  void run(const std::function<void()>& afterwards) {
     input_.tracker.enter_phase("select");
     for (Index r = 0; r < result_.repeats; ++r) {
       open_repeat(r);
@@ -69,6 +69,8 @@ class Search {
     kept_.finish();
     fill_tables();
     findings_.report(table_, result_);
+    repeat_.reset();
+    if (afterwards) afterwards();
   }
 
  private:
@@ -112,7 +114,7 @@ class Search {
     if (repeat_->index() == index) return;
     const PhaseScope phase(input_.tracker, "upload");
     repeat_.reset();  // The device need not hold two solvers at once.
-    repeat_ = std::make_unique<Repeat>(input_, index, wanted());
+    repeat_ = std::make_unique<Repeat>(input_, input_.validation.partition(index), wanted());
   }
 
   /// Visits, in batches, this rank's targets whose `count` is `done`.
@@ -277,8 +279,9 @@ class Search {
 
 }  // namespace
 
-void search_grid(const SearchInput& input, KeptArrays& kept, Result& result) {
-  Search(input, kept, result).run();
+void search_grid(const SearchInput& input, KeptArrays& kept, Result& result,
+                 const std::function<void()>& afterwards) {
+  Search(input, kept, result).run(afterwards);
 }
 
 }  // namespace glmsweep::detail

@@ -1,4 +1,4 @@
-#include "host/driver/kept.hpp"
+#include "host/search/kept.hpp"
 
 #include <algorithm>
 

@@ -70,6 +70,7 @@ class MemoryNeeds {
 
   void add_kept(const Options& options, const Target& target, std::span<const GridPath> grid,
                 const ValidationPlan& validation, bool may_list);
+  void add_replicates(const Options& options, const Target& target, std::span<const GridPath> grid);
   void add_copies(const FormOfX& x, std::span<const GridPath> grid);
   double bytes_in(Place place) const;
 

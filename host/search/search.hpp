@@ -2,8 +2,8 @@
 #pragma once
 
 #include "host/data/fitted_x.hpp"
-#include "host/driver/kept.hpp"
-#include "host/driver/share.hpp"
+#include "host/search/kept.hpp"
+#include "host/search/share.hpp"
 
 namespace glmsweep::detail {
 
@@ -28,7 +28,8 @@ struct SearchInput {
 };
 
 /// Fills the scores, choices and coefficients of `result`, whose model has its terms, and adds to
-/// its warnings.
-void search_grid(const SearchInput& input, KeptArrays& kept, Result& result);
+/// its warnings. A checkpoint that is saved during afterwards() still gets the search's state.
+void search_grid(const SearchInput& input, KeptArrays& kept, Result& result,
+                 const std::function<void()>& afterwards = {});
 
 }  // namespace glmsweep::detail

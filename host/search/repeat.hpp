@@ -1,14 +1,14 @@
 // One repeat's partition, with its solver and scorers.
 #pragma once
 
-#include "host/driver/search.hpp"
+#include "host/search/search.hpp"
 #include "host/select/left_out.hpp"
 
 namespace glmsweep::detail {
 
 class Repeat {
  public:
-  Repeat(const SearchInput& input, Index index, Wanted wanted);
+  Repeat(const SearchInput& input, std::shared_ptr<const Partition> partition, Wanted wanted);
 
   Index index() const { return partition_->repeat; }
   bool is_last() const { return index() + 1 == input_.validation.repeats(); }
@@ -28,6 +28,9 @@ class Repeat {
   }
   std::vector<double> train_scores(FitsBatch batch, Metric metric) {
     return held_out_.train_scores(batch, metric);
+  }
+  std::vector<double> score_models(FitsBatch batch, Metric metric, Index split) {
+    return held_out_.score_models(batch, metric, split);
   }
   void predict(FitsBatch batch, std::span<const Index> chosen, std::span<double> out) {
     if (left_out_) return left_out_->predict(batch, chosen, out);

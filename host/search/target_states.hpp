@@ -1,7 +1,7 @@
 // All that a search knows of each target, as one record: for a checkpoint, or for the other ranks.
 #pragma once
 
-#include "host/driver/search.hpp"
+#include "host/search/search.hpp"
 #include "host/select/warnings.hpp"
 
 namespace glmsweep::detail {

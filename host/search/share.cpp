@@ -1,4 +1,4 @@
-#include "host/driver/share.hpp"
+#include "host/search/share.hpp"
 
 #include <fmt/format.h>
 
@@ -135,7 +135,7 @@ void Share::gather_all() {
       free_host_bytes(ranks_.place().local_ranks),
       static_cast<double>(gathered_doubles(ranks_, x_) + (rows + x_.rows()) * all_.y.columns()),
       options_.verify ? "verification, with all rows on each rank,"
-                      : "wide data or a Cox model, with all rows on each rank,");
+                      : "resampling, wide data or a Cox model, with all rows on each rank,");
   own_x_ = x_.is_sparse() ? OnHost(gather_sparse(ranks_, x_))
                           : OnHost(ranks_.all_gather(copy_values(x_)), rows, x_.columns());
   is_gathered_ = true;
@@ -169,7 +169,9 @@ void Share::divide(std::span<const GridPath> grid, const Target& target,
   if (targets >= ranks_.ranks() && (is_wide || (fits && of_models > static_cast<double>(rows)))) {
     division_ = Division::targets;
   } else {
-    division_ = is_wide || target.traits().is_survival ? Division::splits : Division::rows;
+    // A rank solves its share of the replicates alone, on all rows.
+    const bool needs_all_rows = is_wide || target.traits().is_survival || has_replicates(options_);
+    division_ = needs_all_rows ? Division::splits : Division::rows;
   }
   if (target.traits().is_survival && !is_wide) {
     warnings.emplace_back(

@@ -1,7 +1,7 @@
 // The large arrays of a Result, which are filled only as far as the options ask.
 #pragma once
 
-#include "host/driver/budget.hpp"
+#include "host/search/budget.hpp"
 #include "host/solvers/core/problem.hpp"
 
 namespace glmsweep::detail {

@@ -1,4 +1,4 @@
-#include "host/driver/budget.hpp"
+#include "host/search/budget.hpp"
 
 #include "host/data/risk_scanner.hpp"
 
@@ -64,7 +64,9 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
   const double points = real(count_points(grid));
   const double terms = real(grid.back().terms);
   const double outputs = real(target.outputs());
-  const double splits = real(validation.partition(0)->splits.size());
+  // The smallest batch of resamples is one of them and the fit to all rows.
+  const double splits =
+      std::max(real(validation.partition(0)->splits.size()), has_replicates(options) ? 2.0 : 1.0);
   const std::string shape = shape_of(target, grid);
   std::string models = fmt::format("{:.0f} models of {}", points * splits, shape);
   const std::string of_rows = fmt::format("the folds, weights and targets of {:.0f} rows", rows);
@@ -132,6 +134,7 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
          fmt::format("Cox's loss, which needs all {:.0f} rows of each model at once", rows)});
   }
   add_copies(x, grid);
+  if (has_replicates(options)) add_replicates(options, target, grid);
   add_kept(options, target, grid, validation, x.was_given_sparse);
 }
 
@@ -150,6 +153,30 @@ void MemoryNeeds::add_copies(const FormOfX& x, std::span<const GridPath> grid) {
   const Index terms = grid.back().terms + grid.back().empty_terms;
   demands_.push_back(
       {Place::host, kDoublesPerTerm * real(terms), fmt::format("the list of {} terms", terms)});
+}
+
+void MemoryNeeds::add_replicates(const Options& options, const Target& target,
+                                 std::span<const GridPath> grid) {
+  // Each result is summed in one array, and then copied to its own.
+  constexpr double kCopies = 2;
+  const double targets = real(target.targets());
+  const double points = real(count_points(grid));
+  const double width = real(1 + grid.back().terms + grid.back().empty_terms);
+  const double model = targets * real(target.outputs()) * width;
+  const std::string shape = shape_of(target, grid);
+  demands_.insert(
+      demands_.end(),
+      {{Place::host, kCopies * options.permutations * targets,
+        fmt::format("the scores of {} permutations", options.permutations)},
+       {Place::host, options.stability > 0 ? kCopies * points * width : 0,
+        fmt::format("the selection frequencies of {} at {:.0f} points", shape, points)},
+       {Place::host, kCopies * options.bootstrap * model,
+        fmt::format("{} bootstrap models of {}", options.bootstrap, shape)},
+       {Place::host,
+        targets * points * ScoreTable::kDoublesPerEntry + (options.nested > 0 ? model : 0),
+        fmt::format("the search of one replicate, with {}", shape)},
+       {Place::host, 6 * real(target.rows()), "the rows of one replicate"},
+       {Place::device, 4 * real(target.rows()), "the rows of one replicate"}});
 }
 
 void MemoryNeeds::add_kept(const Options& options, const Target& target,
