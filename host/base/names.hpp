@@ -18,6 +18,7 @@ inline constexpr std::array kMetricNames = {"mse",   "mae", "r2",       "logloss
 inline constexpr std::array kSelectionNames = {"min", "1se"};
 inline constexpr std::array kSolverNames = {"auto", "gd"};
 inline constexpr std::array kPrecisionNames = {"double", "single"};
+inline constexpr std::array kStandardErrorNames = {"none", "classical", "robust"};
 
 constexpr const char* name_of(Family family) {
   return kFamilyNames.at(static_cast<std::size_t>(family));
@@ -39,6 +40,10 @@ constexpr const char* name_of(Solver solver) {
 
 constexpr const char* name_of(Precision precision) {
   return kPrecisionNames.at(static_cast<std::size_t>(precision));
+}
+
+constexpr const char* name_of(StandardErrors kind) {
+  return kStandardErrorNames.at(static_cast<std::size_t>(kind));
 }
 
 template <class Enum, std::size_t Count>

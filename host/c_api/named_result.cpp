@@ -8,10 +8,10 @@
 namespace glmsweep::detail {
 namespace {
 
-template <class T>
-std::vector<double> member_of_each(const std::vector<Point>& points, T Point::*member) {
+template <class Row, class T>
+std::vector<double> member_of_each(const std::vector<Row>& rows, T Row::*member) {
   std::vector<double> values;
-  for (const Point& point : points) values.push_back(static_cast<double>(point.*member));
+  for (const Row& row : rows) values.push_back(static_cast<double>(row.*member));
   return values;
 }
 
@@ -24,6 +24,66 @@ std::vector<double> tabulate_factors(const std::vector<Term>& terms) {
                            [](Index k) { return static_cast<double>(k); });
   }
   return factors;
+}
+
+// Each of these names a part of the result that the options may not have asked for. Its arrays
+// are then empty, and its numbers are NaN.
+
+void name_permutations(std::optional<Permutations> given, NamedResult& named) {
+  Permutations test = std::move(given).value_or(Permutations{});
+  named.arrays["permutations"] = std::move(test.scores);
+  named.arrays["observed_score"] = std::move(test.observed);
+  named.arrays["p_value"] = std::move(test.p_values);
+  named.arrays["p_family_wise"] = std::move(test.family_wise_p_values);
+}
+
+void name_stability(std::optional<Stability> given, NamedResult& named) {
+  named.numbers["stability_point"] = given ? static_cast<double>(given->point) : NAN;
+  Stability stability = std::move(given).value_or(Stability{});
+  named.arrays["stability"] = std::move(stability.frequencies);
+  named.arrays["stability_highest"] = std::move(stability.highest);
+  named.arrays["stability_selected"] = std::move(stability.selected);
+  named.arrays["stability_false_selections"] = std::move(stability.false_selections);
+}
+
+void name_bootstrap(std::optional<Bootstrap> given, NamedResult& named) {
+  Bootstrap bootstrap = std::move(given).value_or(Bootstrap{});
+  named.arrays["bootstrap"] = std::move(bootstrap.coefficients);
+  named.arrays["bootstrap_se"] = std::move(bootstrap.se);
+  named.arrays["bootstrap_low"] = std::move(bootstrap.low);
+  named.arrays["bootstrap_high"] = std::move(bootstrap.high);
+}
+
+void name_nested(std::optional<Nested> given, NamedResult& named) {
+  named.numbers["nested_mean"] = given ? given->mean : NAN;
+  named.numbers["nested_se"] = given ? given->se : NAN;
+  Nested nested = std::move(given).value_or(Nested{});
+  named.arrays["nested_scores"] = std::move(nested.scores);
+  named.arrays["nested_target_scores"] = std::move(nested.target_scores);
+  named.arrays["nested_folds"].assign(nested.folds.begin(), nested.folds.end());
+  named.arrays["nested_path_number"] = member_of_each(nested.chosen, &Point::path);
+  named.arrays["nested_degree"] = member_of_each(nested.chosen, &Point::degree);
+  named.arrays["nested_l1_ratio"] = member_of_each(nested.chosen, &Point::l1_ratio);
+  named.arrays["nested_lambda"] = member_of_each(nested.chosen, &Point::lambda);
+}
+
+void name_inference(std::optional<Inference> given, NamedResult& named) {
+  named.numbers["residual_df"] = given ? static_cast<double>(given->residual_df) : NAN;
+  named.numbers["inference_uses_t"] = given ? static_cast<double>(given->uses_t) : NAN;
+  Inference inference = std::move(given).value_or(Inference{});
+  const std::vector<InferenceRow>& rows = inference.rows;
+  named.arrays["inference_output"] = member_of_each(rows, &InferenceRow::output);
+  named.arrays["inference_term"] = member_of_each(rows, &InferenceRow::term);
+  named.arrays["inference_coef"] = member_of_each(rows, &InferenceRow::coefficient);
+  named.arrays["inference_se"] = member_of_each(rows, &InferenceRow::se);
+  named.arrays["inference_statistic"] = member_of_each(rows, &InferenceRow::statistic);
+  named.arrays["inference_p"] = member_of_each(rows, &InferenceRow::p_value);
+  named.arrays["inference_low"] = member_of_each(rows, &InferenceRow::low);
+  named.arrays["inference_high"] = member_of_each(rows, &InferenceRow::high);
+  named.arrays["log_likelihood"] = std::move(inference.log_likelihood);
+  named.arrays["aic"] = std::move(inference.aic);
+  named.arrays["bic"] = std::move(inference.bic);
+  named.arrays["dispersion"] = std::move(inference.dispersion);
 }
 
 }  // namespace
@@ -77,6 +137,12 @@ NamedResult::NamedResult(Result result) : model(std::move(result.model)) {
       {"ranks", result.plan.ranks},
       {"resumed_models", result.plan.resumed_models},
       {"seconds", result.seconds.sweep}};
+
+  name_permutations(std::move(result.permutations), *this);
+  name_stability(std::move(result.stability), *this);
+  name_bootstrap(std::move(result.bootstrap), *this);
+  name_nested(std::move(result.nested), *this);
+  name_inference(std::move(result.inference), *this);
 
   texts = {{"family", name_of(model.family)},
            {"metric", name_of(result.metric)},

@@ -23,6 +23,8 @@ constexpr const char* kExamples = R"(Examples:
   glmsweep fit sales.csv --target north,south --time-series --keep predictions --out run
   glmsweep fit policies.csv --target claims --family poisson --exposure years --out run
   glmsweep fit trial.csv --target time,event --family cox --strata site --l1-ratio 1 --out run
+  glmsweep fit genes.csv --target risk --l1-ratio 1 --permutations 999 --stability 100 --out run
+  glmsweep fit houses.csv --target price --lambdas 0 --folds 0 --standard-errors --out run
   glmsweep fit X.npy --y voxels.npy --loo --out run
   glmsweep fit X.npy --y y.npy --fold-ids folds.npy --grid grid.json --out run
   mpirun -n 4 glmsweep fit X.npy --y y.npy --memory 8G --resume --out run
@@ -178,16 +180,57 @@ void add_validation_options(CLI::App& app, FitCommand& fit, ValidationFlags& fla
   time_series->excludes(fold_ids, holdout);
   auto* loo = group.flag("--loo", flags.loo, true, "Leave each row out in turn");
   loo->excludes(folds, fold_ids, holdout, time_series);
-  group.value("--groups", "COLUMN|FILE", fit.input.groups, "Hold a group's rows out together")
-      ->excludes(fold_ids, time_series, loo);
+  group.value("--groups", "COLUMN|FILE", fit.input.groups,
+              "Keep a group's rows together in folds and resamples");
   group.value("--repeats", "R", options.repeats, "Average over this many shuffles (1)")
       ->transform(whole_from(1));
-  group.value("--seed", "N", options.seed, "Seeds the shuffle (0)")->check(from_zero());
+  group.value("--seed", "N", options.seed, "Seeds all shuffles and resamples (0)")
+      ->check(from_zero());
   group.choice<Metric>("--metric", kMetricNames, options.metric,
                        "The score (mse for gaussian, logloss for classes, else deviance)");
   group.choice<Selection>("--select", kSelectionNames, options.selection,
                           "The best score, or the largest lambda within one se (min)");
   group.flag("--select-shared", options.select_shared, true, "Choose one point for all targets");
+}
+
+constexpr const char* kStandardErrorsOption = "--standard-errors";
+
+void add_resampling_options(CLI::App& app, Options& options) {
+  Group group(app, "Resampling and inference");
+  const auto count = [&](const char* name, const char* type, int& variable, const char* help) {
+    return group.value(name, type, variable, help)->transform(whole_from(0));
+  };
+  count("--permutations", "N", options.permutations, "Test the best score against N shuffles of y");
+  auto* stability = count("--stability", "N", options.stability,
+                          "Count how often N half-samples select each term");
+  group
+      .value("--stability-threshold", "P", options.stability_threshold,
+             "The share of them that makes a term stable (0.75)")
+      ->needs(stability);
+  count("--bootstrap", "N", options.bootstrap, "Intervals from the chosen point on N resamples");
+  count("--nested", "K", options.nested, "Score the whole search on K outer folds");
+  const auto set_kind = [&](const std::string& word) {
+    options.standard_errors = *value_named<StandardErrors>(kStandardErrorNames, word);
+  };
+  group
+      .action<std::string>(kStandardErrorsOption, "[classical|robust]", set_kind,
+                           "Tests, intervals, AIC and BIC of a fit at lambda 0 (classical)")
+      ->check(one_of({"classical", "robust"}));
+  group.value("--confidence", "P", options.confidence, "The coverage of the intervals (0.95)");
+}
+
+/// The arguments as CLI11 takes them, which is last first. A --standard-errors with no kind after
+/// it is given one here, because CLI11 would take any word as an optional value, even DATA.
+Words words_to_parse(int argc, const char* const* argv) {
+  Words words;
+  std::string_view next;
+  for (int k = argc - 1; k > 0; next = argv[k--]) {
+    words.emplace_back(argv[k]);
+    if (words.back() == kStandardErrorsOption &&
+        !value_named<StandardErrors>(kStandardErrorNames, next))
+      words.back() += "=classical";
+  }
+  return words;
 }
 
 void add_solver_options(CLI::App& app, Options& options) {
@@ -277,7 +320,6 @@ void check_validation(const FitCommand& fit, const ValidationFlags& flags) {
     refuse_if(given && flags.folds == 0, option, "it needs validation, which --folds 0 turns off");
   };
   need_validation(flags.time_series, "--time-series");
-  need_validation(!fit.input.groups.empty(), "--groups");
   need_validation(options.repeats > 1, "--repeats");
   need_validation(options.keep_predictions, "--keep predictions");
   refuse_if(options.repeats > 1 && (flags.loo || flags.time_series || !fit.input.fold_ids.empty()),
@@ -285,6 +327,21 @@ void check_validation(const FitCommand& fit, const ValidationFlags& flags) {
             "it needs a shuffle, which --loo, --time-series and --fold-ids do not have");
   refuse_if(options.selection == Selection::one_se && (flags.holdout > 0 || flags.folds == 0),
             "--select 1se", "it needs several folds, not --holdout or --folds 0");
+}
+
+void check_resampling(const CLI::App& app, const FitCommand& fit, const ValidationFlags& flags) {
+  const Options& options = fit.options;
+  const bool has_standard_errors = options.standard_errors != StandardErrors::none;
+  refuse_if(app.count("--confidence") > 0 && app.count("--bootstrap") == 0 && !has_standard_errors,
+            "--confidence", "it needs --bootstrap or --standard-errors");
+  const bool resamples = options.permutations > 0 || options.stability > 0 ||
+                         options.bootstrap > 0 || options.nested > 0;
+  const bool deals_groups =
+      flags.folds > 0 && !flags.loo && !flags.time_series && fit.input.fold_ids.empty();
+  refuse_if(!fit.input.groups.empty() && !deals_groups && !resamples && !has_standard_errors,
+            "--groups",
+            "with --loo, --time-series, --fold-ids or --folds 0, it is only for --permutations, "
+            "--stability, --bootstrap, --nested and --standard-errors");
 }
 
 void check_targets(const FitCommand& fit) {
@@ -327,6 +384,7 @@ Command parse_arguments(int argc, const char* const* argv) {
   add_penalty_options(fit_app, fit);
   add_grid_options(fit_app, fit);
   add_validation_options(fit_app, fit, validation);
+  add_resampling_options(fit_app, fit.options);
   add_solver_options(fit_app, fit.options);
   add_machine_options(fit_app, fit);
   add_output_options(fit_app, fit);
@@ -337,11 +395,12 @@ Command parse_arguments(int argc, const char* const* argv) {
       app.add_subcommand("devices", "List the CPU, its BLAS and the GPUs");
 
   try {
-    app.parse(argc, argv);
+    app.parse(words_to_parse(argc, argv));
     if (devices_app->parsed()) return DevicesCommand{};
     if (predict_app.parsed()) return predict;
     if (!fit_app.parsed()) throw CLI::RequiredError("a command, fit, predict or devices,");
     check_validation(fit, validation);
+    check_resampling(fit_app, fit, validation);
     check_targets(fit);
     note_parameters(fit_app, fit);
     fit.input.text.threads = fit.options.threads;

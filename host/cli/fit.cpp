@@ -12,6 +12,7 @@
 #include "host/base/views.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/interruption.hpp"
+#include "host/cli/interval_tables.hpp"
 #include "host/cli/progress.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/families/parameter_names.hpp"
@@ -205,6 +206,8 @@ void write_and_print(const FitCommand& command, const Job& job, Result& result) 
 
   print_summary(stdout, io::summarise(run));
   print_summary(stdout, list_largest(run));
+  print_summary(stdout, list_standard_errors(run));
+  print_summary(stdout, list_bootstrap(run));
   print_summary(stdout,
                 {{{"written to", fmt::format("{}; the pictures are in {}", command.out.string(),
                                              (command.out / "report.html").string())}}});

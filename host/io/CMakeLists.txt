@@ -26,9 +26,11 @@ target_include_directories(glmsweep_read SYSTEM PRIVATE "${GLMSWEEP_MINIZIP_INCL
 
 add_library(glmsweep_io STATIC
   run_folder.cpp
-  report/axis.cpp report/chart.cpp report/model_figures.cpp report/page.cpp
+  report/axis.cpp report/chart.cpp report/interval_figures.cpp report/model_figures.cpp
+  report/page.cpp report/resampling_figures.cpp report/resampling_summary.cpp
   report/score_figures.cpp report/solver_figures.cpp report/summary.cpp
-  run/csv_files.cpp run/model_json.cpp run/run_destination.cpp run/run_json.cpp)
+  run/csv_files.cpp run/model_json.cpp run/resampling.cpp run/resampling_files.cpp
+  run/run_destination.cpp run/run_json.cpp)
 target_link_libraries(glmsweep_io PUBLIC glmsweep_read glmsweep::glmsweep)
 
 find_library(GLMSWEEP_LIBCSV csv)

@@ -5,13 +5,14 @@
 #include "host/io/report/page.hpp"
 #include "host/io/run/csv_files.hpp"
 #include "host/io/run/json_files.hpp"
+#include "host/io/run/resampling_files.hpp"
 #include "host/io/run/run_destination.hpp"
 
 namespace glmsweep::io {
 namespace {
 
 bool lists_targets(const Options& options, Index targets) {
-  return targets > 1 || !options.bands.empty();
+  return targets > 1 || !options.bands.empty() || options.permutations > 0;
 }
 
 std::vector<std::string> files_of(const Options& options, Index targets) {
@@ -24,6 +25,10 @@ std::vector<std::string> files_of(const Options& options, Index targets) {
   if (options.keep_folds)
     files.insert(files.end(), {"fold_path.npy", "fold_path.npz", "folds.npy"});
   if (options.keep_predictions) files.emplace_back("predictions.npy");
+  if (options.permutations > 0) files.emplace_back("permutations.npy");
+  if (options.stability > 0) files.insert(files.end(), {"stability.npy", "stability.csv"});
+  if (options.bootstrap > 0) files.insert(files.end(), {"bootstrap.npy", "bootstrap.csv"});
+  if (options.standard_errors != StandardErrors::none) files.emplace_back("inference.csv");
   return files;
 }
 
@@ -88,6 +93,32 @@ std::vector<RunFile> array_files(const Run& run) {
   return files;
 }
 
+std::vector<RunFile> resampling_files(const Run& run) {
+  const Result& result = run.result;
+  const Index terms = std::ssize(result.model.terms);
+  std::vector<RunFile> files;
+  if (result.permutations) {
+    const std::vector<double>& scores = result.permutations->scores;
+    const Index targets = run.schema.target_count();
+    files.push_back(
+        array_file("permutations.npy", scores, {std::ssize(scores) / targets, targets}));
+  }
+  if (result.stability) {
+    files.push_back(array_file("stability.npy", result.stability->frequencies,
+                               {std::ssize(result.points), terms}));
+    files.push_back({"stability.csv", stability_csv(run)});
+  }
+  if (result.bootstrap) {
+    const std::vector<double>& fits = result.bootstrap->coefficients;
+    const Index resamples = std::ssize(fits) / std::ssize(result.model.coefficients);
+    files.push_back(
+        array_file("bootstrap.npy", fits, {resamples, result.model.outputs(), 1 + terms}));
+    files.push_back({"bootstrap.csv", bootstrap_csv(run)});
+  }
+  if (result.inference) files.push_back({"inference.csv", inference_csv(run)});
+  return files;
+}
+
 }  // namespace
 
 void check_run_folder(const FilePath& out, const Options& options, Index targets) {
@@ -109,6 +140,7 @@ std::vector<RunFile> run_files(const Run& run) {
   if (lists_targets(run.options, run.schema.target_count()))
     files.push_back({"targets.csv", targets_csv(run)});
   std::ranges::move(array_files(run), std::back_inserter(files));
+  std::ranges::move(resampling_files(run), std::back_inserter(files));
   files[0].text = run_json(run, names_of(files));
   return files;
 }

@@ -68,6 +68,16 @@ std::vector<Index> to_whole_numbers(const MatrixView& values) {
   return ids;
 }
 
+/// Renumbers the ids 0, 1, 2, ..., in their order.
+std::vector<Index> without_gaps(std::vector<Index> ids) {
+  std::map<Index, Index> numbers;
+  for (const Index id : ids) numbers[id] = 0;
+  Index next = 0;
+  for (auto& entry : numbers) entry.second = next++;
+  for (Index& id : ids) id = numbers[id];
+  return ids;
+}
+
 /// Whether a column is named like a row number, and rises by whole numbers as one does.
 bool numbers_the_rows(const Table& table, const Variable& input) {
   const std::wstring name = fold_case(input.name);
@@ -110,7 +120,8 @@ class InputReader {
     input_.y = targets.take();
     input_.weights = of_rows["weights"].take();
     input_.fold_ids = to_whole_numbers(of_rows["fold-ids"].take().view);
-    input_.groups = to_whole_numbers(of_rows["groups"].take().view);
+    input_.groups = roles_.folds_are_groups ? without_gaps(input_.fold_ids)
+                                            : to_whole_numbers(of_rows["groups"].take().view);
     for (const auto& entry : request_.extras)
       input_.extras[entry.first] = of_rows[entry.first].take();
     for (auto* values : {&input_.penalty_factors, &input_.lower, &input_.upper})

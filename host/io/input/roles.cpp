@@ -38,7 +38,8 @@ Roles assign_roles(const DataFile& file, const InputRequest& request) {
   }
   take_unless_file("weights", request.weights, Reading::number);
   take_unless_file("fold-ids", request.fold_ids, Reading::number);
-  take_unless_file("groups", request.groups, Reading::category);
+  roles.folds_are_groups = !request.groups.empty() && request.groups == request.fold_ids;
+  if (!roles.folds_are_groups) take_unless_file("groups", request.groups, Reading::category);
   for (const detail::ExtraName& extra : detail::kExtraNames) {
     if (!request.extras.contains(extra.name)) continue;
     const RowSource& source = find(extra.name, request.extras.at(extra.name), reading_of(extra));

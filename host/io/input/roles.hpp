@@ -16,6 +16,8 @@ struct Roles {
   std::map<std::string, RowSource> of_rows;
   /// Among the features.
   std::set<Index> categorical;
+  /// Whether --groups names the same as --fold-ids, which holds out one group at a time.
+  bool folds_are_groups = false;
 };
 
 /// Throws InputError for a column that is not there, or has two roles that exclude each other.

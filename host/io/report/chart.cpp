@@ -1,6 +1,7 @@
 #include "host/io/report/chart.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace glmsweep::io {
@@ -39,12 +40,20 @@ Markup Chart::list(std::span<const Spot> spots) const {
   return pairs;
 }
 
-void Chart::line(std::span<const Spot> spots, std::string_view style, std::string_view tip) {
-  constexpr size_t kFewSpots = 12;
+void Chart::polyline(std::span<const Spot> spots, std::string_view style, std::string_view tip) {
   shapes_ +=
       Markup(R"(<polyline class="{}" points="{}">{}</polyline>)", style, list(spots), tip_of(tip));
+}
+
+void Chart::line(std::span<const Spot> spots, std::string_view style, std::string_view tip) {
+  constexpr size_t kFewSpots = 12;
+  polyline(spots, style, tip);
   if (spots.size() > kFewSpots) return;
   for (const Spot spot : spots) dot(spot, style, tip);
+}
+
+void Chart::segment(Spot from, Spot to, std::string_view style, std::string_view tip) {
+  polyline(std::array{from, to}, style, tip);
 }
 
 void Chart::area(std::span<const Spot> outline, std::string_view style) {

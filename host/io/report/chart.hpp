@@ -21,6 +21,8 @@ class Chart {
   const Axis& y() const { return y_; }
 
   void line(std::span<const Spot> spots, std::string_view style, std::string_view tip = {});
+  /// A straight line with no dots at its ends.
+  void segment(Spot from, Spot to, std::string_view style, std::string_view tip);
   void area(std::span<const Spot> outline, std::string_view style);
   void dot(Spot spot, std::string_view style, std::string_view tip = {});
   /// Across the chart. Labels in row 0 lean left and those in row 1 right, as far as there is room.
@@ -35,6 +37,7 @@ class Chart {
   double across(double share) const;
   static double down(double share);
   Markup list(std::span<const Spot> spots) const;
+  void polyline(std::span<const Spot> spots, std::string_view style, std::string_view tip);
 
   Axis x_;
   Axis y_;

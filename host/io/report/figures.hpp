@@ -18,6 +18,16 @@ Markup coefficient_paths(const Run& run);
 Markup largest_coefficients(const Run& run);
 Markup band_weights(const Run& run);
 
+// resampling_figures.cpp
+Markup null_distribution(const Run& run);
+Markup stability_paths(const Run& run);
+Markup outer_folds(const Run& run);
+
+// interval_figures.cpp
+Markup bootstrap_intervals(const Run& run);
+Markup wald_intervals(const Run& run);
+Markup standard_error_table(const Run& run);
+
 // solver_figures.cpp
 Markup certificates(const Run& run);
 Markup phase_times(const Run& run);

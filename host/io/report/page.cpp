@@ -55,8 +55,10 @@ std::string report_page(const Run& run) {
                     k < kMaxWarnings ? warnings[k] : "run.json has more");
   }
   Markup figures;
-  for (const auto draw : {score_curves, coefficient_paths, grid_map, chosen_lambdas,
-                          largest_coefficients, band_weights, certificates, phase_times}) {
+  for (const auto draw :
+       {score_curves, coefficient_paths, grid_map, chosen_lambdas, largest_coefficients,
+        band_weights, standard_error_table, wald_intervals, bootstrap_intervals, null_distribution,
+        stability_paths, outer_folds, certificates, phase_times}) {
     figures += draw(run);
   }
   const Markup body(

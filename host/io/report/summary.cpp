@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <set>
 
 #include "host/io/input/family_json.hpp"
+#include "host/io/report/resampling_summary.hpp"
 #include "host/io/run/json_files.hpp"
 #include "host/io/text/cell.hpp"
 
@@ -97,7 +99,9 @@ std::string describe_splits(const Run& run) {
   if (std::holds_alternative<ListedSplits>(validation))
     return counted(result.splits, "listed split");
   std::string text = counted(result.splits / result.repeats, noun);
-  if (const std::vector<Index>& groups = run.options.groups; !groups.empty()) {
+  const bool deals_groups =
+      std::holds_alternative<KFold>(validation) || std::holds_alternative<Holdout>(validation);
+  if (const std::vector<Index>& groups = run.options.groups; deals_groups && !groups.empty()) {
     text += " of " + counted(std::ranges::max(groups) + 1, "group");
   }
   if (result.repeats > 1) text += fmt::format(" × {} repeats", result.repeats);
@@ -122,18 +126,6 @@ std::vector<double> chosen_values(const Result& result, T Point::*member) {
     values.push_back(static_cast<double>(point.*member));
   }
   return values;
-}
-
-/// "0.1" if the values are all the same, else "0.01 to 10, median 0.1".
-std::string describe_spread(std::vector<double> values, bool with_median = false) {
-  std::ranges::sort(values);
-  std::string text = fmt::format("{:.6g}", values.front());
-  if (values.front() == values.back()) return text;
-  text += fmt::format(" to {:.6g}", values.back());
-  if (with_median && values.size() > 2) {
-    text += fmt::format(" (median {:.6g})", values[values.size() / 2]);
-  }
-  return text;
 }
 
 bool has_l1_penalty(const Result& result) {
@@ -237,11 +229,6 @@ std::string describe_bands(const Run& run) {
                      fmt::join(parts, ", "));
 }
 
-std::string metric_label(const Result& result) {
-  return fmt::format("{}{}", name_of(result.metric),
-                     result.chosen.size() > 1 ? ", mean over targets" : "");
-}
-
 std::string describe_score(const Run& run) {
   const Result& result = run.result;
   const auto mean = [&](double Point::*score) {
@@ -316,6 +303,7 @@ std::vector<SummaryLine> summarise(const Run& run) {
   line("bands", describe_bands(run));
   line("score", describe_score(run));
   if (run.test) line("test", describe_test(run, *run.test));
+  std::ranges::move(summarise_resampling(run), std::back_inserter(lines));
   if (!result.sigma2.empty()) line("sigma²", describe_spread(result.sigma2, true));
   line("certificate", describe_certificate(run));
   if (result.verification) line("verify", describe_verification(*result.verification));
@@ -328,6 +316,28 @@ std::vector<SummaryLine> summarise(const Run& run) {
   if (plan.resumed_models > 0) line("resumed", counted(plan.resumed_models, "finished model"));
   line("time", describe_time(run));
   return lines;
+}
+
+std::string describe_spread(std::vector<double> values, bool with_median) {
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  if (values.empty()) return "undefined";
+  std::ranges::sort(values);
+  std::string text = fmt::format("{:.6g}", values.front());
+  if (values.front() == values.back()) return text;
+  text += fmt::format(" to {:.6g}", values.back());
+  if (with_median && values.size() > 2) {
+    text += fmt::format(" (median {:.6g})", values[values.size() / 2]);
+  }
+  return text;
+}
+
+std::string metric_label(const Result& result) {
+  return fmt::format("{}{}", name_of(result.metric),
+                     result.chosen.size() > 1 ? ", mean over targets" : "");
+}
+
+std::string shown_number(double value, int digits) {
+  return std::isnan(value) ? "-" : fmt::format("{:.{}g}", value, digits);
 }
 
 std::string describe_dropped(const Provenance& source) {

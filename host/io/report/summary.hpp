@@ -15,6 +15,15 @@ struct SummaryLine {
 
 std::vector<SummaryLine> summarise(const Run& run);
 
+/// "0.1" if the values are all the same, else "0.01 to 10 (median 0.1)". NaN is left out.
+std::string describe_spread(std::vector<double> values, bool with_median = false);
+
+/// The name of the metric, which with several targets says that it is their mean.
+std::string metric_label(const Result& result);
+
+/// For a table: a number to this many significant digits, or a dash for NaN.
+std::string shown_number(double value, int digits);
+
 /// Empty if no rows were dropped.
 std::string describe_dropped(const Provenance& source);
 

@@ -1,10 +1,10 @@
 #include "host/io/run/csv_files.hpp"
 
-#include <csv.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "host/io/run/csv_cells.hpp"
 #include "host/io/run/json_files.hpp"
 
 namespace glmsweep::io {
@@ -13,36 +13,11 @@ namespace {
 constexpr std::string_view kPointColumns =
     "path,degree,l1_ratio,lambda,cv_mean,cv_se,train_mean,nonzero,kkt,converged";
 
-/// The shortest text that reads back as the same double. NumPy, pandas and R all read "NaN".
-std::string number_cell(double value) {
-  return std::isnan(value) ? "NaN" : fmt::format("{}", value);
-}
-
-/// Quoted, and behind an apostrophe if a spreadsheet would take it for a formula.
-std::string text_cell(std::string text) {
-  if (text.find_first_of("=+-@\t\r\n") == 0) text.insert(text.begin(), '\'');
-  std::string cell(csv_write(nullptr, 0, text.data(), text.size()), '\0');
-  csv_write(cell.data(), cell.size(), text.data(), text.size());
-  return cell;
-}
-
-/// A value of Model::classes, as the data wrote it.
-std::string class_cell(const Schema& schema, double label) {
-  return schema.has_text_labels() ? text_cell(schema.class_name(label)) : number_cell(label);
-}
-
 std::string point_cells(const Point& point) {
   return fmt::format("{},{},{},{},{},{},{},{},{},{:d}", point.path, point.degree, point.l1_ratio,
                      point.lambda, number_cell(point.cv_mean), number_cell(point.cv_se),
                      number_cell(point.train_mean), point.nonzero, number_cell(point.kkt),
                      point.converged);
-}
-
-std::string output_cell(const Run& run, Index output) {
-  const Model& model = run.result.model;
-  if (model.outputs() == 1) return "coefficient";
-  return model.classes.empty() ? text_cell(run.schema.targets.at(output).name)
-                               : class_cell(run.schema, model.classes.at(output));
 }
 
 std::string values_csv(const Schema& schema, std::span<const double> values) {
@@ -91,6 +66,7 @@ std::string targets_csv(const Run& run) {
   const Result& result = run.result;
   std::string text =
       fmt::format("target,point,{},sigma2{}", kPointColumns, run.test ? ",test_score" : "");
+  if (result.permutations) text += ",p_value,p_family_wise";
   for (std::size_t k = 0; k < result.bands.size(); ++k) {
     const std::string name = "band_" + run.band_name(k);
     text += ',' + (run.schema.band_names.empty() ? name : text_cell(name));
@@ -101,6 +77,10 @@ std::string targets_csv(const Run& run) {
                         point_cells(result.chosen_points.at(t)),
                         number_cell(result.sigma2.empty() ? NAN : result.sigma2.at(t)));
     if (run.test) text += ',' + number_cell(run.test->scores.at(t));
+    if (const auto& test = result.permutations) {
+      text += ',' + number_cell(test->p_values.at(t));
+      text += ',' + number_cell(test->family_wise_p_values.at(t));
+    }
     for (const double weight : run.chosen_band_weights(t)) text += ',' + number_cell(weight);
     text += '\n';
   }
@@ -110,10 +90,11 @@ std::string targets_csv(const Run& run) {
 std::string coef_csv(const Run& run) {
   const Model& model = run.result.model;
   std::vector<std::string> names = term_names(run);
-  names.insert(names.begin(), "(intercept)");
+  names.insert(names.begin(), kInterceptName);
   const Index width = std::ssize(names);
   std::string text = "term";
-  for (Index output = 0; output < model.outputs(); ++output) text += ',' + output_cell(run, output);
+  for (Index output = 0; output < model.outputs(); ++output)
+    text += ',' + (model.outputs() == 1 ? "coefficient" : output_cell(run, output));
   for (Index j = 0; j < width; ++j) {
     text += '\n' + text_cell(names[j]);
     for (Index output = 0; output < model.outputs(); ++output) {

@@ -5,6 +5,8 @@
 
 namespace glmsweep::io {
 
+inline constexpr const char* kInterceptName = "(intercept)";
+
 /// The name of each term, as scikit-learn writes them: "age", "age^2", "age weight".
 std::string term_name(const Term& term, const Schema& schema);
 std::vector<std::string> term_names(const Run& run);

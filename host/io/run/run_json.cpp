@@ -10,6 +10,7 @@
 #include "host/io/input/family_json.hpp"
 #include "host/io/run/json_files.hpp"
 #include "host/io/run/json_text.hpp"
+#include "host/io/run/resampling_files.hpp"
 
 namespace glmsweep::io {
 namespace {
@@ -119,6 +120,13 @@ Json options_json(const Run& run) {
                  {"metric", name_of(run.result.metric)},
                  {"select", name_of(options.selection)},
                  {"select_shared", options.select_shared},
+                 {"permutations", options.permutations},
+                 {"stability", options.stability},
+                 {"stability_threshold", options.stability_threshold},
+                 {"bootstrap", options.bootstrap},
+                 {"nested", options.nested},
+                 {"standard_errors", name_of(options.standard_errors)},
+                 {"confidence", options.confidence},
                  {"tol", options.tolerance_in_use()},
                  {"max_iter", options.max_iterations},
                  {"solver", name_of(options.solver)},
@@ -217,23 +225,20 @@ Json verification_json(const std::optional<Verification>& verification) {
 
 std::string run_json(const Run& run, const std::vector<std::string>& files) {
   const Result& result = run.result;
-  return to_text({{"format", kRunFormat},
-                  {"format_version", kRunFormatVersion},
-                  {"version", version()},
-                  {"device", result.plan.device},
-                  {"models", result.models},
-                  {"points", result.points.size()},
-                  {"splits", result.splits},
-                  {"sigma2", result.sigma2},
-                  {"bands", band_names_json(run)},
-                  {"test", test_json(run)},
-                  {"warnings", result.warnings},
-                  {"verification", verification_json(result.verification)},
-                  {"seconds", seconds_json(run)},
-                  {"plan", plan_json(result)},
-                  {"files", files},
-                  {"data", data_json(run)},
-                  {"options", options_json(run)}});
+  Json object = {{"format", kRunFormat},          {"format_version", kRunFormatVersion},
+                 {"version", version()},          {"device", result.plan.device},
+                 {"models", result.models},       {"points", result.points.size()},
+                 {"splits", result.splits},       {"sigma2", result.sigma2},
+                 {"bands", band_names_json(run)}, {"test", test_json(run)}};
+  object.update(resampling_json(result));
+  object.update({{"warnings", result.warnings},
+                 {"verification", verification_json(result.verification)},
+                 {"seconds", seconds_json(run)},
+                 {"plan", plan_json(result)},
+                 {"files", files},
+                 {"data", data_json(run)},
+                 {"options", options_json(run)}});
+  return to_text(object);
 }
 
 }  // namespace glmsweep::io

@@ -1,6 +1,5 @@
 """A finished sweep: the files of a run folder in memory, so it saves, loads and pickles whole."""
 
-import csv
 import io
 import json
 import os
@@ -16,19 +15,11 @@ from scipy import sparse
 
 from . import _arrays, _engine, _extras, _process, _targets
 from ._arrays import Floats
+from ._files import Table
+from ._resampling import ResamplingResults
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-Table = dict[str, NDArray[Any]]
-_COLUMN_TYPES = {
-    "target": str,
-    "point": int,
-    "path": int,
-    "degree": int,
-    "nonzero": int,
-    "converged": bool,
-}
 
 
 def _as_parsed(text: str) -> str | float:
@@ -54,16 +45,12 @@ def _places(values: NDArray[Any], levels: list[str], name: str) -> NDArray[np.in
     return np.array(places, np.intp)[inverse]
 
 
-class SweepResult:
+class SweepResult(ResamplingResults):
     """What `sweep` and `load` return. Its constructor is not for use.
 
     Points are ordered by degree, then path, then λ descending. Outputs are the targets, or the
     classes in sorted order; a binomial model has one, for its later class.
     """
-
-    def __init__(self, files: dict[str, bytes | Floats], label_type: str | None = None) -> None:
-        self._files = files
-        self._label_type = label_type
 
     def __reduce__(self) -> tuple[Callable[..., "SweepResult"], tuple[object, ...]]:
         restore = SweepResult if self._model["format_version"] < 3 else _restore_format_3
@@ -78,38 +65,11 @@ class SweepResult:
             chosen = f"{len(best['lambda'])} targets"
         return f"<SweepResult: {self.family}, {self.run['models']} models, {chosen}>"
 
-    def _text(self, name: str) -> str:
-        text = self._files[name]
-        assert isinstance(text, bytes)
-        return text.decode()
-
-    def _array(self, name: str) -> Floats | None:
-        array = self._files.get(name)
-        return array if isinstance(array, np.ndarray) else None
-
     def _models(self, stem: str) -> Floats | sparse.csr_array | None:
         archive = self._files.get(f"{stem}.npz")
         if isinstance(archive, bytes):
             return sparse.csr_array(sparse.load_npz(io.BytesIO(archive)))
         return self._array(f"{stem}.npy")
-
-    def _table(self, name: str) -> Table:
-        header, *rows = csv.reader(io.StringIO(self._text(name), newline=""))
-        return {
-            key: np.array(cells, str if key == "target" else float).astype(
-                _COLUMN_TYPES.get(key, float)
-            )
-            for key, cells in zip(header, zip(*rows, strict=True), strict=True)
-        }
-
-    @cached_property
-    def run(self) -> dict[str, Any]:
-        """How the sweep went, as in run.json: options, plan, seconds, verification."""
-        return dict(json.loads(self._text("run.json")))
-
-    @cached_property
-    def _model(self) -> dict[str, Any]:
-        return dict(json.loads(self._text("model.json")))
 
     @property
     def _coefficients(self) -> Floats:
@@ -124,7 +84,8 @@ class SweepResult:
     def best(self) -> Table:
         """Likewise, with a row a target: its chosen `point`, and its own scores there.
 
-        With bands, the columns band_NAME have its chosen weights.
+        With bands, the columns band_NAME have its chosen weights. With permutations, it has the
+        columns p_value and p_family_wise.
         """
         # A time and its event are one target.
         targets = self._model["targets"][: len(self._model["chosen"])]
@@ -159,11 +120,6 @@ class SweepResult:
     @property
     def metric(self) -> str:
         return str(self._model["metric"])
-
-    @property
-    def classes(self) -> NDArray[Any]:
-        """Sorted; empty for amounts. From a run folder, they are text or floats."""
-        return np.array(self._model["classes"], self._label_type)
 
     @property
     def terms(self) -> list[str]:

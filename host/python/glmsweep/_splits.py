@@ -22,18 +22,20 @@ def _indices(listed: ArrayLike, rows: int) -> Indices:
     return values.astype(np.int64)
 
 
+def is_splitter(cv: Any) -> bool:
+    return hasattr(cv, "split") and not isinstance(cv, str | type)
+
+
 def listed_splits(
     cv: Any, X: Any, y: Any, groups: Any, weights: NDArray[Any] | None
 ) -> list[tuple[Indices, Indices]]:
     """Without those that test only on rows of weight 0."""
     rows = len(_arrays.on_host(y))
     pairs = cv
-    if hasattr(cv, "split") and not isinstance(cv, str | type):
+    if is_splitter(cv):
         X = np.empty((rows, 0)) if _arrays.is_on_gpu(X) else X
         y, groups = (_arrays.on_host(a) if _arrays.is_on_gpu(a) else a for a in (y, groups))
         pairs = cv.split(X, y, **({} if groups is None else {"groups": groups}))
-    elif groups is not None:
-        raise ValueError("groups need a number of folds or a splitter as cv")
     if isinstance(pairs, str) or not isinstance(pairs, Iterable):
         raise ValueError(
             f"cv must be a number of folds, 'loo', a splitter or (train, test) pairs, not {cv!r}"

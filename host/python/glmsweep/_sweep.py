@@ -23,6 +23,7 @@ Ties = Literal["efron", "breslow"]
 Metric = Literal["mse", "mae", "r2", "logloss", "error", "auc", "deviance", "cindex"]
 ByFeature = ArrayLike | Mapping[str, Any] | None
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
+StandardErrors = bool | Literal["classical", "robust"]
 Progress = bool | Callable[[int, int], object]
 
 
@@ -58,6 +59,14 @@ def _path(
         )
     except TypeError as error:
         raise ValueError(f"a path has one l1_ratio and one whole degree: {error}") from None
+
+
+def _standard_errors(given: StandardErrors | None) -> str | None:
+    if given is None or isinstance(given, bool | np.bool_):
+        return "classical" if given else None
+    if not isinstance(given, str) or given not in ("classical", "robust"):
+        raise ValueError(f"standard_errors takes True, 'classical' or 'robust', not {given!r}")
+    return given
 
 
 def _report(progress: Progress, done: int, models: int) -> None:
@@ -117,6 +126,13 @@ def sweep(
     metric: Metric | None = None,
     select: Literal["min", "1se"] = "min",
     select_shared: bool = False,
+    permutations: int = 0,
+    stability: int = 0,
+    stability_threshold: float = 0.75,
+    bootstrap: int = 0,
+    nested: int = 0,
+    standard_errors: StandardErrors = False,
+    confidence: float = 0.95,
     tol: float | None = None,
     max_iter: int = 10000,
     solver: Literal["auto", "gd"] = "auto",
@@ -166,12 +182,23 @@ def sweep(
     paths : a grid as dicts of l1_ratio, lambdas, degree and penalty_factors, each optional.
     standardize : if false, every s is 1.
     cv : a number of shuffled folds (stratified for classes; 0 for none), "loo", a scikit-learn
-        splitter, or (train, test) pairs of row indices.
+        splitter, or (train, test) pairs of row indices. A row counts as often as it is listed.
     groups : rows with the same one are held out together. A splitter gets them as they are.
-    repeats, random_state : how many shuffles of those folds to average, and their seed.
+        Resampling and robust standard errors honour them too, whatever `cv` is.
+    repeats, random_state : how many shuffles of those folds to average, and the seed of every
+        shuffle and resample.
     metric : by default mse for gaussian, logloss for classes, and else deviance.
     select : the best score, or the largest λ within one standard error of it.
     select_shared : choose one point for all targets.
+    permutations : repeat the whole search on this many shuffles of y, for `p_value`.
+    stability, stability_threshold : solve each L1 path on this many half-samples. The result's
+        `stable_terms` are those that at least this share of them select.
+    bootstrap : fit the chosen point to this many resamples, for `bootstrap_intervals`.
+    nested : repeat the whole search inside each of this many outer folds, for a score that the
+        choice has not flattered.
+    standard_errors : True or "classical", or "robust" for HC0. The chosen model must have λ = 0.
+        The result then has the table `inference`, and `aic`, `bic` and `dispersion`.
+    confidence : the coverage of the intervals from the bootstrap and from standard errors.
     tol, max_iter : the certificate that counts as converged (1e-6; 1e-4 in single precision), and
         the most passes for a model.
     verify : solve some models again with the slow reference solver.
@@ -236,6 +263,13 @@ def sweep(
         "metric": metric,
         "select": select,
         "select_shared": select_shared,
+        "permutations": permutations,
+        "stability": stability,
+        "stability_threshold": stability_threshold,
+        "bootstrap": bootstrap,
+        "nested": nested,
+        "standard_errors": _standard_errors(standard_errors),
+        "confidence": confidence,
         "tol": tol,
         "max_iter": max_iter,
         "solver": solver,
@@ -256,11 +290,18 @@ def sweep(
     cv = 10 if cv is None else cv
     if isinstance(cv, Integral) or (isinstance(cv, str) and cv == "loo"):
         options |= {"loo": 1} if isinstance(cv, str) else {"folds": int(cv)}
-        options["groups"] = None if groups is None else _splits.group_ids(groups)
     else:
         # A splitter that stratifies needs one label a row, which for cox is the event.
         kinds = target[:, 1] if family == "cox" else y
         splits = _splits.listed_splits(cv, X, kinds, groups, weights)
+    # Listed splits are already made, so the engine then needs the groups only to resample them.
+    resamples = any((permutations, stability, bootstrap, nested, standard_errors))
+    if groups is not None and (splits is None or resamples):
+        options["groups"] = _splits.group_ids(groups)
+    elif groups is not None and not _splits.is_splitter(cv):
+        raise ValueError(
+            "groups need a number of folds or a splitter as cv, or resampling or standard errors"
+        )
 
     with _process.engine_call():
         files = _engine.sweep(
