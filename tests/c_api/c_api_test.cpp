@@ -93,6 +93,48 @@ TEST_P(CApi, TakesASparseMatrix) {
               HasSubstr("index_bytes of x is 2"));
 }
 
+TEST_P(CApi, NamesResamplingAndStandardErrors) {
+  set("l1_ratio", {1});
+  set("lambdas", {100, 0});
+  set("folds", {2});
+  sweep_anew();
+  EXPECT_THAT(array("p_value"), ::testing::IsEmpty());
+  EXPECT_TRUE(std::isnan(number("nested_mean")));
+
+  const Result expected = run(table, {.l1_ratios = {1},
+                                      .lambdas = {100, 0},
+                                      .validation = KFold{2},
+                                      .permutations = 3,
+                                      .stability = 4,
+                                      .bootstrap = 5,
+                                      .nested = 2,
+                                      .stability_threshold = 0.9,
+                                      .standard_errors = StandardErrors::robust,
+                                      .confidence = 0.5});
+  set("permutations", {3});
+  set("stability", {4});
+  set("bootstrap", {5});
+  set("nested", {2});
+  set("stability_threshold", {0.9});
+  set("confidence", {0.5});
+  ASSERT_EQ(glmsweep_options_set_text(options, "standard_errors", "robust"), GLMSWEEP_OK);
+  sweep_anew();
+  ASSERT_TRUE(expected.permutations && expected.stability && expected.bootstrap &&
+              expected.nested && expected.inference);
+  EXPECT_EQ(array("permutations"), expected.permutations->scores);
+  EXPECT_EQ(array("p_value"), expected.permutations->p_values);
+  EXPECT_EQ(array("stability"), expected.stability->frequencies);
+  EXPECT_EQ(array("stability_false_selections"), expected.stability->false_selections);
+  EXPECT_EQ(array("bootstrap"), expected.bootstrap->coefficients);
+  EXPECT_EQ(array("bootstrap_low"), expected.bootstrap->low);
+  EXPECT_EQ(array("nested_scores"), expected.nested->scores);
+  EXPECT_EQ(number("nested_mean"), expected.nested->mean);
+  EXPECT_THAT(array("inference_term"), ::testing::ElementsAre(-1, 0, 1));
+  EXPECT_EQ(array("inference_se").at(2), expected.inference->rows.at(2).se);
+  EXPECT_EQ(array("aic"), expected.inference->aic);
+  EXPECT_EQ(number("residual_df"), 28);
+}
+
 TEST_P(CApi, GivesTheSameBitsAsTheCppApi) {
   const Result expected = run(table, {.standardize = false,
                                       .penalty_factors = {1, 3},

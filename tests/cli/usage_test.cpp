@@ -70,6 +70,8 @@ TEST_F(Usage, ConflictingOptionsAreBothNamed) {
                    {name(first), name(second)});
   }
   expect_refused("--target y --test-y y.txt", {"--test-y requires --test"});
+  expect_refused("--target y --stability-threshold 0.8", {"requires --stability"});
+  expect_refused("--target y --confidence 0.9", {"--confidence", "--bootstrap"});
   expect_refused("--y y.txt --test test.csv", {"--y", "--test-y"});
 }
 
@@ -88,6 +90,8 @@ TEST_F(Usage, BadValuesNameTheirOption) {
                                    "--select best",
                                    "--weights ''",
                                    "--repeats 0",
+                                   "--permutations -1",
+                                   "--nested 2.5",
                                    "--metric rmse",
                                    "--l1-ratio 2",
                                    "--keep all",

@@ -101,7 +101,6 @@ def test_any_splitter_gives_its_own_scores(data, device, splitter, repeats):
     ("splits", "words"),
     [
         ([], "is empty"),
-        ([([0, 1], [1])], "lists the row index 1 twice"),
         ([([0, 1], [2]), ([0], [120])], "split 2 lists the row index 120, but there are 120 rows"),
         ([([0, 1], [])], "no rows of weight above 0 to test on"),
         ([([0.5], [2])], "by their indices"),

@@ -95,6 +95,12 @@ TEST_F(Inputs, GroupsAreNumbersOrWords) {
     return read_input({.data = data, .targets = {"y"}, .features = {"x"}, .groups = source}).groups;
   };
   EXPECT_THAT(groups("g"), ElementsAre(1, 0, 1));
+  const Input both = read_input({.data = write("both.csv", "x,y,g\n1,2,7\n3,4,-1\n5,6,7\n"),
+                                 .targets = {"y"},
+                                 .fold_ids = "g",
+                                 .groups = "g"});
+  EXPECT_THAT(both.fold_ids, ElementsAre(7, -1, 7));
+  EXPECT_THAT(both.groups, ElementsAre(1, 0, 1));
   EXPECT_THAT(groups(write("ids", "10\n-2.5\n10.0\n")), ElementsAre(1, 0, 1));
   EXPECT_THAT(groups(write("ids", "b\na\nb\n")), ElementsAre(1, 0, 1));
   EXPECT_THAT(groups(write("ids", "site\nb\na\nb\n")), ElementsAre(1, 0, 1));
