@@ -16,9 +16,8 @@ namespace {
 std::string per_cent(double share) { return fmt::format("{:.6g}%", 100 * share); }
 
 std::string describe_nested(const Result& result, const Nested& nested) {
-  return fmt::format("{}: {:.6g}{} on {} that played no part in their own choice",
-                     metric_label(result), nested.mean,
-                     std::isnan(nested.se) ? "" : fmt::format(" ± {:.3g}", nested.se),
+  return fmt::format("{}: {:.6g}{} on {}, each held out from a whole search", metric_label(result),
+                     nested.mean, std::isnan(nested.se) ? "" : fmt::format(" ± {:.3g}", nested.se),
                      counted(std::ssize(nested.scores), "outer fold"));
 }
 
