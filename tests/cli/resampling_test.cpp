@@ -96,7 +96,8 @@ TEST_F(Resampling, GroupsGoWithAnyValidationWhenTheyAreResampled) {
   write("sites.txt", sites);
   const std::string options = "--target y --lambdas 0 --groups sites.txt ";
   for (const std::string validation : {"--loo", "--time-series", "--fold-ids sites.txt"})
-    EXPECT_THAT(summary(options + "--bootstrap 4 " + validation), Not(HasSubstr("of 6 groups")));
+    EXPECT_THAT(summary(fmt::format("{} --bootstrap 4 {}", options, validation)),
+                Not(HasSubstr("of 6 groups")));
   EXPECT_THAT(summary(options + "--folds 0 --standard-errors robust"),
               HasSubstr("clustered by group"));
 }
