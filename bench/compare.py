@@ -104,7 +104,7 @@ def run_peer(peer: str, workload: Path, device: str, limit: float | None) -> dic
         return {"reason": "not installed"}
     with tempfile.NamedTemporaryFile() as path_file:
         command: list[str | Path] = (
-            ["Rscript", HERE / "peer_glmnet.R"]
+            ["Rscript", HERE / "r/cv_glmnet.R"]
             if peer == "glmnet"
             else [sys.executable, HERE / "peers.py", "--device", device, peer]
         )

@@ -11,7 +11,7 @@ rm -rf "${bundle:?}"/{bin,lib,bench,tests}
 mkdir -p "$bundle"/{bin,lib,bench,tests,python/any/glmsweep}
 cp "$build"/bin/{glmsweep,sweep_tests,cuda_choices} "$bundle/bin"
 cp "$build"/lib/{engine_tests,engine_bench,libglmsweep_cuda.so} "$bundle/lib"
-cp "$bench"/*.{py,R} "$bench/sanitized_tests.txt" "$bundle/bench"
+cp -r "$bench"/*.py "$bench/r" "$bench/sanitized_tests.txt" "$bundle/bench"
 cp "$build"/python/glmsweep/*.{py,so} "$bundle/python/any/glmsweep"
 cp "$bench"/../tests/python/{conftest,test_answers,test_gpu_arrays}.py "$bundle/tests"
 install "$bench/run_bundle.sh" "$bundle/run"

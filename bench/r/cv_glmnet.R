@@ -1,17 +1,7 @@
 # cv.glmnet on one workload, at its default tolerance, with the folds in parallel on every core.
-# usage: Rscript peer_glmnet.R WORKLOAD PATH_FILE. The output is that of peers.py.
+# usage: Rscript cv_glmnet.R WORKLOAD PATH_FILE. The output is that of peers.py.
 suppressMessages({library(glmnet); library(jsonlite); library(doParallel)})
-
-read_npy <- function(path) {
-  f <- file(path, "rb")
-  on.exit(close(f))
-  readBin(f, "raw", 8)
-  header <- rawToChar(readBin(f, "raw", readBin(f, "integer", size = 2, signed = FALSE)))
-  shape <- as.integer(strsplit(sub(".*\\((.*)\\).*", "\\1", header), ", ?")[[1]])
-  values <- readBin(f, if (grepl("<i", header)) "integer" else "double", prod(shape),
-                    size = if (grepl("<i4", header)) 4 else 8)
-  if (length(shape) == 2) matrix(values, shape[1], byrow = TRUE) else values
-}
+source(file.path(dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))), "read_npy.R"))
 
 read_csr <- function(path) {
   parts <- tempfile()
