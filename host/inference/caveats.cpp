@@ -1,0 +1,104 @@
+#include "host/inference/caveats.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace glmsweep::detail::inference {
+namespace {
+
+/// name(number) for the first few numbers, and how many more there are.
+template <class Name>
+std::string name_some(const std::set<Index>& numbers, Name name) {
+  constexpr size_t kMaxNamed = 8;
+  std::vector<std::string> names;
+  for (auto next = numbers.begin(); next != numbers.end() && names.size() < kMaxNamed; ++next)
+    names.push_back(name(*next));
+  const size_t rest = numbers.size() - names.size();
+  return fmt::format("{}{}", fmt::join(names, ", "),
+                     rest > 0 ? fmt::format(" and {} more", rest) : "");
+}
+
+std::string name_or_number(const std::vector<std::string>& names, Index number, const char* noun) {
+  return number < std::ssize(names) ? names[number] : fmt::format("{} {}", noun, number + 1);
+}
+
+std::string name_term(const Names& names, const Model& model, Index term) {
+  if (term < 0) return "the intercept";
+  std::vector<std::string> factors;
+  for (const Index feature : model.terms[term])
+    factors.push_back(name_or_number(names.features, feature, "feature"));
+  return fmt::format("{}", fmt::join(factors, "*"));
+}
+
+const char* likely_cause(const FamilyTraits& traits) {
+  if (traits.has_classes()) return "the terms separate the classes";
+  if (traits.is_survival) return "the terms order some events perfectly";
+  if (traits.may_separate()) return "the terms single out rows whose y is 0";
+  return "the terms are nearly collinear";
+}
+
+}  // namespace
+
+void Caveats::add_terms(const TargetFitter& fitter, const KeptTerms& terms) {
+  for (const Index place : fitter.collinear())
+    collinear_.insert(place == 0 ? -1 : terms.number(place - 1));
+  condition_ = std::max(condition_, fitter.condition());
+}
+
+void Caveats::add_target(Index target, const TargetFit& fit) {
+  if (!fit.has_optimum) without_optimum_.insert(target);
+  if (fit.is_exact) exact_.insert(target);
+}
+
+void Caveats::report(const Problem& problem, const Clusters& clusters, Result& result) const {
+  constexpr double kMaxCondition = 1e10;
+  constexpr Index kFewClusters = 30;
+  const Options& options = problem.options;
+  std::vector<std::string>& warnings = result.warnings;
+  const auto for_targets = [&](const std::set<Index>& targets) -> std::string {
+    if (problem.target().targets() == 1) return "";
+    return "for " +
+           name_some(targets,
+                     [&](Index t) { return name_or_number(options.names.targets, t, "target"); }) +
+           ", ";
+  };
+
+  if (!without_optimum_.empty()) {
+    warnings.push_back(fmt::format(
+        "{}there are no standard errors, because the likelihood has no maximum that can be found, "
+        "as when {}; remove the terms whose coefficients are extreme, and look for outliers",
+        for_targets(without_optimum_), likely_cause(problem.traits())));
+  }
+  if (!exact_.empty()) {
+    warnings.push_back(
+        fmt::format("{}the model fits y exactly, so its standard errors show only rounding and "
+                    "there are no tests; check that no feature is made from the target",
+                    for_targets(exact_)));
+  }
+  if (!collinear_.empty()) {
+    warnings.push_back(fmt::format(
+        "collinear terms{} have no standard errors: {}; remove those that are redundant",
+        problem.traits().is_survival ? ", or terms that follow the strata," : "",
+        name_some(collinear_,
+                  [&](Index term) { return name_term(options.names, result.model, term); })));
+  }
+  if (condition_ > kMaxCondition) {
+    warnings.push_back(
+        fmt::format("the terms have a condition number of {:.0e}, so the standard errors may have "
+                    "fewer than six correct digits; centre the features or lower the degree",
+                    condition_));
+  }
+  if (clusters.count == 0) return;
+  if (options.standard_errors == StandardErrors::classical) {
+    warnings.emplace_back(
+        "classical standard errors ignore the groups, and take the rows to be independent; ask for "
+        "robust ones to treat each group as a cluster");
+  } else if (clusters.count < kFewClusters) {
+    warnings.push_back(fmt::format(
+        "there are only {} groups, and with fewer than about {} cluster-robust standard "
+        "errors tend to be too small",
+        clusters.count, kFewClusters));
+  }
+}
+
+}  // namespace glmsweep::detail::inference
