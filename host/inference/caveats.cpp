@@ -1,7 +1,6 @@
 #include "host/inference/caveats.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 namespace glmsweep::detail::inference {
 namespace {
@@ -10,12 +9,14 @@ namespace {
 template <class Name>
 std::string name_some(const std::set<Index>& numbers, Name name) {
   constexpr size_t kMaxNamed = 8;
-  std::vector<std::string> names;
-  for (auto next = numbers.begin(); next != numbers.end() && names.size() < kMaxNamed; ++next)
-    names.push_back(name(*next));
-  const size_t rest = numbers.size() - names.size();
-  return fmt::format("{}{}", fmt::join(names, ", "),
-                     rest > 0 ? fmt::format(" and {} more", rest) : "");
+  std::string list;
+  size_t named = 0;
+  for (const Index number : numbers) {
+    if (named == kMaxNamed) return fmt::format("{} and {} more", list, numbers.size() - named);
+    if (named++ > 0) list += ", ";
+    list += name(number);
+  }
+  return list;
 }
 
 std::string name_or_number(const std::vector<std::string>& names, Index number, const char* noun) {
@@ -24,10 +25,12 @@ std::string name_or_number(const std::vector<std::string>& names, Index number, 
 
 std::string name_term(const Names& names, const Model& model, Index term) {
   if (term < 0) return "the intercept";
-  std::vector<std::string> factors;
-  for (const Index feature : model.terms[term])
-    factors.push_back(name_or_number(names.features, feature, "feature"));
-  return fmt::format("{}", fmt::join(factors, "*"));
+  std::string product;
+  for (const Index feature : model.terms[term]) {
+    if (!product.empty()) product += '*';
+    product += name_or_number(names.features, feature, "feature");
+  }
+  return product;
 }
 
 const char* likely_cause(const FamilyTraits& traits) {
@@ -57,10 +60,8 @@ void Caveats::report(const Problem& problem, const Clusters& clusters, Result& r
   std::vector<std::string>& warnings = result.warnings;
   const auto for_targets = [&](const std::set<Index>& targets) -> std::string {
     if (problem.target().targets() == 1) return "";
-    return "for " +
-           name_some(targets,
-                     [&](Index t) { return name_or_number(options.names.targets, t, "target"); }) +
-           ", ";
+    const auto name = [&](Index t) { return name_or_number(options.names.targets, t, "target"); };
+    return fmt::format("for {}, ", name_some(targets, name));
   };
 
   if (!without_optimum_.empty()) {

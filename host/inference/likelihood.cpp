@@ -13,25 +13,39 @@ namespace {
 class RowwiseLikelihood : public Likelihood {
  public:
   RowwiseLikelihood(const Problem& problem, double centre)
-      : target_(problem.target()),
-        ranks_(problem.collective),
-        rows_(fitted_rows(problem.partition)),
-        losses_(rows_.size()) {
-    for (const Index row : rows_) {
-      y_.push_back(target_.value(row, problem.matrix.column()) - centre);
-      weights_.push_back(target_.weight(row));
+      : family_(problem.target().spec()), ranks_(problem.collective) {
+    const Target& target = problem.target();
+    for (const Index number : fitted_rows(problem.partition)) {
+      rows_.push_back({target.value(number, problem.matrix.column()) - centre,
+                       target.adds_offsets() ? target.offset(number) : 0, target.weight(number),
+                       target.score_weight(number)});
     }
   }
 
   double log_likelihood(double precision) const override {
     return sum_rows([&](Index i) {
-      const double own = precision * target_.score_weight(rows_[i]);
-      return saturated_log_likelihood(target_.spec(), y_[i], own) - own * losses_[i];
+      const double own = precision * row(i).score_weight;
+      return saturated_log_likelihood(family_, row(i).y, own) - own * row(i).loss;
     });
   }
 
  protected:
+  struct Row {
+    double y;
+    double offset;
+    double weight;
+    double score_weight;
+    /// Without the weight.
+    double loss = 0;
+  };
+
   Index rows() const { return std::ssize(rows_); }
+  const Row& row(Index i) const { return rows_[i]; }
+  /// Returns it with the row's weight.
+  double record_loss(Index i, double loss) {
+    rows_[i].loss = loss;
+    return rows_[i].weight * loss;
+  }
 
   /// The sum of term(i) over the rows of all ranks.
   template <class Term>
@@ -42,21 +56,18 @@ class RowwiseLikelihood : public Likelihood {
     return sum;
   }
 
-  /// weight(i) term(i), for each row.
+  /// Each row's weight times term(i).
   template <class Term>
   std::vector<double> weighted(Term term) const {
-    std::vector<double> values = weights_;
-    for (Index i = 0; i < rows(); ++i) values[i] *= term(i);
+    std::vector<double> values(rows_.size());
+    for (Index i = 0; i < rows(); ++i) values[i] = row(i).weight * term(i);
     return values;
   }
 
-  const Target& target_;
+ private:
+  FamilySpec family_;
   Collective& ranks_;
-  std::span<const Index> rows_;
-  std::vector<double> y_;
-  std::vector<double> weights_;
-  /// Without the weights.
-  std::vector<double> losses_;
+  std::vector<Row> rows_;
 };
 
 /// A family of one output, from its functor.
@@ -68,13 +79,12 @@ class FunctorLikelihood final : public RowwiseLikelihood {
 
   double move_to(const HostMatrix& z) override {
     z_ = z.values;
-    residuals_ = HostMatrix(rows(), 1);
+    HostMatrix& derivatives = new_residuals(rows());
     return sum_rows([&](Index i) {
-      if (target_.adds_offsets()) z_[i] += target_.offset(rows_[i]);
-      const RowFit<double> fit = family_.fit(y_[i], z_[i]);
-      losses_[i] = fit.loss;
-      residuals_(i, 0) = weights_[i] * fit.residual;
-      return weights_[i] * fit.loss;
+      z_[i] += row(i).offset;
+      const RowFit<double> fit = family_.fit(row(i).y, z_[i]);
+      derivatives(i, 0) = row(i).weight * fit.residual;
+      return record_loss(i, fit.loss);
     });
   }
 
@@ -91,12 +101,12 @@ class FunctorLikelihood final : public RowwiseLikelihood {
   /// expected curvature m'^2 / V. The square of the first over the second is (y - m)^2 / V.
   double chi_square() const override {
     return sum_rows([&](Index i) {
-      return weights_[i] * square(residuals_(i, 0) / weights_[i]) / expected(i);
+      return row(i).weight * square(residuals()(i, 0) / row(i).weight) / expected(i);
     });
   }
 
  private:
-  double observed(Index i) const { return family_.curvature(y_[i], z_[i]); }
+  double observed(Index i) const { return family_.curvature(row(i).y, z_[i]); }
   /// The curvature is linear in y, so its expectation is its value at the mean of y.
   double expected(Index i) const { return family_.curvature(family_.mean(z_[i]), z_[i]); }
 
@@ -113,9 +123,9 @@ class SoftmaxLikelihood final : public RowwiseLikelihood {
   Index outputs() const override { return probabilities_.rows - 1; }
 
   double move_to(const HostMatrix& z) override {
-    residuals_ = HostMatrix(rows(), outputs());
+    HostMatrix& derivatives = new_residuals(rows());
     return sum_rows([&](Index i) {
-      const auto label = static_cast<Index>(y_[i]);
+      const auto label = static_cast<Index>(row(i).y);
       const std::span<double> p = probabilities_.column(i);
       for (Index c = 0; c <= outputs(); ++c) p[c] = c == 0 ? 0 : z(i, c - 1);
       const double top = std::ranges::max(p);
@@ -124,9 +134,8 @@ class SoftmaxLikelihood final : public RowwiseLikelihood {
       for (double& entry : p) total += entry = std::exp(entry - top);
       for (double& entry : p) entry /= total;
       for (Index c = 1; c <= outputs(); ++c)
-        residuals_(i, c - 1) = weights_[i] * (c == label ? -complement(i, c) : p[c]);
-      losses_[i] = gap + std::log(total);
-      return weights_[i] * losses_[i];
+        derivatives(i, c - 1) = row(i).weight * (c == label ? -complement(i, c) : p[c]);
+      return record_loss(i, gap + std::log(total));
     });
   }
 

@@ -41,6 +41,10 @@ class Likelihood {
   virtual double log_likelihood(double precision) const = 0;
 
  protected:
+  /// For move_to() to fill.
+  HostMatrix& new_residuals(Index rows) { return residuals_ = HostMatrix(rows, outputs()); }
+
+ private:
   HostMatrix residuals_;
 };
 

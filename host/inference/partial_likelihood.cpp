@@ -45,10 +45,10 @@ class PartialLikelihood final : public Likelihood {
     }
     exposures_ = sum_exposures(hazards_);
 
-    residuals_ = HostMatrix(rows(), 1);
+    HostMatrix& derivatives = new_residuals(rows());
     for (const EventTime& time : sorted_.times) {
       for (Index i = time.begin; i < time.end; ++i) {
-        residuals_(sorted_.order[i], 0) =
+        derivatives(sorted_.order[i], 0) =
             risks_[i] * exposures_[i] - (i >= time.first_event ? weights_[i] : 0);
       }
     }

@@ -81,7 +81,7 @@ std::vector<std::pair<Index, Index>> StandardRows::column_batches(Index count, I
   const Tuning& tuning = problem().backend.tuning();
   // Each product is on the device and on the host, and each worker has a part of X' R.
   const Index doubles = 2 * problem().max_rows() + (tuning.workers + 2) * width() + extra;
-  const Index size = batch_size(std::min(tuning.batch_bytes, kMaxBytes), doubles, count);
+  const Index size = batch_size(std::min(4 * tuning.batch_bytes, kMaxBytes), doubles, count);
   return in_batches(count, problem().collective.least(size));
 }
 
