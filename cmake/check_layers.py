@@ -30,6 +30,7 @@ ENGINE = [
     ),
     "host/solvers",
     "host/select",
+    "host/inference",
     "host/search",
     "host/resampling",
     "host/driver",
@@ -55,7 +56,7 @@ SEAMS = [
     ),
     (
         r"l1_ratio\s*(>|==|!=)\s*0|\blasso\s*(>|==|!=)\s*0",
-        r"(kernels|host/(spec|solvers|select|search|resampling|driver))/(?!.*(penalty|lasso|class_shift))",
+        r"(kernels|host/(spec|solvers|select|inference|search|resampling|driver))/(?!.*(penalty|lasso|class_shift))",
         "the penalty",
     ),
     (r"\bGatherRows\s*[<{]", r"host/(?!data/)", "the design matrix"),

@@ -40,6 +40,7 @@ add_library(glmsweep_engine OBJECT
   solvers/lasso/split_sets.cpp
   spec/bands.cpp spec/grid.cpp spec/groups.cpp spec/listed_splits.cpp spec/partition.cpp spec/penalty.cpp spec/target.cpp
   spec/terms.cpp spec/validation.cpp)
+add_subdirectory(inference)
 target_link_libraries(glmsweep_engine PUBLIC glmsweep_cpu glmsweep_ranks glmsweep_sparse_rows)
 target_include_directories(glmsweep_engine SYSTEM PUBLIC "${GLMSWEEP_XXHASH_INCLUDE_DIR}")
 target_compile_definitions(glmsweep_engine PUBLIC XXH_INLINE_ALL)

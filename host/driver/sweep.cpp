@@ -9,6 +9,7 @@
 #include "host/data/indicators.hpp"
 #include "host/driver/device_choice.hpp"
 #include "host/search/search.hpp"
+#include "host/inference/inference.hpp"
 #include "host/reference/verify.hpp"
 #include "host/resampling/resampling.hpp"
 #include "host/spec/bands.hpp"
@@ -59,6 +60,7 @@ class Sweep {
         fingerprint_(fingerprint_options(options_, target_, grid_, validation_.metric())) {
     check_agreement();
     check_resampling(options_, target_, grid_, validation_);
+    check_standard_errors(options_, target_, grid_);
     if ((options_.group_classes || !options_.feature_groups.empty()) &&
         std::ranges::none_of(grid_, &Penalty::selects_terms, &GridPath::penalty)) {
       result.warnings.emplace_back(

@@ -71,7 +71,7 @@ HostMatrix StandardRows::gram(const double* weights) const {
 Matrices StandardRows::factor() const {
   const auto x = problem().matrix.scaled(standardising(1 / std::sqrt(scaling().train_weight)));
   Matrices lower(problem().backend, terms() + kTileExtras, terms() + kTileExtras);
-  factor_segment(problem(), *x, nullptr, range_, lower.view());
+  factor_segment(problem(), *x, nullptr, range_, problem().matrix.weights(), lower.view());
   finish_pass();
   return lower;
 }

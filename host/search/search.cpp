@@ -8,6 +8,7 @@
 #include <map>
 #include <utility>
 
+#include "host/inference/inference.hpp"
 #include "host/search/repeat.hpp"
 #include "host/search/target_states.hpp"
 #include "host/select/traces.hpp"
@@ -69,6 +70,10 @@ class Search {
     kept_.finish();
     fill_tables();
     findings_.report(table_, result_);
+    if (options_.standard_errors != StandardErrors::none) {
+      open_repeat(result_.repeats - 1);
+      add_standard_errors(repeat_->problem(), input_.grid, input_.fitted.terms(), result_);
+    }
     repeat_.reset();
     if (afterwards) afterwards();
   }

@@ -107,7 +107,7 @@ void LeftOutRidge::prepare_primal(Part& part) {
   const Index size = stretched.coordinates.size();
   const Matrices factor(backend, size, size);
   factor_segment(problem_, *problem_.matrix.scaled(stretched.coordinates), nullptr,
-                 0, factor.view());
+                 problem_.all_rows(), problem_.matrix.weights(), factor.view());
   const Directions directions(backend, factor.view());
   const Matrices filters(backend, size, part.path.points,
                          directions.tabulate(part.path.lambdas, [&](double d, double lambda) {

@@ -6,6 +6,7 @@
 #include "host/solvers/continuation/continuation.hpp"
 #include "host/solvers/core/saved_models.hpp"
 #include "host/solvers/dual/row_span.hpp"
+#include "host/solvers/iterative/cohorts.hpp"
 #include "host/solvers/iterative/null_fit.hpp"
 #include "host/solvers/iterative/path_solver.hpp"
 #include "host/solvers/iterative/warm_start.hpp"
@@ -71,12 +72,18 @@ std::optional<Index> steps_worth_a_hessian(const Problem& problem, const GridPat
 }
 
 /// The targets that take their passes together. Their splits should fill a product with the rows.
-Index targets_at_once(const Problem& problem, Index terms) {
+/// Shuffles that share their Hessians should be enough to repay those too.
+Index targets_at_once(const Problem& problem, Index terms, std::span<const GridPath> paths) {
+  constexpr Index kShufflesAtOnce = 64;
+  const bool share_hessians =
+      problem.target().shuffles_one_target() && std::ranges::all_of(paths, [&](const GridPath& path) {
+        return method_of(problem, path, true) == Method::iterative && shares_among_shuffles(problem, path, kShufflesAtOnce);
+      });
   // A target's statistics and objective take about 24 vectors for each split.
   constexpr Index kVectors = 24;
   const Tuning& tuning = problem.backend.tuning();
   return batch_size(tuning.batch_bytes, kVectors * problem.splits() * (terms + kTileExtras),
-                    ceil_div(tuning.full_columns, problem.splits()));
+                    std::max(ceil_div(tuning.full_columns, problem.splits()), share_hessians ? kShufflesAtOnce : 1));
 }
 
 /// Each method goes on from the models that the one before has finished.
@@ -190,7 +197,7 @@ SolvedBatch GridSolver::solve(Index first, Index count) {
   }
   if (dual_) dual_->solve(batch_on(design_), first, solved);
   if (on_rows_.empty()) return solved;
-  for (const auto& [k, some] : in_batches(count, targets_at_once(problem, design_.terms()))) {
+  for (const auto& [k, some] : in_batches(count, targets_at_once(problem, design_.terms(), on_rows_))) {
     const Designs designs(design_, first + k, some);
     for (const GridPath& path : on_rows_)
       solve_on_rows(designs, path, wanted_, std::span(fits).subspan(k, some));

@@ -43,6 +43,8 @@ class Target {
   /// The targets of the first shuffle, then those of the second, and so on. The members that take
   /// no target are those of the first. It must not outlive them.
   static Target side_by_side(std::span<const Target> shuffles);
+  bool has_shuffles() const { return !shuffles_.empty(); }
+  bool shuffles_one_target() const { return has_shuffles() && own_targets() == 1; }
   /// The shuffle that a target belongs to, or else this, and the target's number there.
   std::pair<const Target*, Index> locate(Index target) const {
     if (shuffles_.empty()) return {this, target};
@@ -102,6 +104,8 @@ class Target {
   /// These two are for survival.
   double time(Index row) const { return given_.y(source(row), 0); }
   double stratum(Index row) const { return given_.strata.rows() > 0 ? given_.strata(row) : 0; }
+  /// The largest of the weights as they were given.
+  double heaviest_weight() const { return heaviest_ > 0 ? heaviest_ : 1; }
   /// In scores and in training. Neither is above 1.
   double score_weight(Index row) const {
     const double given = given_.weights.rows() == 0 ? 1 : given_.weights(source(row)) / heaviest_;

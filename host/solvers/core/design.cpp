@@ -104,7 +104,8 @@ Design::Design(const Design& other, std::span<const Index> kept)
   }
 }
 
-Designs::Designs(const Design& any, Index first, Index count) {
+Designs::Designs(const Design& any, Index first, Index count)
+    : are_shuffles_(any.problem().target().shuffles_one_target()) {
   for (Index target = first; target < first + count; ++target) {
     if (target == any.problem().matrix.column()) {
       all_.push_back(&any);

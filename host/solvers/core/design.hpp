@@ -57,12 +57,15 @@ class Designs {
   /// Some of these, which must outlive the result.
   Designs part(Index first, Index count) const {
     Designs some;
+    some.are_shuffles_ = are_shuffles_;
     some.all_.assign(all_.begin() + first, all_.begin() + first + count);
     return some;
   }
 
   Index size() const { return std::ssize(all_); }
   const Design& operator[](Index k) const { return *all_[k]; }
+  /// Whether they are all shuffles of one target.
+  bool are_shuffles() const { return are_shuffles_; }
   /// That of the first.
   const Problem& problem() const { return all_.front()->problem(); }
 
@@ -77,6 +80,7 @@ class Designs {
   Designs() = default;
   void add(std::shared_ptr<const Design> design);
 
+  bool are_shuffles_ = false;
   std::vector<const Design*> all_;
   std::vector<std::shared_ptr<const Design>> owned_;
 };

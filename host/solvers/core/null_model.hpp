@@ -14,6 +14,13 @@ struct NullModel {
   double score;
   /// Whether it is the optimum whatever the terms are, as for a constant target or a lone class.
   bool is_final = false;
+
+  /// What the certificate is divided by: the curvature's excess over a limit. Counts or costs in
+  /// the billions could not otherwise meet a tolerance of 1e-6.
+  double steepness() const {
+    constexpr double kMaxCurvature = 1e4;
+    return greater(curvature / kMaxCurvature, 1.0);
+  }
 };
 
 /// One for each split. `class_shares` is [splits, classes], for softmax.

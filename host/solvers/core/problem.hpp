@@ -24,6 +24,10 @@ struct Problem {
   Shape shape() const { return {rows(), matrix.entries()}; }
   /// With the fit to all rows.
   Index splits() const { return std::ssize(partition.splits); }
+  /// A shuffle is wanted for its held-out scores alone, so a method may skip its fit to all rows.
+  Index wanted_splits() const {
+    return target().has_shuffles() ? std::max<Index>(splits() - 1, 1) : splits();
+  }
   const Target& target() const { return matrix.target(); }
   const FamilyTraits& traits() const { return target().traits(); }
   Index outputs() const { return target().outputs(); }

@@ -33,8 +33,7 @@ class RowStack {
 }  // namespace
 
 void factor_segment(const Problem& problem, ScaledMatrix& x, const ScaledMatrix* below,
-                    Index segment, Mat factor) {
-  const RowRange range = problem.segment(segment);
+                    RowRange range, const double* weights, Mat factor) {
   Backend& backend = problem.backend;
   const Index size = factor.rows;
   const Index workers = problem.matrix.workers(Sharing::blocks);
@@ -50,7 +49,7 @@ void factor_segment(const Problem& problem, ScaledMatrix& x, const ScaledMatrix*
   x.for_each_block(range, block_rows, [&](RowBlock block) {
     const Mat rows = stacks[block.worker].append(block.rows);
     const auto weigh = [&](Mat tile, Mat out) {
-      backend.launch(WeighRows<double>{tile, problem.weights(segment) + block.first, out},
+      backend.launch(WeighRows<double>{tile, weights + block.first, out},
                      block.rows, tile.rows);
     };
     const Mat tile = x.dense(block);
@@ -112,7 +111,7 @@ SplitFactors::SplitFactors(const Problem& problem, std::span<const MeasuredMatri
       return tile.matrix.scaled(tile.moments.scaling(s));
     };
     const auto below = tiles.size() > 1 ? scaled(tiles[1]) : nullptr;
-    factor_segment(problem, *scaled(tiles[0]), below.get(), s, factors_[s]);
+    factor_segment(problem, *scaled(tiles[0]), below.get(), problem.segment(s), problem.weights(s), factors_[s]);
     problem.tracker.finish_models(0);
   }
   problem.tracker.count_passes(1);

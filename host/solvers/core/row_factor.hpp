@@ -12,9 +12,9 @@ void factor_rows(Backend& backend, Mat rows, Mat factor);
 /// The same for the rows of `upright`, which is spoiled and must not overlap `factor`.
 void factor_upright(Backend& backend, Mat upright, Mat factor);
 
-/// The factor of a segment's weighted rows of the tiles [x, below]. `below` may be null. One pass.
+/// The factor of some weighted rows of the tiles [x, below]. `below` may be null. One pass.
 void factor_segment(const Problem& problem, ScaledMatrix& x, const ScaledMatrix* below,
-                    Index segment, Mat factor);
+                    RowRange range, const double* weights, Mat factor);
 
 /// The columns of a design matrix, with their statistics.
 struct MeasuredMatrix {

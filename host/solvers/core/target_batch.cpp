@@ -14,10 +14,13 @@ TargetBatch::TargetBatch(const Design& design, Index first, Index count)
     : design_(design), first_(first), count_(count), moments_(&own_moments_) {
   const Problem& problem = design.problem();
   const Target& target = problem.target();
-  values_.reserve(target.rows() * count);
-  for (Index i = 0; i < target.rows(); ++i) {
-    for (Index k = 0; k < count; ++k) values_.push_back(target.value(i, first + k));
-  }
+  values_.resize(target.rows() * count);
+  constexpr Index kRowsPerJob = 256;
+  run_jobs(problem.backend, ceil_div(target.rows(), kRowsPerJob), [&](Index job) {
+    for (Index i = job * kRowsPerJob; i < std::min(target.rows(), (job + 1) * kRowsPerJob); ++i) {
+      for (Index k = 0; k < count; ++k) values_[i * count + k] = target.value(i, first + k);
+    }
+  });
   placed_ = Buffer<double>(problem.backend, values_);
   placement_.emplace(problem.backend, MatrixView::row_major(values_.data(), target.rows(), count),
                      PlacedRows{MatrixView::row_major(placed_.data(), target.rows(), count)});

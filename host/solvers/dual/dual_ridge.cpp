@@ -96,7 +96,7 @@ void DualRidge::solve(const TargetBatch& targets, Index first_target, SolvedBatc
   for (const GridPath& path : paths_) {
     std::vector<Unsure> unsure(targets.size());
     // The fit to all rows goes alone, since the folds' matrices are smaller.
-    for (Index first = 0, count = 0; first <= folds; first += count) {
+    for (Index first = 0, count = 0; first < problem.wanted_splits(); first += count) {
       count = std::clamp<Index>(folds - first, 1, most);
       const Stage needed =
           wanted_ == Wanted::models || first == folds ? Stage::formed : Stage::scored;

@@ -200,7 +200,7 @@ bool GramSolver::solve(TargetBatch& targets, SolvedBatch& solved) {
                              size * (6 * size + 4 * longest * targets.size()), problem.splits());
   }
   std::vector<std::vector<FollowUp>> follow_ups(paths_.size(), std::vector<FollowUp>(fits.size()));
-  for (const auto& [first, splits] : in_batches(problem.splits(), group_size_)) {
+  for (const auto& [first, splits] : in_batches(problem.wanted_splits(), group_size_)) {
     SplitGroup group(design_, merged_, targets, first, splits);
     for (Index p = 0, count = 1; p < std::ssize(paths_); p += count) {
       count = 1;
@@ -212,7 +212,7 @@ bool GramSolver::solve(TargetBatch& targets, SolvedBatch& solved) {
       const auto take = [&](Index later, GroupModels models) {
         const GridPath& path = paths_[p + later];
         finished += take_models(design_, targets, path, first, models, fits, follow_ups[p + later]);
-        if (models.form_last && first + group_size_ >= problem.splits()) {
+        if (models.form_last && first + splits == problem.splits()) {
           defer_models(path, design_, targets, solved, std::move(models.form_last));
         }
         is_too_coarse |= is_float32 && !follow_ups[p + later][0].to_solve.empty();

@@ -8,10 +8,6 @@
 namespace glmsweep::detail {
 namespace {
 
-/// The gradient of a loss with more curvature than this is divided by the excess. Counts or costs
-/// in the billions could not otherwise meet a tolerance of 1e-6.
-constexpr double kMaxCurvature = 1e4;
-
 /// The centre of the split in which entry j varies least. Every other split shares rows with that
 /// one, so this lies within its spread too, even if one fold holds a huge outlier.
 double common_centre(std::span<const Scaling> scalings, Index j) {
@@ -130,8 +126,7 @@ Objective::Objective(Designs designs, const GridPath& path, Reads reads, Float32
     replicates.back().centre = centre;
     scalars.push_back({own.train_weight, family.standardises_target ? own.target_sd() : 1,
                        null.curvature, null.score / family.score_per_loss, family.has_classes(),
-                       family.has_log_link, std::max(null.curvature / kMaxCurvature, 1.0),
-                       family.is_least_squares});
+                       family.has_log_link, null.steepness(), family.is_least_squares});
     for (const double z : null.z) null_intercepts.push_back(z - centre);
     shares.insert(shares.end(), null.shares.begin(), null.shares.end());
     for (Index j = 0; j < terms(); ++j) {

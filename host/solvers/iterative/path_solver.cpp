@@ -5,6 +5,7 @@
 
 #include "host/solvers/core/null_model.hpp"
 #include "host/solvers/core/saved_models.hpp"
+#include "host/solvers/iterative/cohorts.hpp"
 #include "host/solvers/iterative/minimum_norm.hpp"
 #include "host/solvers/iterative/newton.hpp"
 #include "host/solvers/iterative/null_fit.hpp"
@@ -24,7 +25,6 @@ Index path_batch_bytes(const Problem& problem, const GridPath& path) {
 }
 
 /// The store's first columns hold each replicate's start, and the models follow, point after point.
-/// Every design has Hessians of its own, which its splits share.
 class PathSolver {
  public:
   PathSolver(Objective& objective, double tolerance, std::span<Fits> fits)
@@ -35,6 +35,7 @@ class PathSolver {
         path_(objective.path()),
         tolerance_(tolerance),
         fits_(fits),
+        cohorts_(plan_cohorts(designs_, path_)),
         schedule_(plan_schedule(path_.lambdas, Stencil::kMaxNodes)),
         store_(objective, (1 + path_.points) * designs_.replicates()),
         steps_(Descent::steps_of(options_)),
@@ -42,7 +43,7 @@ class PathSolver {
         is_resumed_(store_.guesses().cols),
         is_unwritten_(store_.guesses().cols),
         unmeasured_(fits.size()) {
-    const Index count = std::ssize(schedule_[0]) * designs_.size();
+    const Index count = std::ssize(schedule_[0]) * std::ssize(cohorts_);
     const Index order = shared_hessian_order(objective);
     const Index bytes = path_batch_bytes(problem_, path_) + problem_.backend.tuning().batch_bytes;
     if (steps_ == Steps::quasi_newton && order > 0 &&
@@ -73,10 +74,9 @@ class PathSolver {
     read_resumed();
     {
       const Checkpoint::Saver saver(problem_.checkpoint, [this] { write_finished(); });
-      solve_coarse_full_fits();
-      solve_coarse_folds();
-      for (const auto& level : std::span(schedule_).subspan(1))
-        solve_level(each_design(level), problem_.splits());
+      solve_coarse_leaders();
+      solve_coarse_followers();
+      for (const auto& level : std::span(schedule_).subspan(1)) solve_level(level, true);
     }
     write_finished();
     return unmeasured_;
@@ -88,13 +88,12 @@ class PathSolver {
     Index replicate;
     Index point;
   };
-  /// One design's splits at a point. They share a matrix in their steps.
+  /// A cohort at one point. Its models share a matrix in their steps.
   struct Group {
-    Index design;
-    ScheduledPoint entry;
+    Index cohort;
+    const ScheduledPoint* entry;
   };
 
-  Index replicate_of(Index design, Index split) const { return design * problem_.splits() + split; }
   Index column_of(Place place) const {
     return (1 + place.point) * designs_.replicates() + place.replicate;
   }
@@ -104,14 +103,19 @@ class PathSolver {
   ModelId id_of(Place place) const { return {designs_.split_of(place.replicate), place.point}; }
   Fits& fits_of(Place place) const { return fits_[designs_.target_of(place.replicate)]; }
   Fit& fit_of(Place place) const { return fits_of(place).fit(path_, id_of(place)); }
+  bool leads_folds(const Cohort& cohort) const {
+    return designs_.split_of(cohort.leader) == problem_.partition.full_fit();
+  }
   bool has_hessians() const { return hessians_.size() > 0; }
   /// `coarse` is a place in the schedule's first level.
-  Index hessian_of(Index coarse, Index design) const { return coarse * designs_.size() + design; }
+  Index hessian_of(Index coarse, Index cohort) const {
+    return coarse * std::ssize(cohorts_) + cohort;
+  }
 
-  std::vector<Group> each_design(std::span<const ScheduledPoint> entries) const {
+  std::vector<Group> each_cohort(std::span<const ScheduledPoint> entries) const {
     std::vector<Group> groups;
     for (const ScheduledPoint& entry : entries) {
-      for (Index design = 0; design < designs_.size(); ++design) groups.push_back({design, entry});
+      for (Index k = 0; k < std::ssize(cohorts_); ++k) groups.push_back({k, &entry});
     }
     return groups;
   }
@@ -173,12 +177,14 @@ class PathSolver {
   /// that before it settles, which is slow where the objective is flat. So it starts there only
   /// if the penalty bounds that part (by terms * tolerance / lambda in a prediction), or if there
   /// are many rows a term and they are far from being fitted exactly.
-  bool may_seed_folds(Index design, Index point) const {
+  bool may_seed_followers(const Cohort& cohort, Index point) const {
     constexpr double kMaxLeak = 0.01;
     constexpr Index kRowsPerTerm = 20;
     constexpr double kMinScoreLeft = 0.2;
     const Index full_fit = problem_.partition.full_fit();
-    const Scaling& scaling = designs_[design].scalings()[full_fit];
+    if (!leads_folds(cohort)) return false;
+    const Index design = designs_.target_of(cohort.leader);
+    const Scaling& scaling = objective_.scaling(cohort.leader);
     double leak = 0;
     for (Index j = 0; j < path_.terms; ++j) {
       if (scaling.sd[j] == 0) continue;
@@ -191,15 +197,14 @@ class PathSolver {
                 kMinScoreLeft * designs_[design].null_model(full_fit).score);
   }
 
-  bool has_every_class(Index design, Index split) const {
+  bool has_every_class(Index replicate) const {
+    const Design& design = designs_[designs_.target_of(replicate)];
     return objective_.outputs() == 1 ||
-           std::ranges::count(designs_[design].class_shares(split), 0.0) == 0;
+           std::ranges::count(design.class_shares(designs_.split_of(replicate)), 0.0) == 0;
   }
 
-  Job job(const Group& group, Index split) const {
-    const auto& [design, entry] = group;
-    const Index full_fit = problem_.partition.full_fit();
-    const Index replicate = replicate_of(design, split);
+  /// With a `seed`, a coarse point starts from that replicate's model.
+  Job job(const ScheduledPoint& entry, Index replicate, std::optional<Index> seed = {}) const {
     const Index column = column_of({replicate, entry.point});
     const double lambda = path_.lambdas[entry.point];
     if (is_resumed_[column]) return {column, replicate, lambda, store_.from_guess(column)};
@@ -208,10 +213,7 @@ class PathSolver {
       start.column[start.nodes] = column_of({replicate, node.point});
       start.weight[start.nodes++] = node.weight;
     }
-    if (entry.start.empty() && split != full_fit && has_every_class(design, split) &&
-        may_seed_folds(design, entry.point)) {
-      start = store_.from_guess(column_of({replicate_of(design, full_fit), entry.point}));
-    }
+    if (seed && has_every_class(replicate)) start = store_.from_guess(column_of({*seed, entry.point}));
     return {column, replicate, lambda, start, may_start_converged(entry, replicate)};
   }
 
@@ -238,12 +240,11 @@ class PathSolver {
     problem_.tracker.finish_models(std::ssize(states));
   }
 
-  /// Solves the fits to all rows at the coarse points, from the null model, and keeps their
-  /// Hessians.
-  void solve_coarse_full_fits() {
+  /// Solves the leaders at the coarse points, from the null model, and keeps their Hessians.
+  void solve_coarse_leaders() {
     std::vector<Job> jobs;
-    for (const Group& group : each_design(schedule_[0]))
-      jobs.push_back(job(group, problem_.partition.full_fit()));
+    for (const auto& [cohort, entry] : each_cohort(schedule_[0]))
+      jobs.push_back(job(*entry, cohorts_[cohort].leader));
     if (!has_hessians()) {
       return finish(
           solve_patiently(objective_, store_, jobs, nullptr, tolerance_, options_.max_iterations));
@@ -258,28 +259,27 @@ class PathSolver {
     finish(descent.finish());
   }
 
-  /// Folds that may start from the fit to all rows go in one batch. At the other coarse points,
-  /// each fold starts from its own model at the point before.
-  void solve_coarse_folds() {
-    const Index folds = problem_.partition.full_fit();
+  /// Followers that may start from their leader go in one batch. At the other coarse points, each
+  /// starts from its own model at the point before.
+  void solve_coarse_followers() {
     const std::span<const ScheduledPoint> coarse_points = schedule_[0];
     const auto rest = std::ranges::find_if_not(coarse_points, [&](const ScheduledPoint& entry) {
-      return std::ranges::all_of(sequence(designs_.size()),
-                                 [&](Index design) { return may_seed_folds(design, entry.point); });
+      return std::ranges::all_of(
+          cohorts_, [&](const Cohort& cohort) { return may_seed_followers(cohort, entry.point); });
     });
-    solve_level(each_design({coarse_points.begin(), rest}), folds);
+    solve_level({coarse_points.begin(), rest}, false);
     for (auto coarse = rest; coarse != coarse_points.end(); ++coarse) {
       ScheduledPoint entry = *coarse;
       if (coarse != coarse_points.begin()) entry.start = {{std::prev(coarse)->point, 1}};
-      solve_level(each_design({&entry, 1}), folds);
+      solve_level({&entry, 1}, false);
     }
   }
 
-  /// A design's models all start from one point, so they start with one Hessian.
+  /// A leader's models all start from one point, so they start with one Hessian.
   void share_null_hessians(const Descent& descent, std::span<const Job> jobs) {
     Backend& backend = problem_.backend;
     const Index entries = hessians_.all().stride;
-    const Index measured = designs_.size();
+    const Index measured = std::ssize(cohorts_);
     measure_own_hessians(objective_, descent, jobs.first(measured), hessians_.all());
     std::vector<Index> sources = sequence(std::ssize(jobs) - measured);
     for (Index& source : sources) source %= measured;
@@ -289,32 +289,44 @@ class PathSolver {
                    picks.size(), entries);
   }
 
-  /// Solves the first `splits` splits of each group.
-  void solve_level(std::span<const Group> level, Index splits) {
-    if (splits == 0) return;
+  void solve_level(std::span<const ScheduledPoint> level, bool with_leaders) {
+    const Index members = std::ssize(cohorts_[0].followers) + (with_leaders ? 1 : 0);
+    if (members == 0) return;
     const Index factor =
         has_hessians() ? step_method(objective_).footprint(hessians_.view().rows) : 0;
-    const Index each = splits * Descent::footprint(objective_) + factor;
+    const Index each = members * Descent::footprint(objective_) + factor;
     const Index most = path_batch_bytes(problem_, path_);
     const Index bytes = 2 * factor > each ? std::min(most, useful_bytes(problem_, each)) : most;
-    for (const auto some : in_batches(level, bytes, each)) solve_groups(some, splits);
+    const std::vector<Group> groups = each_cohort(level);
+    for (const auto some : in_batches(std::span(groups), bytes, each)) solve_groups(some, with_leaders);
   }
 
-  void solve_groups(std::span<const Group> groups, Index splits) {
+  /// Folds blend the Hessians on either side of their point. A shuffle's Hessian owes much to
+  /// chance once it overfits, so for other shuffles it is averaged with that at the top of the path.
+  FactorRecipe recipe_for(Index cohort, const ScheduledPoint& entry) const {
+    const bool is_of_folds = leads_folds(cohorts_[cohort]);
+    return {hessian_of(entry.coarse_above, cohort),
+            hessian_of(is_of_folds ? entry.coarse_below : 0, cohort),
+            is_of_folds ? entry.below_share : 0.5, cohorts_[cohort].leader,
+            path_.lambdas[entry.point]};
+  }
+
+  void solve_groups(std::span<const Group> groups, bool with_leaders) {
     std::vector<Job> jobs;
     std::vector<FactorRecipe> recipes;
-    for (const Group& group : groups) {
-      const auto& [design, entry] = group;
-      const auto resumed = is_resumed_.begin() + column_of({replicate_of(design, 0), entry.point});
-      if (std::count(resumed, resumed + splits, true) == splits) {
-        problem_.tracker.finish_models(splits);
+    for (const auto& [number, entry] : groups) {
+      const Cohort& cohort = cohorts_[number];
+      const bool is_seeded = entry->start.empty() && may_seed_followers(cohort, entry->point);
+      std::vector<Job> own;
+      for (const Index follower : cohort.followers)
+        own.push_back(job(*entry, follower, is_seeded ? std::optional(cohort.leader) : std::nullopt));
+      if (with_leaders) own.push_back(job(*entry, cohort.leader));
+      if (std::ranges::all_of(own, [&](const Job& one) { return is_resumed_[one.column]; })) {
+        problem_.tracker.finish_models(std::ssize(own));
         continue;
       }
-      for (Index split = 0; split < splits; ++split) jobs.push_back(job(group, split));
-      recipes.push_back({hessian_of(entry.coarse_above, design),
-                         hessian_of(entry.coarse_below, design), entry.below_share,
-                         replicate_of(design, problem_.partition.full_fit()),
-                         path_.lambdas[entry.point]});
+      jobs.insert(jobs.end(), own.begin(), own.end());
+      recipes.push_back(recipe_for(number, *entry));
     }
     if (jobs.empty()) return;
     const auto shared =
@@ -332,6 +344,7 @@ class PathSolver {
   const GridPath& path_;
   double tolerance_;
   std::span<Fits> fits_;
+  std::vector<Cohort> cohorts_;
   Schedule schedule_;
   Store store_;
   Steps steps_;
@@ -341,7 +354,7 @@ class PathSolver {
   std::vector<bool> is_unwritten_;
   std::vector<std::vector<ModelId>> unmeasured_;
   bool has_start_ = false;
-  /// One for each design at each coarse point, or none.
+  /// One for each cohort at each coarse point, or none.
   Matrices hessians_;
 };
 
@@ -350,7 +363,8 @@ void settle_float32(const Design& design, const GridPath& path, Fits& fits) {
   const Problem& problem = design.problem();
   std::vector<ModelId> unsure;
   for (const ModelId id : all_models(problem, 0, path.points)) {
-    if (!fits.fit(path, id).is_solved(problem.tolerance())) unsure.push_back(id);
+    const Fit& fit = fits.fit(path, id);
+    if (fit.stage == Stage::formed && !fit.is_solved(problem.tolerance())) unsure.push_back(id);
   }
   certify_on_rows(design, path, unsure, fits);
 }
