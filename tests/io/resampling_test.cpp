@@ -113,7 +113,7 @@ TEST_F(ResamplingFiles, TheMostStableTermsComeFirst) {
                                .threshold = 0.75,
                                .frequencies = {0, 0.75, 0, 0.25, 0.5, 0.75},
                                .selected = {0.75, 1.75},
-                               .false_selections = {0.375, 2},
+                               .false_selections = {0.375, 1.5},
                                .point = 1,
                                .highest = {0.25, 0.75, 0.75}};
   write_run();
@@ -124,11 +124,15 @@ TEST_F(ResamplingFiles, TheMostStableTermsComeFirst) {
 "'=a",0.25,0.25,0
 )");
   EXPECT_EQ(run_json()["stability"], nlohmann::json::parse(R"({"half_samples": 4, "threshold": 0.75,
-    "point": 1, "stable_terms": 2, "mean_selected": 1.75, "false_selections": 2})"));
+    "point": 1, "stable_terms": 2, "mean_selected": 1.75, "false_selections": 1.5})"));
   EXPECT_THAT(summary["stable"], StartsWith("2 of 3 terms in at least 75% of 4 half-samples"));
-  EXPECT_THAT(summary["stable"], EndsWith(R"(at most 2 false selections expected: "c", "<b>")"));
+  EXPECT_THAT(summary["stable"], EndsWith(R"(at most 1.5 false selections expected: "c", "<b>")"));
   EXPECT_THAT(page(), HasSubstr("Stability paths"));
   EXPECT_THAT(page(), Not(HasSubstr("<b>")));
+
+  result.stability->false_selections[1] = 2;
+  write_run();
+  EXPECT_THAT(summary["stable"], HasSubstr("too loose a bound"));
 }
 
 TEST_F(ResamplingFiles, OneOutputHasJustTheFixedColumns) {

@@ -47,11 +47,14 @@ std::string describe_stability(const Run& run, const Stability& stability) {
     names.push_back(quote(term_name(run.result.model.terms[term], run.schema)));
   if (stable > kMaxListed)
     names.push_back(fmt::format("and {} more in stability.csv", stable - kMaxListed));
+  const double bound = stability.false_selections[stability.point];
+  const bool is_loose = stable > 0 && bound >= static_cast<double>(stable);
   return fmt::format(
-      "{} of {} in at least {} of {}, with at most {:.3g} false selections expected{}{}", stable,
+      "{} of {} in at least {} of {}, with at most {:.3g} false selections expected{}{}{}", stable,
       counted(std::ssize(stability.highest), "term"), per_cent(stability.threshold),
-      counted(stability.half_samples, "half-sample"), stability.false_selections[stability.point],
-      names.empty() ? "" : ": ", fmt::join(names, ", "));
+      counted(stability.half_samples, "half-sample"), bound,
+      is_loose ? " (too loose a bound to vouch for any)" : "", names.empty() ? "" : ": ",
+      fmt::join(names, ", "));
 }
 
 std::string describe_likelihood(const Inference& inference) {
