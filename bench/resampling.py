@@ -49,7 +49,9 @@ def ridge(device: str) -> Iterator[Race]:
         glmsweep.sweep(x, y, n_lambdas=30, cv=5, permutations=permutations, device=device)
 
     seconds = best_time(lambda: search(1_000))
-    yield Race("1,000 permutations of ridge", "one sweep", seconds, best_time(lambda: search(0)), 0.2)
+    yield Race(
+        "1,000 permutations of ridge", "one sweep", seconds, best_time(lambda: search(0)), 0.2
+    )
 
 
 def logistic(device: str) -> Iterator[Race]:
@@ -85,7 +87,9 @@ def stability(device: str) -> Iterator[Race]:
     y = targets[:, 0]
 
     def search(lambdas: drawing.Array, count: int) -> Any:
-        return glmsweep.sweep(x, y, l1_ratio=1, lambdas=lambdas, cv=0, stability=count, device=device)
+        return glmsweep.sweep(
+            x, y, l1_ratio=1, lambdas=lambdas, cv=0, stability=count, device=device
+        )
 
     # glmnet's own list for wide data, cut where a half-sample has that many terms.
     top = glmsweep.sweep(x, y, l1_ratio=1, n_lambdas=1, cv=0).cv_table["lambda"][0]

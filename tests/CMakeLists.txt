@@ -12,6 +12,7 @@ add_executable(sweep_tests
   data/sparse_test.cpp data/views_test.cpp
   driver/agreement_test.cpp driver/host_program_test.cpp driver/large_test.cpp
   driver/memory_test.cpp driver/progress_test.cpp driver/result_test.cpp
+  resampling/resampling_test.cpp resampling/statistics_test.cpp
   select/advice_test.cpp select/metrics_test.cpp select/model_test.cpp select/scores.cpp
   select/selection_test.cpp select/target_choice_test.cpp select/traces_test.cpp
   solvers/families_test.cpp solvers/penalties_test.cpp
@@ -33,7 +34,7 @@ target_link_libraries(sweep_tests PRIVATE
 # The parts of the engine that the shared library hides.
 add_executable(engine_tests
   base/host_limits_test.cpp
-  data/design_matrix_test.cpp data/gpu_arrays_test.cpp driver/budget_test.cpp
+  data/design_matrix_test.cpp data/gpu_arrays_test.cpp search/budget_test.cpp
   kernels/algebra_test.cpp kernels/backend_test.cpp kernels/blas_threads_test.cpp
   kernels/family_test.cpp kernels/team_test.cpp
   kernels/ops/core_test.cpp kernels/ops/dual_test.cpp kernels/ops/family_sums_test.cpp
@@ -41,6 +42,7 @@ add_executable(engine_tests
   kernels/ops/gram_test.cpp kernels/ops/iterative_descent_test.cpp
   kernels/ops/iterative_pass_test.cpp kernels/ops/kernel_test.cpp kernels/ops/lasso_test.cpp
   kernels/ops/newton_cg_test.cpp kernels/ops/select_test.cpp kernels/ops/sparse_test.cpp
+  resampling/replicates_test.cpp
   solvers/device_limits_test.cpp
   solvers/iterative/schedule_test.cpp solvers/iterative/settling_test.cpp)
 target_link_libraries(engine_tests PRIVATE

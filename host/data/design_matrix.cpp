@@ -67,8 +67,8 @@ DesignMatrix::DesignMatrix(Backend& backend, const Placement& x, std::span<const
       values_(in_order(backend, order_, [&](Index i) { return target.value(i, 0); })),
       weights_(in_order(backend, order_, [&](Index i) { return target.weight(i); })) {
   if (partition.has_resamples()) {
-    resample_weights_ = std::make_shared<const Matrices>(backend, rows(),
-                                                         std::ssize(partition.splits), partition.weights);
+    resample_weights_ = std::make_shared<const Matrices>(
+        backend, rows(), std::ssize(partition.splits), partition.weights);
   }
   send_extras();
   count_plain_terms();

@@ -23,7 +23,8 @@ struct DeviceChoice {
 /// A rough count of a sweep's floating-point operations, if it has as many models as this many
 /// searches.
 double estimate_flops(const Target& target, Solver solver, std::span<const GridPath> grid,
-                      const Partition& partition, std::optional<Index> entries, double searches = 1);
+                      const Partition& partition, std::optional<Index> entries,
+                      double searches = 1);
 
 struct DeviceRequest {
   /// As Options::device.

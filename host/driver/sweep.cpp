@@ -8,10 +8,10 @@
 #include "host/base/host_limits.hpp"
 #include "host/data/indicators.hpp"
 #include "host/driver/device_choice.hpp"
-#include "host/search/search.hpp"
 #include "host/inference/inference.hpp"
 #include "host/reference/verify.hpp"
 #include "host/resampling/resampling.hpp"
+#include "host/search/search.hpp"
 #include "host/spec/bands.hpp"
 #include "host/spec/terms.hpp"
 #include "kernels/cpu/blas_threads.hpp"
@@ -120,9 +120,11 @@ class Sweep {
       const Placement placement(
           backend, x, is_placed ? std::optional(residency.place(device, x)) : std::nullopt,
           plan.window_bytes);
-      const std::vector<GridPath> planned = has_replicates(options_) ? grid_ : std::vector<GridPath>();
-      const SearchInput input{backend, placement, target, *fitted_, terms, grid_, validation_, options_,
-                   tracker_, checkpoint, ranks_, share_.division()};
+      const std::vector<GridPath> planned =
+          has_replicates(options_) ? grid_ : std::vector<GridPath>();
+      const SearchInput input{backend,  placement,  target,      *fitted_,
+                              terms,    grid_,      validation_, options_,
+                              tracker_, checkpoint, ranks_,      share_.division()};
       search_grid(input, *kept, result_, [&] { resample(input, planned, result_); });
       result_.plan.peak_memory = backend.meter().peak();
     }

@@ -166,7 +166,8 @@ Verification verify(const Dataset& data, const Options& options, const Result& r
     std::optional<Problem> held_out;
     if (group.split != kAllRows) {
       held_out = problem.on_rows(
-          data, result.model, reference::held_out_rows(data, options.validation, result.folds, group.split),
+          data, result.model,
+          reference::held_out_rows(data, options.validation, result.folds, group.split),
           group.target);
     }
     reference::ProblemSolver solver(problem, kReferenceMargin * options.tolerance_in_use());

@@ -8,7 +8,8 @@ namespace glmsweep::detail {
 namespace {
 
 /// The grid cut down to some of its points, which ascend.
-std::vector<GridPath> grid_of_points(std::span<const GridPath> grid, std::span<const Index> points) {
+std::vector<GridPath> grid_of_points(std::span<const GridPath> grid,
+                                     std::span<const Index> points) {
   std::vector<GridPath> paths;
   Index taken = 0;
   for (const GridPath& path : grid) {
@@ -76,7 +77,8 @@ Bootstrap bootstrap_chosen(Replicates& replicates, const Result& result, Index m
   };
   const auto solve = [&](std::span<const Index> numbers, InnerSearch& inner) {
     return solve_resamples(
-        input, inner, paths, numbers, [&](Index number) { return bootstrapper.counts(number); }, take);
+        input, inner, paths, numbers, [&](Index number) { return bootstrapper.counts(number); },
+        take);
   };
   // An earlier attempt may have broken a tie between points the other way.
   std::vector<double> chosen(result.chosen.begin(), result.chosen.end());

@@ -25,9 +25,10 @@ Shuffler::Shuffler(const Options& options, const Target& target, const Validatio
   // Whole groups are dealt to folds by their classes, which a shuffle within groups leaves alone.
   const bool keeps_balance = target.kinds() == 1 || validation.leaves_one_out() ||
                              (!options.groups.empty() && validation.shuffles());
-  moves_folds_ = !keeps_balance && (validation.repeats() > 1 ||
-                                    partition.rows_of(partition.full_fit()).end < std::ssize(partition.order) ||
-                                    std::ssize(partition.order) < kMinFoldRows * partition.segments());
+  moves_folds_ = !keeps_balance &&
+                 (validation.repeats() > 1 ||
+                  partition.rows_of(partition.full_fit()).end < std::ssize(partition.order) ||
+                  std::ssize(partition.order) < kMinFoldRows * partition.segments());
 
   std::map<std::tuple<Index, Index, double>, std::vector<Index>> cells;
   for (Index s = 0; s < partition.splits.back().end; ++s) {
@@ -66,9 +67,9 @@ Partition move_folds(Partition partition, std::span<const Index> sources) {
 }
 
 std::vector<double> draw_half_sample(const Options& options, const Target& target, Index number) {
-  const Partition halves =
-      make_partition(target, KFold{2}, replicate_seed(options.seed, Resampling::stability, number / 2),
-                     options.groups);
+  const Partition halves = make_partition(
+      target, KFold{2}, replicate_seed(options.seed, Resampling::stability, number / 2),
+      options.groups);
   std::vector<double> counts(target.rows());
   for (Index i = halves.bounds[number % 2]; i < halves.bounds[number % 2 + 1]; ++i)
     counts[halves.order[i]] = 1;
@@ -84,7 +85,8 @@ std::vector<double> Bootstrapper::counts(Index resample) const {
   std::mt19937_64 random(replicate_seed(seed_, Resampling::bootstrap, resample));
   std::vector<double> counts(rows_);
   for (Index k = 0; k < groups_.count(); ++k) {
-    for (const Index row : groups_.rows(static_cast<Index>(random() % groups_.count()))) ++counts[row];
+    for (const Index row : groups_.rows(static_cast<Index>(random() % groups_.count())))
+      ++counts[row];
   }
   return counts;
 }

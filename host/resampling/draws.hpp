@@ -36,8 +36,8 @@ class Shuffler {
 /// The same partition, with each row in the segment of its source.
 Partition move_folds(Partition partition, std::span<const Index> sources);
 
-/// For each row, 1 if it is in this half-sample. Numbers 2k and 2k + 1 are complements, and each has
-/// half of every class, or half of the groups.
+/// For each row, 1 if it is in this half-sample. Numbers 2k and 2k + 1 are complements, and each
+/// has half of every class, or half of the groups.
 std::vector<double> draw_half_sample(const Options& options, const Target& target, Index number);
 
 /// Draws as many rows as there are, or as many whole groups, with replacement.

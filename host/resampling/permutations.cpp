@@ -63,9 +63,9 @@ class ShuffleSearch {
 
   /// Once for each repeat of the validation.
   void add_repeat(std::shared_ptr<const Partition> partition) {
-    Repeat repeat(input_, std::move(partition),
-                  needs_coefficients(input_.options, all_, metric_) ? Wanted::models
-                                                                    : Wanted::scores);
+    Repeat repeat(
+        input_, std::move(partition),
+        needs_coefficients(input_.options, all_, metric_) ? Wanted::models : Wanted::scores);
     if (!table_) {
       raise_tops(repeat.problem());
       table_.emplace(grid_, all_.targets(), metric_, input_.options.tolerance_in_use(),
@@ -109,8 +109,9 @@ class ShuffleSearch {
       GridPath& path = grid_[k];
       if (planned_[k].lambdas.empty() && path.penalty.selects_terms() && path.points > 1) {
         if (!design) design.emplace(problem, grid_.back().terms);
-        const Index at_once = batch_size(problem.backend.tuning().batch_bytes,
-                                         problem.splits() * design->terms() + problem.rows(), all_.targets());
+        const Index at_once =
+            batch_size(problem.backend.tuning().batch_bytes,
+                       problem.splits() * design->terms() + problem.rows(), all_.targets());
         raise_top(k, measure_maxima(*design, path, at_once));
       }
       path.first_point = first_point;
@@ -179,8 +180,8 @@ Index shuffles_at_once(const SearchInput& input, const Shuffler& shuffler) {
   const bool is_direct = target.traits().is_least_squares;
   // Weights move with y, and least squares shares its matrices only among equal weights.
   if (shuffler.moves_folds() || (is_direct && target.is_weighted())) return 1;
-  const Index each =
-      target.rows() + 2 * target.targets() * count_points(input.grid) * ScoreTable::kDoublesPerEntry;
+  const Index each = target.rows() +
+                     2 * target.targets() * count_points(input.grid) * ScoreTable::kDoublesPerEntry;
   return batch_size(input.backend.tuning().batch_bytes, each,
                     (is_direct ? kEnoughDirect : kEnoughIterative) / target.targets());
 }

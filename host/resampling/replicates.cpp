@@ -68,7 +68,8 @@ SearchInput InnerSearch::input(const Target& target, std::span<GridPath> grid,
 
 void ReplicateResult::add_certificates(const Fits& fits, Index first_split, Index splits,
                                        double tolerance) {
-  for (const Fit& fit : std::span(fits.fits).subspan(first_split * fits.points, splits * fits.points))
+  for (const Fit& fit :
+       std::span(fits.fits).subspan(first_split * fits.points, splits * fits.points))
     is_unconverged = is_unconverged || !has_converged(fit, tolerance);
 }
 

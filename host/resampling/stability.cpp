@@ -128,8 +128,8 @@ Stability select_stable_terms(Replicates& replicates, const Result& result, Inde
       if (!path.penalty.selects_terms()) std::fill_n(&shares[p * terms], terms, kNoScore);
       selected += shares[counts.first_selections() + p];
       found.selected.push_back(selected);
-      found.false_selections.push_back(square(selected) /
-                                       ((2 * found.threshold - 1) * static_cast<double>(path.terms)));
+      found.false_selections.push_back(
+          square(selected) / ((2 * found.threshold - 1) * static_cast<double>(path.terms)));
     }
   }
   found.point = point_to_read(input.grid, result);

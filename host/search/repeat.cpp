@@ -3,7 +3,8 @@
 namespace glmsweep::detail {
 namespace {
 
-std::shared_ptr<const Partition> own_rows_of(const SearchInput& input, std::shared_ptr<const Partition> whole) {
+std::shared_ptr<const Partition> own_rows_of(const SearchInput& input,
+                                             std::shared_ptr<const Partition> whole) {
   if (input.division != Division::rows) return whole;
   auto own = std::make_shared<Partition>(
       share_rows(std::move(whole), input.target.first_row(), input.target.rows()));

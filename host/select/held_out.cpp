@@ -212,7 +212,8 @@ std::vector<double> HeldOutScorer::measure_deviances(FitsBatch batch, Index spli
   // z has its offsets already.
   std::vector replicates(points, problem_.replicate(split));
   for (Replicate& replicate : replicates) replicate.offset = nullptr;
-  const std::vector<double> sums = RiskScanner(problem_.matrix, points).losses(z.view(), replicates);
+  const std::vector<double> sums =
+      RiskScanner(problem_.matrix, points).losses(z.view(), replicates);
   std::vector<double> scores;
   for (Index p = 0; p < points; ++p) {
     scores.push_back(target_.traits().score_per_loss * sums[p * kLossEntries + kTestLoss] /

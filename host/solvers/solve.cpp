@@ -27,8 +27,8 @@ Method method_of(const Problem& problem, const GridPath& path, bool affords_dual
                     decomposes_resamples(problem.target(), problem.shape(), path);
   return choose_method(
       problem.target(), problem.options.solver, problem.shape(), path,
-      {pays && is_decomposable && affords_grams(problem, path.terms),
-       pays && affords_dual, has_split_sets,
+      {pays && is_decomposable && affords_grams(problem, path.terms), pays && affords_dual,
+       has_split_sets,
        problem.splits() == 1 && std::holds_alternative<LeaveOneOut>(problem.options.validation)});
 }
 
@@ -75,15 +75,17 @@ std::optional<Index> steps_worth_a_hessian(const Problem& problem, const GridPat
 /// Shuffles that share their Hessians should be enough to repay those too.
 Index targets_at_once(const Problem& problem, Index terms, std::span<const GridPath> paths) {
   constexpr Index kShufflesAtOnce = 64;
-  const bool share_hessians =
-      problem.target().shuffles_one_target() && std::ranges::all_of(paths, [&](const GridPath& path) {
-        return method_of(problem, path, true) == Method::iterative && shares_among_shuffles(problem, path, kShufflesAtOnce);
-      });
+  const bool share_hessians = problem.target().shuffles_one_target() &&
+                              std::ranges::all_of(paths, [&](const GridPath& path) {
+                                return method_of(problem, path, true) == Method::iterative &&
+                                       shares_among_shuffles(problem, path, kShufflesAtOnce);
+                              });
   // A target's statistics and objective take about 24 vectors for each split.
   constexpr Index kVectors = 24;
   const Tuning& tuning = problem.backend.tuning();
   return batch_size(tuning.batch_bytes, kVectors * problem.splits() * (terms + kTileExtras),
-                    std::max(ceil_div(tuning.full_columns, problem.splits()), share_hessians ? kShufflesAtOnce : 1));
+                    std::max(ceil_div(tuning.full_columns, problem.splits()),
+                             share_hessians ? kShufflesAtOnce : 1));
 }
 
 /// Each method goes on from the models that the one before has finished.
@@ -113,8 +115,7 @@ void solve_on_rows(const Designs& designs, const GridPath& path, Wanted wanted,
   const Problem& problem = designs.problem();
   const PhaseScope phase(problem.tracker, "passes");
   if (method_of(problem, path, true) == Method::row_span && problem.collective.ranks() == 1 &&
-      !problem.partition.has_resamples() &&
-      affords_dual(designs[0], path)) {
+      !problem.partition.has_resamples() && affords_dual(designs[0], path)) {
     const auto solve = [](const Design& components, const GridPath& own, Fits& out) {
       solve_on_rows(components, own, Wanted::models, {&out, 1});
     };
@@ -197,7 +198,8 @@ SolvedBatch GridSolver::solve(Index first, Index count) {
   }
   if (dual_) dual_->solve(batch_on(design_), first, solved);
   if (on_rows_.empty()) return solved;
-  for (const auto& [k, some] : in_batches(count, targets_at_once(problem, design_.terms(), on_rows_))) {
+  for (const auto& [k, some] :
+       in_batches(count, targets_at_once(problem, design_.terms(), on_rows_))) {
     const Designs designs(design_, first + k, some);
     for (const GridPath& path : on_rows_)
       solve_on_rows(designs, path, wanted_, std::span(fits).subspan(k, some));

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>

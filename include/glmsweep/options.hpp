@@ -250,8 +250,8 @@ struct Options {
   std::vector<Index> bands = {};
   int band_samples = 30;
 
-  /// Each of these four is 0 for none; docs/resampling.md describes them. Repeat the whole search on
-  /// this many shuffles of y.
+  /// Each of these four is 0 for none; docs/resampling.md describes them. Repeat the whole search
+  /// on this many shuffles of y.
   int permutations = 0;
   /// Solve each L1 path on this many half-samples, in complementary pairs.
   int stability = 0;

@@ -28,7 +28,10 @@ std::vector<Case> brief_cases() {
                     {.lambdas = {0.3, 0.2, 0.1}, .metric = Metric::auc, .keep_folds = true}),
           make_case("the dual form", {.rows = 12, .features = 257}, {.lambdas = {3, 1}}),
           make_case("targets with one point", {.rows = 31, .features = 3, .targets = 5},
-                    {.repeats = 2, .select_shared = true, .keep_predictions = true})};
+                    {.repeats = 2, .select_shared = true, .keep_predictions = true}),
+          make_case(
+              "resampling", {.rows = 31, .features = 2},
+              {.l1_ratios = {1}, .permutations = 2, .stability = 2, .bootstrap = 4, .nested = 2})};
 }
 
 std::vector<Case> further_cases() {
@@ -76,7 +79,10 @@ std::vector<Case> further_cases() {
                  .feature_groups = {3, 1, 3, 1, 0},
                  .group_classes = true}),
       make_case("bands", {.features = 4, .targets = 3, .has_offset = true},
-                {.bands = {0, 0, 1, 1}, .band_samples = 3})};
+                {.bands = {0, 0, 1, 1}, .band_samples = 3}),
+      make_case(
+          "resampled classes", {.family = kBinomial, .rows = 81, .features = 3, .weighted = true},
+          {.l1_ratios = {0, 1}, .permutations = 20, .stability = 6, .bootstrap = 7, .nested = 4})};
   cases[0].table = cases[0].table.with_columns({0, 1, 2, 3, 3});
   cases[1].table.y.back() = 7;
   cases[1].table.weights[5] = 0;
@@ -123,7 +129,12 @@ std::vector<Case> every_method(bool is_brief) {
         {"path", result.path},
         {"fold_path", result.fold_path},
         {"predictions", result.predictions},
-        {"traces", traced(result)}};
+        {"traces", traced(result)},
+        {"permutations", result.permutations.value_or(Permutations()).scores},
+        {"p_values", result.permutations.value_or(Permutations()).p_values},
+        {"stability", result.stability.value_or(Stability()).frequencies},
+        {"bootstrap", result.bootstrap.value_or(Bootstrap()).coefficients},
+        {"nested", result.nested.value_or(Nested()).scores}};
   };
   const auto own = arrays(found);
   const auto other = arrays(expected);

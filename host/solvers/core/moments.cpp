@@ -203,7 +203,8 @@ bool affords_grams(const Problem& problem, Index terms) {
 }
 
 Moments measure_moments(const Problem& problem, Index terms, std::optional<Precision> grams) {
-  if (problem.partition.has_resamples()) return measure_resamples(problem, terms, grams.has_value());
+  if (problem.partition.has_resamples())
+    return measure_resamples(problem, terms, grams.has_value());
   const ColumnScaling unscaled(terms);
   const Index size = unscaled.size();
   const Index segments = problem.partition.segments();

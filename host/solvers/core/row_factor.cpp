@@ -49,8 +49,7 @@ void factor_segment(const Problem& problem, ScaledMatrix& x, const ScaledMatrix*
   x.for_each_block(range, block_rows, [&](RowBlock block) {
     const Mat rows = stacks[block.worker].append(block.rows);
     const auto weigh = [&](Mat tile, Mat out) {
-      backend.launch(WeighRows<double>{tile, weights + block.first, out},
-                     block.rows, tile.rows);
+      backend.launch(WeighRows<double>{tile, weights + block.first, out}, block.rows, tile.rows);
     };
     const Mat tile = x.dense(block);
     weigh(tile, rows);
@@ -111,7 +110,8 @@ SplitFactors::SplitFactors(const Problem& problem, std::span<const MeasuredMatri
       return tile.matrix.scaled(tile.moments.scaling(s));
     };
     const auto below = tiles.size() > 1 ? scaled(tiles[1]) : nullptr;
-    factor_segment(problem, *scaled(tiles[0]), below.get(), problem.segment(s), problem.weights(s), factors_[s]);
+    factor_segment(problem, *scaled(tiles[0]), below.get(), problem.segment(s), problem.weights(s),
+                   factors_[s]);
     problem.tracker.finish_models(0);
   }
   problem.tracker.count_passes(1);

@@ -15,10 +15,13 @@ TargetBatch::TargetBatch(const Design& design, Index first, Index count)
   const Problem& problem = design.problem();
   const Target& target = problem.target();
   values_.resize(target.rows() * count);
-  constexpr Index kRowsPerJob = 256;
+  constexpr Index kRowsPerJob = 64;
   run_jobs(problem.backend, ceil_div(target.rows(), kRowsPerJob), [&](Index job) {
-    for (Index i = job * kRowsPerJob; i < std::min(target.rows(), (job + 1) * kRowsPerJob); ++i) {
-      for (Index k = 0; k < count; ++k) values_[i * count + k] = target.value(i, first + k);
+    const Index end = std::min(target.rows(), (job + 1) * kRowsPerJob);
+    for (Index k = 0; k < count; ++k) {
+      const auto [own, column] = target.locate(first + k);
+      for (Index i = job * kRowsPerJob; i < end; ++i)
+        values_[i * count + k] = own->value(i, column);
     }
   });
   placed_ = Buffer<double>(problem.backend, values_);
@@ -85,8 +88,8 @@ void TargetBatch::measure_products() {
       y->gather(block.first, own);
       // Each launch multiplies by the root of the weights.
       for (int k = 0; k < 2 && problem.is_weighted(); ++k) {
-        backend.launch(WeighRows<double>{own, problem.weights(s) + block.first, own},
-                       block.rows, width);
+        backend.launch(WeighRows<double>{own, problem.weights(s) + block.first, own}, block.rows,
+                       width);
       }
       x->multiply_transposed(block, Op::transposed, own, 1, products_[s]);
     };

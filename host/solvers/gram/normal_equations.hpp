@@ -25,6 +25,7 @@ class RidgeSpectra {
   /// W and d for each split, with W' A W = diag(d) and W' diag(ridge) W = I.
   Mats vectors() const { return vectors_.all(); }
   const double* values() const { return values_.data(); }
+  std::span<const double> values_on_host() const { return values_on_host_; }
   std::vector<double> conditions(std::span<const double> lambdas) const;
 
   /// W' c for each split and target.

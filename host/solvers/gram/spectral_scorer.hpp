@@ -22,12 +22,16 @@ class SpectralScorer {
                                      const TargetScalars* scalars) const;
 
  private:
+  /// [Far; Near] z
+  Matrices couple(Mats projections) const;
+
   Backend& backend_;
   std::shared_ptr<const RidgeSpectra> spectra_;
   Matrices ridge_;
   Buffer<double> lambdas_;
   Matrices couplings_;
   Buffer<double> lengths_;
+  Index bandwidth_;
 };
 
 }  // namespace glmsweep::detail

@@ -1,5 +1,5 @@
-// Which replicates share their Hessians. Only a cohort's leader has any formed, at the coarse points
-// of a path, and the followers take their steps with those.
+// Which replicates share their Hessians. Only a cohort's leader has any formed, at the coarse
+// points of a path, and the followers take their steps with those.
 #pragma once
 
 #include "host/solvers/core/design.hpp"
@@ -25,7 +25,8 @@ inline bool shares_among_shuffles(const Problem& problem, const GridPath& path, 
 inline std::vector<Cohort> plan_cohorts(const Designs& designs, const GridPath& path) {
   const Index splits = designs.problem().splits();
   const Index folds = splits - 1;
-  const bool by_fold = designs.are_shuffles() && shares_among_shuffles(designs.problem(), path, designs.size());
+  const bool by_fold =
+      designs.are_shuffles() && shares_among_shuffles(designs.problem(), path, designs.size());
   std::vector<Cohort> cohorts;
   for (Index k = 0; k < (by_fold ? folds : designs.size()); ++k) {
     Cohort& cohort = cohorts.emplace_back(Cohort{by_fold ? k : k * splits + folds, {}});

@@ -242,7 +242,8 @@ void Objective::write(const double* model, ModelId id, double* coefficients, Ind
 
 /// Of the coefficients that give the same probabilities, takes those that sum to 0 over the
 /// classes.
-void Objective::normalise_classes(ModelId id, double* coefficients, Index stride, Index target) const {
+void Objective::normalise_classes(ModelId id, double* coefficients, Index stride,
+                                  Index target) const {
   std::vector<double*> present;
   std::vector<double*> all;
   for (Index k = 0; k < outputs(); ++k) {
@@ -290,8 +291,9 @@ void Objective::read(const Fits& fits, Index split, Index point, double* model,
       if (common_.scale[j] > 0) model[j] = beta[1 + j] / common_.scale[j];
       intercept += static_cast<long double>(common_.centre[j]) * beta[1 + j];
     }
-    model[terms()] =
-        is_absent(target, split, k) || !problem().has_intercept() ? 0 : static_cast<double>(intercept);
+    model[terms()] = is_absent(target, split, k) || !problem().has_intercept()
+                         ? 0
+                         : static_cast<double>(intercept);
   }
 }
 

@@ -54,7 +54,8 @@ class PathSolver {
 
   /// Each start has one point with the path's terms.
   void start_from(std::span<const Fits> starts) {
-    for (Index k = 0; k < designs_.size(); ++k) copy_point(starts[k], 0, fits_[k], path_.first_point);
+    for (Index k = 0; k < designs_.size(); ++k)
+      copy_point(starts[k], 0, fits_[k], path_.first_point);
     std::vector<double> vectors(designs_.replicates() * objective_.size());
     for (Index replicate = 0; replicate < designs_.replicates(); ++replicate)
       read({replicate, 0}, &vectors[replicate * objective_.size()]);
@@ -213,7 +214,8 @@ class PathSolver {
       start.column[start.nodes] = column_of({replicate, node.point});
       start.weight[start.nodes++] = node.weight;
     }
-    if (seed && has_every_class(replicate)) start = store_.from_guess(column_of({*seed, entry.point}));
+    if (seed && has_every_class(replicate))
+      start = store_.from_guess(column_of({*seed, entry.point}));
     return {column, replicate, lambda, start, may_start_converged(entry, replicate)};
   }
 
@@ -298,11 +300,13 @@ class PathSolver {
     const Index most = path_batch_bytes(problem_, path_);
     const Index bytes = 2 * factor > each ? std::min(most, useful_bytes(problem_, each)) : most;
     const std::vector<Group> groups = each_cohort(level);
-    for (const auto some : in_batches(std::span(groups), bytes, each)) solve_groups(some, with_leaders);
+    for (const auto some : in_batches(std::span(groups), bytes, each))
+      solve_groups(some, with_leaders);
   }
 
   /// Folds blend the Hessians on either side of their point. A shuffle's Hessian owes much to
-  /// chance once it overfits, so for other shuffles it is averaged with that at the top of the path.
+  /// chance once it overfits, so for other shuffles it is averaged with that at the top of the
+  /// path.
   FactorRecipe recipe_for(Index cohort, const ScheduledPoint& entry) const {
     const bool is_of_folds = leads_folds(cohorts_[cohort]);
     return {hessian_of(entry.coarse_above, cohort),
@@ -319,7 +323,8 @@ class PathSolver {
       const bool is_seeded = entry->start.empty() && may_seed_followers(cohort, entry->point);
       std::vector<Job> own;
       for (const Index follower : cohort.followers)
-        own.push_back(job(*entry, follower, is_seeded ? std::optional(cohort.leader) : std::nullopt));
+        own.push_back(
+            job(*entry, follower, is_seeded ? std::optional(cohort.leader) : std::nullopt));
       if (with_leaders) own.push_back(job(*entry, cohort.leader));
       if (std::ranges::all_of(own, [&](const Job& one) { return is_resumed_[one.column]; })) {
         problem_.tracker.finish_models(std::ssize(own));

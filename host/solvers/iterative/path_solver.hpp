@@ -1,5 +1,5 @@
-// Solves a whole path for every replicate by descent, with the warm starts of schedule.hpp. Each model
-// minimises the mean loss(y, X b) on its training rows, plus the penalty.
+// Solves a whole path for every replicate by descent, with the warm starts of schedule.hpp. Each
+// model minimises the mean loss(y, X b) on its training rows, plus the penalty.
 #pragma once
 
 #include "host/solvers/core/design.hpp"

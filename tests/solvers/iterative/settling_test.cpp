@@ -47,7 +47,8 @@ double exact_score(const Table& table, const Options& options, const Result& res
         reference::ProblemSolver(problem, 1e-12).solve(point.lambda, point.l1_ratio);
     Model model = result.model;
     model.coefficients = problem.to_data_units(u);
-    const Table held = table.with_rows(reference::held_out_rows(data, options.validation, result.folds, split));
+    const Table held =
+        table.with_rows(reference::held_out_rows(data, options.validation, result.folds, split));
     total += static_cast<double>(held.rows()) * model.score(held.dataset(), result.metric)[0];
   }
   return total / static_cast<double>(table.rows());
