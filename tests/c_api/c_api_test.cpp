@@ -111,6 +111,7 @@ TEST_P(CApi, NamesResamplingAndStandardErrors) {
                                       .stability_threshold = 0.9,
                                       .standard_errors = StandardErrors::robust,
                                       .confidence = 0.5});
+  set("threads", {static_cast<double>(expected.plan.threads)});
   set("permutations", {3});
   set("stability", {4});
   set("bootstrap", {5});
