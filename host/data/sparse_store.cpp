@@ -13,12 +13,14 @@ namespace {
 
 /// The transpose of the rows order[0], order[1], ... of x. Each worker takes a range of them.
 SparseRows transpose(Backend& backend, const MatrixView& x, std::span<const Index> order) {
+  Index all = 0;
+  for (const Index row : order) all += sparse_row(x, row).size();
   // A worker has a count for each column, which must not outweigh its share of the entries.
   const Index workers =
-      std::clamp<Index>(count_entries(x) / (4 * x.columns() + 1), 1, backend.tuning().workers);
+      std::clamp<Index>(all / (4 * x.columns() + 1), 1, backend.tuning().workers);
   std::vector<Index> bounds = {0};
   for (Index i = 0, entries = 0; i < std::ssize(order); ++i) {
-    if (entries * workers > count_entries(x) * std::ssize(bounds)) bounds.push_back(i);
+    if (entries * workers > all * std::ssize(bounds)) bounds.push_back(i);
     entries += sparse_row(x, order[i]).size();
   }
   bounds.resize(workers + 1, std::ssize(order));

@@ -14,7 +14,8 @@ Options inner_options(Options options, std::function<void(double)> report) {
   options.verify = options.keep_path = options.keep_folds = false;
   options.keep_predictions = options.keep_traces = false;
   options.progress = [report = std::move(report)](const Progress& progress) {
-    report(static_cast<double>(progress.models_done) / kInnerSteps);
+    // The last step is left until the batch's results have been taken.
+    report(static_cast<double>(progress.models_done) / (kInnerSteps + 1));
   };
   return options;
 }

@@ -4,9 +4,9 @@
 #include <limits>
 
 #include "host/solvers/continuation/continuation.hpp"
+#include "host/solvers/core/cohorts.hpp"
 #include "host/solvers/core/saved_models.hpp"
 #include "host/solvers/dual/row_span.hpp"
-#include "host/solvers/iterative/cohorts.hpp"
 #include "host/solvers/iterative/null_fit.hpp"
 #include "host/solvers/iterative/path_solver.hpp"
 #include "host/solvers/iterative/warm_start.hpp"

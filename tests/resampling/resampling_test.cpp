@@ -62,12 +62,12 @@ TEST_P(Resampling, AResumedSweepSolvesOnlyTheReplicatesThatItLacks) {
   };
   EXPECT_THROW(run(table, options), Cancelled);
 
-  // A replicate that is solved reports the progress of its own search.
+  // Each kind then reports once. A replicate that was solved would report its own search too.
   Index reports = 0;
   options.progress = [&](const Progress& progress) { reports += progress.models_done > 6 ? 1 : 0; };
   const Result resumed = run(table, options);
   EXPECT_EQ(resumed.plan.resumed_models, resumed.models);
-  EXPECT_LE(reports, 8);
+  EXPECT_EQ(reports, 4);
   EXPECT_EQ(arrays(resumed), arrays(run(table, all_four)));
 
   options.permutations = 6;
@@ -141,8 +141,8 @@ TEST_P(Resampling, BadOptionsAreRefusedBeforeAnyWork) {
       {{.validation = unlike_folds, .nested = 2}, "must be the folds of one cross-validation"}};
   for (auto [options, message] : cases) {
     options.progress = [](const Progress&) { ADD_FAILURE() << "it began to solve"; };
-    EXPECT_THAT([&, own = options] { run(table, own); },
-                ::testing::ThrowsMessage<InputError>(HasSubstr(message)));
+    const auto call = [&, own = options] { run(table, own); };
+    EXPECT_THAT(call, ::testing::ThrowsMessage<InputError>(HasSubstr(message)));
   }
 }
 

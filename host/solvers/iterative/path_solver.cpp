@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/solvers/core/cohorts.hpp"
 #include "host/solvers/core/null_model.hpp"
 #include "host/solvers/core/saved_models.hpp"
-#include "host/solvers/iterative/cohorts.hpp"
 #include "host/solvers/iterative/minimum_norm.hpp"
 #include "host/solvers/iterative/newton.hpp"
 #include "host/solvers/iterative/null_fit.hpp"
