@@ -16,8 +16,7 @@ SparseRows transpose(Backend& backend, const MatrixView& x, std::span<const Inde
   Index all = 0;
   for (const Index row : order) all += sparse_row(x, row).size();
   // A worker has a count for each column, which must not outweigh its share of the entries.
-  const Index workers =
-      std::clamp<Index>(all / (4 * x.columns() + 1), 1, backend.tuning().workers);
+  const Index workers = std::clamp<Index>(all / (4 * x.columns() + 1), 1, backend.tuning().workers);
   std::vector<Index> bounds = {0};
   for (Index i = 0, entries = 0; i < std::ssize(order); ++i) {
     if (entries * workers > all * std::ssize(bounds)) bounds.push_back(i);

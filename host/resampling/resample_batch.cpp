@@ -13,7 +13,7 @@ Index resamples_at_once(const SearchInput& input, std::span<const GridPath> grid
   const Index terms = grid.back().terms;
   const Index size = target.outputs() * (terms + kTileExtras);
   // Its weights, its statistics, its models, and an iterative solve at work.
-  Index each = (target.traits().is_survival ? 7 : 4) * target.rows() + 24 * terms +
+  Index each = 6 * target.rows() + 24 * terms +
                (3 * count_points(grid) + 40 + tuning.workers) * size +
                tuning.workers * tuning.min_tile_rows * target.outputs();
   const Shape shape{target.rows(), input.fitted.entries()};

@@ -13,7 +13,7 @@ class Statistics : public SweepTest {
  protected:
   void SetUp() override {
     SweepTest::SetUp();
-    if (is_instrumented()) GTEST_SKIP() << "too slow";
+    if (!IsSkipped() && !HasFailure() && is_instrumented()) GTEST_SKIP() << "too slow";
   }
 
   static Result quickly(const Table& table, Options options) {

@@ -20,6 +20,69 @@ void take_resample_sums(Mats summaries, Index split, Segment& segment) {
   }
 }
 
+/// Each resample's Gram matrix. A half-sample lacks half of the rows and a bootstrap sample a
+/// third, so only the rows that it drew are taken from a tile.
+class ResampleGrams {
+ public:
+  ResampleGrams(const Problem& problem, Index size, Index block_rows)
+      : problem_(problem),
+        block_rows_(block_rows),
+        tile_rows_(problem.matrix.is_sparse() ? 0 : block_rows),
+        sums_(problem.backend, size, tile_rows_, problem.splits(),
+              problem.matrix.workers(Sharing::blocks), Precision::float64),
+        picked_(problem.backend, size, tile_rows_, problem.matrix.workers(Sharing::blocks)) {
+    if (tile_rows_ == 0) return;
+    std::vector<Index> picks;
+    std::vector<double> weights;
+    for (const auto& [first, rows] : in_batches(problem.matrix.rows(), block_rows)) {
+      for (Index k = 0; k < problem.splits(); ++k) {
+        for (Index i = 0; i < rows; ++i) {
+          if (problem.weight(k, first + i) == 0) continue;
+          picks.push_back(i);
+          weights.push_back(problem.weight(k, first + i));
+        }
+        starts_.push_back(std::ssize(picks));
+      }
+    }
+    picks_ = Buffer<Index>(problem.backend, picks);
+    weights_ = Buffer<double>(problem.backend, weights);
+  }
+
+  void add(const ScaledMatrix& x, RowBlock block) const {
+    for (Index k = 0; k < problem_.splits(); ++k) {
+      if (tile_rows_ == 0) {
+        x.add_gram(block, problem_.weights(k) + block.first, sums_, k);
+        continue;
+      }
+      const Index list = block.first / block_rows_ * problem_.splits() + k;
+      const Index first = starts_[list];
+      const Mat rows = picked_[block.worker].columns(0, starts_[list + 1] - first);
+      if (rows.cols == 0) continue;
+      problem_.backend.launch(PickColumns<double>{x.dense(block), picks_.data() + first, rows},
+                              rows.cols, rows.rows);
+      sums_.add(k, rows, weights_.data() + first, block.worker);
+    }
+  }
+
+  Matrices finish() const {
+    Matrices grams(problem_.backend, sums_.size(), sums_.size(), problem_.splits());
+    for (Index k = 0; k < problem_.splits(); ++k) sums_.finish(k, grams[k]);
+    return grams;
+  }
+
+ private:
+  const Problem& problem_;
+  Index block_rows_;
+  /// It is 0 for a sparse matrix, which has no tiles.
+  Index tile_rows_;
+  GramSums sums_;
+  Matrices picked_;
+  /// A list for each split in each block: the drawn rows' places in the block, and their weights.
+  std::vector<Index> starts_ = {0};
+  Buffer<Index> picks_;
+  Buffer<double> weights_;
+};
+
 }  // namespace
 
 Moments measure_resamples(const Problem& problem, Index terms, bool has_grams) {
@@ -34,23 +97,19 @@ Moments measure_resamples(const Problem& problem, Index terms, bool has_grams) {
   const Sharing sharing = has_grams ? Sharing::blocks : Sharing::calls;
   const Index workers = problem.matrix.workers(sharing);
   const Index block_rows =
-      problem.matrix.block_rows(problem.all_rows(), 2 * problem.matrix.tile_doubles(size), sharing);
+      problem.matrix.block_rows(problem.all_rows(), 4 * problem.matrix.tile_doubles(size), sharing);
   Matrices summaries(backend, size, kSummaryColumns, workers * splits);
   summaries.zero();
-  std::optional<GramSums> grams;
-  if (has_grams) {
-    grams.emplace(backend, size, problem.matrix.is_sparse() ? 0 : block_rows, splits, workers,
-                  Precision::float64);
-    moments.grams = Matrices(backend, size, size, splits);
-  }
+  std::optional<ResampleGrams> grams;
+  if (has_grams) grams.emplace(problem, size, block_rows);
   const auto x = problem.matrix.scaled(moments.scaling(0));
   const auto add = [&](RowBlock block) {
     const Mat weights = block.of(problem.matrix.resample_weights());
     x->add_sums(block, weights, summaries.all().slice(block.worker * splits, splits));
-    for (Index k = 0; grams && k < splits; ++k) x->add_gram(block, weights.column(k), *grams, k);
+    if (grams) grams->add(*x, block);
   };
   x->for_each_block(problem.all_rows(), block_rows, add, Precision::float64, sharing);
-  for (Index k = 0; grams && k < splits; ++k) grams->finish(k, moments.grams[k]);
+  if (grams) moments.grams = grams->finish();
   problem.tracker.count_passes(splits);
 
   const Index each = size * kSummaryColumns;
