@@ -48,6 +48,16 @@ JOBS = {
     "text-l2": WORKLOADS["text-l2"]._replace(lambdas=8, min_ratio=1e-3),
     "text-l1": WORKLOADS["text-l1"]._replace(lambdas=20, min_ratio=0.05),
     "text-softmax": WORKLOADS["text-softmax"]._replace(lambdas=4, min_ratio=1e-2),
+    "shuffles-ridge": Workload("gaussian", 2_000, 500, 30, 1e-6, 5),
+    "shuffles-logit": Workload("binomial", 300, 100, 20, 1e-6, 5),
+    "stability-lasso": Workload("gaussian", 1_000, 5_000, 20, 0.2, 5, (1,)),
+    "bootstrap-logit": STANDARD["logit-l2"]._replace(lambdas=5),
+}
+RESAMPLING = {
+    "shuffles-ridge": "--permutations=1000",
+    "shuffles-logit": "--permutations=500",
+    "stability-lasso": "--stability=100",
+    "bootstrap-logit": "--bootstrap=200",
 }
 MAX_WEIGHTED = 1.5
 
@@ -67,11 +77,11 @@ COLUMNS = {
 }
 
 
-def count(glmsweep: str, module: Path, workload: Path, out: Path) -> dict[str, Any]:
+def count(glmsweep: str, module: Path, workload: Path, out: Path, *more: str) -> dict[str, Any]:
     # Checkpoints are saved by the clock, so their downloads would count this machine's speed.
     options = ["--device=cuda", "--quiet", "--checkpoint-seconds=1e9", f"--out={out}"]
     done = subprocess.run(
-        [glmsweep, *workloads.fit_arguments(workload), *options],
+        [glmsweep, *workloads.fit_arguments(workload), *options, *more],
         env=os.environ | {"GLMSWEEP_CUDA_MODULE": str(module.resolve())},
         capture_output=True,
         check=True,
@@ -110,7 +120,8 @@ def main() -> None:
             folder = (args.data or Path(scratch)) / f"{name}-cut"
             if not (folder / "grid.json").exists():
                 workloads.write(folder, JOBS[name])
-            found[name] = count(args.glmsweep, args.module, folder, Path(scratch) / "run")
+            more = RESAMPLING.get(name, "").split()
+            found[name] = count(args.glmsweep, args.module, folder, Path(scratch) / "run", *more)
         cells = [f"{found[name].get(key, 0) / unit:,.0f}" for key, (_, unit) in COLUMNS.items()]
         print("|", " | ".join([f"`{name}`", *cells, describe_fill(found[name])]), "|", flush=True)
     args.out.mkdir(parents=True, exist_ok=True)

@@ -22,25 +22,27 @@ Shuffler::Shuffler(const Options& options, const Target& target, const Validatio
   // Smaller folds would leave too few ways to shuffle within them.
   constexpr Index kMinFoldRows = 4;
   const Partition& partition = *validation.partition(0);
-  // Whole groups are dealt to folds by their classes, which a shuffle within groups leaves alone.
-  const bool keeps_balance = target.kinds() == 1 || validation.leaves_one_out() ||
-                             (!options.groups.empty() && validation.shuffles());
-  moves_folds_ = !keeps_balance &&
-                 (validation.repeats() > 1 ||
-                  partition.rows_of(partition.full_fit()).end < std::ssize(partition.order) ||
-                  std::ssize(partition.order) < kMinFoldRows * partition.segments());
+  const bool is_stratified = target.kinds() > 1 && !validation.leaves_one_out();
+  // Folds that were made of whole groups hold a shuffle within groups in every repeat.
+  const bool has_whole_groups = !options.groups.empty() && validation.shuffles();
+  const Index rows = std::ssize(partition.order);
+  const bool repeats_rows = partition.rows_of(partition.full_fit()).end < rows;
+  const bool has_room =
+      validation.repeats() == 1 && !repeats_rows && rows >= kMinFoldRows * partition.segments();
+  stays_in_folds_ = is_stratified && (has_whole_groups || has_room);
+  moves_folds_ = is_stratified && !stays_in_folds_;
 
   std::map<std::tuple<Index, Index, double>, std::vector<Index>> cells;
   for (Index s = 0; s < partition.splits.back().end; ++s) {
     for (Index i = partition.bounds[s]; i < partition.bounds[s + 1]; ++i) {
       const Index row = partition.order[i];
       const Index group = options.groups.empty() ? 0 : options.groups[row];
-      cells[{keeps_balance || moves_folds_ ? 0 : s, group, target.stratum(row)}].push_back(row);
+      cells[{stays_in_folds_ ? s : 0, group, target.stratum(row)}].push_back(row);
     }
   }
-  for (auto& [key, rows] : cells) {
-    std::ranges::sort(rows);
-    cells_.push_back(std::move(rows));
+  for (auto& [key, cell] : cells) {
+    std::ranges::sort(cell);
+    cells_.push_back(std::move(cell));
   }
 }
 

@@ -24,11 +24,14 @@ class Shuffler {
   std::vector<Index> sources(Index shuffle) const;
   /// Whether each shuffle needs partitions of its own, from move_folds().
   bool moves_folds() const { return moves_folds_; }
+  /// Whether they are classes or events that each stay in their fold.
+  bool stays_in_folds() const { return stays_in_folds_; }
 
  private:
   std::uint64_t seed_;
   Index rows_;
   bool moves_folds_ = false;
+  bool stays_in_folds_ = false;
   /// The sets of rows that exchange their outcomes.
   std::vector<std::vector<Index>> cells_;
 };

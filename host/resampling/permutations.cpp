@@ -50,11 +50,11 @@ bool is_unchanged(const Target& shuffle, const Target& given) {
 class ShuffleSearch {
  public:
   ShuffleSearch(const SearchInput& outer, InnerSearch& inner, std::span<const GridPath> planned,
-                std::span<const Target> shuffles)
+                std::span<const Target> shuffles, bool stay_in_folds)
       : planned_(planned),
         shuffles_(shuffles),
         targets_(outer.target.targets()),
-        all_(Target::side_by_side(shuffles)),
+        all_(Target::side_by_side(shuffles, stay_in_folds)),
         grid_(outer.grid.begin(), outer.grid.end()),
         input_(inner.input(all_, grid_, outer.validation)),
         metric_(outer.validation.metric()),
@@ -203,7 +203,7 @@ Permutations test_by_permutation(Replicates& replicates, std::span<const GridPat
     std::vector<Target> shuffles(numbers.size(), input.target);
     run_jobs(input.backend, std::ssize(numbers),
              [&](Index k) { shuffles[k] = input.target.shuffled(shuffler.sources(numbers[k])); });
-    ShuffleSearch search(input, inner, planned, shuffles);
+    ShuffleSearch search(input, inner, planned, shuffles, shuffler.stays_in_folds());
     for (Index r = 0; r < input.validation.repeats(); ++r) {
       const auto partition = input.validation.partition(r);
       search.add_repeat(shuffler.moves_folds() ? std::make_shared<const Partition>(move_folds(

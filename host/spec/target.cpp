@@ -186,9 +186,10 @@ Target Target::resampled(std::vector<double> counts) const {
   return own;
 }
 
-Target Target::side_by_side(std::span<const Target> shuffles) {
+Target Target::side_by_side(std::span<const Target> shuffles, bool stay_in_folds) {
   Target all = shuffles.front();
   all.shuffles_ = shuffles;
+  all.shuffles_within_folds_ = stay_in_folds;
   return all;
 }
 

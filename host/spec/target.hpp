@@ -42,7 +42,9 @@ class Target {
   Target resampled(std::vector<double> counts) const;
   /// The targets of the first shuffle, then those of the second, and so on. The members that take
   /// no target are those of the first. It must not outlive them.
-  static Target side_by_side(std::span<const Target> shuffles);
+  static Target side_by_side(std::span<const Target> shuffles, bool stay_in_folds);
+  /// Whether each fold has the same outcomes in all of the shuffles.
+  bool shuffles_within_folds() const { return shuffles_within_folds_; }
   bool has_shuffles() const { return !shuffles_.empty(); }
   bool shuffles_one_target() const { return has_shuffles() && own_targets() == 1; }
   /// The shuffle that a target belongs to, or else this, and the target's number there.
@@ -144,6 +146,7 @@ class Target {
   std::shared_ptr<const std::vector<Index>> sources_;
   std::shared_ptr<const std::vector<double>> counts_;
   std::span<const Target> shuffles_;
+  bool shuffles_within_folds_ = false;
 };
 
 }  // namespace glmsweep::detail

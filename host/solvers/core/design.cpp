@@ -58,10 +58,13 @@ Design::Design(const Design& other, Index target)
     measure(other.terms(), {});
     return;
   }
-  // The target is the last entry of every statistic, and the others do not depend on it.
-  const Design alone(problem_, 0);
   moments_ = {other.moments_.scale, other.moments_.segments, {}};
   scalings_ = other.scalings_;
+  class_shares_ = other.class_shares_;
+  nulls_ = other.nulls_;
+  if (other.problem_.target().shuffles_within_folds()) return;
+  // The target is the last entry of every statistic, and the others do not depend on it.
+  const Design alone(problem_, 0);
   class_shares_ = alone.class_shares_;
   nulls_ = alone.nulls_;
   moments_.scale.back() = alone.moments_.scale.back();
