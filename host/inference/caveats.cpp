@@ -33,6 +33,10 @@ std::string name_term(const Names& names, const Model& model, Index term) {
   return product;
 }
 
+Index term_at(Index place, const KeptTerms& terms) {
+  return place == 0 ? -1 : terms.number(place - 1);
+}
+
 const char* likely_cause(const FamilyTraits& traits) {
   if (traits.has_classes()) return "the terms separate the classes";
   if (traits.is_survival) return "the terms order some events perfectly";
@@ -43,12 +47,12 @@ const char* likely_cause(const FamilyTraits& traits) {
 }  // namespace
 
 void Caveats::add_terms(const TargetFitter& fitter, const KeptTerms& terms) {
-  for (const Index place : fitter.collinear())
-    collinear_.insert(place == 0 ? -1 : terms.number(place - 1));
+  for (const Index place : fitter.collinear()) collinear_.insert(term_at(place, terms));
   condition_ = std::max(condition_, fitter.condition());
 }
 
-void Caveats::add_target(Index target, const TargetFit& fit) {
+void Caveats::add_target(Index target, const TargetFit& fit, const KeptTerms& terms) {
+  for (const Index place : fit.understated) understated_.insert(term_at(place, terms));
   if (!fit.has_optimum) without_optimum_.insert(target);
   if (fit.is_exact) exact_.insert(target);
 }
@@ -62,6 +66,9 @@ void Caveats::report(const Problem& problem, const Clusters& clusters, Result& r
     if (problem.target().targets() == 1) return "";
     const auto name = [&](Index t) { return name_or_number(options.names.targets, t, "target"); };
     return fmt::format("for {}, ", name_some(targets, name));
+  };
+  const auto name_terms = [&](const std::set<Index>& terms) {
+    return name_some(terms, [&](Index j) { return name_term(options.names, result.model, j); });
   };
 
   if (!without_optimum_.empty()) {
@@ -80,8 +87,13 @@ void Caveats::report(const Problem& problem, const Clusters& clusters, Result& r
     warnings.push_back(fmt::format(
         "collinear terms{} have no standard errors: {}; remove those that are redundant",
         problem.traits().is_survival ? ", or terms that follow the strata," : "",
-        name_some(collinear_,
-                  [&](Index term) { return name_term(options.names, result.model, term); })));
+        name_terms(collinear_)));
+  }
+  if (!understated_.empty()) {
+    warnings.push_back(fmt::format(
+        "the robust standard errors of {} are far below classical ones; if a single {} determines "
+        "such a coefficient, its error is too small and its test is not valid",
+        name_terms(understated_), clusters.count > 0 ? "group" : "row"));
   }
   if (condition_ > kMaxCondition) {
     warnings.push_back(

@@ -11,7 +11,7 @@ namespace glmsweep::detail::inference {
 class Caveats {
  public:
   void add_terms(const TargetFitter& fitter, const KeptTerms& terms);
-  void add_target(Index target, const TargetFit& fit);
+  void add_target(Index target, const TargetFit& fit, const KeptTerms& terms);
 
   /// Adds to the warnings of `result`.
   void report(const Problem& problem, const Clusters& clusters, Result& result) const;
@@ -19,6 +19,7 @@ class Caveats {
  private:
   /// Indices into Model::terms, or -1 for the intercept.
   std::set<Index> collinear_;
+  std::set<Index> understated_;
   double condition_ = 1;
   /// Numbers of targets.
   std::set<Index> without_optimum_;

@@ -202,7 +202,7 @@ void add_standard_errors(const Problem& problem, std::span<const GridPath> grid,
     for (const Index target : targets) {
       const inference::TargetFit fit = fitter.fit(target, table.model_of(target, kept));
       table.add(target, *paths[target], fitter, fit);
-      caveats.add_target(target, fit);
+      caveats.add_target(target, fit, terms);
     }
   }
   table.write_to(result);

@@ -170,6 +170,24 @@ std::vector<double> TargetFitter::robust_errors(const Likelihood& likelihood,
                          optimum.inverse->solve(problem().backend, combinations_));
 }
 
+// A row or a cluster that alone determines a coefficient is left with no residual, so the sandwich
+// misses its variance. The error is then far below the one that the mean deviance would give.
+void TargetFitter::check_robust_errors(const Polished& optimum, std::span<const double> errors,
+                                       TargetFit& fit) const {
+  constexpr double kSuspicious = 0.25;
+  constexpr double kOnlyRounding = 1e-6;
+  const std::vector<double> unscaled =
+      optimum.inverse->deviations(problem().backend, combinations_);
+  const double spread = std::sqrt(2 * optimum.loss / static_cast<double>(rows_));
+  for (Index m = 0; m < std::ssize(errors); ++m) {
+    const Index output = problem().outputs() - outputs_ + m / std::ssize(determined_);
+    const Index place = determined_[m % determined_.size()];
+    const double share = errors[m] / (spread * unscaled[m]);
+    if (share < kSuspicious) fit.understated.push_back(place);
+    if (share < kOnlyRounding) fit.errors[output * (design_.terms() + 1) + place] = kUndefined;
+  }
+}
+
 TargetFit TargetFitter::fit(Index target, std::vector<double> model) {
   const Designs designs(design_, target, 1);
   const Design& own = designs[0];
@@ -216,6 +234,8 @@ TargetFit TargetFitter::fit(Index target, std::vector<double> model) {
   const double rounding = optimum.rounding() + (traits.is_least_squares ? 0 : 1e-10);
   fit.is_exact = (is_robust || estimates_dispersion) && !traits.is_survival &&
                  optimum.loss <= usual * square(rounding);
+  // Cox's deviance says nothing of its scale.
+  if (is_robust && !fit.is_exact && !traits.is_survival) check_robust_errors(optimum, errors, fit);
   fit.dispersion = heaviest / precision;
   // By convention, least squares has the variance of maximum likelihood here: RSS / n.
   if (!(fit.is_exact && estimates_dispersion)) {

@@ -16,6 +16,8 @@ struct TargetFit {
   bool has_optimum = false;
   /// Whether the errors come from residuals that are only rounding.
   bool is_exact = false;
+  /// The places, in one output, of coefficients whose robust error is suspiciously small.
+  std::vector<Index> understated = {};
   /// The certificate of those coefficients.
   double kkt = 0;
   double dispersion = 0;
@@ -55,6 +57,8 @@ class TargetFitter {
   /// weights.
   std::vector<double> classical_errors(const Likelihood& likelihood, const Polished& optimum);
   std::vector<double> robust_errors(const Likelihood& likelihood, const Polished& optimum) const;
+  void check_robust_errors(const Polished& optimum, std::span<const double> errors,
+                           TargetFit& fit) const;
 
   const Clusters& clusters_;
   /// Of all ranks.

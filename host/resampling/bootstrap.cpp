@@ -1,4 +1,6 @@
 // The bootstrap of the chosen model. Its lambda stays as it was chosen.
+#include <fmt/format.h>
+
 #include <set>
 
 #include "host/resampling/methods.hpp"
@@ -93,6 +95,13 @@ Bootstrap bootstrap_chosen(Replicates& replicates, const Result& result, Index m
                                        .variant = static_cast<Index>(hash_values(chosen) >> 1),
                                        .solve = solve});
   add_intervals(input.backend, size, found);
+  constexpr Index kFewGroups = 30;
+  if (!options.groups.empty() && bootstrapper.units() < kFewGroups) {
+    replicates.warn(fmt::format(
+        "the bootstrap drew from only {} groups, and with fewer than about {} its intervals tend "
+        "to be too narrow",
+        bootstrapper.units(), kFewGroups));
+  }
   return found;
 }
 

@@ -15,35 +15,71 @@ std::uint64_t replicate_seed(std::uint64_t seed, Resampling kind, Index number) 
   return hash_values(words, seed);
 }
 
-}  // namespace
+using Cells = std::vector<std::vector<Index>>;
 
-Shuffler::Shuffler(const Options& options, const Target& target, const ValidationPlan& validation)
-    : seed_(options.seed), rows_(target.rows()) {
-  // Smaller folds would leave too few ways to shuffle within them.
-  constexpr Index kMinFoldRows = 4;
-  const Partition& partition = *validation.partition(0);
-  const bool is_stratified = target.kinds() > 1 && !validation.leaves_one_out();
-  // Folds that were made of whole groups hold a shuffle within groups in every repeat.
-  const bool has_whole_groups = !options.groups.empty() && validation.shuffles();
-  const Index rows = std::ssize(partition.order);
-  const bool repeats_rows = partition.rows_of(partition.full_fit()).end < rows;
-  const bool has_room =
-      validation.repeats() == 1 && !repeats_rows && rows >= kMinFoldRows * partition.segments();
-  stays_in_folds_ = is_stratified && (has_whole_groups || has_room);
-  moves_folds_ = is_stratified && !stays_in_folds_;
-
-  std::map<std::tuple<Index, Index, double>, std::vector<Index>> cells;
+/// The rows by their group and stratum, and if `by_fold` by their segment too.
+Cells find_cells(const Options& options, const Target& target, const Partition& partition,
+                 bool by_fold) {
+  std::map<std::tuple<Index, Index, double>, std::vector<Index>> by_key;
   for (Index s = 0; s < partition.splits.back().end; ++s) {
     for (Index i = partition.bounds[s]; i < partition.bounds[s + 1]; ++i) {
       const Index row = partition.order[i];
       const Index group = options.groups.empty() ? 0 : options.groups[row];
-      cells[{stays_in_folds_ ? s : 0, group, target.stratum(row)}].push_back(row);
+      by_key[{by_fold ? s : 0, group, target.stratum(row)}].push_back(row);
     }
   }
-  for (auto& [key, cell] : cells) {
-    std::ranges::sort(cell);
-    cells_.push_back(std::move(cell));
+  Cells cells;
+  for (auto& [key, rows] : by_key) {
+    std::ranges::sort(rows);
+    cells.push_back(std::move(rows));
   }
+  return cells;
+}
+
+/// How many rows a shuffle within these cells gives another class, on average. Every time of a
+/// Cox model counts as a class of its own.
+double count_moving(const Cells& cells, const Target& target) {
+  double moving = 0;
+  for (const std::vector<Index>& rows : cells) {
+    std::map<std::pair<Index, double>, double> counts;
+    for (const Index row : rows)
+      ++counts[{target.kind(row), target.traits().is_survival ? target.time(row) : 0}];
+    for (const auto& [key, count] : counts)
+      moving += count * (1 - count / static_cast<double>(rows.size()));
+  }
+  return moving;
+}
+
+bool varies_within(const Cells& cells, const Target& target) {
+  for (const std::vector<Index>& rows : cells) {
+    for (const Index row : rows) {
+      if (!target.has_same_y(row, target, rows[0])) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Shuffler::Shuffler(const Options& options, const Target& target, const ValidationPlan& validation)
+    : seed_(options.seed), rows_(target.rows()) {
+  const Partition& partition = *validation.partition(0);
+  Cells free = find_cells(options, target, partition, false);
+  if (!varies_within(free, target)) return;
+  cells_ = std::move(free);
+  if (target.kinds() == 1 || validation.leaves_one_out()) return;
+
+  // Folds that were made of whole groups hold a shuffle within groups in every repeat.
+  const bool has_whole_groups = !options.groups.empty() && validation.shuffles();
+  const bool repeats_rows =
+      partition.rows_of(partition.full_fit()).end < std::ssize(partition.order);
+  // Folds that are tiny, or that each have mostly one class, would hold too many rows in place.
+  Cells in_folds = find_cells(options, target, partition, true);
+  stays_in_folds_ =
+      has_whole_groups || (validation.repeats() == 1 && !repeats_rows &&
+                           count_moving(in_folds, target) >= 0.75 * count_moving(cells_, target));
+  moves_folds_ = !stays_in_folds_;
+  if (stays_in_folds_) cells_ = std::move(in_folds);
 }
 
 // Fisher and Yates's shuffle. That of the standard library differs from one library to the next.

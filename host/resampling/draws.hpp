@@ -26,6 +26,8 @@ class Shuffler {
   bool moves_folds() const { return moves_folds_; }
   /// Whether they are classes or events that each stay in their fold.
   bool stays_in_folds() const { return stays_in_folds_; }
+  /// Whether y is constant within each group and stratum, so that nothing moves.
+  bool is_still() const { return cells_.empty(); }
 
  private:
   std::uint64_t seed_;
@@ -48,6 +50,8 @@ class Bootstrapper {
  public:
   /// The target must outlive this.
   Bootstrapper(const Options& options, const Target& target);
+  /// The rows, or the groups, that it draws from.
+  Index units() const { return groups_.count(); }
   /// How often each row is drawn.
   std::vector<double> counts(Index resample) const;
 

@@ -14,6 +14,8 @@ class OuterFolds {
   OuterFolds(const Options& options, const Target& target, const ValidationPlan& validation)
       : target_(target), inner_(options.validation) {
     Validation outer = KFold{options.nested};
+    if (std::holds_alternative<ListedSplits>(inner_) && is_growing_window(validation))
+      inner_ = TimeSeries{static_cast<int>(validation.splits())};
     if (std::holds_alternative<TimeSeries>(inner_)) outer = TimeSeries{options.nested};
     if (std::holds_alternative<FoldIds>(inner_) || std::holds_alternative<ListedSplits>(inner_)) {
       FoldIds given = given_folds(options.nested, validation);
@@ -37,6 +39,14 @@ class OuterFolds {
   }
 
  private:
+  /// Whether each split trains on all rows before those that it holds out.
+  static bool is_growing_window(const ValidationPlan& validation) {
+    const Partition& given = *validation.partition(0);
+    return validation.repeats() == 1 && std::ranges::is_sorted(given.order) &&
+           std::ranges::all_of(std::span(given.splits).first(given.full_fit()),
+                               [](const Split& split) { return split.test_end == split.end; });
+  }
+
   FoldIds given_folds(int outer_folds, const ValidationPlan& validation) const {
     const Partition& given = *validation.partition(0);
     const bool are_folds =
@@ -45,12 +55,15 @@ class OuterFolds {
         });
     if (!are_folds) {
       throw InputError(
-          "listed splits must be the folds of one cross-validation; ask for k-fold or time-series "
-          "validation instead");
+          "listed splits must be the folds of one cross-validation, or a growing window; ask for a "
+          "number of folds instead");
     }
-    if (outer_folds > given.full_fit()) {
+    // The largest outer fold must leave rows to train on, and a fold to score on.
+    const Index left = given.segments() - ceil_div(given.full_fit(), outer_folds);
+    if (outer_folds > given.full_fit() || left < 2) {
       throw InputError(fmt::format(
-          "the {} outer folds are made of whole given folds, but there are only {} of those",
+          "the {} outer folds are made of whole given folds, and must each leave two for the inner "
+          "search, but there are only {} of those",
           outer_folds, given.full_fit()));
     }
     return {given.folds(target_.rows())};
@@ -119,7 +132,8 @@ ReplicateResult search_outer_fold(const SearchInput& outer, InnerSearch& inner,
   Archive choices;
   for (size_t t = 0; t < scores.size(); ++t)
     archive_choice(choices, result.chosen_points[t], scores[t]);
-  ReplicateResult found{Nonzeros::of(choices.take_words()), !result.model.converged};
+  ReplicateResult found{Nonzeros::of(choices.take_words())};
+  found.flaws[kUnconverged] = !result.model.converged;
   for (Index& place : found.entries.places) place += fold * std::ssize(scores) * words_of_choice();
   return found;
 }

@@ -2,6 +2,7 @@
 // products with the rows, and for least squares its decompositions.
 #include "host/resampling/methods.hpp"
 #include "host/resampling/p_values.hpp"
+#include "host/solvers/core/cohorts.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -34,13 +35,9 @@ std::vector<double> best_scores(std::span<const double> means, Index targets, Me
 
 bool is_unchanged(const Target& shuffle, const Target& given) {
   for (Index row = 0; row < given.rows(); ++row) {
-    if (shuffle.weight(row) != given.weight(row) ||
-        (given.has_offsets() && shuffle.offset(row) != given.offset(row)) ||
-        (given.traits().is_survival && shuffle.time(row) != given.time(row))) {
+    if (!shuffle.has_same_y(row, given, row) || shuffle.weight(row) != given.weight(row) ||
+        (given.has_offsets() && shuffle.offset(row) != given.offset(row))) {
       return false;
-    }
-    for (Index t = 0; t < given.targets(); ++t) {
-      if (shuffle.observed(row, t) != given.observed(row, t)) return false;
     }
   }
   return true;
@@ -135,7 +132,9 @@ class ShuffleSearch {
 
   void score(Repeat& repeat, FitsBatch batch) {
     std::vector<SplitScores> scores;
-    if (all_.traits().is_least_squares) {
+    // Least squares scores a batch together, unless its predictions need each shuffle's offsets.
+    if (all_.traits().is_least_squares &&
+        (!all_.has_offsets() || input_.validation.is_closed_form())) {
       scores = repeat.validate(batch, metric_);
     } else {
       for (Index k = 0; k < batch.size(); ++k)
@@ -171,19 +170,27 @@ class ShuffleSearch {
   std::vector<ReplicateResult> results_;
 };
 
+/// A checkpoint saves whole batches, so a batch is no larger than it needs to be to fill the
+/// products and to repay what its shuffles share.
 Index shuffles_at_once(const SearchInput& input, const Shuffler& shuffler) {
-  // Enough targets that the decompositions of least squares, or the first pass of another family,
-  // are a small part of a batch's work.
-  constexpr Index kEnoughDirect = 4096;
-  constexpr Index kEnoughIterative = 128;
+  constexpr Index kRepayDecompositions = 4096;
+  constexpr Index kRowsPerShuffle = 500;
+  const Tuning& tuning = input.backend.tuning();
   const Target& target = input.target;
-  const bool is_direct = target.traits().is_least_squares;
+  const bool is_direct = solves_directly(target.family(), input.options.solver);
   // Weights move with y, and least squares shares its matrices only among equal weights.
-  if (shuffler.moves_folds() || (is_direct && target.is_weighted())) return 1;
+  if (shuffler.moves_folds() || (target.traits().is_least_squares && target.is_weighted()))
+    return 1;
+  Index wanted = ceil_div(tuning.full_columns, input.validation.splits() + 1);
+  if (std::ranges::all_of(input.grid, &Penalty::is_quadratic, &GridPath::penalty)) {
+    wanted = std::max(wanted, is_direct ? kRepayDecompositions : kShufflesPerCohort);
+  } else if (is_direct) {
+    // Each batch forms the Gram matrices again.
+    wanted = std::max(4 * wanted, target.rows() / kRowsPerShuffle);
+  }
   const Index each = target.rows() +
                      2 * target.targets() * count_points(input.grid) * ScoreTable::kDoublesPerEntry;
-  return batch_size(input.backend.tuning().batch_bytes, each,
-                    (is_direct ? kEnoughDirect : kEnoughIterative) / target.targets());
+  return batch_size(tuning.batch_bytes, each, wanted / target.targets());
 }
 
 }  // namespace
@@ -227,13 +234,11 @@ Permutations test_by_permutation(Replicates& replicates, std::span<const GridPat
                                 .models = models,
                                 .solve = solve});
   add_p_values(test, result.metric, kRounding * options.tolerance_in_use());
-  if (!options.groups.empty() && options.permutations > 1 &&
-      std::ranges::all_of(sequence(std::min(options.permutations, 20)), [&](Index number) {
-        return is_unchanged(input.target.shuffled(shuffler.sources(number)), input.target);
-      })) {
+  if (shuffler.is_still() && !options.groups.empty()) {
     replicates.warn(
         "rows are shuffled within their groups, but y does not vary within them, so the p-value "
-        "says nothing; to test such a target, give each group one row");
+        "says nothing; to test a y that belongs to whole groups, average each group's rows into "
+        "one, and leave the groups out");
   }
   return test;
 }

@@ -8,6 +8,11 @@ namespace {
 /// An inner search reports its progress in this many steps.
 constexpr Index kInnerSteps = 1 << 20;
 
+constexpr std::array<const char*, kFlaws> kFlawWords = {
+    "some model did not converge or had no optimum",
+    "y lacked a class or did not vary, which leaves an intercept that may be extreme",
+    "some unpenalised term was constant, and so had the coefficient 0"};
+
 Options inner_options(Options options, std::function<void(double)> report) {
   options.checkpoint = {};
   options.standard_errors = StandardErrors::none;
@@ -27,20 +32,21 @@ RecordKey key_of(const ReplicateJob& job) {
 void archive_replicate(Archive& archive, Index& number, ReplicateResult& result) {
   Nonzeros& entries = result.entries;
   Index size = entries.size();
-  archive(number, result.is_unconverged, size);
+  archive(number, size);
+  for (bool& flaw : result.flaws) archive(flaw);
   entries.places.resize(size);
   entries.values.resize(size);
   for (Index k = 0; k < size; ++k) archive(entries.places[k], entries.values[k]);
 }
 
-/// The last of the totals counts the replicates that did not converge.
+/// The totals end in a count of the replicates that have each flaw.
 void add_replicate(const ReplicateResult& result, std::span<double> totals) {
   for (Index k = 0; k < result.entries.size(); ++k) {
     const Index place = result.entries.places[k];
-    Archive::require(place >= 0 && place + 1 < std::ssize(totals));
+    Archive::require(place >= 0 && place + kFlaws < std::ssize(totals));
     totals[place] += result.entries.values[k];
   }
-  totals.back() += result.is_unconverged ? 1 : 0;
+  for (Index k = 0; k < kFlaws; ++k) totals.last(kFlaws)[k] += result.flaws.at(k) ? 1 : 0;
 }
 
 }  // namespace
@@ -71,7 +77,7 @@ void ReplicateResult::add_certificates(const Fits& fits, Index first_split, Inde
                                        double tolerance) {
   for (const Fit& fit :
        std::span(fits.fits).subspan(first_split * fits.points, splits * fits.points))
-    is_unconverged = is_unconverged || !has_converged(fit, tolerance);
+    flaws[kUnconverged] |= !has_converged(fit, tolerance);
 }
 
 Replicates::Replicates(const SearchInput& input, std::vector<std::string>& warnings)
@@ -100,7 +106,7 @@ std::vector<double> Replicates::run(const ReplicateJob& job) {
   Collective& ranks = input_.ranks;
   const Index begin = ranks.share_start(job.count, ranks.rank());
   const Index end = ranks.share_start(job.count, ranks.rank() + 1);
-  std::vector<double> totals(job.totals + 1);
+  std::vector<double> totals(job.totals + kFlaws);
   const std::vector<bool> is_done = resume(job, begin, end, totals);
   const auto report = [&](double own_done) {
     const double share = own_done / static_cast<double>(end - begin);
@@ -131,13 +137,12 @@ std::vector<double> Replicates::run(const ReplicateJob& job) {
   input_.tracker.report_replicate_models(models_done_);
 
   ranks.sum(totals);
-  if (totals.back() > 0) {
-    warn(fmt::format(
-        "in {:.0f} of {} {}, some model did not converge or had no optimum; they are counted as "
-        "they stand",
-        totals.back(), job.count, job.name));
+  for (Index k = 0; k < kFlaws; ++k) {
+    if (totals[job.totals + k] == 0) continue;
+    warn(fmt::format("in {:.0f} of {} {}, {}; they are counted as they stand",
+                     totals[job.totals + k], job.count, job.name, kFlawWords.at(k)));
   }
-  totals.pop_back();
+  totals.resize(job.totals);
   return totals;
 }
 

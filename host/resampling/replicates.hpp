@@ -36,12 +36,15 @@ class InnerSearch {
   ProgressTracker tracker_;
 };
 
+/// What a warning should say of a replicate. These numbers are in checkpoints.
+enum Flaw : Index { kUnconverged, kLacksClass, kLacksTerm, kFlaws };
+
 struct ReplicateResult {
   /// What it adds to the totals.
   Nonzeros entries;
-  /// Whether some of its models fell short of the tolerance, or had no optimum.
-  bool is_unconverged = false;
+  std::array<bool, kFlaws> flaws = {};
 
+  /// Marks it if a model of these splits fell short of the tolerance, or had no optimum.
   void add_certificates(const Fits& fits, Index first_split, Index splits, double tolerance);
 };
 

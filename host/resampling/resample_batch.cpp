@@ -3,10 +3,30 @@
 #include "host/solvers/method.hpp"
 
 namespace glmsweep::detail {
+namespace {
+
+/// Marks a resample that has lost something which the fit to all rows has.
+void find_losses(const Design& design, std::span<const GridPath> grid, Index split,
+                 ReplicateResult& result) {
+  const Index full_fit = design.problem().partition.full_fit();
+  result.flaws[kLacksClass] =
+      (design.null_model(split).is_final && !design.null_model(full_fit).is_final) ||
+      (design.problem().outputs() > 1 && std::ranges::count(design.class_shares(split), 0.0) > 0);
+  for (const GridPath& path : grid) {
+    for (const Index j :
+         path.has_unpenalised_point() ? sequence(path.terms) : path.penalty.unpenalised_terms())
+      result.flaws[kLacksTerm] |=
+          design.scalings()[split].sd[j] == 0 && design.scalings()[full_fit].sd[j] > 0;
+  }
+}
+
+}  // namespace
 
 Index resamples_at_once(const SearchInput& input, std::span<const GridPath> grid) {
-  // Every batch also solves the fit to all rows, which is then a small part of its work.
+  // A batch also solves the fit to all rows, which should be a small part of its work. But a
+  // checkpoint saves whole batches, so those of a long path are smaller.
   constexpr Index kEnough = 256;
+  constexpr Index kEnoughModels = 2048;
   constexpr Index kMaxBytes = Index{1} << 30;
   const Tuning& tuning = input.backend.tuning();
   const Target& target = input.target;
@@ -23,8 +43,9 @@ Index resamples_at_once(const SearchInput& input, std::span<const GridPath> grid
                                                  : path.has_unpenalised_point();
     if (has_gram) each = std::max(each, (2 + tuning.workers) * path.terms * path.terms);
   }
-  return batch_size(std::min(tuning.batch_bytes, kMaxBytes), each,
-                    std::max(kEnough, tuning.full_columns));
+  return batch_size(
+      std::min(tuning.batch_bytes, kMaxBytes), each,
+      std::max(std::min(kEnough, kEnoughModels / count_points(grid)), tuning.full_columns));
 }
 
 std::vector<ReplicateResult> solve_resamples(const SearchInput& outer, InnerSearch& inner,
@@ -44,6 +65,7 @@ std::vector<ReplicateResult> solve_resamples(const SearchInput& outer, InnerSear
   input.tracker.expect_models((count + 1) * count_points(grid) * target.targets(), 0);
   Repeat repeat(input, partition, Wanted::models);
   std::vector<ReplicateResult> results(count);
+  for (Index k = 0; k < count; ++k) find_losses(repeat.solver().design(), grid, k, results[k]);
   for (const auto& [first, some] : in_batches(target.targets(), repeat.solver().batch_targets())) {
     const SolvedBatch batch = repeat.solve(first, some);
     run_jobs(outer.backend, count, [&, first = first](Index k) {

@@ -74,18 +74,17 @@ std::optional<Index> steps_worth_a_hessian(const Problem& problem, const GridPat
 /// The targets that take their passes together. Their splits should fill a product with the rows.
 /// Shuffles that share their Hessians should be enough to repay those too.
 Index targets_at_once(const Problem& problem, Index terms, std::span<const GridPath> paths) {
-  constexpr Index kShufflesAtOnce = 64;
   const bool share_hessians = problem.target().shuffles_one_target() &&
                               std::ranges::all_of(paths, [&](const GridPath& path) {
                                 return method_of(problem, path, true) == Method::iterative &&
-                                       shares_among_shuffles(problem, path, kShufflesAtOnce);
+                                       shares_among_shuffles(problem, path, kShufflesPerCohort);
                               });
   // A target's statistics and objective take about 24 vectors for each split.
   constexpr Index kVectors = 24;
   const Tuning& tuning = problem.backend.tuning();
   return batch_size(tuning.batch_bytes, kVectors * problem.splits() * (terms + kTileExtras),
                     std::max(ceil_div(tuning.full_columns, problem.splits()),
-                             share_hessians ? kShufflesAtOnce : 1));
+                             share_hessians ? kShufflesPerCohort : 1));
 }
 
 /// Each method goes on from the models that the one before has finished.

@@ -97,6 +97,13 @@ class Target {
     const auto [own, column] = locate(target);
     return kinds() == 1 ? given_.y(own->source(row), column) : static_cast<double>(own->kind(row));
   }
+  /// Whether a row has the same y, in every column, as a row of this or another shuffle.
+  bool has_same_y(Index row, const Target& other, Index other_row) const {
+    for (Index j = 0; j < given_.y.columns(); ++j) {
+      if (given_.y(source(row), j) != given_.y(other.source(other_row), j)) return false;
+    }
+    return true;
+  }
   /// What the solvers fit.
   double value(Index row, Index target) const {
     const bool subtracts = has_offsets() && !adds_offsets();

@@ -18,6 +18,21 @@ class AwkwardTables : public SweepTest {
 };
 GLMSWEEP_TEST_ON_DEVICES(AwkwardTables);
 
+TEST_P(AwkwardTables, ACoefficientThatOneRowOrGroupDeterminesIsNotCalledSignificant) {
+  const Table plain = make_table({.rows = 60, .features = 1});
+  Options options = unpenalised(Family::gaussian, StandardErrors::robust);
+  EXPECT_FALSE(warns(run(plain, options), "far below"));
+  options.names.features = {"age", "rare"};
+  const Table one_row = plain.with_new_column([](Index row) { return row == 7 ? 1 : 0; });
+  EXPECT_TRUE(warns(run(one_row, options), "errors of rare are far below classical ones"));
+
+  const Table of_groups =
+      plain.with_new_column([](Index row) { return row % 2; }).with_columns({1});
+  const Result result = run(of_groups, with_groups(options, 60, 2));
+  EXPECT_TRUE(warns(result, "if a single group determines"));
+  EXPECT_THAT(column_of(result, &InferenceRow::p_value), ::testing::Each(::testing::IsNan()));
+}
+
 TEST_P(AwkwardTables, CollinearAndConstantTermsLeaveTheOthersTheirErrors) {
   for (const Family family : {Family::gaussian, Family::poisson}) {
     const Table plain =

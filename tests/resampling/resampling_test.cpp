@@ -95,10 +95,36 @@ TEST_P(Resampling, ShufflesThatChangeNothingGiveAPValueOfOneAndAWarning) {
   for (Index row = 0; row < table.rows(); ++row) {
     options.groups.push_back(row / 3);
     constant.y[row] = table.y[row / 3 * 3];
+    constant.weights.push_back(1 + static_cast<double>(row % 3));
   }
   const Result result = run(constant, options);
   EXPECT_EQ(result.permutations.value().p_values[0], 1);
   EXPECT_TRUE(warns(result, "y does not vary within them"));
+}
+
+TEST_P(Resampling, FoldsThatEachHaveOneClassMoveWithTheShuffles) {
+  Table classes = table;
+  for (Index row = 0; row < table.rows(); ++row) {
+    classes.y[row] = static_cast<double>(row % 2);
+    classes.at(row, 0) += 20 * classes.y[row];
+  }
+  const Options options{.lambdas = {0.1}, .validation = cyclic_folds(30, 6), .permutations = 4};
+  EXPECT_EQ(run(classes, options).permutations.value().p_values[0], 0.2);
+}
+
+TEST_P(Resampling, ResamplesThatLoseAClassOrATermAreCounted) {
+  Options options{.lambdas = {0}, .validation = NoValidation{}, .bootstrap = 10};
+  EXPECT_THAT(run(table, options).warnings, ::testing::IsEmpty());
+  const Table rare_level = table.with_new_column([](Index row) { return row == 4 ? 1 : 0; });
+  EXPECT_TRUE(warns(run(rare_level, options), "some unpenalised term was constant"));
+
+  Table rare_class = table;
+  for (Index row = 0; row < table.rows(); ++row) rare_class.y[row] = row == 4 ? 1 : 0;
+  options.lambdas = {1};
+  options.groups = cyclic_folds(30, 15).ids;
+  const Result result = run(rare_class, options);
+  EXPECT_TRUE(warns(result, "of 10 bootstrap resamples, y lacked a class"));
+  EXPECT_TRUE(warns(result, "drew from only 15 groups"));
 }
 
 TEST_P(Resampling, ResamplesWithNoOptimumAreCounted) {
@@ -121,6 +147,13 @@ TEST_P(Resampling, OuterFoldsKeepGivenFoldsAndTimesApart) {
   options.validation = TimeSeries{2};
   const std::vector<Index> in_time = run(table, options).nested.value().folds;
   EXPECT_TRUE(std::ranges::is_sorted(in_time));
+  ListedSplits window{{{}, {}}};
+  for (Index row = 0; row < 30; ++row) {
+    if (row < 20) (row < 10 ? window.splits[0].train : window.splits[0].test).push_back(row);
+    (row < 20 ? window.splits[1].train : window.splits[1].test).push_back(row);
+  }
+  options.validation = window;
+  EXPECT_EQ(run(table, options).nested.value().folds, in_time);
   EXPECT_EQ(std::pair(in_time.front(), in_time.back()), std::pair(Index{-1}, Index{2}));
 }
 
@@ -138,6 +171,7 @@ TEST_P(Resampling, BadOptionsAreRefusedBeforeAnyWork) {
       {{.validation = NoValidation{}, .groups = {1, 2}, .bootstrap = 5}, "2 group ids for 30 rows"},
       {{.validation = KFold{25}, .nested = 2}, "in nested validation, there are more folds (25)"},
       {{.validation = cyclic_folds(30, 3), .nested = 4}, "only 3 of those"},
+      {{.validation = cyclic_folds(30, 2), .nested = 2}, "must each leave two"},
       {{.validation = unlike_folds, .nested = 2}, "must be the folds of one cross-validation"}};
   for (auto [options, message] : cases) {
     options.progress = [](const Progress&) { ADD_FAILURE() << "it began to solve"; };

@@ -6,6 +6,9 @@
 
 namespace glmsweep::detail {
 
+/// This many shuffles repay the Hessians that they share.
+inline constexpr Index kShufflesPerCohort = 64;
+
 struct Cohort {
   Index leader;
   std::vector<Index> followers;
