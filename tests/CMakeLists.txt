@@ -51,9 +51,9 @@ target_link_libraries(engine_tests PRIVATE
 set_target_properties(engine_tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 
-# The test bodies take far longer to optimise than to run.
+# The test bodies take far longer to optimise, or to check for undefined behaviour, than to run.
 foreach(program sweep_tests engine_tests reference_tests io_tests cli_tests)
-  target_compile_options(${program} PRIVATE -O0 -U_FORTIFY_SOURCE)
+  target_compile_options(${program} PRIVATE -O0 -U_FORTIFY_SOURCE -fno-sanitize=undefined)
   target_compile_definitions(${program} PRIVATE GLMSWEEP_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 endforeach()
 

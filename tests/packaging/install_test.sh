@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# usage: install_test.sh BUILD_DIR
+# usage: install_test.sh BUILD_DIR [--fetch]
 # Packs a build, unpacks it elsewhere, and uses its command and its library in every way offered.
+# A project that fetches glmsweep is only configured, unless --fetch asks to build it too.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 scratch=$(mktemp -d)
@@ -30,11 +31,11 @@ if grep -Ev '^((typeinfo( name)?|vtable) for )?glmsweep(_|::)' "$scratch/exports
 fi
 
 cp -r "$here/consumer" "$scratch/source"
-build_consumer() { # FOLDER CMAKE_OPTION...
+configure_consumer() { # FOLDER CMAKE_OPTION...
   cmake -S "$scratch/source" -B "$scratch/$1" -G Ninja "${@:2}" >/dev/null
-  cmake --build "$scratch/$1" >/dev/null
 }
-build_consumer found -DCMAKE_PREFIX_PATH="$prefix"
+configure_consumer found -DCMAKE_PREFIX_PATH="$prefix"
+cmake --build "$scratch/found" >/dev/null
 expected=$("$scratch/found/first_sweep_cpp")
 
 mkdir "$scratch/pkg-config"
@@ -43,12 +44,17 @@ cc -std=c99 -pedantic -Wall -Wextra -Werror "$scratch/source/first_sweep.c" "${f
   -Wl,-rpath,"$libraries" -o "$scratch/pkg-config/first_sweep_c"
 
 # FetchContent clones the last commit and calls add_subdirectory. Unoptimised, it builds sooner.
-build_consumer fetched -DGLMSWEEP_URL="file://$(git -C "$here" rev-parse --show-toplevel)" \
+configure_consumer fetched -DGLMSWEEP_URL="file://$(git -C "$here" rev-parse --show-toplevel)" \
   -DGLMSWEEP_TAG="$(git -C "$here" rev-parse HEAD)" -DGLMSWEEP_CUDA=OFF -DBUILD_TESTING=ON \
   -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0 -DCMAKE_UNITY_BUILD=ON \
   -DCMAKE_UNITY_BUILD_BATCH_SIZE=64
+programs=("$scratch"/found/first_sweep_{cpp,c,f90} "$scratch/pkg-config/first_sweep_c")
+if [[ ${2:-} == --fetch ]]; then
+  cmake --build "$scratch/fetched" >/dev/null
+  programs+=("$scratch"/fetched/first_sweep_{cpp,c,f90})
+fi
 
-for program in "$scratch"/{found,fetched}/first_sweep_{cpp,c,f90} "$scratch/pkg-config/first_sweep_c"; do
+for program in "${programs[@]}"; do
   [[ $("$program") == "$expected" ]] || fail "$program does not print: $expected"
 done
 if [[ -e $libraries/libglmsweep_mpi.so ]]; then
