@@ -2,25 +2,21 @@
 
 #include <fmt/format.h>
 
+#include "host/select/naming.hpp"
+
 namespace glmsweep::detail::inference {
 namespace {
 
 /// name(number) for the first few numbers, and how many more there are.
 template <class Name>
 std::string name_some(const std::set<Index>& numbers, Name name) {
-  constexpr size_t kMaxNamed = 8;
-  std::string list;
-  size_t named = 0;
-  for (const Index number : numbers) {
-    if (named == kMaxNamed) return fmt::format("{} and {} more", list, numbers.size() - named);
-    if (named++ > 0) list += ", ";
-    list += name(number);
-  }
-  return list;
+  std::vector<std::string> names;
+  for (const Index number : numbers) names.push_back(name(number));
+  return list_some(names);
 }
 
 std::string name_or_number(const std::vector<std::string>& names, Index number, const char* noun) {
-  return number < std::ssize(names) ? names[number] : fmt::format("{} {}", noun, number + 1);
+  return name_or(names, static_cast<double>(number), fmt::format("{} {}", noun, number + 1));
 }
 
 std::string name_term(const Names& names, const Model& model, Index term) {

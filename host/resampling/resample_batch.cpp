@@ -11,7 +11,7 @@ void find_losses(const Design& design, std::span<const GridPath> grid, Index spl
   const Index full_fit = design.problem().partition.full_fit();
   result.flaws[kLacksClass] =
       (design.null_model(split).is_final && !design.null_model(full_fit).is_final) ||
-      (design.problem().outputs() > 1 && std::ranges::count(design.class_shares(split), 0.0) > 0);
+      design.lacks_class(split);
   for (const GridPath& path : grid) {
     for (const Index j :
          path.has_unpenalised_point() ? sequence(path.terms) : path.penalty.unpenalised_terms())

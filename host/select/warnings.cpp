@@ -5,28 +5,11 @@
 
 #include <algorithm>
 
+#include "host/select/naming.hpp"
 #include "host/spec/validation.hpp"
 
 namespace glmsweep::detail {
 namespace {
-
-/// The first few of `values`, and how many more there are.
-template <class T>
-std::string list_some(const std::vector<T>& values) {
-  constexpr size_t kMaxNamed = 8;
-  const size_t named = std::min(values.size(), kMaxNamed);
-  return fmt::format(
-      "{}{}", fmt::join(std::span(values).first(named), ", "),
-      named < values.size() ? fmt::format(" and {} more", values.size() - named) : "");
-}
-
-/// Entry `place` of `names`, if there is one.
-std::string name_or(const std::vector<std::string>& names, double place,
-                    const std::string& otherwise) {
-  const bool is_named =
-      place >= 0 && place < static_cast<double>(names.size()) && place == std::floor(place);
-  return is_named ? names[static_cast<size_t>(place)] : otherwise;
-}
 
 /// Such as "2 of 80 targets (numbers 3, 17)". Empty if test(target) holds for none.
 template <class Test>

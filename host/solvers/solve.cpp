@@ -49,9 +49,7 @@ std::optional<Precision> grams_for(const Problem& problem, std::span<const GridP
 void hold_models(const Design& design, bool holds_folds, bool lists, Fits& fits) {
   const Problem& problem = design.problem();
   for (Index split = 0; split < problem.splits(); ++split) {
-    const bool lacks_class =
-        problem.outputs() > 1 && std::ranges::count(design.class_shares(split), 0.0) > 0;
-    if (holds_folds || lacks_class || split == problem.partition.full_fit())
+    if (holds_folds || design.lacks_class(split) || split == problem.partition.full_fit())
       lists ? fits.list(split) : fits.hold(split);
   }
 }

@@ -33,6 +33,11 @@ class Design {
     return std::span(class_shares_).subspan(split * problem_.outputs(), problem_.outputs());
   }
 
+  /// Whether a multinomial split has no training rows of some class.
+  bool lacks_class(Index split) const {
+    return problem_.outputs() > 1 && std::ranges::count(class_shares(split), 0.0) > 0;
+  }
+
  private:
   void measure(Index terms, std::optional<Precision> grams);
 

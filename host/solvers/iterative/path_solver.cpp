@@ -198,12 +198,6 @@ class PathSolver {
                 kMinScoreLeft * designs_[design].null_model(full_fit).score);
   }
 
-  bool has_every_class(Index replicate) const {
-    const Design& design = designs_[designs_.target_of(replicate)];
-    return objective_.outputs() == 1 ||
-           std::ranges::count(design.class_shares(designs_.split_of(replicate)), 0.0) == 0;
-  }
-
   /// With a `seed`, a coarse point starts from that replicate's model.
   Job job(const ScheduledPoint& entry, Index replicate, std::optional<Index> seed = {}) const {
     const Index column = column_of({replicate, entry.point});
@@ -214,7 +208,8 @@ class PathSolver {
       start.column[start.nodes] = column_of({replicate, node.point});
       start.weight[start.nodes++] = node.weight;
     }
-    if (seed && has_every_class(replicate))
+    const Design& design = designs_[designs_.target_of(replicate)];
+    if (seed && !design.lacks_class(designs_.split_of(replicate)))
       start = store_.from_guess(column_of({*seed, entry.point}));
     return {column, replicate, lambda, start, may_start_converged(entry, replicate)};
   }
