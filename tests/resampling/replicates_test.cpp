@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <set>
 
 #include "glmsweep/glmsweep.hpp"
 #include "host/resampling/draws.hpp"
@@ -57,7 +58,7 @@ class Replicate : public DeviceTest {
     std::vector<Job> all = {
         {"Gram matrices", {.rows = 41, .features = 3, .targets = 2, .has_offset = true}, both},
         {"classes", {.family = Family::binomial, .rows = 41, .features = 3}, both}};
-    if (!is_instrumented()) {
+    if (!is_instrumented() || device() != "cpu") {
       const Options net{.l1_ratios = {0.9}};
       const Recipe counts{.family = Family::poisson,
                           .rows = 80,
@@ -108,6 +109,11 @@ class Replicate : public DeviceTest {
             {.family = Family::binomial, .rows = 60, .features = 3},
             {.intercept = false, .l1_ratios = {0, 1}}}});
     }
+    // The emulated GPU is slow, so it takes just one job for each further kind of kernel.
+    const std::set<std::string> emulated = {"Gram matrices", "classes", "sparse",
+                                            "softmax",       "counts",  "survival"};
+    if (is_instrumented())
+      std::erase_if(all, [&](const Job& job) { return !emulated.contains(job.name); });
     for (Job& job : all) {
       job.options.family = job.recipe.family;
       job.options.family_parameters = {.theta = 2, .ties = Ties::breslow};
