@@ -5,17 +5,7 @@ find_library(GLMSWEEP_MINIZIP minizip REQUIRED)
 find_path(GLMSWEEP_MINIZIP_INCLUDE_DIR minizip/unzip.h REQUIRED)
 
 # The readers need only the library's headers, so that the fuzzer builds without the engine.
-add_library(glmsweep_read STATIC
-  formats/data_file.cpp formats/levels.cpp formats/libsvm.cpp formats/matrix.cpp
-  formats/matrix_market.cpp formats/npy.cpp formats/npy_header.cpp formats/npz.cpp
-  formats/number_reader.cpp formats/plain_rows.cpp formats/table.cpp
-  formats/text_table.cpp
-  input/class_weights.cpp input/column_match.cpp input/events.cpp input/family_json.cpp
-  input/feature_names.cpp input/feature_values.cpp input/grid.cpp input/input.cpp
-  input/new_rows.cpp input/roles.cpp input/row_values.cpp input/schema.cpp
-  run/saved_model.cpp
-  text/cell.cpp text/columns.cpp text/file.cpp text/row_reader.cpp text/table_layout.cpp
-  text/table_sample.cpp text/text_file.cpp)
+add_library(glmsweep_read STATIC run/saved_model.cpp)
 target_include_directories(glmsweep_read PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(glmsweep_read PUBLIC fmt::fmt nlohmann_json::nlohmann_json
@@ -24,14 +14,11 @@ target_link_libraries(glmsweep_read PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   ZLIB::ZLIB)
 target_include_directories(glmsweep_read SYSTEM PRIVATE "${GLMSWEEP_MINIZIP_INCLUDE_DIR}")
 
-add_library(glmsweep_io STATIC
-  run_folder.cpp
-  report/axis.cpp report/chart.cpp report/interval_figures.cpp report/model_figures.cpp
-  report/page.cpp report/resampling_figures.cpp report/resampling_summary.cpp
-  report/score_figures.cpp report/solver_figures.cpp report/summary.cpp
-  run/csv_files.cpp run/model_json.cpp run/resampling.cpp run/resampling_files.cpp
-  run/run_destination.cpp run/run_json.cpp)
+add_library(glmsweep_io STATIC run_folder.cpp)
 target_link_libraries(glmsweep_io PUBLIC glmsweep_read glmsweep::glmsweep)
+foreach(folder text formats input run report)
+  add_subdirectory(${folder})
+endforeach()
 
 find_library(GLMSWEEP_LIBCSV csv)
 find_path(GLMSWEEP_LIBCSV_INCLUDE_DIR csv.h)

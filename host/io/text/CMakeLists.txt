@@ -1,0 +1,2 @@
+target_sources(glmsweep_read PRIVATE
+  cell.cpp columns.cpp file.cpp row_reader.cpp table_layout.cpp table_sample.cpp text_file.cpp)
