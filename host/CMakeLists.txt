@@ -16,8 +16,9 @@ add_library(glmsweep_engine OBJECT
   resampling/resampling.cpp resampling/stability.cpp
   search/budget.cpp search/kept.cpp search/repeat.cpp search/search.cpp search/share.cpp
   search/target_states.cpp
-  select/choice.cpp select/concordance.cpp select/grid_advice.cpp select/held_out.cpp select/left_out.cpp
-  select/metrics.cpp select/model.cpp select/predictor.cpp select/scores.cpp select/traces.cpp select/warnings.cpp
+  select/choice.cpp select/concordance.cpp select/fixed_rows.cpp select/grid_advice.cpp
+  select/held_out.cpp select/left_out.cpp select/metrics.cpp select/model.cpp
+  select/predictor.cpp select/scores.cpp select/traces.cpp select/warnings.cpp
   solvers/lambda_scales.cpp solvers/leave_one_out.cpp solvers/solve.cpp
   solvers/core/design.cpp solvers/core/fits.cpp solvers/core/moments.cpp
   solvers/core/null_model.cpp solvers/core/outliers.cpp solvers/core/row_factor.cpp
@@ -39,7 +40,7 @@ add_library(glmsweep_engine OBJECT
   solvers/lasso/admm.cpp solvers/lasso/lasso_paths.cpp solvers/lasso/lasso_sets.cpp
   solvers/lasso/split_sets.cpp
   spec/bands.cpp spec/grid.cpp spec/groups.cpp spec/listed_splits.cpp spec/partition.cpp spec/penalty.cpp spec/target.cpp
-  spec/terms.cpp spec/validation.cpp)
+  spec/terms.cpp spec/validation.cpp spec/validation_set.cpp)
 add_subdirectory(inference)
 target_link_libraries(glmsweep_engine PUBLIC glmsweep_cpu glmsweep_ranks glmsweep_sparse_rows)
 target_include_directories(glmsweep_engine SYSTEM PUBLIC "${GLMSWEEP_XXHASH_INCLUDE_DIR}")

@@ -102,6 +102,6 @@ using Kernel = std::variant<
     AdvanceGroupCg, ListFactors, SolveCores, PickCurvedRows, GatherPicked, BuildClassHessians,
     ApplyClassBlocks, LargestRatios, LackingTerms,
     // Scores
-    LogProbabilities, AverageLosses, ListRows, MeasureAreas>;
+    LogProbabilities, AverageLosses, MeasureComoments, ListRows, MeasureAreas>;
 
 }  // namespace glmsweep::detail

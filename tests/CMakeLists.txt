@@ -15,6 +15,7 @@ add_executable(sweep_tests
   resampling/resampling_test.cpp resampling/statistics_test.cpp
   select/advice_test.cpp select/metrics_test.cpp select/model_test.cpp select/scores.cpp
   select/selection_test.cpp select/target_choice_test.cpp select/traces_test.cpp
+  select/validation_set_test.cpp
   solvers/families_test.cpp solvers/penalties_test.cpp
   solvers/hard_columns_test.cpp solvers/hard_shapes_test.cpp solvers/hard_targets_test.cpp
   solvers/invariance_test.cpp solvers/leave_one_out_test.cpp solvers/methods_test.cpp

@@ -56,4 +56,13 @@ MatrixView rows_if_given(const MatrixView& column, Index first, Index count) {
   return column.rows() > 0 ? rows_of(column, first, count) : column;
 }
 
+Dataset rows_of(const Dataset& data, Index first, Index count) {
+  const auto own = [&](const MatrixView& column) { return rows_if_given(column, first, count); };
+  const RowExtras& extras = data.extras();
+  return {rows_of(data.x(), first, count),
+          rows_of(data.y(), first, count),
+          own(data.weights()),
+          {own(extras.offset), own(extras.exposure), own(extras.strata)}};
+}
+
 }  // namespace glmsweep::detail

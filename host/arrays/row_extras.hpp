@@ -29,4 +29,7 @@ class ExtrasOnHost {
 /// `count` rows from `first` of a column, which may not be given.
 MatrixView rows_if_given(const MatrixView& column, Index first, Index count);
 
+/// The same of all arrays, which are on the host.
+Dataset rows_of(const Dataset& data, Index first, Index count);
+
 }  // namespace glmsweep::detail

@@ -13,9 +13,7 @@ namespace glmsweep {
 inline constexpr std::array kFamilyNames = {"gaussian", "binomial", "multinomial",       "poisson",
                                             "gamma",    "tweedie",  "negative-binomial", "cox"};
 inline constexpr std::array kTiesNames = {"efron", "breslow"};
-inline constexpr std::array kMetricNames = {"mse",   "mae", "r2",       "logloss",
-                                            "error", "auc", "deviance", "cindex"};
-inline constexpr std::array kSelectionNames = {"min", "1se"};
+inline constexpr std::array kSelectionNames = {"min", "1se", "simplest"};
 inline constexpr std::array kSolverNames = {"auto", "gd"};
 inline constexpr std::array kPrecisionNames = {"double", "single"};
 inline constexpr std::array kStandardErrorNames = {"none", "classical", "robust"};
@@ -25,10 +23,6 @@ constexpr const char* name_of(Family family) {
 }
 
 constexpr const char* name_of(Ties ties) { return kTiesNames.at(static_cast<std::size_t>(ties)); }
-
-constexpr const char* name_of(Metric metric) {
-  return kMetricNames.at(static_cast<std::size_t>(metric));
-}
 
 constexpr const char* name_of(Selection selection) {
   return kSelectionNames.at(static_cast<std::size_t>(selection));
@@ -57,10 +51,6 @@ constexpr std::optional<Enum> value_named(const std::array<const char*, Count>& 
 
 constexpr std::optional<Family> family_named(std::string_view name) {
   return value_named<Family>(kFamilyNames, name);
-}
-
-constexpr std::optional<Metric> metric_named(std::string_view name) {
-  return value_named<Metric>(kMetricNames, name);
 }
 
 }  // namespace glmsweep

@@ -140,7 +140,7 @@ glmsweep_status predict(const glmsweep_result* result, const CMatrix* x,
                         const glmsweep_matrix* offset, const glmsweep_matrix* exposure, double* out,
                         Index capacity) {
   return guarded([&] {
-    const std::vector<double> values = result_in(result).model.predict(
+    const std::vector<double> values = result_in(result).model().predict(
         view_of(x, "x"), {view_or_none(offset, "offset"), view_or_none(exposure, "exposure")});
     if (std::ssize(values) > capacity) {
       throw InputError(
@@ -220,6 +220,14 @@ glmsweep_status glmsweep_options_add_path(glmsweep_options* options, double l1_r
   });
 }
 
+glmsweep_status glmsweep_options_set_validation(glmsweep_options* options,
+                                                const glmsweep_dataset* rows) {
+  return api::guarded([&] {
+    api::options_in(options).validation_set =
+        rows != nullptr ? std::optional(rows->data) : std::nullopt;
+  });
+}
+
 glmsweep_status glmsweep_options_set_stream(glmsweep_options* options, void* stream) {
   return api::guarded([&] { api::options_in(options).stream = stream; });
 }
@@ -244,11 +252,17 @@ glmsweep_status glmsweep_sweep(const glmsweep_dataset* dataset, const glmsweep_o
   });
 }
 
+glmsweep_status glmsweep_model_at(const glmsweep_result* result, int64_t point,
+                                  glmsweep_result** out) {
+  return api::make_handle(out, [&] {
+    return new glmsweep_result{api::NamedResult(api::result_in(result).model_at(point))};
+  });
+}
+
 glmsweep_status glmsweep_result_array(const glmsweep_result* result, const char* name,
                                       const double** values, int64_t* count) {
   return api::guarded([&] {
-    const auto& array =
-        api::find_named(api::result_in(result).arrays, api::required(name, "name"), "array");
+    const std::span<const double> array = api::result_in(result).array(api::required(name, "name"));
     *api::required(values, "values") = array.data();
     *api::required(count, "count") = std::ssize(array);
   });
@@ -257,16 +271,14 @@ glmsweep_status glmsweep_result_array(const glmsweep_result* result, const char*
 glmsweep_status glmsweep_result_number(const glmsweep_result* result, const char* name,
                                        double* value) {
   return api::guarded([&] {
-    *api::required(value, "value") =
-        api::find_named(api::result_in(result).numbers, api::required(name, "name"), "number");
+    *api::required(value, "value") = api::result_in(result).number(api::required(name, "name"));
   });
 }
 
 glmsweep_status glmsweep_result_text(const glmsweep_result* result, const char* name,
                                      const char** text) {
   return api::guarded([&] {
-    *api::required(text, "text") =
-        api::find_named(api::result_in(result).texts, api::required(name, "name"), "text").c_str();
+    *api::required(text, "text") = api::result_in(result).text(api::required(name, "name")).c_str();
   });
 }
 

@@ -9,6 +9,7 @@
 
 #include "host/base/names.hpp"
 #include "host/c_api/named.hpp"
+#include "host/families/metric_traits.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -140,7 +141,8 @@ void set_given(Options& options, std::string_view name, const Given& given) {
       {"groups", [](Options& o, const Given& v) { o.groups = v.whole_list<Index>(); }},
       {"repeats", [](Options& o, const Given& v) { o.repeats = v.whole(); }},
       {"seed", [](Options& o, const Given& v) { o.seed = v.whole<std::uint64_t>(); }},
-      {"metric", [](Options& o, const Given& v) { o.metric = v.word<Metric>(kMetricNames); }},
+      {"metric", [](Options& o, const Given& v) { 
+ set_metrics(o, v.text()); }},
       {"select",
        [](Options& o, const Given& v) { o.selection = v.word<Selection>(kSelectionNames); }},
       {"select_shared", [](Options& o, const Given& v) { o.select_shared = v.flag(); }},
@@ -165,6 +167,7 @@ void set_given(Options& options, std::string_view name, const Given& given) {
       {"checkpoint", [](Options& o, const Given& v) { o.checkpoint.folder = v.text(); }},
       {"checkpoint_seconds", [](Options& o, const Given& v) { o.checkpoint.seconds = v.number(); }},
       {"resume", [](Options& o, const Given& v) { o.checkpoint.resume = v.flag(); }},
+      {"keep_error", [](Options& o, const Given& v) { o.keep_error = v.flag(); }},
       {"keep_path", [](Options& o, const Given& v) { o.keep_path = v.flag(); }},
       {"keep_folds", [](Options& o, const Given& v) { o.keep_folds = v.flag(); }},
       {"keep_predictions", [](Options& o, const Given& v) { o.keep_predictions = v.flag(); }}};

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/base/names.hpp"
 #include "host/c_api/named.hpp"
+#include "host/families/traits.hpp"
 
 namespace glmsweep::detail {
 namespace {
@@ -26,130 +26,169 @@ std::vector<double> tabulate_factors(const std::vector<Term>& terms) {
   return factors;
 }
 
-// Each of these names a part of the result that the options may not have asked for. Its arrays
-// are then empty, and its numbers are NaN.
-
-void name_permutations(std::optional<Permutations> given, NamedResult& named) {
-  Permutations test = std::move(given).value_or(Permutations{});
-  named.arrays["permutations"] = std::move(test.scores);
-  named.arrays["observed_score"] = std::move(test.observed);
-  named.arrays["p_value"] = std::move(test.p_values);
-  named.arrays["p_family_wise"] = std::move(test.family_wise_p_values);
-}
-
-void name_stability(std::optional<Stability> given, NamedResult& named) {
-  named.numbers["stability_point"] = given ? static_cast<double>(given->point) : NAN;
-  Stability stability = std::move(given).value_or(Stability{});
-  named.arrays["stability"] = std::move(stability.frequencies);
-  named.arrays["stability_highest"] = std::move(stability.highest);
-  named.arrays["stability_selected"] = std::move(stability.selected);
-  named.arrays["stability_false_selections"] = std::move(stability.false_selections);
-}
-
-void name_bootstrap(std::optional<Bootstrap> given, NamedResult& named) {
-  Bootstrap bootstrap = std::move(given).value_or(Bootstrap{});
-  named.arrays["bootstrap"] = std::move(bootstrap.coefficients);
-  named.arrays["bootstrap_se"] = std::move(bootstrap.se);
-  named.arrays["bootstrap_low"] = std::move(bootstrap.low);
-  named.arrays["bootstrap_high"] = std::move(bootstrap.high);
-}
-
-void name_nested(std::optional<Nested> given, NamedResult& named) {
-  named.numbers["nested_mean"] = given ? given->mean : NAN;
-  named.numbers["nested_se"] = given ? given->se : NAN;
-  Nested nested = std::move(given).value_or(Nested{});
-  named.arrays["nested_scores"] = std::move(nested.scores);
-  named.arrays["nested_target_scores"] = std::move(nested.target_scores);
-  named.arrays["nested_folds"].assign(nested.folds.begin(), nested.folds.end());
-  named.arrays["nested_path_number"] = member_of_each(nested.chosen, &Point::path);
-  named.arrays["nested_degree"] = member_of_each(nested.chosen, &Point::degree);
-  named.arrays["nested_l1_ratio"] = member_of_each(nested.chosen, &Point::l1_ratio);
-  named.arrays["nested_lambda"] = member_of_each(nested.chosen, &Point::lambda);
-}
-
-void name_inference(std::optional<Inference> given, NamedResult& named) {
-  named.numbers["residual_df"] = given ? static_cast<double>(given->residual_df) : NAN;
-  named.numbers["inference_uses_t"] = given ? static_cast<double>(given->uses_t) : NAN;
-  Inference inference = std::move(given).value_or(Inference{});
-  const std::vector<InferenceRow>& rows = inference.rows;
-  named.arrays["inference_output"] = member_of_each(rows, &InferenceRow::output);
-  named.arrays["inference_term"] = member_of_each(rows, &InferenceRow::term);
-  named.arrays["inference_coef"] = member_of_each(rows, &InferenceRow::coefficient);
-  named.arrays["inference_se"] = member_of_each(rows, &InferenceRow::se);
-  named.arrays["inference_statistic"] = member_of_each(rows, &InferenceRow::statistic);
-  named.arrays["inference_p"] = member_of_each(rows, &InferenceRow::p_value);
-  named.arrays["inference_low"] = member_of_each(rows, &InferenceRow::low);
-  named.arrays["inference_high"] = member_of_each(rows, &InferenceRow::high);
-  named.arrays["log_likelihood"] = std::move(inference.log_likelihood);
-  named.arrays["aic"] = std::move(inference.aic);
-  named.arrays["bic"] = std::move(inference.bic);
-  named.arrays["dispersion"] = std::move(inference.dispersion);
+/// A part that the options did not ask for has empty arrays.
+template <class Part>
+const Part& or_empty(const std::optional<Part>& part) {
+  static const Part none;
+  return part ? *part : none;
 }
 
 }  // namespace
 
-NamedResult::NamedResult(Result result) : model(std::move(result.model)) {
+NamedResult::NamedResult(Model model) {
+  result_.model = std::move(model);
+  name_model();
+}
+
+NamedResult::NamedResult(Result result) : result_(std::move(result)) {
+  name_model();
+  name_search();
+  name_permutations();
+  name_stability();
+  name_bootstrap();
+  name_nested();
+  name_inference();
+}
+
+Model NamedResult::model_at(Index point) const {
+  if (result_.points.empty()) throw InputError("this result is one model, and has no path");
+  return result_.model_at(point);
+}
+
+std::span<const double> NamedResult::array(std::string_view name) const {
+  return find_named(arrays_, name, "array");
+}
+
+double NamedResult::number(std::string_view name) const {
+  return find_named(numbers_, name, "number");
+}
+
+const std::string& NamedResult::text(std::string_view name) const {
+  return find_named(texts_, name, "text");
+}
+
+void NamedResult::name_model() {
+  const Model& own = model();
+  view("coefficients", own.coefficients);
+  view("classes", own.classes);
+  add("term_factors", tabulate_factors(own.terms));
+  numbers_.insert({{"features", own.features},
+                   {"outputs", own.outputs()},
+                   {"terms", own.terms.size()},
+                   {"model_kkt", own.kkt},
+                   {"model_converged", own.converged}});
+  texts_["family"] = name_of(own.family);
+}
+
+void NamedResult::name_search() {
+  const Result& result = result_;
   const std::vector<Point>& points = result.points;
-  arrays = {{"path_number", member_of_each(points, &Point::path)},
-            {"degree", member_of_each(points, &Point::degree)},
-            {"l1_ratio", member_of_each(points, &Point::l1_ratio)},
-            {"lambda", member_of_each(points, &Point::lambda)},
-            {"cv_mean", member_of_each(points, &Point::cv_mean)},
-            {"cv_se", member_of_each(points, &Point::cv_se)},
-            {"train_mean", member_of_each(points, &Point::train_mean)},
-            {"nonzero", member_of_each(points, &Point::nonzero)},
-            {"kkt", member_of_each(points, &Point::kkt)},
-            {"converged", member_of_each(points, &Point::converged)},
-            {"classes", model.classes},
-            {"sigma2", result.sigma2},
-            {"term_factors", tabulate_factors(model.terms)}};
-  arrays["chosen"].assign(result.chosen.begin(), result.chosen.end());
-  arrays["folds"].assign(result.folds.begin(), result.folds.end());
-  arrays["bands"].assign(result.bands.begin(), result.bands.end());
-  arrays["band_weights"] = std::move(result.band_weights);
-  arrays["coefficients"] = model.coefficients;
-  arrays["cv_means"] = std::move(result.cv_means);
-  arrays["path"] = std::move(result.path);
-  arrays["fold_path"] = std::move(result.fold_path);
-  const auto add_sparse = [&](SparseModels& models, const char* data, const char* indices,
-                              const char* indptr) {
-    arrays[data] = std::move(models.data);
-    arrays[indices].assign(models.indices.begin(), models.indices.end());
-    arrays[indptr].assign(models.indptr.begin(), models.indptr.end());
+  add("path_number", member_of_each(points, &Point::path));
+  add("degree", member_of_each(points, &Point::degree));
+  add("l1_ratio", member_of_each(points, &Point::l1_ratio));
+  add("lambda", member_of_each(points, &Point::lambda));
+  add("cv_mean", member_of_each(points, &Point::cv_mean));
+  add("cv_se", member_of_each(points, &Point::cv_se));
+  add("train_mean", member_of_each(points, &Point::train_mean));
+  add("nonzero", member_of_each(points, &Point::nonzero));
+  add("kkt", member_of_each(points, &Point::kkt));
+  add("converged", member_of_each(points, &Point::converged));
+  for (const OtherScores& other : result.other_scores) {
+    view("cv_" + name_of(other.metric), other.cv_means);
+    view("chosen_" + name_of(other.metric), other.chosen);
+  }
+  add("chosen", result.chosen);
+  add("folds", result.folds);
+  add("bands", result.bands);
+  view("band_weights", result.band_weights);
+  view("sigma2", result.sigma2);
+  view("cv_means", result.cv_means);
+  view("predictions", result.predictions);
+  const auto name_models = [&](const std::string& name, const std::vector<double>& dense,
+                               const SparseModels& sparse) {
+    view(name, dense);
+    view(name + "_data", sparse.data);
+    add(name + "_indices", sparse.indices);
+    add(name + "_indptr", sparse.indptr);
   };
-  add_sparse(result.sparse_path, "path_data", "path_indices", "path_indptr");
-  add_sparse(result.sparse_fold_path, "fold_path_data", "fold_path_indices", "fold_path_indptr");
-  arrays["predictions"] = std::move(result.predictions);
+  name_models("path", result.path, result.sparse_path);
+  name_models("fold_path", result.fold_path, result.sparse_fold_path);
 
-  numbers = {
-      {"points", points.size()},
-      {"targets", result.chosen.size()},
-      {"outputs", model.outputs()},
-      {"terms", model.terms.size()},
-      {"splits", result.splits},
-      {"models", result.models},
-      {"model_kkt", model.kkt},
-      {"model_converged", model.converged},
-      {"verified", result.verification ? static_cast<double>(result.verification->passed) : NAN},
-      {"threads", result.plan.threads},
-      {"memory", result.plan.memory},
-      {"peak_memory", result.plan.peak_memory},
-      {"ranks", result.plan.ranks},
-      {"resumed_models", result.plan.resumed_models},
-      {"seconds", result.seconds.sweep}};
+  numbers_.insert(
+      {{"points", points.size()},
+       {"targets", result.chosen.size()},
+       {"splits", result.splits},
+       {"models", result.models},
+       {"error", result.error.value_or(NAN)},
+       {"verified", result.verification ? static_cast<double>(result.verification->passed) : NAN},
+       {"threads", result.plan.threads},
+       {"memory", result.plan.memory},
+       {"peak_memory", result.plan.peak_memory},
+       {"ranks", result.plan.ranks},
+       {"resumed_models", result.plan.resumed_models},
+       {"seconds", result.seconds.sweep}});
+  texts_.insert({{"metric", name_of(result.metric)},
+                 {"device", result.plan.device},
+                 {"device_reason", result.plan.device_reason},
+                 {"warnings", ""}});
+  for (const std::string& warning : result.warnings) texts_["warnings"] += warning + '\n';
+}
 
-  name_permutations(std::move(result.permutations), *this);
-  name_stability(std::move(result.stability), *this);
-  name_bootstrap(std::move(result.bootstrap), *this);
-  name_nested(std::move(result.nested), *this);
-  name_inference(std::move(result.inference), *this);
+void NamedResult::name_permutations() {
+  const Permutations& test = or_empty(result_.permutations);
+  view("permutations", test.scores);
+  view("observed_score", test.observed);
+  view("p_value", test.p_values);
+  view("p_family_wise", test.family_wise_p_values);
+}
 
-  texts = {{"family", name_of(model.family)},
-           {"metric", name_of(result.metric)},
-           {"device", result.plan.device},
-           {"device_reason", result.plan.device_reason},
-           {"warnings", ""}};
-  for (const std::string& warning : result.warnings) texts["warnings"] += warning + '\n';
+void NamedResult::name_stability() {
+  const Stability& stability = or_empty(result_.stability);
+  numbers_["stability_point"] = result_.stability ? static_cast<double>(stability.point) : NAN;
+  view("stability", stability.frequencies);
+  view("stability_highest", stability.highest);
+  view("stability_selected", stability.selected);
+  view("stability_false_selections", stability.false_selections);
+}
+
+void NamedResult::name_bootstrap() {
+  const Bootstrap& bootstrap = or_empty(result_.bootstrap);
+  view("bootstrap", bootstrap.coefficients);
+  view("bootstrap_se", bootstrap.se);
+  view("bootstrap_low", bootstrap.low);
+  view("bootstrap_high", bootstrap.high);
+}
+
+void NamedResult::name_nested() {
+  const Nested& nested = or_empty(result_.nested);
+  numbers_["nested_mean"] = result_.nested ? nested.mean : NAN;
+  numbers_["nested_se"] = result_.nested ? nested.se : NAN;
+  view("nested_scores", nested.scores);
+  view("nested_target_scores", nested.target_scores);
+  add("nested_folds", nested.folds);
+  add("nested_path_number", member_of_each(nested.chosen, &Point::path));
+  add("nested_degree", member_of_each(nested.chosen, &Point::degree));
+  add("nested_l1_ratio", member_of_each(nested.chosen, &Point::l1_ratio));
+  add("nested_lambda", member_of_each(nested.chosen, &Point::lambda));
+}
+
+void NamedResult::name_inference() {
+  const Inference& inference = or_empty(result_.inference);
+  numbers_["residual_df"] = result_.inference ? static_cast<double>(inference.residual_df) : NAN;
+  numbers_["inference_uses_t"] = result_.inference ? static_cast<double>(inference.uses_t) : NAN;
+  const std::vector<InferenceRow>& rows = inference.rows;
+  add("inference_output", member_of_each(rows, &InferenceRow::output));
+  add("inference_term", member_of_each(rows, &InferenceRow::term));
+  add("inference_coef", member_of_each(rows, &InferenceRow::coefficient));
+  add("inference_se", member_of_each(rows, &InferenceRow::se));
+  add("inference_statistic", member_of_each(rows, &InferenceRow::statistic));
+  add("inference_p", member_of_each(rows, &InferenceRow::p_value));
+  add("inference_low", member_of_each(rows, &InferenceRow::low));
+  add("inference_high", member_of_each(rows, &InferenceRow::high));
+  view("log_likelihood", inference.log_likelihood);
+  view("aic", inference.aic);
+  view("bic", inference.bic);
+  view("dispersion", inference.dispersion);
 }
 
 }  // namespace glmsweep::detail

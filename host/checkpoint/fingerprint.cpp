@@ -48,6 +48,8 @@ std::uint64_t hash_validation(const Options& options, Metric metric) {
       hasher.add(as_doubles({&hash, 1}));
     }
   }
+  if (!options.other_metrics.empty()) hasher.add(options.other_metrics);
+  if (options.validation_set) hasher.add(options.validation_set->x().rows());
   return hasher.finish(options.seed);
 }
 

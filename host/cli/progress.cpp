@@ -27,14 +27,17 @@ ProgressDisplay::~ProgressDisplay() {
   if (on_terminal_ && last_quarter_ >= 0) std::fputs(kEraseLine, stderr);
 }
 
-// Models finish in batches, so the estimate is renewed by a batch and counts down between them.
+// Models finish in batches, so the estimate is renewed by a batch and counts down between them. If
+// the next batch is overdue, it is taken to finish now.
 std::string ProgressDisplay::time_left(const Progress& progress, double seconds) {
-  if (progress.models_done == 0 || progress.models_done == progress.models) return {};
-  if (std::exchange(models_done_, progress.models_done) != progress.models_done) {
-    end_seconds_ =
-        seconds * static_cast<double>(progress.models) / static_cast<double>(models_done_);
+  const double share = progress.share_of_work;
+  if (share == 0 || progress.models_done == progress.models) return {};
+  if (share > share_) {
+    last_step_ = share - std::exchange(share_, share);
+    end_seconds_ = seconds / share;
   }
-  return fmt::format(", about {} left", describe_duration(std::max(end_seconds_ - seconds, 1.0)));
+  const double end = std::max(end_seconds_, seconds / (share_ + last_step_));
+  return fmt::format(", about {} left", describe_duration(std::max(end - seconds, 1.0)));
 }
 
 void ProgressDisplay::show(const Progress& progress) {

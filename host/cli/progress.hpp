@@ -29,8 +29,10 @@ class ProgressDisplay {
   /// The quarter that was last shown, and when.
   Index last_quarter_ = -1;
   double last_seconds_ = 0;
-  /// The count at its last change, and the time of the end as it was estimated then.
-  Index models_done_ = 0;
+  /// The share of the work at its last change, the size of that change, and the time of the end as
+  /// it was estimated then.
+  double share_ = 0;
+  double last_step_ = 0;
   double end_seconds_ = 0;
 };
 

@@ -41,6 +41,7 @@ Options checked(const Options& options, Index features) {
   Options own = with_band_paths(options, features);
   // Cox's loss ignores a shift of z, so its terms are centred as if it had an intercept.
   own.intercept |= options.family && traits_of(*options.family).is_survival;
+  if (own.validation_set) own.validation = NoValidation{};
   return own;
 }
 
@@ -56,7 +57,11 @@ class Sweep {
         share_(data, options_, ranks),
         grid_(plan_grid(options_, data.x().columns())),
         target_(share_.outcomes(), options_, result.warnings),
-        validation_(options_, target_, grid_),
+        fixed_rows_(options_.validation_set
+                        ? std::make_unique<ValidationSet>(*options_.validation_set, target_,
+                                                          data.x().columns(), options.stream)
+                        : nullptr),
+        validation_(options_, target_, grid_, fixed_rows_.get()),
         fingerprint_(fingerprint_options(options_, target_, grid_, validation_.metric())) {
     check_agreement();
     check_resampling(options_, target_, grid_, validation_);
@@ -86,6 +91,7 @@ class Sweep {
     const MemoryNeeds needs(options_, target_, grid_, validation_, -ranks_.least(-target.rows()),
                             result_.plan.threads, form_of_x());
     needs.require_host(free_host_bytes(ranks_.place().local_ranks));
+    options_.keep_error &= target_.traits().has_classes() && needs.holds_folds();
     result_.model.terms = list_terms(data_.x().columns(), grid_.back().degree);
     const MatrixView& fitted = fitted_->view();
     std::vector<Term> terms;
@@ -122,9 +128,18 @@ class Sweep {
           plan.window_bytes);
       const std::vector<GridPath> planned =
           has_replicates(options_) ? grid_ : std::vector<GridPath>();
-      const SearchInput input{backend,  placement,  target,      *fitted_,
-                              terms,    grid_,      validation_, options_,
-                              tracker_, checkpoint, ranks_,      share_.division()};
+      const SearchInput input{backend,
+                              placement,
+                              target,
+                              *fitted_,
+                              fitted.is_sparse() ? result_.model.terms : terms,
+                              grid_,
+                              validation_,
+                              options_,
+                              tracker_,
+                              checkpoint,
+                              ranks_,
+                              share_.division()};
       search_grid(input, *kept, result_, [&] { resample(input, planned, result_); });
       result_.plan.peak_memory = backend.meter().peak();
     }
@@ -139,9 +154,9 @@ class Sweep {
  private:
   void check_agreement() {
     std::vector<double> own = as_doubles(fingerprint_);
-    for (const bool flag :
-         {options_.verify, options_.keep_path, options_.keep_folds, options_.keep_predictions,
-          options_.keep_traces, options_.checkpoint.folder.empty(), options_.checkpoint.resume}) {
+    for (const bool flag : {options_.verify, options_.keep_path, options_.keep_folds,
+                            options_.keep_predictions, options_.keep_traces, options_.keep_error,
+                            options_.checkpoint.folder.empty(), options_.checkpoint.resume}) {
       own.push_back(flag ? 1 : 0);
     }
     for (const int count : {options_.permutations, options_.stability, options_.bootstrap,
@@ -149,6 +164,9 @@ class Sweep {
       own.push_back(count);
     }
     if (!ranks_.agree(own)) throw InputError("the ranks were given different options");
+    if (fixed_rows_ && ranks_.ranks() > 1 &&
+        !ranks_.agree(as_doubles(std::array{hash_fixed_rows()})))
+      throw InputError("each rank should have the whole validation set, but theirs differ");
     // What verification keeps depends on it.
     options_.memory = ranks_.least(options_.memory);
   }
@@ -157,7 +175,7 @@ class Sweep {
     result_.metric = validation_.metric();
     result_.repeats = validation_.repeats();
     result_.splits = validation_.repeats() * validation_.splits();
-    result_.models = count_points(grid_) * (result_.splits + 1) * target_.targets();
+    result_.models = count_points(grid_) * validation_.fits() * target_.targets();
     result_.model.family = target_.family();
     result_.model.features = data_.x().columns();
     result_.model.classes = target_.classes();
@@ -215,7 +233,13 @@ class Sweep {
     const auto [rows, first] = share_.own_rows();
     Fingerprint whole = fingerprint_;
     whole[0] = hash_dataset(rows, first, result_.plan.threads, ranks_, kind);
+    if (fixed_rows_) whole[3] += hash_fixed_rows();
     return whole;
+  }
+
+  std::uint64_t hash_fixed_rows() const {
+    Collective alone;
+    return hash_dataset(fixed_rows_->rows(), 0, 1, alone);
   }
 
   int start_device(Residency& residency) {
@@ -282,6 +306,7 @@ class Sweep {
   std::vector<GridPath> grid_;
   /// Of all rows.
   Target target_;
+  std::unique_ptr<const ValidationSet> fixed_rows_;
   ValidationPlan validation_;
   /// Without the data's part.
   Fingerprint fingerprint_;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "host/base/names.hpp"
+#include "host/families/metric_traits.hpp"
 
 namespace glmsweep::detail {
 
@@ -26,7 +27,8 @@ struct FamilyTraits {
   bool is_survival = false;
   bool takes_several_targets = false;
   Range range = Range::any;
-  /// The metrics that suit the family. The first is the default, which the solvers report.
+  /// The metrics that suit the family. The first is the default, which the solvers report. Softmax
+  /// takes top_k_error() too.
   std::span<const Metric> metrics;
   /// That default score as a multiple of the mean loss.
   double score_per_loss = 2;
@@ -37,10 +39,12 @@ struct FamilyTraits {
   constexpr Metric default_metric() const { return metrics[0]; }
 };
 
-inline constexpr std::array kGaussianMetrics = {Metric::mse, Metric::mae, Metric::r2};
-inline constexpr std::array kClassMetrics = {Metric::logloss, Metric::error, Metric::auc};
+inline constexpr std::array kGaussianMetrics = {Metric::mse, Metric::mae, Metric::r2,
+                                                Metric::correlation};
+inline constexpr std::array kClassMetrics = {Metric::logloss, Metric::error, Metric::auc,
+                                             Metric::balanced_error, Metric::average_precision};
 inline constexpr std::array kLogLinkMetrics = {Metric::deviance, Metric::mse, Metric::mae,
-                                               Metric::r2};
+                                               Metric::r2, Metric::correlation};
 inline constexpr std::array kSurvivalMetrics = {Metric::deviance, Metric::cindex};
 
 constexpr FamilyTraits log_link_traits(Range range) {

@@ -117,7 +117,7 @@ ReplicateResult search_outer_fold(const SearchInput& outer, InnerSearch& inner,
   const Target target = folds.inside(fold);
   std::vector<GridPath> grid(planned.begin(), planned.end());
   inner.options().validation = folds.inner_validation();
-  const ValidationPlan validation(inner.options(), target, grid);
+  const ValidationPlan validation(inner.options(), target, grid, outer.validation.fixed_rows());
   Result& result = inner.result();
   result.metric = validation.metric();
   result.repeats = validation.repeats();
@@ -158,7 +158,7 @@ void check_nested(const Options& options, const Target& target, std::span<const 
     inner.validation = folds.inner_validation();
     for (Index fold = 0; fold < options.nested; ++fold) {
       const Target inside = folds.inside(fold);
-      const ValidationPlan plan(inner, inside, grid);
+      const ValidationPlan plan(inner, inside, grid, validation.fixed_rows());
     }
   } catch (const InputError& error) {
     throw InputError(fmt::format("in nested validation, {}", error.what()));

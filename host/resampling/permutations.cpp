@@ -60,9 +60,9 @@ class ShuffleSearch {
 
   /// Once for each repeat of the validation.
   void add_repeat(std::shared_ptr<const Partition> partition) {
-    Repeat repeat(
-        input_, std::move(partition),
-        needs_coefficients(input_.options, all_, metric_) ? Wanted::models : Wanted::scores);
+    Repeat repeat(input_, std::move(partition),
+                  needs_coefficients(input_.options, all_, input_.validation) ? Wanted::models
+                                                                              : Wanted::scores);
     if (!table_) {
       raise_tops(repeat.problem());
       table_.emplace(grid_, all_.targets(), metric_, input_.options.tolerance_in_use(),
@@ -132,9 +132,14 @@ class ShuffleSearch {
 
   void score(Repeat& repeat, FitsBatch batch) {
     std::vector<SplitScores> scores;
-    // Least squares scores a batch together, unless its predictions need each shuffle's offsets.
-    if (all_.traits().is_least_squares &&
-        (!all_.has_offsets() || input_.validation.is_closed_form())) {
+    if (input_.validation.fixed_rows() != nullptr) {
+      for (Index k = 0; k < batch.size(); ++k) {
+        scores.push_back(
+            repeat.validate({(batch.first + k) % targets_, batch.fits.subspan(k, 1)}, metric_)[0]);
+      }
+    } else if (all_.traits().is_least_squares &&
+               (!all_.has_offsets() || input_.validation.is_closed_form())) {
+      // Least squares scores a batch together, unless its predictions need each shuffle's offsets.
       scores = repeat.validate(batch, metric_);
     } else {
       for (Index k = 0; k < batch.size(); ++k)

@@ -15,9 +15,10 @@ constexpr std::array<const char*, kFlaws> kFlawWords = {
 
 Options inner_options(Options options, std::function<void(double)> report) {
   options.checkpoint = {};
+  options.other_metrics = {};
   options.standard_errors = StandardErrors::none;
   options.verify = options.keep_path = options.keep_folds = false;
-  options.keep_predictions = options.keep_traces = false;
+  options.keep_predictions = options.keep_traces = options.keep_error = false;
   options.progress = [report = std::move(report)](const Progress& progress) {
     // The last step is left until the batch's results have been taken.
     report(static_cast<double>(progress.models_done) / (kInnerSteps + 1));

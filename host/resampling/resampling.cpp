@@ -16,7 +16,7 @@ struct ReplicateModels {
       return static_cast<Index>(std::min(
           static_cast<double>(each) * static_cast<double>(target.targets()) * replicates, 0x1p60));
     };
-    const Index of_search = count_points(grid) * (validation.repeats() * validation.splits() + 1);
+    const Index of_search = count_points(grid) * validation.fits();
     permutations = times(options.permutations, of_search);
     if (options.stability > 0)
       stability = times(options.stability, count_points(selecting_paths(grid)));

@@ -7,6 +7,7 @@
 #include "host/base/host_limits.hpp"
 #include "host/base/views.hpp"
 #include "host/data/residency.hpp"
+#include "host/data/sparse_terms.hpp"
 #include "host/select/scores.hpp"
 #include "host/solvers/iterative/schedule.hpp"
 #include "host/solvers/method.hpp"
@@ -56,10 +57,19 @@ double listed_doubles(std::span<const GridPath> grid, Index rows) {
 
 }  // namespace
 
+bool needs_coefficients(const Options& options, const Target& target,
+                        const ValidationPlan& validation) {
+  const auto follows = [&](Metric metric) { return follows_from_loss(metric, target); };
+  return options.keep_predictions || validation.fixed_rows() != nullptr ||
+         !follows(validation.metric()) || !std::ranges::all_of(options.other_metrics, follows);
+}
+
 MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
                          std::span<const GridPath> grid, const ValidationPlan& validation,
                          Index own_rows, int threads, const FormOfX& x)
-    : threads_(threads) {
+    : threads_(threads),
+      holds_folds_(options.keep_path || options.keep_folds || options.verify ||
+                   needs_coefficients(options, target, validation)) {
   const double rows = real(target.rows());
   const double points = real(count_points(grid));
   const double terms = real(grid.back().terms);
@@ -74,8 +84,6 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
   // An iterative solve has two vectors for each model of a path, and about 40 for each that is at
   // work. Working sets and continuation have just a few points of the path at a time.
   const Index used_rows = std::ssize(validation.partition(0)->order);
-  bool holds_folds = options.keep_path || options.keep_folds || options.verify ||
-                     needs_coefficients(options, target, validation.metric());
   bool lists = x.entries.has_value();
   double stored = 0;
   double at_work = 0;
@@ -83,8 +91,8 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
     // The smallest budget has no room for the matrices of a direct method.
     const Method method = choose_method(target, options.solver, {used_rows, x.entries}, path, {});
     const bool has_whole_path = method == Method::iterative;
-    holds_folds |= method != Method::continuation || path.has_unpenalised_point() ||
-                   saves_folds(target, path, options);
+    holds_folds_ |= method != Method::continuation || path.has_unpenalised_point() ||
+                    saves_folds(target, path, options);
     lists &= method == Method::continuation && path.penalty.selects_terms() &&
              !path.has_unpenalised_point();
     const double size = outputs * real(path.terms + 8);
@@ -95,6 +103,11 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
                                     : (40 + threads) * size * min_batch(path, splits));
   }
   const double model = lists ? listed_doubles(grid, used_rows) : terms + 8;
+  // Result::error is worth only a small part of the memory.
+  const double for_error =
+      std::min(128 * kMebibyte, options.memory > 0 ? real(options.memory) / 64 : kInfinity);
+  holds_folds_ |= options.keep_error && target.traits().has_classes() &&
+                  (splits - 1) * points * outputs * model * sizeof(double) <= for_error;
   if (lists) models += fmt::format(", which may each select up to {:.0f} of them", model);
   const double all_terms = terms + real(grid.back().empty_terms);
   const double of_tiles = x.entries ? 0 : 64 * threads * (terms + 8);
@@ -103,13 +116,14 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
       {Place::device, (target.targets() > 1 ? 9 : 4) * real(own_rows), of_rows},
       // One target's models, and each split's statistics.
       {Place::host,
-       (holds_folds ? splits : 1) * points * outputs * model +
+       (holds_folds_ ? splits : 1) * points * outputs * model +
            (x.entries ? 8 : 16) * splits * (terms + 8),
        models},
       {Place::device, (lists ? 0 : stored) + (x.entries ? 6 : 12) * splits * (terms + 8), models},
       {Place::host,
        real(target.targets()) *
-           (points * (ScoreTable::kDoublesPerEntry + 1) + outputs * (all_terms + 1)),
+           (points * (real(1 + options.other_metrics.size()) * ScoreTable::kDoublesPerEntry + 1) +
+            outputs * (all_terms + 1)),
        fmt::format("the scores at {:.0f} points and the model of {}", points, shape)},
       {Place::batches, 2 * at_work + of_tiles + kMebibyte / sizeof(double), "the smallest batch"}};
   if (validation.is_closed_form()) {
@@ -120,9 +134,13 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
              side * ((x.entries ? 0 : 2 * terms) + (8 + 4 * threads) * side),
          fmt::format("leaving out each of {:.0f} rows at {:.0f} points", rows, points)});
   }
-  if (ranks_rows(validation.metric())) {
-    demands_.push_back({Place::batches, rows * (3 * outputs + 8),
-                        fmt::format("{} on {:.0f} rows", name_of(validation.metric()), rows)});
+  const ValidationSet* fixed_rows = validation.fixed_rows();
+  if (fixed_rows != nullptr) add_validation_set(*fixed_rows, grid);
+  if (ranks_rows(validation.metric()) || std::ranges::any_of(options.other_metrics, ranks_rows)) {
+    const double ranked =
+        std::max(rows, fixed_rows != nullptr ? real(fixed_rows->target().rows()) : 0);
+    demands_.push_back({Place::batches, ranked * (3 * outputs + 9),
+                        fmt::format("ranking {:.0f} rows for the metric", ranked)});
   }
   if (target.has_offsets() || target.has_class_weights())
     demands_.push_back({Place::device, 2 * real(own_rows), of_rows});
@@ -136,6 +154,17 @@ MemoryNeeds::MemoryNeeds(const Options& options, const Target& target,
   add_copies(x, grid);
   if (has_replicates(options)) add_replicates(options, target, grid);
   add_kept(options, target, grid, validation, x.was_given_sparse);
+}
+
+void MemoryNeeds::add_validation_set(const ValidationSet& set, std::span<const GridPath> grid) {
+  const MatrixView x = set.rows().x();
+  const double entries = x.is_sparse() ? count_term_entries(x, grid.back().degree) : 0;
+  const double each_row =
+      9 + (set.target().traits().is_survival ? 6 + RiskScanner::kDoublesPerRow : 0);
+  const std::string what = fmt::format("the {} rows of the validation set", x.rows());
+  demands_.insert(demands_.end(), {{Place::host, 6 * entries + 2 * real(x.rows()), what},
+                                   {Place::gpu, 3 * entries, what},
+                                   {Place::device, entries + each_row * real(x.rows()), what}});
 }
 
 void MemoryNeeds::add_copies(const FormOfX& x, std::span<const GridPath> grid) {

@@ -33,11 +33,10 @@ struct FormOfX {
   Index own_entries = 0;
 };
 
-/// Solvers report the default score, from which r2 follows. Other scores and predictions come from
-/// the folds' coefficients.
-inline bool needs_coefficients(const Options& options, const Target& target, Metric metric) {
-  return options.keep_predictions || !follows_from_loss(metric, target);
-}
+/// Solvers report the default score on their own rows, from which r2 follows. Other scores and
+/// predictions come from the models' coefficients.
+bool needs_coefficients(const Options& options, const Target& target,
+                        const ValidationPlan& validation);
 
 struct MemoryPlan {
   /// The most that the back end may hold, and the part that is left for tiles and batches.
@@ -55,6 +54,8 @@ class MemoryNeeds {
               const ValidationPlan& validation, Index own_rows, int threads, const FormOfX& x = {});
 
   const KeptSizes& kept() const { return kept_; }
+  /// Whether there is room planned for the folds' models.
+  bool holds_folds() const { return holds_folds_; }
   /// These two throw a DeviceError with the size that is needed, and name its largest part.
   void require_host(Index free_bytes) const;
   MemoryPlan divide(Index budget, const MatrixView& x, bool is_on_cpu) const;
@@ -71,10 +72,12 @@ class MemoryNeeds {
   void add_kept(const Options& options, const Target& target, std::span<const GridPath> grid,
                 const ValidationPlan& validation, bool may_list);
   void add_replicates(const Options& options, const Target& target, std::span<const GridPath> grid);
+  void add_validation_set(const ValidationSet& set, std::span<const GridPath> grid);
   void add_copies(const FormOfX& x, std::span<const GridPath> grid);
   double bytes_in(Place place) const;
 
   int threads_;
+  bool holds_folds_;
   KeptSizes kept_;
   std::vector<Demand> demands_;
 };

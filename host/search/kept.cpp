@@ -21,6 +21,11 @@ KeptArrays::KeptArrays(const Options& options, const Target& target, const KeptS
         "leave-one-out ridge is scored in closed form, so there are no folds' models to keep; keep "
         "predictions instead, or ask for as many folds as rows");
   }
+  if ((options.keep_folds || options.keep_predictions) && validation.fixed_rows() != nullptr) {
+    result.warnings.emplace_back(
+        "with a validation set no row is held out, so there are no folds' models or out-of-fold "
+        "predictions to keep");
+  }
   result.path.resize(static_cast<size_t>(sizes.path));
   result.fold_path.resize(static_cast<size_t>(sizes.fold_path));
   result.folds.resize(static_cast<size_t>(sizes.folds));

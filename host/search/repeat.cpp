@@ -6,10 +6,7 @@ namespace {
 std::shared_ptr<const Partition> own_rows_of(const SearchInput& input,
                                              std::shared_ptr<const Partition> whole) {
   if (input.division != Division::rows) return whole;
-  auto own = std::make_shared<Partition>(
-      share_rows(std::move(whole), input.target.first_row(), input.target.rows()));
-  own->max_rows = -input.ranks.least(-std::ssize(own->order));
-  return own;
+  return std::make_shared<Partition>(share_rows(std::move(whole), input.target, input.ranks));
 }
 
 /// Every rank solves the fit to all rows too, since the folds start from it.
@@ -67,6 +64,8 @@ Repeat::Repeat(const SearchInput& input, std::shared_ptr<const Partition> partit
     for (const GridPath& path : input.grid) LeftOutRidge::require_size(problem_, path.terms);
     left_out_.emplace(problem_, solver(), input.grid, held_out_);
   }
+  if (const ValidationSet* set = input.validation.fixed_rows())
+    fixed_.emplace(input.backend, problem_.collective, *set, input.terms, input.fitted.terms());
 }
 
 GridSolver& Repeat::solver() {

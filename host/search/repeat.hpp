@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/search/search.hpp"
+#include "host/select/fixed_rows.hpp"
 #include "host/select/left_out.hpp"
 
 namespace glmsweep::detail {
@@ -24,6 +25,7 @@ class Repeat {
   /// Cuts the solver's batch into those that the scorers take.
   std::vector<FitsBatch> cut(Index first, std::span<const Fits> fits) const;
   std::vector<SplitScores> validate(FitsBatch batch, Metric metric) {
+    if (fixed_) return fixed_->validate(batch, metric);
     return left_out_ ? left_out_->validate(batch, metric) : held_out_.validate(batch, metric);
   }
   std::vector<double> train_scores(FitsBatch batch, Metric metric) {
@@ -52,6 +54,7 @@ class Repeat {
   HeldOutScorer held_out_;
   std::optional<GridSolver> solver_;
   std::optional<LeftOutScorer> left_out_;
+  std::optional<FixedRowsScorer> fixed_;
 };
 
 }  // namespace glmsweep::detail

@@ -34,10 +34,10 @@ class Search {
         targets_(input.target.targets()),
         repeat_(std::make_unique<Repeat>(input, input.validation.partition(0), wanted())),
         batch_targets_(agree_on_grid()),
-        table_(input.grid, targets_, result.metric, options_.tolerance_in_use(),
-               input.validation.pools_repeats()),
+        table_(make_table(result.metric)),
+        other_tables_(make_other_tables()),
         findings_(options_, input.target.of_all_ranks()),
-        states_(input, table_, findings_, kept, result),
+        states_(input, table_, other_tables_, findings_, kept, result),
         status_(states_.status()) {
     const Design& design = repeat_->solver().design();
     const KeptTerms& terms = input.fitted.terms();
@@ -82,9 +82,21 @@ class Search {
   Index model_size() const { return input_.target.outputs() * (1 + input_.grid.back().terms); }
 
   Wanted wanted() const {
-    return kept_.keeps_models() || needs_coefficients(options_, input_.target, result_.metric)
+    return kept_.keeps_models() || options_.keep_error ||
+                   needs_coefficients(options_, input_.target, input_.validation)
                ? Wanted::models
                : Wanted::scores;
+  }
+
+  ScoreTable make_table(Metric metric) const {
+    return {input_.grid, targets_, metric, options_.tolerance_in_use(),
+            input_.validation.pools_repeats()};
+  }
+
+  std::vector<ScoreTable> make_other_tables() const {
+    std::vector<ScoreTable> tables;
+    for (const Metric metric : options_.other_metrics) tables.push_back(make_table(metric));
+    return tables;
   }
 
   /// Making the solver gives the grid its lambdas. Returns the most targets in a batch.
@@ -188,6 +200,22 @@ class Search {
       findings_.add_fits(target, fits, repeat_->is_last());
       ++status_[target].scored;
     }
+    for (ScoreTable& table : other_tables_) score_other(batch, table);
+  }
+
+  /// The training scores would double the work, so they are taken only where there are no others.
+  void score_other(FitsBatch batch, ScoreTable& table) {
+    if (result_.splits > 0) {
+      const std::vector<SplitScores> scores = repeat_->validate(batch, table.metric());
+      for (Index k = 0; k < batch.size(); ++k)
+        table.add_splits(batch.first + k, batch.fits[k], scores[k], {});
+      return;
+    }
+    const std::vector<double> training = repeat_->train_scores(batch, table.metric());
+    for (Index k = 0; k < batch.size(); ++k) {
+      table.add_full_fit(batch.first + k, batch.fits[k],
+                         std::span(training).subspan(k * batch.points(), batch.points()));
+    }
   }
 
   /// For targets whose scores are complete: all of them, if they share a point.
@@ -219,6 +247,7 @@ class Search {
     for (TargetStatus& status : status_.subspan(first, count)) ++status.taken;
     if (!repeat_->is_last()) return;
     if (first == 0 && options_.keep_traces) take_traces(batch);
+    if (options_.keep_error) take_error(batch.fits[0]);
     take_models(first, batch);
     for (Index k = 0; k < count; ++k) {
       const Fits& fits = batch.fits[k];
@@ -227,6 +256,17 @@ class Search {
       status_[first + k].converged = has_converged(fit, options_.tolerance_in_use());
       if (!result_.sigma2.empty()) result_.sigma2[first + k] = fit.train_score;
     }
+  }
+
+  void take_error(const Fits& fits) {
+    Fits chosen(fits.splits(), 1, fits.outputs, fits.width - 1, false);
+    for (Index split = 0; split < fits.splits(); ++split) {
+      chosen.list(split);
+      chosen.set(split, 0, fits.nonzeros(split, result_.chosen[0]));
+    }
+    const FitsBatch batch{0, {&chosen, 1}};
+    result_.error = result_.splits > 0 ? repeat_->validate(batch, Metric::error)[0].points[0].mean
+                                       : repeat_->train_scores(batch, Metric::error)[0];
   }
 
   void take_traces(const SolvedBatch& batch) {
@@ -263,6 +303,8 @@ class Search {
         result_.cv_means[p * targets_ + target] = table_.point(target, p).cv_mean;
       }
     }
+    for (const ScoreTable& table : other_tables_)
+      result_.other_scores.push_back(table.as_other_scores(result_.chosen, result_.splits > 0));
   }
 
   const SearchInput& input_;
@@ -273,6 +315,8 @@ class Search {
   std::unique_ptr<Repeat> repeat_;
   Index batch_targets_;
   ScoreTable table_;
+  /// For Options::other_metrics.
+  std::vector<ScoreTable> other_tables_;
   Findings findings_;
   TargetStates states_;
   std::span<TargetStatus> status_;

@@ -15,7 +15,7 @@ struct SearchInput {
   const Target& target;
   /// What `x` is of.
   const FittedX& fitted;
-  /// For a dense x, as they are fitted; see indicators.hpp.
+  /// All of them. Those of a dense x are as they are fitted; see indicators.hpp.
   std::span<const Term> terms;
   /// On the kept terms. It gets its automatic lists.
   std::span<GridPath> grid;

@@ -210,12 +210,7 @@ Share::Rows Share::own_rows() const {
 Share::Rows Share::share_of(int rank) const {
   const Index first = ranks_.share_start(x_.rows(), rank);
   const Index count = ranks_.share_start(x_.rows(), rank + 1) - first;
-  const auto own = [&](const MatrixView& column) { return rows_if_given(column, first, count); };
-  return {{rows_of(x_, first, count),
-           rows_of(y_.view(), first, count),
-           own(weights_.view()),
-           {.offset = own(extras_.offset), .strata = own(extras_.strata)}},
-          first};
+  return {rows_of(held(), first, count), first};
 }
 
 }  // namespace glmsweep::detail

@@ -20,10 +20,12 @@ void archive_traces(Archive& archive, std::vector<Trace>& traces) {
 
 }  // namespace
 
-TargetStates::TargetStates(const SearchInput& input, ScoreTable& table, Findings& findings,
-                           KeptArrays& kept, Result& result)
+TargetStates::TargetStates(const SearchInput& input, ScoreTable& table,
+                           std::span<ScoreTable> other_tables, Findings& findings, KeptArrays& kept,
+                           Result& result)
     : input_(input),
       table_(table),
+      other_tables_(other_tables),
       findings_(findings),
       kept_(kept),
       result_(result),
@@ -63,6 +65,12 @@ void TargetStates::archive(Archive& archive, Index target) {
   findings_.archive(archive, target);
   kept_.archive(archive, target);
   if (target == 0) archive_traces(archive, result_.traces);
+  for (ScoreTable& table : other_tables_) table.archive(archive, target);
+  // The sweep that saved a checkpoint may have done without this.
+  if (!input_.options.keep_error || (archive.is_reading() && !archive.has_more())) return;
+  double error = result_.error.value_or(kNoScore);
+  archive(error);
+  if (!std::isnan(error)) result_.error = error;
 }
 
 void TargetStates::share() {

@@ -21,8 +21,8 @@ struct TargetStatus {
 class TargetStates {
  public:
   /// Takes what the checkpoint has of this rank's targets. `result` has its arrays.
-  TargetStates(const SearchInput& input, ScoreTable& table, Findings& findings, KeptArrays& kept,
-               Result& result);
+  TargetStates(const SearchInput& input, ScoreTable& table, std::span<ScoreTable> other_tables,
+               Findings& findings, KeptArrays& kept, Result& result);
 
   /// The targets that this rank works on.
   Index begin() const { return is_divided() ? start_of(input_.ranks.rank()) : 0; }
@@ -46,6 +46,7 @@ class TargetStates {
 
   const SearchInput& input_;
   ScoreTable& table_;
+  std::span<ScoreTable> other_tables_;
   Findings& findings_;
   KeptArrays& kept_;
   Result& result_;

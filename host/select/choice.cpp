@@ -16,6 +16,12 @@ Index best_point(std::span<const Point> points, std::span<const Estimate> criter
   return best;
 }
 
+/// The first and the last point of the path that has this one.
+std::pair<Index, Index> ends_of_path(std::span<const Point> points, Index point) {
+  const auto path = std::ranges::equal_range(points, points[point].path, {}, &Point::path);
+  return {path.begin() - points.begin(), path.end() - points.begin() - 1};
+}
+
 }  // namespace
 
 Choice choose_point(std::span<const Point> points, std::span<const Estimate> criteria,
@@ -24,18 +30,27 @@ Choice choose_point(std::span<const Point> points, std::span<const Estimate> cri
   Choice choice{best, best};
   if (std::isnan(criteria[best].mean)) return choice;
 
-  const Index path = points[best].path;
-  const Index first = std::ranges::lower_bound(points, path, {}, &Point::path) - points.begin();
-  const Index last = first + std::ranges::count(points, path, &Point::path) - 1;
+  const auto [first, last] = ends_of_path(points, best);
   if (criteria[first].mean != criteria[last].mean) {
     choice.wants_larger = best == first;
     choice.wants_smaller = best == last && points[last].lambda > 0;
   }
-  if (rule == Selection::one_se) {
+  if (rule == Selection::min) return choice;
+
+  const auto first_within_reach = [&](Index begin, Index end) {
     const double limit = criteria[best].mean + criteria[best].se;
-    choice.chosen = first;
-    while (choice.chosen < best && !(criteria[choice.chosen].mean <= limit)) ++choice.chosen;
+    while (begin < end && !(criteria[begin].mean <= limit)) ++begin;
+    return begin;
+  };
+  Index start = best;
+  if (rule == Selection::simplest) {
+    // The points are ordered by degree.
+    const int degree = points[first_within_reach(0, best)].degree;
+    const auto own = std::ranges::equal_range(points, degree, {}, &Point::degree);
+    const Index begin = own.begin() - points.begin();
+    start = begin + best_point(own, criteria.subspan(begin, own.size()));
   }
+  choice.chosen = first_within_reach(ends_of_path(points, start).first, start);
   return choice;
 }
 

@@ -17,10 +17,18 @@ struct FitsBatch {
   Index points() const { return fits.front().points; }
 };
 
+/// Adds one split's scores, which are [targets, points], to those of each target.
+void add_split(std::span<const double> scores, double weight, Metric metric,
+               std::span<SplitScores> all);
+
 class HeldOutScorer {
  public:
-  /// With `is_pooled`, r2, auc and cindex are taken over the held-out rows of all splits together.
-  HeldOutScorer(const Problem& problem, Index terms, bool is_pooled);
+  /// `collective` has the ranks among which the rows are divided. With `is_pooled`, the metrics
+  /// that need several rows take the held-out rows of all splits together.
+  HeldOutScorer(const DesignMatrix& matrix, const Partition& partition, Collective& collective,
+                Index terms, bool is_pooled = false);
+  HeldOutScorer(const Problem& problem, Index terms, bool is_pooled)
+      : HeldOutScorer(problem.matrix, problem.partition, problem.collective, terms, is_pooled) {}
 
   /// The most targets to give to one call below.
   Index batch_targets() const;
@@ -37,19 +45,33 @@ class HeldOutScorer {
 
   /// Each target's mean and sum of squares over some rows.
   std::vector<Average> spreads(FitsBatch batch, RowRange rows) const;
+  /// For predictors that start at this row, and at this model of the batch.
+  Truth truth(FitsBatch batch, Index first_row, Index first_model);
 
  private:
   /// The held-out rows, or all of them for the fit to all rows.
   RowRange scored_rows(Index split) const;
-  Truth truth(FitsBatch batch, Index first_row, Index first_model);
-  /// These give [targets, points]. The deviances are Cox's.
+  /// For all rows. Within `rows`, every class then has the same total.
+  Buffer<double> balanced_weights(RowRange rows) const;
+
+  /// The rest give [targets, points].
   std::vector<double> score_split(FitsBatch batch, Metric metric, Index split);
-  std::vector<double> measure_losses(FitsBatch batch, Metric metric, Index split);
-  std::vector<double> measure_deviances(FitsBatch batch, Index split);
+  /// Merges measure(rows, z, truth) over the blocks of a split's rows, on all ranks.
+  template <class Sums, class Measure>
+  std::vector<Sums> sum_over_rows(FitsBatch batch, Index split, Measure measure);
+  /// `weights` take the place of the rows' own.
+  std::vector<Average> measure_losses(FitsBatch batch, Metric metric, Index split,
+                                      const double* weights = nullptr);
+  /// These two pool the rows of consecutive splits.
+  std::vector<double> measure_correlations(FitsBatch batch, Index first_split, Index splits);
   std::vector<double> measure_ranks(FitsBatch batch, Metric metric, Index first_split,
                                     Index splits);
+  /// Cox's.
+  std::vector<double> measure_deviances(FitsBatch batch, Index split);
 
-  const Problem& problem_;
+  const DesignMatrix& matrix_;
+  const Partition& partition_;
+  Collective& collective_;
   const Target& target_;
   Index terms_;
   bool is_pooled_;

@@ -5,6 +5,7 @@
 namespace glmsweep::detail {
 
 std::vector<SplitScores> LeftOutScorer::validate(FitsBatch batch, Metric metric) {
+  if (metric == Metric::correlation) return correlate(batch);
   const Index rows = problem_.matrix.rows();
   const bool is_r2 = metric == Metric::r2;
   const std::vector<Average> spreads =
@@ -37,6 +38,20 @@ std::vector<SplitScores> LeftOutScorer::validate(FitsBatch batch, Metric metric)
       loss = {loss.weight, r_squared(loss.mean, spreads[t]), loss.squares / variance / variance};
     }
   }
+  return all;
+}
+
+std::vector<SplitScores> LeftOutScorer::correlate(FitsBatch batch) {
+  std::vector<double> scores;
+  for (Index t = 0; t < batch.size(); ++t) {
+    const Matrices residuals = ridge_.residuals(batch.first + t, batch.fits[t]);
+    const std::vector<Comoments> own = measure_comoments(
+        problem_.backend, residuals.view(), rows_.truth(batch, 0, t * batch.points()), true);
+    std::ranges::transform(merge_ranks(problem_.collective, own), std::back_inserter(scores),
+                           correlation);
+  }
+  std::vector<SplitScores> all(batch.size());
+  add_split(scores, 1, Metric::correlation, all);
   return all;
 }
 

@@ -19,6 +19,9 @@ class LeftOutScorer {
   void predict(FitsBatch batch, std::span<const Index> chosen, std::span<double> out) const;
 
  private:
+  /// One score over all rows.
+  std::vector<SplitScores> correlate(FitsBatch batch);
+
   const Problem& problem_;
   HeldOutScorer& rows_;
   LeftOutRidge ridge_;

@@ -2,20 +2,17 @@
 // data, and `outputs` columns side by side for each model. Predictor::project() makes it.
 #pragma once
 
-#include "host/spec/validation.hpp"
-
+#include <bit>
 #include <limits>
-#include <span>
 #include <vector>
 
 #include "host/comm/collective.hpp"
+#include "host/spec/validation.hpp"
 #include "kernels/buffer.hpp"
 
 namespace glmsweep::detail {
 
 inline constexpr double kNoScore = std::numeric_limits<double>::quiet_NaN();
-
-inline bool is_larger_better(Metric metric) { return metric == Metric::r2 || ranks_rows(metric); }
 
 /// Whether the solvers' own scores give this metric. If not, the models are kept and scored anew.
 inline bool follows_from_loss(Metric metric, const Target& target) {
@@ -29,20 +26,38 @@ inline double r_squared(double mse, const Average& target) {
   return target.squares > 0 ? 1 - mse / (target.squares / target.weight) : kNoScore;
 }
 
+/// NaN if the target does not vary, and 0 if the predictions do not.
+double correlation(const Comoments& rows);
+
 /// For each model, with a metric that is the mean of the rows' losses.
 std::vector<Average> average_losses(Backend& backend, Metric metric, Mat z, Index outputs,
                                     Truth truth);
 
-/// For each model, the mean auc of the classes that have rows, each against the rest. NaN if there
-/// is only one.
-std::vector<double> average_areas(Backend& backend, Mat z, Index outputs, Truth truth);
+/// For each model. With `has_residuals`, z is the prediction less the target.
+std::vector<Comoments> measure_comoments(Backend& backend, Mat z, Truth truth,
+                                         bool has_residuals = false);
 
-/// The same over the rows of all ranks. Ranking is not a sum, so each rank gets all rows, and takes
-/// some of the models.
-std::vector<double> average_areas(Backend& backend, Collective& collective, Mat z, Index outputs,
-                                  Truth truth);
+/// For each model, the mean auc or average precision of the classes that have rows, each against
+/// the rest. It is NaN if there is only one. Ranking is not a sum, so each rank gets the rows of
+/// all, and takes some of the models.
+std::vector<double> average_areas(Backend& backend, Collective& collective, Metric metric, Mat z,
+                                  Index outputs, Truth truth);
 
-/// Merges each average with those of the other ranks' rows.
-std::vector<Average> merge_ranks(Collective& collective, std::span<const Average> own);
+/// Merges each Average or Comoments with those of the other ranks' rows.
+template <class Sums>
+std::vector<Sums> merge_ranks(Collective& collective, const std::vector<Sums>& own) {
+  using Doubles = std::array<double, sizeof(Sums) / sizeof(double)>;
+  std::vector<double> values;
+  for (const Sums& part : own)
+    std::ranges::copy(std::bit_cast<Doubles>(part), std::back_inserter(values));
+  values = collective.all_gather(std::move(values));
+  std::vector<Sums> merged(own.size());
+  Doubles part;
+  for (size_t k = 0; k * part.size() < values.size(); ++k) {
+    std::copy_n(&values[k * part.size()], part.size(), part.begin());
+    merged[k % own.size()].merge(std::bit_cast<Sums>(part));
+  }
+  return merged;
+}
 
 }  // namespace glmsweep::detail

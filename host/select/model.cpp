@@ -8,11 +8,8 @@
 #include "host/arrays/checks.hpp"
 #include "host/arrays/row_extras.hpp"
 #include "host/base/host_limits.hpp"
-#include "host/data/risk_scanner.hpp"
-#include "host/data/sparse_terms.hpp"
-#include "host/select/concordance.hpp"
-#include "host/select/metrics.hpp"
-#include "host/select/predictor.hpp"
+#include "host/select/held_out.hpp"
+#include "host/select/new_rows.hpp"
 #include "host/spec/validation.hpp"
 #include "kernels/cpu/blas_threads.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
@@ -114,29 +111,12 @@ struct PlacedModel {
   Matrices columns;
 };
 
-/// The rows of x that `target` gives a weight, with a predictor for them.
-struct NewRows {
-  NewRows(const Model& model, const PlacedModel& placed, const MatrixView& x, const Target& target)
-      : partition(make_partition(target, NoValidation{}, 0)),
-        terms(x.is_sparse() ? form_terms(x, model.terms, placed.used) : SparseRows()),
-        entries(terms.columns),
-        placement(*placed.cpu, x.is_sparse() ? terms.view() : x, PlacedRows{x}),
-        matrix(x.is_sparse() ? DesignMatrix(*placed.cpu, placement, partition, target, entries)
-                             : DesignMatrix(*placed.cpu, placement, model.terms, partition, target)
-                                   .with_terms(placed.used)),
-        outputs(traits_of(model.family).is_softmax ? model.outputs() : 1),
-        predictor(matrix, std::ssize(placed.used), spec_of_model(model), outputs) {}
-
-  Partition partition;
-  /// These two are for a sparse x. Only a solver's choices depend on the counts, so they are 0.
-  SparseRows terms;
-  std::vector<double> entries;
-  Placement placement;
-  DesignMatrix matrix;
-  /// Of one target.
-  Index outputs;
-  Predictor predictor;
-};
+/// The rows of x that `target` gives a weight.
+NewRows rows_for(const Model& model, const PlacedModel& placed, const MatrixView& x,
+                 const Target& target) {
+  return {*placed.cpu, x,      model.terms,
+          placed.used, target, make_partition(target, NoValidation{}, 0)};
+}
 
 /// A term that overflows gives NaN even in a target that leaves it out, so that is done alone.
 std::optional<Model> target_alone(const Model& model, Index target, double result) {
@@ -147,39 +127,16 @@ std::optional<Model> target_alone(const Model& model, Index target, double resul
   return alone;
 }
 
-/// The values of one target on some rows, or their numbers among the model's classes.
-std::vector<double> read_target(const Model& model, const MatrixView& y, Index target,
-                                std::span<const Index> rows) {
-  std::vector<double> values;
-  for (const Index row : rows) {
-    values.push_back(y(row, target));
-    if (!traits_of(model.family).has_classes()) continue;
-    const auto found = std::ranges::lower_bound(model.classes, values.back());
-    if (found == model.classes.end() || *found != values.back()) {
-      throw InputError(fmt::format("y has {} at row {}, which is not one of the model's classes",
-                                   values.back(), row + 1));
-    }
-    values.back() = static_cast<double>(found - model.classes.begin());
+/// Each target's model, as a grid of one point.
+std::vector<Fits> as_fits(const PlacedModel& placed, const Target& target) {
+  const Index terms = std::ssize(placed.used);
+  std::vector<Fits> fits(target.targets(), Fits(1, 1, target.outputs(), terms));
+  for (Index k = 0; k < target.targets() * target.outputs(); ++k) {
+    const double* column = placed.columns.view().column(k);
+    double* beta = fits[k / target.outputs()].model(0, 0) + k % target.outputs() * (1 + terms);
+    std::rotate_copy(column, column + terms, column + terms + 1, beta);
   }
-  return values;
-}
-
-double score_predictors(Backend& cpu, Metric metric, Mat z, Truth truth) {
-  if (metric == Metric::auc) return average_areas(cpu, z, z.cols, truth).front();
-  if (metric != Metric::r2) return average_losses(cpu, metric, z, z.cols, truth).front().mean;
-  Average spread;
-  for (Index i = 0; i < z.rows; ++i) spread.merge({truth.weight[i], truth.target[i], 0});
-  return r_squared(average_losses(cpu, Metric::mse, z, 1, truth).front().mean, spread);
-}
-
-double score_survival(const NewRows& rows, const Target& target, Metric metric, Mat z) {
-  const std::vector<Index>& order = rows.partition.order;
-  if (metric == Metric::cindex) return concordances(rows.matrix.backend(), target, order, z)[0];
-  double weight = 0;
-  for (const Index row : order) weight += target.weight(row);
-  const Replicate all{{0, 0, z.rows}, rows.matrix.target_values(), rows.matrix.weights()};
-  return target.traits().score_per_loss *
-         RiskScanner(rows.matrix, 1).losses(z, {&all, 1})[kTrainLoss] / weight;
+  return fits;
 }
 
 }  // namespace
@@ -203,9 +160,12 @@ std::vector<double> Model::predict(const MatrixView& x, const RowExtras& extras)
     const double zero = 0;
     const detail::Target none(
         {.y = {&zero, count, 1, 0, 0}, .offset = detail::rows_if_given(offset, first, count)});
-    detail::NewRows rows(*this, placed, detail::rows_of(own.view(), first, count), none);
-    rows.predictor.predict(placed.columns.view(), {0, count}, rows.partition.order,
-                           &predictions[first * width], width);
+    const detail::NewRows rows =
+        detail::rows_for(*this, placed, detail::rows_of(own.view(), first, count), none);
+    detail::Predictor(rows.matrix(), std::ssize(placed.used), detail::spec_of_model(*this),
+                      detail::traits_of(family).is_softmax ? width : 1)
+        .predict(placed.columns.view(), {0, count}, rows.partition().order,
+                 &predictions[first * width], width);
   };
   if (std::ssize(slices) > Index{4} * placed.cpu->tuning().workers) {
     detail::run_jobs(*placed.cpu, std::ssize(slices), predict_slice);
@@ -233,7 +193,7 @@ std::vector<double> Model::predict(const MatrixView& x, const RowExtras& extras)
 }
 
 std::vector<double> Model::score(const Dataset& data, Metric metric) const {
-  detail::check_metric(metric, family);
+  detail::check_metric(metric, family, std::ssize(classes));
   if (data.x().rows() == 0) throw InputError("x has no rows");
   const detail::OnHost x = detail::check_model(*this, data.x());
   const detail::OnHost y(data.y(), "y", nullptr);
@@ -246,32 +206,50 @@ std::vector<double> Model::score(const Dataset& data, Metric metric) const {
     throw InputError(fmt::format("y has {} columns, but the model has {} target{}",
                                  data.y().columns(), targets, targets > 1 ? "s" : ""));
   }
-  // Its classes are not looked for, since these rows need not have them all.
   const detail::Target given(
       {y.view(), given_weights.view(), extras.view().offset, extras.view().strata},
-      detail::spec_of_model(*this));
-  given.check_range();
+      detail::spec_of_model(*this), classes);
   const detail::PlacedModel placed(*this, x.view());
-  detail::NewRows applied(*this, placed, x.view(), given);
-  const Index rows = applied.matrix.rows();
-  const detail::Matrices z(*placed.cpu, rows, outputs());
-  applied.predictor.project(placed.columns.view(), {0, rows}, z.view());
-  if (traits.is_survival) return {detail::score_survival(applied, given, metric, z.view())};
-  std::vector<double> scores;
+  const detail::NewRows rows = detail::rows_for(*this, placed, x.view(), given);
+  const std::vector<detail::Fits> fits = detail::as_fits(placed, given);
+  detail::Collective alone;
+  std::vector<double> scores =
+      detail::HeldOutScorer(rows.matrix(), rows.partition(), alone, std::ssize(placed.used))
+          .score_models({0, fits}, metric, 0);
   for (Index target = 0; target < targets; ++target) {
-    const std::vector<double> values =
-        detail::read_target(*this, y.view(), target, applied.partition.order);
-    scores.push_back(
-        detail::score_predictors(*placed.cpu, metric, z.view().columns(target, applied.outputs),
-                                 {given.spec(), values.data(), applied.matrix.weights()}));
-    if (const auto alone = detail::target_alone(*this, target, scores.back())) {
-      scores.back() =
-          alone->score({x.view(), detail::block_of(y.view(), 0, target, y.view().rows(), 1),
-                        given_weights.view(), data.extras()},
-                       metric)[0];
+    if (const auto own = detail::target_alone(*this, target, scores[target])) {
+      scores[target] =
+          own->score({x.view(), detail::block_of(y.view(), 0, target, y.view().rows(), 1),
+                      given_weights.view(), data.extras()},
+                     metric)[0];
     }
   }
   return scores;
+}
+
+Model Result::model_at(Index point) const {
+  if (point < 0 || point >= std::ssize(points)) {
+    throw InputError(
+        fmt::format("there is no point {}; the grid has {}, counted from 0", point, points.size()));
+  }
+  if (path.empty() && sparse_path.indptr.empty())
+    throw InputError("the sweep kept only the chosen model; set keep_path to keep them all");
+  Model own = model;
+  own.kkt = points[point].kkt;
+  own.converged = points[point].converged;
+  const Index size = std::ssize(own.coefficients);
+  if (!path.empty()) {
+    std::copy_n(&path[point * size], size, own.coefficients.begin());
+    return own;
+  }
+  std::ranges::fill(own.coefficients, 0);
+  for (Index output = 0; output < own.outputs(); ++output) {
+    const Index row = point * own.outputs() + output;
+    for (Index k = sparse_path.indptr[row]; k < sparse_path.indptr[row + 1]; ++k)
+      own.coefficients[output * (size / own.outputs()) + sparse_path.indices[k]] =
+          sparse_path.data[k];
+  }
+  return own;
 }
 
 }  // namespace glmsweep

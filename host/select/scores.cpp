@@ -130,6 +130,18 @@ std::vector<Point> ScoreTable::mean_points() const {
   return means;
 }
 
+OtherScores ScoreTable::as_other_scores(std::span<const Index> chosen, bool has_validation) const {
+  OtherScores scores{metric_, {}, {}, {}};
+  for (const Estimate& estimate : mean_estimates(0, std::ssize(chosen)))
+    scores.cv_means.push_back(estimate.mean);
+  for (Index target = 0; target < std::ssize(chosen); ++target) {
+    const Point own = point(target, chosen[target]);
+    scores.chosen.push_back(has_validation ? own.cv_mean : own.train_mean);
+    scores.chosen_se.push_back(own.cv_se);
+  }
+  return scores;
+}
+
 std::vector<Estimate> ScoreTable::criteria(Index first, Index count) const {
   if (std::ranges::any_of(std::span(repeats_).subspan(first, count), &Repeats::with_mean)) {
     std::vector<Estimate> estimates = mean_estimates(first, count);

@@ -56,11 +56,14 @@ class ScoreTable {
   void add_full_fit(Index target, const Fits& fits, std::span<const double> train_scores);
   void archive(Archive& archive, Index target);
 
+  Metric metric() const { return metric_; }
   /// The points with no scores.
   std::span<const Point> grid() const { return grid_; }
   Point point(Index target, Index index) const;
   /// With each score's mean over the targets that have one.
   std::vector<Point> mean_points() const;
+  /// `chosen` has each target's point.
+  OtherScores as_other_scores(std::span<const Index> chosen, bool has_validation) const;
 
   /// Whether any split gave this target a score.
   bool is_scored(Index target) const { return repeats_[target].with_mean > 0; }

@@ -170,6 +170,7 @@ void Findings::report(const ScoreTable& table, Result& result) const {
   report_scores(table, result);
   report_uncentred(result);
   report_choices(table, result);
+  report_lower_degrees(table, result);
 }
 
 void Findings::report_constant_targets(Result& result) const {
@@ -256,15 +257,21 @@ void Findings::report_scores(const ScoreTable& table, Result& result) const {
                     "lambda above 0",
                     lone->lone_row + 1));
   }
-  if (result.metric == Metric::auc && std::holds_alternative<LeaveOneOut>(options_.validation)) {
-    result.warnings.emplace_back(
-        "auc under leave-one-out is too low, down to 0 for a model with no terms, because leaving "
-        "a row out moves the intercept away from its class; use folds, or logloss");
+  std::vector<Metric> metrics = options_.other_metrics;
+  metrics.insert(metrics.begin(), result.metric);
+  for (const Metric own : metrics) {
+    if (!std::holds_alternative<LeaveOneOut>(options_.validation) ||
+        !traits_of(own).compares_rows || target_.traits().is_survival) {
+      continue;
+    }
+    result.warnings.push_back(fmt::format(
+        "{} under leave-one-out is too low, and worst for a model with no terms, because leaving "
+        "a row out moves the intercept away from its {}; use folds, or {}",
+        name_of(own), target_.traits().has_classes() ? "class" : "value",
+        name_of(target_.traits().default_metric())));
   }
-  const char* metric = name_of(result.metric);
-  const char* cause = result.metric == Metric::auc      ? "one class"
-                      : result.metric == Metric::cindex ? "times that cannot be compared"
-                                                        : "one value";
+  const std::string metric = name_of(result.metric);
+  const char* cause = traits_of(result.metric).undefined_for;
   if (const std::string partly = name(true); !partly.empty()) {
     result.warnings.push_back(fmt::format(
         "{} is undefined for {} in {} splits, whose held-out rows have only {}; cv_mean and cv_se "
@@ -305,10 +312,11 @@ void Findings::report_choices(const ScoreTable& table, Result& result) const {
            (options_.select_shared ? advice_->is_empty(result.points[best], target_.targets())
                                    : advice_->is_empty(table.point(t, best), 1));
   };
-  // auc and cindex see only the order of the predictions, which even the heaviest ridge keeps.
+  // A metric that compares rows ignores the predictions' scale, which is all that the heaviest
+  // ridge takes away.
   const std::string empty = name_targets(options_.names, std::ssize(choices_), [&](Index t) {
     return tops_at_nothing(t) &&
-           (!ranks_rows(result.metric) ||
+           (!traits_of(result.metric).compares_rows ||
             grid_[result.points[choices_[t].best].path].penalty.selects_terms());
   });
   if (!empty.empty()) {
@@ -329,6 +337,25 @@ void Findings::report_choices(const ScoreTable& table, Result& result) const {
             : fmt::format("for {} the best lambda", some),
         is_top ? "largest" : "smallest", is_top ? "larger" : "smaller"));
   }
+}
+
+void Findings::report_lower_degrees(const ScoreTable& table, Result& result) const {
+  if (options_.selection != Selection::one_se || grid_.front().degree == grid_.back().degree)
+    return;
+  const Index together = options_.select_shared ? target_.targets() : 1;
+  const auto lowest_degree = [&](Index t) {
+    const Choice own = choose_point(table.grid(), table.criteria(t, together), Selection::simplest);
+    return result.points[own.chosen].degree;
+  };
+  const std::string some = name_targets(options_.names, std::ssize(choices_), [&](Index t) {
+    return lowest_degree(t) < result.points[choices_[t].chosen].degree;
+  });
+  if (some.empty()) return;
+  result.warnings.push_back(fmt::format(
+      "1se keeps to the best degree, but {} is within one standard error too; to take it, select "
+      "simplest",
+      choices_.size() == 1 ? fmt::format("degree {}", lowest_degree(0))
+                           : fmt::format("for {} a lower degree", some)));
 }
 
 }  // namespace glmsweep::detail

@@ -47,6 +47,7 @@ class Findings {
   void report_models(Result& result) const;
   void report_scores(const ScoreTable& table, Result& result) const;
   void report_choices(const ScoreTable& table, Result& result) const;
+  void report_lower_degrees(const ScoreTable& table, Result& result) const;
   void report_uncentred(Result& result) const;
   /// `feature` is a place among the kept terms.
   std::string name_feature(Index feature, Index features) const;

@@ -90,16 +90,20 @@ void solve_in_turn(const Designs& designs, const GridPath& path, Method method,
                    std::span<const Fits> starts, std::span<Fits> fits) {
   const Problem& problem = designs.problem();
   const Index counted = problem.tracker.counted_models();
+  const Index of_target = problem.splits() * path.points;
   if (method == Method::split_sets) {
     bool is_solved = true;
-    for (Index k = 0; k < designs.size(); ++k)
+    for (Index k = 0; k < designs.size(); ++k) {
+      problem.tracker.begin_descending_path(of_target);
       is_solved &= solve_on_split_sets(designs[k], path, starts[k], fits[k]);
+    }
     if (is_solved) return;
     problem.tracker.count_again_from(counted);
   }
   if (method != Method::iterative) {
     const Index max_steps =
         steps_worth_a_hessian(problem, path).value_or(std::numeric_limits<Index>::max());
+    problem.tracker.begin_descending_path(designs.size() * of_target);
     if (solve_by_continuation(designs, path, starts, fits, max_steps)) return;
     problem.tracker.count_again_from(counted);
   }

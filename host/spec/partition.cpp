@@ -222,16 +222,18 @@ std::vector<Index> Partition::unseen_classes(const Target& target, Index split) 
   return unseen;
 }
 
-Partition share_rows(std::shared_ptr<const Partition> whole, Index first, Index count) {
+Partition share_rows(std::shared_ptr<const Partition> whole, const Target& target,
+                     Collective& ranks) {
   Partition own{{}, {0}, whole->splits, whole->repeat};
   for (Index s = 0; s < whole->segments(); ++s) {
     for (Index i = whole->bounds[s]; i < whole->bounds[s + 1]; ++i) {
-      const Index row = whole->order[i] - first;
-      if (row >= 0 && row < count) own.order.push_back(row);
+      const Index row = whole->order[i] - target.first_row();
+      if (row >= 0 && row < target.rows()) own.order.push_back(row);
     }
     own.bounds.push_back(std::ssize(own.order));
   }
   own.whole = std::move(whole);
+  own.max_rows = -ranks.least(-std::ssize(own.order));
   return own;
 }
 

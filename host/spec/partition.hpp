@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "glmsweep/options.hpp"
+#include "host/comm/collective.hpp"
 #include "host/spec/target.hpp"
 #include "kernels/ops/core/replicate.hpp"
 
@@ -33,6 +34,8 @@ struct Partition {
 
   bool has_resamples() const { return !weights.empty(); }
   const Partition& of_all_ranks() const { return whole ? *whole : *this; }
+  /// On any rank.
+  Index most_rows() const { return whole ? max_rows : std::ssize(order); }
   Index segments() const { return std::ssize(bounds) - 1; }
   Index full_fit() const { return std::ssize(splits) - 1; }
   Split rows_of(Index number) const {
@@ -54,9 +57,10 @@ struct Partition {
   std::vector<Index> unseen_classes(const Target& target, Index split) const;
 };
 
-/// The same segments and splits on `count` of the data's rows, numbered from `first`. A segment may
+/// The same segments and splits on this rank's rows, which are those of `target`. A segment may
 /// then be empty.
-Partition share_rows(std::shared_ptr<const Partition> whole, Index first, Index count);
+Partition share_rows(std::shared_ptr<const Partition> whole, const Target& target,
+                     Collective& ranks);
 
 /// A split for each of `resamples`, which are `target` with other weights, and then the fit to all
 /// rows.

@@ -19,6 +19,17 @@ Target::Target(const Outcomes& rows, FamilySpec family)
     mean_offset_ += offset(i) / static_cast<double>(given_.offset.rows());
 }
 
+Target::Target(const Outcomes& rows, FamilySpec family, std::vector<double> classes)
+    : Target(rows, family) {
+  check_range();
+  classes_ = std::move(classes);
+  for (Index i = 0; i < given_.y.rows() && traits().has_classes(); ++i) {
+    if (weight(i) == 0 || std::ranges::binary_search(classes_, given_.y(i))) continue;
+    throw InputError(fmt::format("y has {} at row {}, which is not one of the model's classes",
+                                 given_.y(i), i + 1));
+  }
+}
+
 Target::Target(const Outcomes& rows, const Options& options, std::vector<std::string>& warnings)
     : Target(rows) {
   if (options.family) {

@@ -32,6 +32,8 @@ class Target {
   Target(const Outcomes& rows, const Options& options, std::vector<std::string>& warnings);
   /// Takes y as it is: classes are not numbered, and its range is not checked.
   explicit Target(const Outcomes& rows, FamilySpec family = {});
+  /// For rows that models with these classes are to be scored on. They need not have every class.
+  Target(const Outcomes& rows, FamilySpec family, std::vector<double> classes);
 
   /// The same family, classes and scale of weights for one rank's rows, which start at `first_row`.
   /// It must not outlive this.

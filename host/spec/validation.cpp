@@ -9,24 +9,33 @@
 
 namespace glmsweep::detail {
 
-void check_metric(Metric metric, Family family) {
-  if (std::ranges::count(traits_of(family).metrics, metric) > 0) return;
-  std::vector<const char*> names;
-  for (const Metric own : traits_of(family).metrics) names.push_back(name_of(own));
+void check_metric(Metric metric, Family family, Index classes) {
+  const FamilyTraits& traits = traits_of(family);
+  if (const std::optional<Index> k = top_k_of(metric); k && traits.is_softmax) {
+    if (*k >= 1 && *k < classes) return;
+    throw InputError(
+        fmt::format("the metric {} needs a number from 1 to {}, as there are {} classes",
+                    name_of(metric), classes - 1, classes));
+  }
+  if (std::ranges::count(traits.metrics, metric) > 0) return;
+  std::vector<std::string> names;
+  for (const Metric own : traits.metrics) names.push_back(name_of(own));
+  if (traits.is_softmax) names.push_back(name_of(top_k_error(classes > 5 ? 5 : 2)));
   throw InputError(fmt::format("the metric {} is not for the {} family; use {} or {}",
                                name_of(metric), name_of(family),
                                fmt::join(names.begin(), names.end() - 1, ", "), names.back()));
 }
 
 ValidationPlan::ValidationPlan(const Options& options, const Target& target,
-                               std::span<const GridPath> grid)
+                               std::span<const GridPath> grid, const ValidationSet* fixed_rows)
     : options_(options),
       target_(target),
+      fixed_rows_(fixed_rows),
       metric_(options.metric.value_or(target.traits().default_metric())),
       is_closed_form_(leaves_one_out() &&
                       is_ridge_regression(target.family(), options.solver, grid)),
       repeats_(options.repeats) {
-  check_metric(metric_, target.family());
+  check_metrics();
   check_shuffling();
   if (listed() != nullptr) {
     repeats_ = std::ssize(listed()->splits) / splits_per_partition(listed()->splits, target);
@@ -36,6 +45,16 @@ ValidationPlan::ValidationPlan(const Options& options, const Target& target,
     throw InputError("leave-one-out needs 2 or more rows of weight above 0");
   }
   check_selection();
+}
+
+void ValidationPlan::check_metrics() const {
+  std::vector<Metric> metrics = options_.other_metrics;
+  metrics.push_back(metric_);
+  for (const Metric metric : metrics) {
+    check_metric(metric, target_.family(), std::ssize(target_.classes()));
+    if (std::ranges::count(metrics, metric) > 1)
+      throw InputError(fmt::format("the metric {} is given twice", name_of(metric)));
+  }
 }
 
 void ValidationPlan::check_shuffling() const {
@@ -59,16 +78,17 @@ void ValidationPlan::check_shuffling() const {
 }
 
 void ValidationPlan::check_selection() const {
-  if (options_.selection != Selection::one_se) return;
+  if (options_.selection == Selection::min) return;
+  const char* rule = name_of(options_.selection);
   if ((pools_repeats() ? repeats() : splits()) < 2) {
     throw InputError(
-        fmt::format("1se selection needs a standard error, and so at least 2 validation splits{}",
-                    repeats() > 1 ? " in each repeat" : ""));
+        fmt::format("{} selection needs a standard error, and so at least 2 validation splits{}",
+                    rule, repeats() > 1 ? " in each repeat" : ""));
   }
-  if (leaves_one_out() && ranks_rows(metric_)) {
+  if (leaves_one_out() && traits_of(metric_).compares_rows) {
     throw InputError(fmt::format(
-        "1se selection needs a standard error, which {} pooled over left-out rows does not have",
-        name_of(metric_)));
+        "{} selection needs a standard error, which {} pooled over left-out rows does not have",
+        rule, name_of(metric_)));
   }
 }
 

@@ -5,11 +5,9 @@
 
 #include "host/spec/grid.hpp"
 #include "host/spec/partition.hpp"
+#include "host/spec/validation_set.hpp"
 
 namespace glmsweep::detail {
-
-/// Whether it compares pairs of rows, so that one row alone has no score.
-inline bool ranks_rows(Metric metric) { return metric == Metric::auc || metric == Metric::cindex; }
 
 /// Whether the search is to be followed by permutations, half-samples, resamples or outer folds.
 inline bool has_replicates(const Options& options) {
@@ -17,13 +15,15 @@ inline bool has_replicates(const Options& options) {
          options.nested > 0;
 }
 
-/// Throws InputError unless the metric suits the family.
-void check_metric(Metric metric, Family family);
+/// Throws InputError unless the metric suits the family, and this many classes.
+void check_metric(Metric metric, Family family, Index classes);
 
 class ValidationPlan {
  public:
-  /// Throws InputError for options that contradict each other or the data.
-  ValidationPlan(const Options& options, const Target& target, std::span<const GridPath> grid);
+  /// Throws InputError for options that contradict each other or the data. `fixed_rows` are
+  /// those of Options::validation_set, and outlive this.
+  ValidationPlan(const Options& options, const Target& target, std::span<const GridPath> grid,
+                 const ValidationSet* fixed_rows = nullptr);
 
   Metric metric() const { return metric_; }
   /// Each is a partition.
@@ -31,7 +31,12 @@ class ValidationPlan {
   /// Whether each listed split is a repeat of its own, and yet all make one validation.
   bool pools_repeats() const { return listed() != nullptr && splits() == 1; }
   /// Of one repeat.
-  Index splits() const { return is_closed_form_ ? std::ssize(first_->order) : first_->full_fit(); }
+  Index splits() const {
+    if (fixed_rows_ != nullptr) return 1;
+    return is_closed_form_ ? std::ssize(first_->order) : first_->full_fit();
+  }
+  /// The fits of each point over all repeats, with the one to all rows.
+  Index fits() const { return fixed_rows_ != nullptr ? 1 : repeats() * splits() + 1; }
   /// Whether the splits are drawn with the seed, and so honour groups.
   bool shuffles() const {
     return std::holds_alternative<KFold>(options_.validation) ||
@@ -40,6 +45,8 @@ class ValidationPlan {
   bool leaves_one_out() const { return std::holds_alternative<LeaveOneOut>(options_.validation); }
   /// Leave-one-out scores then come from the fit to all rows, and the partition holds nothing out.
   bool is_closed_form() const { return is_closed_form_; }
+  /// If there are such, the fit to all rows is scored on them, and the partition holds nothing out.
+  const ValidationSet* fixed_rows() const { return fixed_rows_; }
 
   std::shared_ptr<const Partition> partition(Index repeat) const;
   /// For each of the data's rows, the split of this repeat's partition that holds it out, or -1.
@@ -48,11 +55,13 @@ class ValidationPlan {
  private:
   const ListedSplits* listed() const { return std::get_if<ListedSplits>(&options_.validation); }
   Partition make(Index repeat) const;
+  void check_metrics() const;
   void check_shuffling() const;
   void check_selection() const;
 
   const Options& options_;
   const Target& target_;
+  const ValidationSet* fixed_rows_;
   Metric metric_;
   bool is_closed_form_;
   Index repeats_;

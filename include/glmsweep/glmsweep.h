@@ -117,6 +117,11 @@ glmsweep_status glmsweep_options_add_path(glmsweep_options* options, double l1_r
                                           const double* lambdas, int64_t lambda_count,
                                           const double* penalty_factors, int64_t factor_count);
 
+/* Scores each point's fit to all rows on these rows, in place of any other validation. NULL takes
+ * them away again. The dataset may be freed at once, but its arrays must outlive the sweep. */
+glmsweep_status glmsweep_options_set_validation(glmsweep_options* options,
+                                                const glmsweep_dataset* rows);
+
 /* A cudaStream_t on which the sweep queues its work, or NULL for one of its own. */
 glmsweep_status glmsweep_options_set_stream(glmsweep_options* options, void* stream);
 
@@ -130,6 +135,15 @@ glmsweep_status glmsweep_options_set_progress(glmsweep_options* options, glmswee
 glmsweep_status glmsweep_sweep(const glmsweep_dataset* dataset, const glmsweep_options* options,
                                glmsweep_result** out);
 void glmsweep_result_free(glmsweep_result* result);
+
+/* Writes the chosen model to a folder, as glmsweep::Model::save does. */
+glmsweep_status glmsweep_save_model(const glmsweep_result* result, const char* folder);
+/* These two make a result that is only a model: it predicts and saves, and has the names that
+ * describe a model. The first reads a saved model or a run folder. The second takes any point of a
+ * sweep with "keep_path". */
+glmsweep_status glmsweep_load_model(const char* folder, glmsweep_result** out);
+glmsweep_status glmsweep_model_at(const glmsweep_result* result, int64_t point,
+                                  glmsweep_result** out);
 
 /* Arrays and texts are the result's own, and last until it is freed. Arrays are row-major. */
 glmsweep_status glmsweep_result_array(const glmsweep_result* result, const char* name,

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "glmsweep/api.hpp"
+#include "glmsweep/dataset.hpp"
 
 namespace glmsweep {
 
@@ -98,15 +98,38 @@ struct Path {
   std::vector<double> penalty_factors = {};
 };
 
-/// mse, mae and r2 are for amounts; logloss, error and auc for classes; deviance for Cox and the
-/// families that predict exp(z); and cindex for Cox. For r2, auc and cindex, larger is better.
-enum class Metric { mse, mae, r2, logloss, error, auc, deviance, cindex };
+/// docs/validation.md defines these.
+enum class Metric {
+  /// For amounts.
+  mse,
+  mae,
+  r2,
+  /// For classes.
+  logloss,
+  error,
+  auc,
+  /// For Cox and the families that predict exp(z).
+  deviance,
+  /// For Cox.
+  cindex,
+  /// For amounts: Pearson's, of the predictions with y.
+  correlation,
+  /// For classes.
+  balanced_error,
+  average_precision,
+};
+
+/// For multinomial: the share of rows whose class is not among the k likeliest.
+constexpr Metric top_k_error(int k) { return static_cast<Metric>((1 << 20) + k); }
 
 enum class Selection {
   /// The best cv_mean; ties go to the larger lambda.
   min,
   /// The largest lambda on the best point's path within one cv_se of it.
   one_se,
+  /// Of all points within one cv_se of the best: the lowest degree, and then the largest lambda on
+  /// that degree's best path.
+  simplest,
 };
 
 enum class Solver {
@@ -135,6 +158,9 @@ enum class StandardErrors {
 struct Progress {
   Index models_done = 0;
   Index models = 0;
+  /// From 0 to 1, for estimating the time left. It allows for models at small lambdas taking
+  /// longer.
+  double share_of_work = 0;
 };
 
 /// What warnings call things. Whatever has no name here is given by its number.
@@ -265,6 +291,14 @@ struct Options {
   StandardErrors standard_errors = StandardErrors::none;
   /// The coverage of the intervals from the bootstrap and from standard errors.
   double confidence = 0.95;
+
+  /// If set, takes the place of `validation`: each point is fitted once, to all rows, and scored on
+  /// these. Their arrays must outlive the sweep. Every rank gives all of them.
+  std::optional<Dataset> validation_set = {};
+  /// Are scored too, in Result::other_scores, but choose nothing.
+  std::vector<Metric> other_metrics = {};
+  /// Fill Result::error.
+  bool keep_error = false;
 
   /// Called on the sweep's own thread. An exception from it ends the sweep and reaches the caller.
   std::function<void(const Progress&)> progress = {};

@@ -59,6 +59,12 @@ struct GLMSWEEP_API Model {
   std::vector<double> predict(const MatrixView& x, const RowExtras& extras) const;
   /// The score of each target on these rows, computed on the host.
   std::vector<double> score(const Dataset& data, Metric metric) const;
+
+  /// Writes model.json and coef.npy to a folder that is new or empty, or has just those of an
+  /// earlier save. `glmsweep predict` reads it too.
+  void save(const std::string& folder) const;
+  /// From such a folder, or from a run folder of the command or of Python.
+  static Model load(const std::string& folder);
 };
 
 /// One coefficient of the fits to all rows, at some points of a path.
@@ -228,6 +234,17 @@ struct Inference {
   std::vector<double> bic;
 };
 
+/// The validation scores in one of Options::other_metrics.
+struct OtherScores {
+  Metric metric = Metric::mse;
+  /// [points]: as Point::cv_mean.
+  std::vector<double> cv_means;
+  /// [targets]: each one's score at its chosen point, and the standard error of that. Without
+  /// validation, it is the score on the training rows.
+  std::vector<double> chosen;
+  std::vector<double> chosen_se;
+};
+
 struct Result {
   /// Ordered by degree, then path as given, then lambda descending.
   std::vector<Point> points;
@@ -243,7 +260,7 @@ struct Result {
   Index repeats = 1;
   /// Over all repeats, one repeat after another.
   Index splits = 0;
-  /// points x (splits + 1) x targets
+  /// points x (splits + 1) x targets. A validation set is one split, but adds no models.
   Index models = 0;
 
   /// [points, outputs, 1 + terms], fitted on all rows. A lower degree is padded with zeros.
@@ -284,7 +301,14 @@ struct Result {
   std::optional<Nested> nested;
   std::optional<Inference> inference;
 
+  std::vector<OtherScores> other_scores;
+  /// For classes: the chosen point's Metric::error in the last repeat of the validation, or without
+  /// one on the training rows. It stays unset if the folds' models are too large to hold for this.
+  std::optional<double> error;
+
   const Model& best_model() const { return model; }
+  /// Any point's fit to all rows, with that point's certificate. It needs Options::keep_path.
+  GLMSWEEP_API Model model_at(Index point) const;
 };
 
 }  // namespace glmsweep

@@ -32,6 +32,22 @@ TEST_P(ProgressCallback, CountsUpToAllModelsOnTheCallersThread) {
   }
 }
 
+TEST_P(ProgressCallback, TheFirstHalfOfALassoPathIsAQuarterOfItsWork) {
+  std::vector<double> shares;
+  Index inside = 0;
+  Options options{
+      .l1_ratios = {1}, .n_lambdas = 6, .lambda_min_ratio = 0.5, .validation = KFold{2}};
+  options.progress = [&](const Progress& progress) {
+    const double of_models = static_cast<double>(progress.models_done) / 18;
+    EXPECT_NEAR(shares.emplace_back(progress.share_of_work), of_models * of_models, 1e-12);
+    inside += of_models > 0 && of_models < 1;
+  };
+  run(make_table({.family = Family::binomial, .rows = 21, .features = 300}), options);
+  EXPECT_GT(inside, 0);
+  EXPECT_TRUE(std::ranges::is_sorted(shares));
+  EXPECT_EQ(shares.back(), 1);
+}
+
 TEST_P(ProgressCallback, AnExceptionReachesTheCallerAndLeavesTheDatasetUsable) {
   for (const Family family : kFamilies) {
     const Table table = make_table({.family = family});

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
+#include <set>
 
 namespace glmsweep::test {
 namespace {
@@ -56,11 +58,52 @@ double pairwise_auc(const std::vector<ScoredRow>& rows) {
   return classes.value();
 }
 
+double average_precision(const std::vector<ScoredRow>& rows) {
+  WeightedMean classes;
+  for (size_t c = rows[0].predicted.size() == 2 ? 1 : 0; c < rows[0].predicted.size(); ++c) {
+    WeightedMean precisions;
+    for (const ScoredRow& in : rows) {
+      if (in.y != static_cast<double>(c)) continue;
+      WeightedMean precision;
+      for (const ScoredRow& other : rows) {
+        if (other.predicted[c] >= in.predicted[c]) precision.add(other.y == in.y, other.weight);
+      }
+      precisions.add(precision.value(), in.weight);
+    }
+    if (precisions.count() < std::ssize(rows)) classes.add(precisions.value());
+  }
+  return classes.value();
+}
+
+double pearson(std::vector<ScoredRow> rows) {
+  const double of_y = variance_of(rows);
+  const double y_mean = mean_over(rows, [](const ScoredRow& row) { return row.y; });
+  const double covariance = mean_over(rows, [&](const ScoredRow& row) {
+    return (row.y - y_mean) * (row.predicted[0] - rows[0].predicted[0]);
+  });
+  for (ScoredRow& row : rows) row.y = row.predicted[0];
+  if (of_y == 0) return kUndefined;
+  return variance_of(rows) > 0 ? covariance / std::sqrt(of_y * variance_of(rows)) : 0;
+}
+
+/// Every class gets the same weight.
+std::vector<ScoredRow> balanced(std::vector<ScoredRow> rows) {
+  std::map<double, double> totals;
+  for (const ScoredRow& row : rows) totals[row.y] += row.weight;
+  for (ScoredRow& row : rows) row.weight /= totals[row.y];
+  return rows;
+}
+
 double row_loss(Metric metric, const ScoredRow& row) {
   if (metric == Metric::logloss) return -std::log(row.predicted[static_cast<size_t>(row.y)]);
-  if (metric == Metric::error) {
-    const auto guess = std::ranges::max_element(row.predicted) - row.predicted.begin();
-    return static_cast<double>(guess) == row.y ? 0 : 1;
+  if (metric == Metric::error || metric == top_k_error(2)) {
+    std::vector<double> others = row.predicted;
+    for (int guesses = metric == Metric::error ? 1 : 2; guesses > 0; --guesses) {
+      const auto guess = std::ranges::max_element(others);
+      if (static_cast<double>(guess - others.begin()) == row.y) return 0;
+      *guess = -1;
+    }
+    return 1;
   }
   return std::pow(std::abs(row.predicted[0] - row.y), metric == Metric::mae ? 1 : 2);
 }
@@ -108,7 +151,13 @@ class Recomputation {
                               : score_by_definition(result_.metric, rows),
                           weight);
     }
-    if (is_pooled && result_.metric == Metric::auc) scores = {{pairwise_auc(pooled), 1}};
+    if (is_pooled && std::set{Metric::auc, Metric::average_precision, Metric::correlation}.contains(
+                         result_.metric))
+      scores = {{score_by_definition(result_.metric, pooled), 1}};
+    if (is_pooled && result_.metric == Metric::balanced_error) {
+      pooled = balanced(pooled);
+      for (size_t k = 0; k < scores.size(); ++k) scores[k].second = pooled[k].weight;
+    }
     WeightedMean mean;
     WeightedMean spread;
     for (const auto& [score, weight] : scores) mean.add(score, weight);
@@ -158,12 +207,19 @@ class Recomputation {
 }  // namespace
 
 std::vector<Metric> metrics_of(Family family) {
-  if (family == Family::gaussian) return {Metric::mse, Metric::mae, Metric::r2};
-  return {Metric::logloss, Metric::error, Metric::auc};
+  if (family == Family::gaussian)
+    return {Metric::mse, Metric::mae, Metric::r2, Metric::correlation};
+  std::vector metrics = {Metric::logloss, Metric::error, Metric::auc, Metric::balanced_error,
+                         Metric::average_precision};
+  if (family == Family::multinomial) metrics.push_back(top_k_error(2));
+  return metrics;
 }
 
 double score_by_definition(Metric metric, const std::vector<ScoredRow>& rows) {
   if (metric == Metric::auc) return pairwise_auc(rows);
+  if (metric == Metric::average_precision) return average_precision(rows);
+  if (metric == Metric::correlation) return pearson(rows);
+  if (metric == Metric::balanced_error) return score_by_definition(Metric::error, balanced(rows));
   const double loss = mean_over(rows, [=](const ScoredRow& row) { return row_loss(metric, row); });
   if (metric != Metric::r2) return loss;
   const double variance = variance_of(rows);

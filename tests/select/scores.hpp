@@ -14,7 +14,7 @@ struct ScoredRow {
 
 std::vector<Metric> metrics_of(Family family);
 
-/// NaN where r2 or auc is undefined.
+/// NaN where the metric is undefined.
 double score_by_definition(Metric metric, const std::vector<ScoredRow>& rows);
 
 /// `coefficients` are those of all outputs. Labels count from 0, and the `unseen` ones of a

@@ -48,6 +48,36 @@ TEST_P(Selecting, OneSeTakesTheLargestLambdaWithinReachOnTheBestPath) {
   EXPECT_GT(expected->lambda, best.lambda);
 }
 
+TEST_P(Selecting, SimplestTakesTheLowestDegreeWithinReachAndOneSePointsToIt) {
+  Random random(3);
+  Table table{.features = 1};
+  for (int row = 0; row < 61; ++row) {
+    const double x = random.uniform(-2, 2);
+    table.x.push_back(x);
+    table.y.push_back(x * x + 0.15 * x * x * x + 0.6 * random.normal());
+  }
+  Options options{.l1_ratios = {0, 1},
+                  .degrees = {1, 2, 3},
+                  .lambdas = {1, 0.03, 0.01, 0.001},
+                  .validation = cyclic_folds(table.rows(), 3),
+                  .selection = Selection::simplest};
+  const Result result = run(table, options);
+  const Point& best = result.points[best_point(result)];
+  ASSERT_EQ(best.degree, 3);
+  const auto second = std::span(result.points).subspan(8, 8);
+  const Index path = std::ranges::min_element(second, {}, &Point::cv_mean)->path;
+  const auto expected = std::ranges::find_if(result.points, [&](const Point& point) {
+    return point.path == path && point.cv_mean <= best.cv_mean + best.cv_se;
+  });
+  EXPECT_EQ(result.chosen[0], expected - result.points.begin());
+  EXPECT_FALSE(warns(result, "simplest"));
+  options.selection = Selection::one_se;
+  EXPECT_TRUE(warns(run(table, options), "degree 2 is within one standard error too"));
+  options.selection = Selection::simplest;
+  options.validation = Holdout{};
+  EXPECT_THROW(run(table, options), InputError);
+}
+
 TEST_P(Selecting, TiesGoToTheLargerLambda) {
   const Result result =
       run(make_table({.features = 0}), {.lambdas = {0.1, 10, 1}, .validation = KFold{3}});

@@ -25,7 +25,11 @@ std::vector<Case> brief_cases() {
   return {make_case("Gram matrices", {.rows = 61, .features = 4, .weighted = true},
                     {.l1_ratios = {0, 1}, .keep_path = true, .keep_predictions = true}),
           make_case("the ladder", {.family = kBinomial, .rows = 61, .features = 3},
-                    {.lambdas = {0.3, 0.2, 0.1}, .metric = Metric::auc, .keep_folds = true}),
+                    {.lambdas = {0.3, 0.2, 0.1},
+                     .metric = Metric::auc,
+                     .keep_folds = true,
+                     .other_metrics = {Metric::balanced_error},
+                     .keep_error = true}),
           make_case("the dual form", {.rows = 12, .features = 257}, {.lambdas = {3, 1}}),
           make_case("targets with one point", {.rows = 31, .features = 3, .targets = 5},
                     {.repeats = 2, .select_shared = true, .keep_predictions = true}),
@@ -44,7 +48,10 @@ std::vector<Case> further_cases() {
       make_case("unpenalised classes", {.family = kBinomial, .features = 3},
                 {.penalty_factors = {0, 1, 1}, .lambdas = {0.1, 0}, .validation = Holdout{}}),
       make_case("a time series", {.features = 5},
-                {.validation = TimeSeries{4}, .metric = Metric::mae, .keep_folds = true}),
+                {.validation = TimeSeries{4},
+                 .metric = Metric::mae,
+                 .keep_folds = true,
+                 .other_metrics = {Metric::correlation}}),
       make_case("closed-form leave-one-out", {.features = 5, .targets = 2, .weighted = true},
                 {.validation = LeaveOneOut{}, .metric = Metric::r2, .keep_predictions = true}),
       make_case("leave-one-out by refits", {.family = kBinomial, .rows = 23, .features = 2},
@@ -52,7 +59,7 @@ std::vector<Case> further_cases() {
       make_case("gradient descent", {.features = 4},
                 {.l1_ratios = {0.5}, .solver = Solver::gradient_descent}),
       make_case("many targets", {.rows = 101, .features = 12, .targets = 70},
-                {.keep_traces = true}),
+                {.keep_traces = true, .other_metrics = {Metric::r2, Metric::correlation}}),
       make_case("lassos of several targets", {.rows = 2001, .features = 5, .targets = 3},
                 {.l1_ratios = {1}, .selection = Selection::one_se, .keep_folds = true}),
       make_case("working sets", {.rows = 41, .features = 300},
@@ -82,7 +89,14 @@ std::vector<Case> further_cases() {
                 {.bands = {0, 0, 1, 1}, .band_samples = 3}),
       make_case(
           "resampled classes", {.family = kBinomial, .rows = 81, .features = 3, .weighted = true},
-          {.l1_ratios = {0, 1}, .permutations = 20, .stability = 6, .bootstrap = 7, .nested = 4})};
+          {.l1_ratios = {0, 1}, .permutations = 20, .stability = 6, .bootstrap = 7, .nested = 4}),
+      make_case(
+          "a validation set", {.family = kMultinomial, .rows = 61, .features = 3},
+          {.other_metrics = {Metric::average_precision, top_k_error(2), Metric::balanced_error},
+           .keep_error = true})};
+  cases.back().held_out = std::make_shared<Table>(
+      make_table({.family = kMultinomial, .rows = 23, .features = 3, .weighted = true, .seed = 2}));
+  cases.back().options.validation_set = cases.back().held_out->dataset();
   cases[0].table = cases[0].table.with_columns({0, 1, 2, 3, 3});
   cases[1].table.y.back() = 7;
   cases[1].table.weights[5] = 0;
@@ -109,6 +123,15 @@ std::vector<double> traced(const Result& result) {
   return values;
 }
 
+std::vector<double> other_scores(const Result& result) {
+  std::vector<double> values = {result.error.value_or(NAN)};
+  for (const OtherScores& other : result.other_scores) {
+    values.insert(values.end(), other.cv_means.begin(), other.cv_means.end());
+    values.insert(values.end(), other.chosen.begin(), other.chosen.end());
+  }
+  return values;
+}
+
 }  // namespace
 
 std::vector<Case> every_method(bool is_brief) {
@@ -124,6 +147,7 @@ std::vector<Case> every_method(bool is_brief) {
         {"cv_se", curve(result, &Point::cv_se)},
         {"train_mean", curve(result, &Point::train_mean)},
         {"cv_means", result.cv_means},
+        {"other_scores", other_scores(result)},
         {"coefficients", result.model.coefficients},
         {"sigma2", result.sigma2},
         {"path", result.path},

@@ -20,7 +20,7 @@ struct Problem {
   /// The rows of all ranks, and the most on one. A choice that all ranks must make alike may depend
   /// on these, but not on matrix.rows().
   Index rows() const { return std::ssize(partition.of_all_ranks().order); }
-  Index max_rows() const { return partition.whole ? partition.max_rows : rows(); }
+  Index max_rows() const { return partition.most_rows(); }
   Shape shape() const { return {rows(), matrix.entries()}; }
   /// With the fit to all rows.
   Index splits() const { return std::ssize(partition.splits); }

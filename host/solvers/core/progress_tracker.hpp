@@ -81,6 +81,11 @@ class ProgressTracker {
   /// A method that takes over a path counts all of its models again. Progress waits meanwhile.
   Index counted_models() const { return counted_; }
   void count_again_from(Index counted) { counted_ = counted; }
+  /// Says that the next `models` are those of a path that is solved from its largest lambda down.
+  void begin_descending_path(Index models) {
+    path_begin_ = counted_;
+    path_models_ = models;
+  }
 
   /// Call it with 0 too during long work: this is where a sweep is saved, and can be stopped.
   void finish_models(Index models) {
@@ -93,7 +98,10 @@ class ProgressTracker {
     const auto scaled = static_cast<long double>(done_) * all / expected_;
     try {
       const Index done = done_ < expected_ ? static_cast<Index>(scaled) : all;
-      options_.progress({done + replicate_models_done_, all + replicate_models_});
+      const double work = work_done() / static_cast<double>(expected_) * static_cast<double>(all);
+      options_.progress({done + replicate_models_done_, all + replicate_models_,
+                         (work + static_cast<double>(replicate_models_done_)) /
+                             static_cast<double>(all + replicate_models_)});
     } catch (const Cancelled&) {
       checkpoint_->save_to_stop();
       throw;
@@ -106,6 +114,15 @@ class ProgressTracker {
  private:
   using Clock = std::chrono::steady_clock;
 
+  /// In models of average cost. Down a path, a model's cost grows about in step with its place, as
+  /// terms enter and the problem gets harder. So a share u of its models is u^2 of its work.
+  double work_done() const {
+    if (done_ >= expected_) return static_cast<double>(expected_);
+    const auto of_path = static_cast<double>(std::min(done_ - path_begin_, path_models_));
+    const double u = of_path > 0 ? of_path / static_cast<double>(path_models_) : 0;
+    return static_cast<double>(done_) - of_path * (1 - u);
+  }
+
   const Options& options_;
   Collective& ranks_;
   Result& result_;
@@ -116,6 +133,8 @@ class ProgressTracker {
   Index counted_ = 0;
   Index done_ = 0;
   Index expected_ = 1;
+  Index path_begin_ = 0;
+  Index path_models_ = 0;
   Index replicate_models_ = 0;
   Index replicate_models_done_ = 0;
 };

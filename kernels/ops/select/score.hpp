@@ -102,6 +102,8 @@ struct AverageLosses {
   Metric metric;
   Truth truth;
   Average* out;
+  /// For Metric::error: a row is right if its class is among this many likeliest.
+  Index top = 1;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
@@ -129,8 +131,12 @@ struct AverageLosses {
   GLMSWEEP_DEVICE double row_loss(const Mat& z, Index i, double y) const {
     const auto label = [y] { return static_cast<Index>(y); };
     if (metric == Metric::error) {
-      const Index guess = z.cols > 1 ? likeliest_class(z, i) : Index{z(i, 0) > 0};
-      return guess == label() ? 0 : 1;
+      if (z.cols == 1) return Index{z(i, 0) > 0} == label() ? 0 : 1;
+      // Of tied classes, the earlier is ahead.
+      const double own = z(i, label());
+      Index behind = 0;
+      for (Index c = 0; c < z.cols; ++c) behind += z(i, c) < own || (z(i, c) == own && c > label());
+      return z.cols - behind <= top ? 0 : 1;
     }
     if (z.cols > 1) return -z(i, label());
     return with_family(truth.family, [&](auto family) {
@@ -138,6 +144,65 @@ struct AverageLosses {
       if (metric == Metric::mae) return fabs(family.mean(z(i, 0)) - y);
       return (metric == Metric::deviance ? 2 : 1) * family.fit(y, z(i, 0)).loss;
     });
+  }
+};
+
+/// The Averages of some predictions and of their targets, and the weighted sum of the products of
+/// both about their means.
+struct Comoments {
+  Average predicted;
+  Average observed;
+  double products = 0;
+
+  void merge(const Comoments& other) {
+    if (other.observed.weight == 0) return;
+    const double share = other.observed.weight / (observed.weight + other.observed.weight);
+    products += other.products + observed.weight * share * (other.predicted.mean - predicted.mean) *
+                                     (other.observed.mean - observed.mean);
+    predicted.merge(other.predicted);
+    observed.merge(other.observed);
+  }
+};
+
+/// out[item] = the Comoments of the rows, for models of one output.
+struct MeasureComoments {
+  ScoredRows all;
+  Truth truth;
+  /// Whether z is the prediction less the target, and not the linear predictor.
+  bool has_residuals;
+  Comoments* out;
+
+  template <class Team>
+  GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
+    const Mat z = all.part(item);
+    const double* w = truth.weight + all.first_row(item);
+    const double* y = truth.target + truth.offset(item / all.chunks()) + all.first_row(item);
+    const auto measure = [&](auto predict) {
+      // Both are summed about their first values, so that equal values have no spread at all.
+      const double p0 = predict(0);
+      const Triple sums = team.sum3(z.rows, [&](Index i) {
+        return Triple{w[i], w[i] * (predict(i) - p0), w[i] * (y[i] - y[0])};
+      });
+      const double p_mean = p0 + sums.second / sums.first;
+      const double y_mean = y[0] + sums.third / sums.first;
+      const Triple spread = team.sum3(z.rows, [&](Index i) {
+        const double p_gap = predict(i) - p_mean;
+        const double y_gap = y[i] - y_mean;
+        return Triple{w[i] * p_gap * p_gap, w[i] * y_gap * y_gap, w[i] * p_gap * y_gap};
+      });
+      team.once([&] {
+        out[item] = {
+            {sums.first, p_mean, spread.first}, {sums.first, y_mean, spread.second}, spread.third};
+      });
+    };
+    if (has_identity_link(truth.family)) {
+      const double of_target = has_residuals ? 1 : 0;
+      measure([&](Index i) { return z(i, 0) + of_target * y[i]; });
+    } else {
+      measure([&](Index i) {
+        return with_family(truth.family, [&](auto family) { return family.mean(z(i, 0)); });
+      });
+    }
   }
 };
 

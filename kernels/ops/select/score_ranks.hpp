@@ -1,5 +1,8 @@
-// The area under the ROC curve: over all pairs of a row in the class and a row outside it, the
-// weighted share in which the first has the higher key. A tie counts half.
+// The areas under the ROC curve and under the precision-recall curve, from rows sorted by a key.
+//
+// The first is, over all pairs of a row in the class and a row outside it, the weighted share in
+// which the first has the higher key. A tie counts half. The second, the average precision, is the
+// weighted mean over the rows in the class of the class's share among all rows ranked as high.
 #pragma once
 
 #include "kernels/ops/core/running_sums.hpp"
@@ -50,10 +53,12 @@ struct MeasureAreas {
   Index first_column;
   const double* label;
   const double* weight;
-  /// A column for each item.
+  /// Two columns for each item.
   Mat scratch;
   /// areas[first_column + j] is -1 if no row, or every row, is in the class.
   double* areas;
+  /// Whether the area is the average precision.
+  bool of_precision = false;
 
   template <class Team>
   GLMSWEEP_DEVICE void operator()(Team& team, Index item) const {
@@ -63,11 +68,19 @@ struct MeasureAreas {
     const RankedRow* rows = sorted.column(item);
     const auto is_inside = [&](Index i) { return label[rows[i].row()] == own; };
 
-    // outside[i] is the weight outside the class up to row i.
-    double* outside = scratch.column(item);
-    team.for_each(n, [&](Index i) { outside[i] = is_inside(i) ? 0 : weight[rows[i].row()]; });
-    running_sums(
-        team, n, [&](Index i) -> double& { return outside[i]; }, [](Index) { return Index{0}; });
+    // These become the weights outside and inside the class: of the rows up to i for the ROC
+    // curve, and of those from i on for the precision.
+    double* outside = scratch.column(2 * item);
+    double* inside = scratch.column(2 * item + 1);
+    const auto accumulate = [&](double* sums, bool of_inside) {
+      team.for_each(
+          n, [&](Index i) { sums[i] = is_inside(i) == of_inside ? weight[rows[i].row()] : 0; });
+      running_sums(
+          team, n, [&](Index i) -> double& { return sums[of_precision ? n - 1 - i : i]; },
+          [](Index) { return Index{0}; });
+    };
+    accumulate(outside, false);
+    if (of_precision) accumulate(inside, true);
     const auto outside_before = [&](Index i) { return i == 0 ? 0 : outside[i - 1]; };
 
     const Triple total = team.sum3(n, [&](Index i) {
@@ -79,6 +92,7 @@ struct MeasureAreas {
       const Index first = i == 0 || rows[i - 1].key < low
                               ? i
                               : search(0, i, [&](Index k) { return rows[k].key < low; });
+      if (of_precision) return Triple{w * (inside[first] / (inside[first] + outside[first])), w, 0};
       const Index end = i + 1 == n || rows[i + 1].key > high
                             ? i + 1
                             : search(i + 1, n, [&](Index k) { return rows[k].key <= high; });
@@ -86,7 +100,8 @@ struct MeasureAreas {
     });
     team.once([&] {
       const bool has_pairs = total.second > 0 && total.third > 0;
-      areas[column] = has_pairs ? total.first / total.second / total.third : -1;
+      areas[column] =
+          has_pairs ? total.first / total.second / (of_precision ? 1 : total.third) : -1;
     });
   }
 

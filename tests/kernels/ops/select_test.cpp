@@ -147,31 +147,76 @@ GLMSWEEP_TEST_KERNELS(ScoreKernels, AnAreaIsTheWeightedShareOfPairsInTheRightOrd
     set_column(keys, 0, random(rows, 1));
     HostMatrix rounded = keys;
     for (Index i = 0; i < rows; i += 2) rounded(i, 1) *= 1 + 1e-15;
-    const Mat areas = blank(5, 1);
-    launch(MeasureAreas{{put_array(ranked(rounded)), rows, 4, rows},
-                        outputs,
-                        1,
-                        put(y).data,
-                        put(weight).data,
-                        blank(rows, 4),
-                        areas.data},
-           4);
-
-    HostMatrix expected = filled(5, 1, NAN);
+    HostMatrix under_roc = filled(5, 1, NAN);
+    HostMatrix under_precision = filled(5, 1, NAN);
     for (Index j = 0; j < 4; ++j) {
       const auto own = static_cast<double>(outputs == 1 ? 1 : (1 + j) % outputs);
       double pairs = 0;
       double won = 0;
+      Average precision;
       for (Index a = 0; a < rows; ++a) {
+        Average as_high;
         for (Index b = 0; y(a, 0) == own && b < rows; ++b) {
           const double pair = y(b, 0) == own ? 0 : weight(a, 0) * weight(b, 0);
           pairs += pair;
           won += keys(a, j) > keys(b, j) ? pair : keys(a, j) == keys(b, j) ? pair / 2 : 0;
+          if (keys(b, j) >= keys(a, j)) as_high.merge({weight(b, 0), y(b, 0) == own ? 1.0 : 0, 0});
         }
+        if (y(a, 0) == own) precision.merge({weight(a, 0), as_high.mean, 0});
       }
-      expected(1 + j, 0) = pairs > 0 ? won / pairs : -1;
+      under_roc(1 + j, 0) = pairs > 0 ? won / pairs : -1;
+      under_precision(1 + j, 0) = pairs > 0 ? precision.mean : -1;
     }
-    GLMSWEEP_EXPECT_CLOSE(fetch(areas), expected) << rows;
+    for (const bool of_precision : {false, true}) {
+      const Mat areas = blank(5, 1);
+      launch(MeasureAreas{{put_array(ranked(rounded)), rows, 4, rows},
+                          outputs,
+                          1,
+                          put(y).data,
+                          put(weight).data,
+                          blank(rows, 8),
+                          areas.data,
+                          of_precision},
+             4);
+      GLMSWEEP_EXPECT_CLOSE(fetch(areas), of_precision ? under_precision : under_roc) << rows;
+    }
+  }
+}
+
+GLMSWEEP_TEST_KERNELS(ScoreKernels, ChunksMergeToTheComomentsOfAllRows, MeasureComoments) {
+  const HostMatrix weight = positive(kRows, 1);
+  const HostMatrix y = random(kRows, 1);
+  HostMatrix z = random(kRows, 2);
+  set_column(z, 1, filled(kRows, 1, 0.1));
+  for (const Family family : {Family::gaussian, Family::poisson}) {
+    for (const bool has_residuals : {false, true}) {
+      if (has_residuals && family != Family::gaussian) continue;
+      Comoments* out = put_array(std::vector<Comoments>(6));
+      launch(
+          MeasureComoments{
+              {put(z), 1, kLong}, {{family}, put(y).data, put(weight).data}, has_residuals, out},
+          6);
+      const std::vector<Comoments> parts = fetch_array(out, 6);
+      std::array<Comoments, 2> found;
+      for (size_t item = 0; item < 6; ++item) found.at(item / 3).merge(parts[item]);
+
+      const auto predicted = [&](Index i) {
+        return family == Family::poisson ? std::exp(z(i, 0))
+                                         : z(i, 0) + (has_residuals ? y(i, 0) : 0);
+      };
+      const auto centred_sum = [&](auto a, auto b) {
+        const auto sum = [&](auto value) {
+          return sum_over(kRows, [&](Index i) { return weight(i, 0) * value(i); });
+        };
+        return sum([&](Index i) { return a(i) * b(i); }) -
+               sum(a) * sum(b) / sum([](Index) { return 1; });
+      };
+      const auto observed = [&](Index i) { return y(i, 0); };
+      GLMSWEEP_EXPECT_CLOSE(found[0].predicted.squares, centred_sum(predicted, predicted));
+      GLMSWEEP_EXPECT_CLOSE(found[0].observed.squares, centred_sum(observed, observed));
+      GLMSWEEP_EXPECT_CLOSE(found[0].products, centred_sum(predicted, observed));
+      EXPECT_EQ(found[1].predicted.squares == 0, !has_residuals);
+    }
   }
 }
 
