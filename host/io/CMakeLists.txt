@@ -3,16 +3,19 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(GLMSWEEP_MINIZIP minizip REQUIRED)
 find_path(GLMSWEEP_MINIZIP_INCLUDE_DIR minizip/unzip.h REQUIRED)
+find_library(GLMSWEEP_UTF8PROC utf8proc REQUIRED)
+find_path(GLMSWEEP_UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
 
 # The readers need only the library's headers, so that the fuzzer builds without the engine.
-add_library(glmsweep_read STATIC run/saved_model.cpp)
+add_library(glmsweep_read STATIC run/kept_point.cpp run/saved_model.cpp)
 target_include_directories(glmsweep_read PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(glmsweep_read PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   glmsweep_sparse_rows
   PRIVATE glmsweep_host_limits FastFloat::fast_float OpenMP::OpenMP_CXX "${GLMSWEEP_MINIZIP}"
-  ZLIB::ZLIB)
-target_include_directories(glmsweep_read SYSTEM PRIVATE "${GLMSWEEP_MINIZIP_INCLUDE_DIR}")
+  "${GLMSWEEP_UTF8PROC}" ZLIB::ZLIB)
+target_include_directories(glmsweep_read SYSTEM PRIVATE
+  "${GLMSWEEP_MINIZIP_INCLUDE_DIR}" "${GLMSWEEP_UTF8PROC_INCLUDE_DIR}")
 
 add_library(glmsweep_io STATIC run_folder.cpp)
 target_link_libraries(glmsweep_io PUBLIC glmsweep_read glmsweep::glmsweep)

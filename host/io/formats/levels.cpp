@@ -6,16 +6,11 @@
 #include <cstring>
 
 #include "host/base/batches.hpp"
-#include "host/io/text/cell.hpp"
-#include "host/io/text/text_file.hpp"
+#include "host/io/text/pipes.hpp"
+#include "host/io/text/unicode.hpp"
 
 namespace glmsweep::io {
 namespace {
-
-std::optional<double> exact_number(std::string_view cell) {
-  const auto number = parse_number(cell);
-  return number && std::abs(*number) < 0x1p53 ? std::optional(*number + 0.0) : std::nullopt;
-}
 
 /// An example, if most cells are digits in one pattern, as "72 kg" and "2024-01-31" are.
 const Sighting* find_common_pattern(const Levels& levels, Index cells) {
@@ -31,12 +26,22 @@ const Sighting* find_common_pattern(const Levels& levels, Index cells) {
   return nullptr;
 }
 
-}  // namespace
-
-std::string plain_number(std::string_view cell) {
-  const auto number = exact_number(cell);
-  return number ? fmt::format("{}", *number) : std::string(cell);
+/// A column that writes true and false in one of the usual styles keeps it. Any other gets lower
+/// case, so that each has one spelling, and false sorts first.
+void unify_truths(Levels& levels) {
+  for (const auto& style : {std::pair("FALSE", "TRUE"), std::pair("False", "True")}) {
+    const auto conforms = [&](const Sighting& level) {
+      return level.text == style.first || level.text == style.second ||
+             !parse_truth(level.text).has_value();
+    };
+    if (std::ranges::all_of(levels, conforms)) return;
+  }
+  for (Sighting& level : levels) {
+    if (const auto truth = parse_truth(level.text)) level.text = *truth ? "true" : "false";
+  }
 }
+
+}  // namespace
 
 double LevelFinder::add(Index line, std::string_view cell) {
   const auto [entry, is_new] = numbers_.try_emplace(std::string(cell), std::ssize(levels_));
@@ -50,6 +55,7 @@ void LevelFinder::finish(Table& table, Index column, Reading reading) && {
       reading != Reading::text && std::ranges::all_of(levels_, [](const Sighting& level) {
         return exact_number(level.text).has_value();
       });
+  if (reading != Reading::text) unify_truths(levels_);
   std::vector<double> values(levels_.size());
   std::map<double, std::string> spellings;
   bool has_warned = false;
@@ -59,7 +65,7 @@ void LevelFinder::finish(Table& table, Index column, Reading reading) && {
     if (!is_new && !std::exchange(has_warned, true)) {
       table.warnings.push_back(
           fmt::format("in {} of {}, {} and {} are one number, and so count as one",
-                      table.columns.describe(column), table.file.filename().string(),
+                      table.columns.describe(column), short_name(table.file),
                       quote(earlier->second), quote(levels_[k].text)));
     }
     levels_[k].text = plain_number(levels_[k].text);
@@ -98,10 +104,12 @@ std::optional<std::string> doubt_levels(const Levels& levels) {
   Index numbers = 0;
   Index number_levels = 0;
   Index decorated_cells = 0;
+  Index crowded_cells = 0;
   Sighting words;
   for (const Sighting& level : levels) {
     cells += level.count;
     decorated_cells += is_decorated_number(level.text) ? level.count : 0;
+    crowded_cells += is_several_numbers(level.text) ? level.count : 0;
     if (is_number(level.text)) {
       numbers += level.count;
       ++number_levels;
@@ -113,6 +121,12 @@ std::optional<std::string> doubt_levels(const Levels& levels) {
   }
   const Index count = std::ssize(levels);
   if (numbers < cells && 2 * number_levels > count) return describe_stray_words(words, numbers);
+  if (2 * crowded_cells > cells) {
+    return fmt::format(
+        "has several numbers in a cell, such as {} on line {}; if spaces separate columns too, "
+        "give --separator space",
+        quote(words.text), words.line);
+  }
   if (2 * decorated_cells > cells) {
     const Sighting& example = words.count > 0 ? words : levels[0];
     return fmt::format(
@@ -135,16 +149,16 @@ std::optional<std::string> doubt_levels(const Levels& levels) {
 std::optional<std::string> warn_of_look_alikes(const Table& table, Index column) {
   std::map<std::wstring, std::string> first_spelling;
   for (const std::string& level : table.level_names(column)) {
-    std::wstring key = fold_case(level);
-    std::erase_if(key, [](wchar_t letter) { return letter <= L' ' || letter == L'\u00a0'; });
-    if (key.ends_with(L'.')) key.pop_back();
-    const auto [earlier, is_new] = first_spelling.emplace(key, level);
+    const auto [earlier, is_new] = first_spelling.emplace(fold_appearance(level), level);
     if (is_new) continue;
+    const bool differs_in_form = fold_accent_forms(level) == fold_accent_forms(earlier->second);
     return fmt::format(
-        "in {} of {}, {} and {} look alike but count as different; if they are one, spell them the "
-        "same",
-        table.columns.describe(column), table.file.filename().string(), quote(earlier->second),
-        quote(level));
+        "in {} of {}, {} and {} look alike but count as different; {}",
+        table.columns.describe(column), short_name(table.file), quote(earlier->second),
+        quote(level),
+        differs_in_form
+            ? "their accents are encoded in two ways, so convert the file to Unicode's form NFC"
+            : "if they are one, spell them the same");
   }
   return std::nullopt;
 }

@@ -4,19 +4,17 @@
 #include <unordered_map>
 
 #include "host/io/formats/table.hpp"
+#include "host/io/text/cell.hpp"
 
 namespace glmsweep::io {
-
-/// A number's shortest text, which is the same however it was written; other text as it is.
-/// Identifiers too long for a double stay text, so that two of them cannot round to one.
-std::string plain_number(std::string_view cell);
 
 class LevelFinder {
  public:
   /// The cell's number in the order of first sight.
   double add(Index line, std::string_view cell);
   /// Sorts the levels into `table`, and renumbers the column's cells to match. If all levels are
-  /// numbers, those of one value become one, unless they are read as text.
+  /// numbers, those of one value become one, and so do the letter cases of true and of false,
+  /// unless they are read as text.
   void finish(Table& table, Index column, Reading reading) &&;
 
  private:
@@ -31,7 +29,7 @@ std::optional<std::string> doubt_levels(const Levels& levels);
 /// Why a column that is mostly numbers cannot be read as numbers, in the same form.
 std::string describe_stray_words(const Sighting& words, Index numbers);
 
-/// A warning if two levels differ only in letter case, spaces or a final full stop.
+/// A warning if two levels differ only as fold_appearance() allows.
 std::optional<std::string> warn_of_look_alikes(const Table& table, Index column);
 
 }  // namespace glmsweep::io

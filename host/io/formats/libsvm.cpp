@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "host/io/text/cell.hpp"
 
@@ -26,15 +27,21 @@ std::optional<double> index_of(std::string_view word) {
   return parse_number(word.substr(0, colon));
 }
 
-/// Calls on_row(line, label) for each row, and then on_pair(line, index, value) for its pairs.
+bool is_pair(std::string_view word) {
+  return index_of(word) && word.find_first_of(",;") == std::string_view::npos &&
+         std::ranges::count(word, ':') == 1;
+}
+
+/// Calls on_row(line, label) for each row, and then on_pair(line, index, value) for its pairs. The
+/// label is empty if the row starts with a pair.
 template <class OnRow, class OnPair>
 void for_each_pair(const TextFile& file, Index skipped_lines, OnRow on_row, OnPair on_pair) {
   LineReader reader(file, skipped_lines);
   while (auto line = reader.next()) {
-    const std::string_view label = take_word(*line);
-    if (label.empty()) continue;
-    on_row(reader.line(), label);
-    for (auto word = take_word(*line); !word.empty(); word = take_word(*line)) {
+    std::string_view word = take_word(*line);
+    if (word.empty()) continue;
+    on_row(reader.line(), is_pair(word) ? "" : std::exchange(word, take_word(*line)));
+    for (; !word.empty(); word = take_word(*line)) {
       if (word.starts_with("qid:")) continue;
       const auto index = index_of(word);
       if (!index) {
@@ -58,22 +65,27 @@ double read_value(const TextFile& file, Index line, std::string_view text) {
 
 }  // namespace
 
-bool is_libsvm(const TextFile& file, Index skipped_lines) {
+bool is_libsvm(const TextFile& file, Index skipped_lines, std::optional<LibsvmShape> trained) {
   constexpr Index kMaxLines = 1000;
   LineReader reader(file, skipped_lines);
+  Index lone_labels = 0;
   for (auto line = reader.next(); line && reader.line() <= skipped_lines + kMaxLines;
        line = reader.next()) {
     const std::string_view label = take_word(*line);
     const std::string_view second = take_word(*line);
-    // A row may have no pairs. A table's "2024-01-02 10:30,5" is no label and pair.
-    if (label.empty() || (second.empty() && parse_number(label))) continue;
+    if (label.empty()) continue;
+    if (second.empty() && parse_number(label)) {
+      ++lone_labels;
+      continue;
+    }
+    if (trained && is_pair(label) && (second.empty() || is_pair(second))) return true;
     if (second.starts_with("qid:")) return true;
+    // A table's "2024-01-02 10:30,5" is no label and pair.
     return label.find_first_not_of("+-.,0123456789eE") == std::string_view::npos &&
-           parse_number(label.substr(0, label.find(','))) && index_of(second) &&
-           second.find_first_of(",;") == std::string_view::npos &&
-           std::ranges::count(second, ':') == 1;
+           parse_number(label.substr(0, label.find(','))) && is_pair(second);
   }
-  return false;
+  // For a model of one feature, a number alone is that feature.
+  return trained && trained->features > 1 && lone_labels == 1;
 }
 
 Libsvm read_libsvm(const TextFile& file, Index skipped_lines, std::optional<LibsvmShape> shape,
@@ -88,6 +100,8 @@ Libsvm read_libsvm(const TextFile& file, Index skipped_lines, std::optional<Libs
       file, skipped_lines,
       [&](Index line, std::string_view label) {
         if (!labels.empty()) pairs.end_row();
+        if (label.empty() && !shape)
+          refuse(file.path(), fmt::format("line {} has no label before its pairs", line));
         data.lines.push_back(line);
         labels.push_back(read_value(file, line, label));
       },

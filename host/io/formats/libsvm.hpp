@@ -22,8 +22,9 @@ struct Libsvm {
   Index ignored = 0;
 };
 
-/// Whether the first lines look like LIBSVM text.
-bool is_libsvm(const TextFile& file, Index skipped_lines);
+/// Whether the first lines look like LIBSVM text. New rows for a model of such text, which had the
+/// `trained` shape, may also lack their labels, or be one row of zeros, which is a label alone.
+bool is_libsvm(const TextFile& file, Index skipped_lines, std::optional<LibsvmShape> trained = {});
 
 /// Takes the shape of the file's own indices unless one is given. `room` is as in
 /// require_sparse_room(). Throws InputError.

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "host/io/text/cell.hpp"
+#include "host/io/text/pipes.hpp"
 #include "host/io/text/text_file.hpp"
 
 namespace glmsweep::io {
@@ -18,7 +19,7 @@ class Lines {
  public:
   explicit Lines(const FilePath& file) : file_(file), stream_(nullptr, gzclose) {
     open_input(file);
-    stream_.reset(gzopen(file.c_str(), "rb"));
+    stream_.reset(gzopen(as_regular_file(file).c_str(), "rb"));
     if (!stream_) throw std::bad_alloc();
   }
 

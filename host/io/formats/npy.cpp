@@ -19,6 +19,7 @@
 #include "host/base/host_limits.hpp"
 #include "host/io/formats/npy_header.hpp"
 #include "host/io/text/cell.hpp"
+#include "host/io/text/pipes.hpp"
 
 namespace glmsweep::io {
 namespace {
@@ -60,7 +61,7 @@ struct Source {
 /// Read-only, since a mapping that may be written counts as memory in use under `ulimit -d` and
 /// strict overcommit.
 std::shared_ptr<void> map_file(const FilePath& file, Index bytes) {
-  const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  const int descriptor = open(as_regular_file(file).c_str(), O_RDONLY | O_CLOEXEC);
   void* memory = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
   const int cause = errno;
   close(descriptor);
@@ -185,11 +186,34 @@ bool is_npy(const FilePath& file) {
   return starts_with(file, kNpyMagic) || file.extension() == ".npy";
 }
 
-Matrix read_npy(const FilePath& file, bool maps) {
+Matrix read_npy(const FilePath& file, bool maps, const std::function<bool(Index)>& is_row) {
   std::ifstream stream = open_input(file);
-  Source source{file, stream, static_cast<Index>(std::filesystem::file_size(file)), maps};
+  Source source{file, stream, static_cast<Index>(input_bytes(file)), maps};
   source.may_map = true;
+  std::vector<Index>& shape = source.header.shape;
+  if (shape.size() == 1 && is_row && is_row(shape[0])) shape.insert(shape.begin(), 1);
   return read_matrix(source);
+}
+
+std::vector<double> read_npy_slice(const FilePath& file, const std::vector<Index>& shape,
+                                   Index slice) {
+  std::ifstream stream = open_input(file);
+  Source source{file, stream, static_cast<Index>(input_bytes(file))};
+  if (source.header.shape != shape || source.header.fortran_order ||
+      dtype_of(source).code != "f8") {
+    refuse(
+        file,
+        fmt::format(
+            "this should be float64 in C order with the shape ({}), but is {} with the shape ({})",
+            fmt::join(shape, ", "), quote(source.header.dtype),
+            fmt::join(source.header.shape, ", ")));
+  }
+  check_size(source, sizeof(double));
+  const Index count = std::accumulate(shape.begin() + 1, shape.end(), Index{1}, std::multiplies());
+  std::vector<double> values(count);
+  stream.seekg(slice * count * Index{sizeof(double)}, std::ios::cur);
+  read_values(source, values.data(), count);
+  return values;
 }
 
 Matrix read_npy_values(std::istream& stream, Index bytes, const FilePath& name) {

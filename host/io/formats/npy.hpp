@@ -27,8 +27,13 @@ bool is_npy(const FilePath& file);
 /// Reads a matrix in its own order, or a vector as one column. float32, float64 and types of one
 /// byte stay as they are; they are mapped rather than read if that is asked, or if they would take
 /// half of the free memory. float16 becomes float32, and longer integers become float64. Throws
-/// InputError.
-Matrix read_npy(const FilePath& file, bool maps = false);
+/// InputError. A vector is one row instead if is_row(its length) says so.
+Matrix read_npy(const FilePath& file, bool maps = false,
+                const std::function<bool(Index)>& is_row = {});
+
+/// Reads only array[slice] of what write_npy() wrote. Throws InputError unless it has this shape.
+std::vector<double> read_npy_slice(const FilePath& file, const std::vector<Index>& shape,
+                                   Index slice);
 
 /// These three read a .npy of `bytes` bytes inside an archive, which messages call `name`. The
 /// stream must tell its position. Integers of several dimensions come row after row.

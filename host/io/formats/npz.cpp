@@ -14,6 +14,7 @@
 #include "host/io/formats/npy.hpp"
 #include "host/io/formats/npy_header.hpp"
 #include "host/io/text/cell.hpp"
+#include "host/io/text/pipes.hpp"
 
 namespace glmsweep::io {
 namespace {
@@ -50,7 +51,7 @@ class MemberBuffer final : public std::streambuf {
 class Archive {
  public:
   explicit Archive(const FilePath& file)
-      : file_(file), archive_(unzOpen64(file.c_str()), unzClose) {}
+      : file_(file), archive_(unzOpen64(as_regular_file(file).c_str()), unzClose) {}
 
   bool is_open() const { return archive_ != nullptr; }
   bool has(const char* member) const {
@@ -70,8 +71,8 @@ class Archive {
         unzOpenCurrentFile(archive_.get()) != UNZ_OK) {
       refuse(name, "this member is damaged, or is compressed in a way that NumPy does not use");
     }
-    const auto packed = static_cast<double>(
-        std::min<std::uintmax_t>(info.compressed_size, std::filesystem::file_size(file_)));
+    const auto packed =
+        static_cast<double>(std::min<std::uintmax_t>(info.compressed_size, input_bytes(file_)));
     if (static_cast<double>(info.uncompressed_size) >
         (info.compression_method == 0 ? 1 : kMaxRatio) * packed) {
       refuse(name, fmt::format("the archive claims {} bytes for it, but holds only {:.0f}",
@@ -114,10 +115,11 @@ detail::SparseRows read_compressed(const FilePath& file, const Archive& archive,
 
 /// Later releases of SciPy have both coordinates in one array.
 detail::SparseRows read_coordinates(const FilePath& file, const Archive& archive, Index rows,
-                                    Index columns, const MatrixView& data) {
+                                    Index columns, const MatrixView& data, bool is_vector) {
   const Index count = data.rows();
   const bool is_joined = archive.has("coords.npy");
   std::vector<Index> places = archive.read(is_joined ? "coords.npy" : "row.npy", read_npy_integers);
+  if (is_joined && is_vector) places.insert(places.begin(), count, 0);
   if (!is_joined) {
     require_count(file, "row", std::ssize(places), count);
     std::ranges::copy(archive.read("col.npy", read_npy_integers), std::back_inserter(places));
@@ -180,14 +182,17 @@ detail::SparseRows read_npz(const FilePath& file, Index room) {
     refuse(file,
            fmt::format("the format {} is not supported; save the matrix's tocsr()", quote(format)));
   }
-  const std::vector<Index> shape = archive.read("shape.npy", read_npy_integers);
+  std::vector<Index> shape = archive.read("shape.npy", read_npy_integers);
+  // One row of a SciPy array, as in X[0], has a single dimension.
+  const bool is_vector = shape.size() == 1;
+  if (is_vector) shape.insert(shape.begin(), 1);
   if (shape.size() != 2 || shape[0] < 0 || shape[1] < 0)
     refuse(file, "the shape is not that of a matrix");
   require_sparse_room(file, static_cast<double>(shape[0]), static_cast<double>(shape[1]), room);
   const Matrix data = archive.read("data.npy", read_npy_values);
   if (data.view.columns() != 1) refuse(file, "data.npy is not a vector");
   return format == "coo"
-             ? read_coordinates(file, archive, shape[0], shape[1], data.view)
+             ? read_coordinates(file, archive, shape[0], shape[1], data.view, is_vector)
              : read_compressed(file, archive, format == "csr", shape[0], shape[1], data.view);
 }
 

@@ -4,13 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <set>
 
 #include "host/io/formats/levels.hpp"
 #include "host/io/formats/number_reader.hpp"
 #include "host/io/formats/plain_rows.hpp"
 #include "host/io/text/cell.hpp"
+#include "host/io/text/pipes.hpp"
 #include "host/io/text/row_reader.hpp"
+#include "host/io/text/totals.hpp"
 
 namespace glmsweep::io {
 namespace {
@@ -157,14 +158,22 @@ class TableReader {
 
   void warn_of_totals(Sighting last_label) {
     std::erase(last_label.text, '"');
-    const std::wstring label = fold_case(last_label.text);
-    const std::set<std::wstring> words = {L"total", L"totals",  L"grand total",
-                                          L"sum",   L"average", L"mean"};
-    if (!words.contains(label)) return;
-    table_.warnings.push_back(
-        fmt::format("the last row, on line {}, starts with {} and was read as data; remove it if "
-                    "it sums up the others",
-                    last_label.line, quote(last_label.text)));
+    std::vector<Index> numeric;
+    for (const Survey& survey : surveys_) {
+      if (survey.words.count == 0 && !survey.has_levels())
+        numeric.push_back(table_.places[survey.wanted.column]);
+    }
+    if (is_label_of_totals(last_label.text)) {
+      table_.warnings.push_back(
+          fmt::format("the last row, on line {}, starts with {} and was read as data; remove it if "
+                      "it sums up the others",
+                      last_label.line, quote(last_label.text)));
+    } else if (ends_in_sums(table_.cells.view, numeric)) {
+      table_.warnings.push_back(
+          fmt::format("the last row of {}, on line {}, holds the sums of the rows above and was "
+                      "read as data; remove it if it is a row of totals",
+                      short_name(file_.path()), last_label.line));
+    }
   }
 
   void read_levels() {

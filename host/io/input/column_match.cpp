@@ -121,6 +121,19 @@ ColumnMatch match_positions(const DataFile& file, const Schema& schema,
 
 }  // namespace
 
+Expectation expect_new_rows(const Schema& schema) {
+  Expectation expected;
+  if (schema.has_decimal_commas) expected.decimal = ',';
+  for (const Variable& input : schema.inputs) {
+    if (schema.named) expected.names.push_back(input.name);
+    for (const std::string& level : input.levels) expected.levels.insert(level_key(level));
+  }
+  const Index targets = std::ranges::count_if(
+      schema.targets, [](const Variable& own) { return own.column.has_value(); });
+  expected.widths = {schema.columns, schema.columns - targets, schema.input_columns()};
+  return expected;
+}
+
 ColumnMatch match_columns(const DataFile& file, const Schema& schema) {
   std::span<const Variable> weights;
   if (schema.weights) weights = {&*schema.weights, 1};

@@ -15,6 +15,9 @@ struct ColumnMatch {
   detail::ByExtra<Index> extras = {};
 };
 
+/// What the training data says about the layout of a file of new rows.
+Expectation expect_new_rows(const Schema& schema);
+
 /// By name where both files have names, and else by position. Throws InputError unless the file has
 /// every input.
 ColumnMatch match_columns(const DataFile& file, const Schema& schema);

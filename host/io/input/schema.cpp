@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "host/io/formats/levels.hpp"
 #include "host/io/text/cell.hpp"
 
 namespace glmsweep::io {
@@ -81,17 +80,18 @@ std::string Schema::class_name(double label) const {
 
 std::vector<std::optional<Index>> match_levels(const Levels& levels, const Variable& variable) {
   // A file in which a column happens to hold only numbers has "7" for the training data's "07".
+  // The exact text comes first, since a model may have both "7" and "07", or "true" and "True".
   std::map<std::string, Index> exact;
-  std::map<std::string, std::optional<Index>> by_value;
+  std::map<std::wstring, std::optional<Index>> by_value;
   for (Index k = 0; k < std::ssize(variable.levels); ++k) {
     exact.emplace(variable.levels[k], k);
-    const auto [entry, is_new] = by_value.emplace(plain_number(variable.levels[k]), k);
+    const auto [entry, is_new] = by_value.emplace(level_key(variable.levels[k]), k);
     if (!is_new) entry->second.reset();
   }
   std::vector<std::optional<Index>> places;
   for (const Sighting& level : levels) {
     const auto same = exact.find(level.text);
-    places.push_back(same != exact.end() ? same->second : by_value[plain_number(level.text)]);
+    places.push_back(same != exact.end() ? same->second : by_value[level_key(level.text)]);
   }
   return places;
 }

@@ -75,7 +75,27 @@ void append_lists(const Run& run, std::string& text) {
   text += "\n  ]";
 }
 
-Json input_json(const Schema& schema) {
+/// The options that were given for a text file, and what `predict` needs to judge whether they
+/// suit another.
+void add_layout(const Run& run, Json& input) {
+  const TextOptions& text = run.request.text;
+  if (!text.encoding.empty()) input["encoding"] = text.encoding;
+  if (text.header) input["header"] = *text.header;
+  if (text.skip) input["skip"] = *text.skip;
+  for (const auto& [name, mark] : kSeparatorNames) {
+    const bool was_found =
+        mark != ',' && run.source.format.starts_with(fmt::format("{}-separated", name));
+    if (text.separator != mark && !was_found) continue;
+    input["separator"] = name;
+    if (mark == ';' && run.source.decimal == '.') input["decimal_points"] = true;
+  }
+  for (const auto& [name, mark] : kDecimalNames) {
+    if (text.decimal == mark) input["decimal"] = name;
+  }
+}
+
+Json input_json(const Run& run) {
+  const Schema& schema = run.schema;
   Json input = {{"columns", schema.columns},
                 {"named", schema.named},
                 {"targets_named", schema.targets_named}};
@@ -92,6 +112,7 @@ Json input_json(const Schema& schema) {
   if (schema.has_row_names) input["row_names"] = true;
   if (schema.has_decimal_commas) input["decimal_commas"] = true;
   if (schema.libsvm) input["libsvm_first_index"] = schema.libsvm->first_index;
+  add_layout(run, input);
   return input;
 }
 
@@ -158,7 +179,7 @@ std::string model_json(const Run& run) {
                {"metric", name_of(result.metric)},
                {"chosen", result.chosen},
                {"chosen_points", std::move(chosen_points)},
-               {"input", input_json(run.schema)},
+               {"input", input_json(run)},
                {"targets", variables_json(run.schema.targets)}});
   std::string text = to_text(root);
   if (run.schema.has_joined_columns()) return text;

@@ -34,6 +34,7 @@ class ModelReader {
                            version, kLinkedModelVersion));
       }
       read_schema(root);
+      read_layout(root.at("input"));
       read_model(root);
       read_extras(root);
     } catch (const Json::exception& error) {
@@ -102,6 +103,25 @@ class ModelReader {
       require(schema.columns > 0, "there are no columns");
       schema.libsvm = {count(input["libsvm_first_index"]), schema.columns - 1};
     }
+  }
+
+  std::optional<char> read_mark(const Json& input, const char* key,
+                                std::span<const MarkName> names) const {
+    if (!input.contains(key)) return std::nullopt;
+    const auto name = input[key].get<std::string>();
+    const auto found = std::ranges::find(names, name, &MarkName::name);
+    require(found != names.end(), fmt::format("the {} is not known", key));
+    return found->mark;
+  }
+
+  void read_layout(const Json& input) {
+    TextOptions& layout = saved_.layout;
+    layout.encoding = input.value("encoding", "");
+    if (input.contains("header")) layout.header = input["header"].get<bool>();
+    if (input.contains("skip")) layout.skip = count(input["skip"]);
+    layout.separator = read_mark(input, "separator", kSeparatorNames);
+    layout.decimal = read_mark(input, "decimal", kDecimalNames);
+    if (input.value("decimal_points", false)) layout.likely_decimal = '.';
   }
 
   void read_model(const Json& root) {

@@ -1,10 +1,13 @@
 #include "host/io/text/cell.hpp"
 
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+
+#include "host/io/text/unicode.hpp"
 
 namespace glmsweep::io {
 
@@ -39,6 +42,16 @@ std::optional<double> parse_number(std::string_view cell, char decimal) {
   return parse_number(plain);
 }
 
+std::optional<double> exact_number(std::string_view cell) {
+  const auto number = parse_number(cell);
+  return number && std::abs(*number) < 0x1p53 ? std::optional(*number + 0.0) : std::nullopt;
+}
+
+std::string plain_number(std::string_view cell) {
+  const auto number = exact_number(cell);
+  return number ? fmt::format("{}", *number) : std::string(cell);
+}
+
 bool is_number(std::string_view cell) {
   return parse_number(cell) || parse_number(cell, ',') || parse_number(cell, '.');
 }
@@ -52,6 +65,34 @@ bool is_decorated_number(std::string_view cell) {
     }
   }
   return is_number(plain);
+}
+
+bool is_several_numbers(std::string_view cell) {
+  Index numbers = 0;
+  bool may_be_groups = true;
+  for (std::string_view rest = cell; !rest.empty();) {
+    const std::string_view word = rest.substr(0, rest.find(' '));
+    rest.remove_prefix(std::min(word.size() + 1, rest.size()));
+    if (!word.empty() && !is_number(word)) return false;
+    const bool is_group = std::min(word.find_first_not_of("0123456789"), word.size()) == 3;
+    may_be_groups = may_be_groups && (numbers == 0 || is_group) &&
+                    (rest.empty() || word.find_first_of(".,") == std::string_view::npos);
+    numbers += word.empty() ? 0 : 1;
+  }
+  return numbers > 1 && !may_be_groups;
+}
+
+std::optional<bool> parse_truth(std::string_view cell) {
+  const auto is = [&](std::string_view word) {
+    return cell.size() == word.size() && strncasecmp(cell.data(), word.data(), word.size()) == 0;
+  };
+  if (is("true")) return true;
+  return is("false") ? std::optional(false) : std::nullopt;
+}
+
+std::wstring level_key(std::string_view cell) {
+  if (const auto truth = parse_truth(cell)) return *truth ? L"true" : L"false";
+  return fold_accent_forms(plain_number(cell));
 }
 
 MissingMarks::MissingMarks(std::vector<std::string> own) : words_(std::move(own)) {

@@ -6,7 +6,7 @@
 
 #include "glmsweep/errors.hpp"
 #include "host/io/text/cell.hpp"
-#include "host/io/text/text_file.hpp"
+#include "host/io/text/unicode.hpp"
 
 namespace glmsweep::io {
 namespace {
@@ -48,7 +48,7 @@ std::string Columns::describe(Index column) const {
 std::vector<Index> Columns::all_named(std::string_view wanted) const {
   std::vector<Index> exact;
   std::vector<Index> alike;
-  const auto [first, last] = by_name.equal_range(fold_case(std::string(wanted)));
+  const auto [first, last] = by_name.equal_range(fold_case(wanted));
   for (auto entry = first; entry != last; ++entry) {
     (name(entry->second) == wanted ? exact : alike).push_back(entry->second);
   }
@@ -79,6 +79,8 @@ Index Columns::require(std::string_view reference, std::string_view option) cons
   } else {
     choices += " (no header was found; in a text table, --header yes takes the first row as one)";
   }
+  if (parse_number(reference).value_or(0) > static_cast<double>(size()))
+    choices += "; if a text table has more columns, give its --separator";
   throw InputError(fmt::format("{}: there is no column {}; {}", option, quote(reference), choices));
 }
 

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "glmsweep/errors.hpp"
+#include "host/io/text/pipes.hpp"
 
 namespace glmsweep::io {
 
@@ -17,14 +18,14 @@ void refuse(const FilePath& file, std::string_view reason) {
 }
 
 std::ifstream open_input(const FilePath& file) {
-  std::error_code error;
-  if (!std::filesystem::is_regular_file(file, error)) {
-    refuse(file, error ? error.message() : "this is a folder or a pipe, not a regular file");
-  }
-  std::ifstream stream(file, std::ios::binary);
+  std::ifstream stream(as_regular_file(file), std::ios::binary);
   if (!stream) refuse(file, std::generic_category().message(errno));
   stream.exceptions(std::ios::badbit);  // A failed read must not pass for the end of the file.
   return stream;
+}
+
+std::size_t input_bytes(const FilePath& file) {
+  return std::filesystem::file_size(as_regular_file(file));
 }
 
 bool starts_with(const FilePath& file, std::string_view bytes) {

@@ -52,7 +52,11 @@ bool starts_with_labels(Rows rows) {
 }
 
 bool recurs(const Row& row, Index column, Rows below) {
-  return std::ranges::any_of(below, [&](const Row& other) { return other[column] == row[column]; });
+  const auto truth = parse_truth(row[column]);
+  return std::ranges::any_of(below, [&](const Row& other) {
+    return other[column] == row[column] ||
+           (truth.has_value() && parse_truth(other[column]) == truth);
+  });
 }
 
 /// The first row's cells, less the empty ones that a separator at the end of each line makes.
@@ -109,7 +113,7 @@ class LayoutFinder {
     layout_.skipped_lines = options_.skip.value_or(0);
     split_at(options_.separator ? *options_.separator
                                 : detect_separator(file_, layout_.skipped_lines));
-    if (!options_.separator && is_one_column()) split_at('\t');
+    if (!options_.separator && (is_one_column() || is_lone_feature())) split_at('\t');
     if (const Index titles = options_.skip ? 0 : count_titles(); titles > 0) {
       layout_.skipped_lines = sample_[titles].line() - 1;
       split_at(layout_.separator);
@@ -118,8 +122,8 @@ class LayoutFinder {
     layout_.columns =
         named ? read_names(sample_, layout_.separator) : Columns::unnamed(table_width(sample_));
     // Spreadsheets save with semicolons in the countries where a point separates thousands.
-    layout_.expected_decimal = expected_.decimal;
-    if (!expected_.decimal && layout_.separator != ';') layout_.expected_decimal = '.';
+    layout_.expected_decimal = expected_.decimal ? expected_.decimal : options_.likely_decimal;
+    if (!layout_.expected_decimal && layout_.separator != ';') layout_.expected_decimal = '.';
     layout_.has_known_rows = expected_.rows.has_value();
     return std::move(layout_);
   }
@@ -149,7 +153,11 @@ class LayoutFinder {
     const Rows rows = sample_;
     if (layout_.separator == ' ') {
       const auto starts_with_word = [&](const Row& row) { return is_text(row[0]); };
-      const bool splits_most = usual_size(rows) > 1 && rows.size() > 1;
+      // Nothing bears out the spaces of a single row, unless it is for a model or starts with a
+      // number.
+      const bool splits_most =
+          usual_size(rows) > 1 &&
+          (rows.size() > 1 || !expected_.widths.empty() || !is_text(rows[0][0]));
       return !splits_most || (expected_.rows && std::ranges::all_of(rows, starts_with_word) &&
                               !starts_with_labels(rows));
     }
@@ -159,6 +167,20 @@ class LayoutFinder {
     };
     const bool has_commas = options_.decimal == ',' || (expected_.rows && expected_.decimal == ',');
     return layout_.separator == ',' && has_commas && std::ranges::all_of(rows, is_one_number);
+  }
+
+  /// Whether the model has one feature, and each whole line is its name or one of its values, such
+  /// as "New York", or "1,5" after a fit with decimal commas.
+  bool is_lone_feature() const {
+    if (!expected_.widths.contains(1) || layout_.separator == '\t') return false;
+    const auto is_whole_line = [&](const Row& row) {
+      return expected_.is_header(row) || expected_.is_level(row[0]) || marks_.has(row[0]) ||
+             (options_.decimal.value_or(expected_.decimal.value_or('.')) == ',' &&
+              is_number(row[0]));
+    };
+    const std::vector<Row> lines = try_sample(file_, '\t', layout_.skipped_lines);
+    return lines.size() == sample_.size() && usual_size(lines) == 1 &&
+           std::ranges::all_of(lines, is_whole_line);
   }
 
   bool is_all_names(const Row& row) const {
@@ -172,6 +194,7 @@ class LayoutFinder {
   /// comment, a lone text, or a mostly empty row of text above a header. If any of those rows is
   /// something else, it may be damaged data, and none counts as a title.
   Index count_titles() const {
+    if (has_expected_names()) return 0;
     const Index size = usual_size(sample_);
     const Index width = std::ranges::max(sample_, {}, [&](const Row& row) {
                           return row.size() == size ? row.filled_size() : 0;
@@ -208,13 +231,7 @@ class LayoutFinder {
     return rows > *expected_.rows;
   }
 
-  bool has_expected_names() const {
-    std::set<std::string_view> cells;
-    for (Index column = 0; column < sample_[0].size(); ++column) cells.insert(sample_[0][column]);
-    return !expected_.names.empty() && sample_.size() > 1 &&
-           std::ranges::all_of(expected_.names,
-                               [&](const auto& name) { return cells.contains(name); });
-  }
+  bool has_expected_names() const { return sample_.size() > 1 && expected_.is_header(sample_[0]); }
 
   /// Settles a doubt by the expected rows, or refuses.
   bool doubt_header(std::string_view reason) const {
@@ -229,9 +246,13 @@ class LayoutFinder {
     const Row& first = sample_.front();
     const Rows below = Rows(sample_).subspan(1);
     if (is_comment(first, layout_.separator) || has_expected_names()) return true;
+    // A header alone would leave nothing to predict.
+    if (below.empty() && !expected_.widths.empty())
+      return is_all_names(first) && expected_.is_header(first);
     std::vector<double> numbers;
     Index texts = 0;
     bool has_text_above_numbers = false;
+    bool has_level = false;
     Index recurring = 0;
     for (Index column = 0; column < first.size(); ++column) {
       const std::string_view cell = first[column];
@@ -239,8 +260,11 @@ class LayoutFinder {
       if (!is_text(cell)) continue;
       ++texts;
       has_text_above_numbers |= mostly_numbers(below, column);
+      has_level =
+          has_level || (expected_.is_level(cell) && std::ranges::count(expected_.names, cell) == 0);
       recurring += recurs(first, column, below) ? 1 : 0;
     }
+    if (has_level && !has_text_above_numbers) return false;
     if (numbers.empty()) {
       if (texts == 0 || has_text_above_numbers) return texts > 0;
       // Words above words may be data, and are if nearly all of them recur.
@@ -269,6 +293,26 @@ class LayoutFinder {
 };
 
 }  // namespace
+
+bool Expectation::is_one_row(Index length) const {
+  return rows == 1 || (widths.contains(length) && !widths.contains(1));
+}
+
+bool Expectation::is_header(const Row& row) const {
+  if (names.empty() || row.size() < std::ssize(names)) return false;
+  std::set<std::wstring> cells;
+  for (Index column = 0; column < row.size(); ++column) {
+    // The value "male" does not name a column "Male".
+    if (!is_level(row[column]) || std::ranges::count(names, row[column]) > 0)
+      cells.insert(fold_case(row[column]));
+  }
+  return std::ranges::all_of(
+      names, [&](const std::string& name) { return cells.contains(fold_case(name)); });
+}
+
+bool Expectation::is_level(std::string_view cell) const {
+  return !levels.empty() && levels.contains(level_key(cell));
+}
 
 TableLayout detect_layout(const TextFile& file, const TextOptions& options,
                           const Expectation& expected) {

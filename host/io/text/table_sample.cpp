@@ -23,15 +23,14 @@ struct Candidate {
   /// Whether some of their cells are text with a comma, and whether some are numbers with one.
   bool has_comma_in_text = false;
   bool has_comma_in_number = false;
+  /// Whether some of their cells are a number, and if none is, whether some are several with spaces
+  /// between.
+  bool has_number = false;
+  bool has_several_numbers = false;
 };
 
 Candidate try_separator(const TextFile& file, char separator, Index skipped_lines) {
-  std::vector<Row> rows;
-  try {
-    add_sample(RowReader(file, separator, skipped_lines), rows);
-  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
-    // Quotes look misplaced under the wrong separator. A real fault recurs under the chosen one.
-  }
+  const std::vector<Row> rows = try_sample(file, separator, skipped_lines);
   Candidate candidate{separator};
   const Index size = usual_size(rows);
   const auto is_split = [](const Row& row) { return row.filled_size() > 1; };
@@ -51,6 +50,9 @@ Candidate try_separator(const TextFile& file, char separator, Index skipped_line
     if (row.size() != size) continue;
     ++candidate.even_rows;
     for (Index column = 0; column < size; ++column) {
+      candidate.has_number = candidate.has_number || is_number(row[column]);
+      if (separator == '\t' && !candidate.has_number && is_several_numbers(row[column]))
+        candidate.has_several_numbers = true;
       if (row[column].find(',') == std::string_view::npos) continue;
       (is_number(row[column]) ? candidate.has_comma_in_number : candidate.has_comma_in_text) = true;
     }
@@ -64,6 +66,16 @@ std::vector<Row> read_sample(const TextFile& file, char separator, Index skipped
   std::vector<Row> sample;
   add_sample(RowReader(file, separator, skipped_lines), sample);
   return sample;
+}
+
+std::vector<Row> try_sample(const TextFile& file, char separator, Index skipped_lines) {
+  std::vector<Row> rows;
+  try {
+    add_sample(RowReader(file, separator, skipped_lines), rows);
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
+    // Quotes look misplaced under the wrong separator. A real fault recurs under the chosen one.
+  }
+  return rows;
 }
 
 Index usual_size(Rows rows) {
@@ -82,7 +94,10 @@ char detect_separator(const TextFile& file, Index skipped_lines) {
     const Candidate own = try_separator(file, separator, skipped_lines);
     const bool has_decimal_commas = best.separator == ',' && own.has_comma_in_number &&
                                     !own.has_comma_in_text && own.even_rows == best.even_rows;
-    if (own.even_rows > best.even_rows || has_decimal_commas) best = own;
+    // Numbers aligned by spaces may have a tab before a name, and a run of spaces takes in tabs.
+    const bool frees_numbers = separator == ' ' && best.has_several_numbers && !best.has_number &&
+                               own.even_rows == best.even_rows;
+    if (own.even_rows > best.even_rows || has_decimal_commas || frees_numbers) best = own;
   }
   return best.separator;
 }

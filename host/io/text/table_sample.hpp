@@ -12,6 +12,9 @@ using Rows = std::span<const Row>;
 /// Throws InputError for a fault in those rows.
 std::vector<Row> read_sample(const TextFile& file, char separator, Index skipped_lines);
 
+/// The same, but it only stops at a fault, since the separator may be the wrong one.
+std::vector<Row> try_sample(const TextFile& file, char separator, Index skipped_lines);
+
 /// The commonest number of cells in a row. A tie goes to the later rows.
 Index usual_size(Rows rows);
 

@@ -4,9 +4,6 @@
 #include <iconv.h>
 
 #include <algorithm>
-#include <clocale>
-#include <cwctype>
-#include <nlohmann/json.hpp>
 
 #include "glmsweep/errors.hpp"
 #include "host/io/text/cell.hpp"
@@ -17,7 +14,7 @@ TextFile::TextFile(FilePath path, const std::string& encoding) : path_(std::move
   if (encoding.empty()) return;
   constexpr std::size_t kMaxBytesPerByte = 3;
   std::ifstream stream = open_input(path_);
-  std::string bytes(std::filesystem::file_size(path_), '\0');
+  std::string bytes(input_bytes(path_), '\0');
   stream.read(bytes.data(), std::ssize(bytes));
   auto text = std::make_unique_for_overwrite<char[]>(kMaxBytesPerByte * bytes.size());
 
@@ -104,29 +101,6 @@ std::optional<std::string_view> LineReader::next() {
   if (lines.empty()) return std::nullopt;
   skip(1);
   return lines[0];
-}
-
-// This asks the JSON writer itself, because that must accept the text once the sweep has run.
-bool is_utf8(const std::string& text) {
-  try {
-    return !nlohmann::json(text).dump().empty();
-  } catch (const nlohmann::json::type_error&) {
-    return false;
-  }
-}
-
-std::wstring fold_case(const std::string& text) {
-  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t callers = uselocale(utf8);
-  std::wstring folded(text.begin(), text.end());
-  std::wstring letters = folded;
-  if (const std::size_t size = std::mbstowcs(letters.data(), text.c_str(), letters.size());
-      size <= letters.size()) {
-    folded = letters.substr(0, size);
-    for (wchar_t& letter : folded) letter = static_cast<wchar_t>(std::towlower(letter));
-  }
-  uselocale(callers);
-  return folded;
 }
 
 }  // namespace glmsweep::io

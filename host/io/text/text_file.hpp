@@ -9,6 +9,7 @@
 
 #include "glmsweep/api.hpp"
 #include "host/io/text/file.hpp"
+#include "host/io/text/unicode.hpp"
 
 namespace glmsweep::io {
 
@@ -57,11 +58,6 @@ class LineReader {
   Index lines_before_ = 0;
   Index line_ = 0;
 };
-
-bool is_utf8(const std::string& text);
-
-/// A key that is the same for texts that differ only in letter case.
-std::wstring fold_case(const std::string& text);
 
 inline std::string_view without_byte_order_mark(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";

@@ -84,6 +84,21 @@ TEST_F(TextTable, NamesComeFromTheHeaderOrThePosition) {
   EXPECT_THAT(layout("my value\n1\n2\n").columns.names, ElementsAre("my value"));
 }
 
+TEST_F(TextTable, AlignedNumbersMayHaveATabBeforeAName) {
+  EXPECT_EQ(read("18.0   8  307\t\"ford torino\"\n15.0   4   97\t\"vw\"\n", {0, 2}),
+            (Values{{18, 307}, {15, 97}}));
+  // In these the spaces are inside the cells.
+  for (const char* text :
+       {"51.5 -0.1\t7\n48.9 2.4\t8\n", "1 200\tred\n3 400\tred\n", "site 7\tred\nsite 8\tred\n"})
+    EXPECT_EQ(layout(text, false).separator, '\t') << text;
+  DataFile unclear(write("t.csv", "1.5 2\t7\n2.5 3\t8\n"));
+  EXPECT_THAT(refusal([&] { unclear.columns().require("3", "--drop"); }), HasSubstr("--separator"));
+  EXPECT_THAT(refusal([&] {
+                unclear.read({0, 1}, Reading::feature);
+              }),
+              HasSubstr("--separator space"));
+}
+
 TEST_F(TextTable, UnusedColumnsMayHoldAnything) {
   EXPECT_EQ(read("a,note,b\n1,\"x, y\",2\n3,,4\n", {2, 0}), (Values{{2, 1}, {4, 3}}));
 }
