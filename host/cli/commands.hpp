@@ -5,6 +5,7 @@
 
 #include "host/cli/launch.hpp"
 #include "host/io/input/new_rows.hpp"
+#include "host/io/run/kept_point.hpp"
 
 namespace glmsweep::cli {
 
@@ -32,6 +33,8 @@ struct FitCommand {
 struct PredictCommand {
   io::FilePath run;
   io::NewRowsRequest input;
+  io::PointRequest point;
+  /// "-" for standard output.
   io::FilePath out;
 };
 

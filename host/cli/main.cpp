@@ -10,6 +10,7 @@
 #include "host/cli/commands.hpp"
 #include "host/cli/interruption.hpp"
 #include "host/cli/terminal.hpp"
+#include "host/io/text/pipes.hpp"
 
 namespace glmsweep::cli {
 namespace {
@@ -40,6 +41,11 @@ ExitStatus run(int argc, const char* const* argv) {
   };
   try {
     if (argc > 1 && std::string_view(argv[1]) == "fit") launch.join();
+    if (launch.ranks().ranks() > 1) {
+      io::forbid_pipes(
+          "several ranks cannot share a pipe, as each reads its inputs for itself; save it as a "
+          "file that all of them can read");
+    }
     const ExitStatus status = dispatch(parse_on_all_ranks(argc, argv, launch.ranks()), launch);
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
     return fail(ExitStatus::machine_failure, "cannot write to standard output");

@@ -7,10 +7,12 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <limits>
+#include <span>
 
 #include "host/base/names.hpp"
 #include "host/io/text/cell.hpp"
-#include "host/io/text/file.hpp"
+#include "host/io/text/pipes.hpp"
+#include "host/io/text/text_options.hpp"
 
 namespace glmsweep::cli {
 
@@ -89,6 +91,15 @@ inline CLI::Validator not_empty() {
   return {[](const std::string& text) { return text.empty() ? "the value is empty" : ""; }, ""};
 }
 
+/// Rewrites "-" as the path of standard input, so that the readers need to know only paths.
+inline CLI::Validator dash_as_input() {
+  return {[](std::string& text) {
+            if (text == "-") text = io::kStandardInput;
+            return std::string();
+          },
+          ""};
+}
+
 /// Declares options under one heading of the help.
 class Group {
  public:
@@ -123,32 +134,41 @@ class Group {
         ->check(one_of(Words(words.begin(), words.end())));
   }
 
-  CLI::Option* file(const char* name, io::FilePath& path, const char* help) {
-    const auto set = [&path](const std::string& text) { path = text; };
-    return action<std::string>(name, "FILE", set, help);
+  CLI::Option* path(const char* name, const char* type, io::FilePath& variable, const char* help) {
+    const auto set = [&variable](const std::string& text) { variable = text; };
+    return action<std::string>(name, type, set, help);
   }
 
-  /// Takes one of `letters`, or its name among `names`, which are like "point|comma".
-  void character(const char* name, const char* names, const std::string& letters,
+  /// A file to read.
+  CLI::Option* file(const char* name, io::FilePath& variable, const char* help) {
+    return path(name, "FILE", variable, help)->transform(dash_as_input());
+  }
+
+  /// A text that may name a file to read.
+  CLI::Option* value_or_file(const char* name, const char* type, std::string& variable,
+                             const char* help) {
+    return value(name, type, variable, help)->transform(dash_as_input());
+  }
+
+  /// Takes one of the `marks`, or its name.
+  void character(const char* name, std::span<const io::MarkName> marks,
                  std::optional<char>& variable, const char* help) {
-    const Words words = CLI::detail::split(names, '|');
+    Words words;
+    for (const io::MarkName& own : marks) words.emplace_back(own.name);
     const auto set = [=, &variable](const std::string& text) {
-      const auto place = static_cast<size_t>(std::ranges::find(words, text) - words.begin());
-      if (place < words.size()) {
-        variable = letters[place];
-      } else if (text.size() == 1 && letters.find(text) != std::string::npos) {
-        variable = text[0];
-      } else {
-        throw CLI::ValidationError(name, one_of(words)(text));
-      }
+      const auto found = std::ranges::find_if(marks, [&](const io::MarkName& own) {
+        return text == own.name || text == std::string(1, own.mark);
+      });
+      if (found == marks.end()) throw CLI::ValidationError(name, one_of(words)(text));
+      variable = found->mark;
     };
-    action<std::string>(name, names, set, help);
+    action<std::string>(name, fmt::format("{}", fmt::join(words, "|")).c_str(), set, help);
   }
 
   /// A file that is given by its place on the command line.
-  void positional(const char* name, io::FilePath& path, const char* help) {
-    const auto set = [&path](const std::string& text) { path = text; };
-    app_.add_option_function<std::string>(name, set, help)->type_name("")->required();
+  CLI::Option* positional(const char* name, io::FilePath& variable, const char* help) {
+    const auto set = [&variable](const std::string& text) { variable = text; };
+    return app_.add_option_function<std::string>(name, set, help)->type_name("")->required();
   }
 
   template <class T>

@@ -29,6 +29,7 @@ TEST_F(Usage, VersionHelpAndDevicesSucceed) {
     const Outcome outcome = run(arguments);
     EXPECT_EQ(outcome.status, 0) << arguments;
     EXPECT_THAT(outcome.out, HasSubstr(word));
+    EXPECT_THAT(outcome.out, ::testing::Not(HasSubstr("Excludes")));
   }
 }
 
@@ -39,6 +40,28 @@ TEST_F(Usage, MissingAndUnknownArgumentsAreNamed) {
   write_data();
   expect_refused("", {"--target or --y is required", "\"label\""});
   expect_refused("--target y --alpha 1", {"--alpha"});
+}
+
+TEST_F(Usage, AnUnknownWordIsNamedFirstWithTheNearest) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"fit data.csv --tagret y", "fit has no option --tagret; the nearest is --target"},
+      {"fit data.csv --output=run", "no option --output; the nearest is --out\n"},
+      {"fit --L1_ratio 1 --folds x", "the nearest is --l1-ratio"},
+      {"predict run new.csv --sep tab", "the nearest is --separator"},
+      {"fit data.csv --lambda 1", "an option of predict, not of fit, whose nearest is --lambdas"},
+      {"--out run fit data.csv", "--out must follow its command"},
+      {"predcit run --out p", "no command \"predcit\"; the nearest is predict"}};
+  for (const auto& [arguments, words] : cases) {
+    const Outcome outcome = run(arguments);
+    EXPECT_EQ(outcome.status, 2) << arguments;
+    EXPECT_THAT(outcome.err, HasSubstr(words));
+  }
+}
+
+TEST_F(Usage, DegreesMayBeRanges) {
+  write_data();
+  ASSERT_EQ(fit("--target y --features a --degree 1-3,5 --lambdas 1 --folds 2").status, 0);
+  EXPECT_THAT(cv_column("degree"), ::testing::ElementsAre(1, 2, 3, 5));
 }
 
 TEST_F(Usage, ConflictingOptionsAreBothNamed) {
@@ -77,31 +100,20 @@ TEST_F(Usage, ConflictingOptionsAreBothNamed) {
 
 TEST_F(Usage, BadValuesNameTheirOption) {
   write_data();
-  for (const std::string option : {"--folds 1",
-                                   "--folds 2.5",
-                                   "--lambdas 1,-1",
-                                   "--lambdas nan",
-                                   "--lambdas ''",
-                                   "--degree 0",
-                                   "--holdout 1",
-                                   "--tol 0",
-                                   "--seed -1",
-                                   "--seed 1.5",
-                                   "--select best",
-                                   "--weights ''",
-                                   "--repeats 0",
-                                   "--permutations -1",
-                                   "--nested 2.5",
-                                   "--metric rmse",
-                                   "--l1-ratio 2",
-                                   "--keep all",
-                                   "--penalty-factors a=-1",
-                                   "--groups absent",
-                                   "--encoding none",
-                                   "--decimal x",
-                                   "--separator :",
-                                   "--skip -1",
-                                   "--precision half"}) {
+  for (const std::string option : {"--folds 1",         "--folds 2.5",
+                                   "--lambdas 1,-1",    "--lambdas nan",
+                                   "--lambdas ''",      "--degree 0",
+                                   "--degree 3-1",      "--degree 1-",
+                                   "--degree 1-1e9",    "--holdout 1",
+                                   "--tol 0",           "--seed -1",
+                                   "--seed 1.5",        "--select best",
+                                   "--weights ''",      "--repeats 0",
+                                   "--permutations -1", "--nested 2.5",
+                                   "--metric rmse",     "--l1-ratio 2",
+                                   "--keep all",        "--penalty-factors a=-1",
+                                   "--groups absent",   "--encoding none",
+                                   "--decimal x",       "--separator :",
+                                   "--skip -1",         "--precision half"}) {
     expect_refused("--target y " + option, {option.substr(0, option.find(' '))});
   }
 }
