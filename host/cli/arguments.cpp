@@ -109,6 +109,9 @@ class HelpFormatter final : public CLI::Formatter {
 Words option_names(const CLI::App& app) {
   Words names;
   for (const CLI::Option* option : app.get_options()) {
+    // Every error points to --help anyway. A command that has no other option still needs one to
+    // name.
+    if (option == app.get_help_ptr() && app.get_options().size() > 1) continue;
     for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
   }
   return names;
@@ -142,8 +145,9 @@ std::optional<std::string> find_unknown_word(const CLI::App& app) {
     Words commands;
     for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
     if (app.get_subcommands().empty()) {
-      return fmt::format("there is no command {}; the nearest is {}, of {}", io::quote(words[0]),
-                         nearest_word(words[0], commands), fmt::join(commands, ", "));
+      return fmt::format("there is no command {}; the nearest is {} (the commands are {})",
+                         io::quote(words[0]), nearest_word(words[0], commands),
+                         fmt::join(commands, ", "));
     }
   }
   for (const CLI::App* command : app.get_subcommands()) {
