@@ -10,6 +10,7 @@
 #include "host/io/formats/levels.hpp"
 #include "host/io/formats/matrix_market.hpp"
 #include "host/io/formats/npz.hpp"
+#include "host/io/formats/parquet.hpp"
 #include "host/io/formats/text_table.hpp"
 #include "host/io/text/cell.hpp"
 
@@ -55,6 +56,11 @@ DataFile::DataFile(const FilePath& file, TextOptions options, const Expectation&
     layout_.columns = Columns::unnamed(array_.view.columns());
     return;
   }
+  if (is_parquet(file)) {
+    frame_ = open_parquet(file);
+    layout_.columns = frame_->columns;
+    return;
+  }
   if (is_npz(file)) {
     take_sparse(read_npz(file, access_.room), "sparse .npz");
     return;
@@ -75,6 +81,9 @@ DataFile::DataFile(const FilePath& file, TextOptions options, const Expectation&
               fmt::format("LIBSVM, indices from {}", libsvm_->shape.first_index));
   layout_.columns = Columns::with_label(libsvm_->shape.features);
 }
+
+DataFile::DataFile(Frame frame)
+    : path_(frame.name), layout_{.columns = frame.columns}, frame_(std::move(frame)) {}
 
 void DataFile::take_sparse(detail::SparseRows rows, std::string format) {
   if (rows.rows() == 0) refuse(path_, "the matrix has no rows");
@@ -101,6 +110,7 @@ std::optional<LibsvmShape> DataFile::libsvm_shape() const {
 
 std::string DataFile::format(const Table& table) const {
   if (sparse_) return sparse_format_;
+  if (frame_) return columns().row_names ? "Parquet, row names in column 1" : "Parquet";
   // In the order of Element.
   constexpr std::array kElements = {"float32", "float64", "int8", "uint8"};
   if (!text_)
@@ -209,6 +219,7 @@ Table DataFile::read_sparse(std::span<const WantedColumn> wanted) const {
 
 Table DataFile::read(std::span<const WantedColumn> wanted, std::string_view option) {
   Table table = text_     ? read_text_table(*text_, layout_, options_, wanted)
+                : frame_  ? read_frame(*frame_, options_, wanted)
                 : sparse_ ? read_sparse(wanted)
                           : read_array(wanted);
   if (expected_.rows && table.rows() != *expected_.rows) {

@@ -1,6 +1,8 @@
-// A text table, a .npy array or a sparse matrix (LIBSVM, .npz, Matrix Market), read by its columns.
+// A text table, a .npy array, a sparse matrix (LIBSVM, .npz, Matrix Market), a Parquet file or a
+// data frame, read by its columns.
 #pragma once
 
+#include "host/io/formats/frame.hpp"
 #include "host/io/formats/libsvm.hpp"
 #include "host/io/formats/npy.hpp"
 #include "host/io/formats/table.hpp"
@@ -15,9 +17,11 @@ class DataFile {
   explicit DataFile(const FilePath& file, TextOptions options = {},
                     const Expectation& expected = {}, std::optional<LibsvmShape> shape = {},
                     ArrayAccess access = {});
+  explicit DataFile(Frame frame);
 
   const FilePath& path() const { return path_; }
   const Columns& columns() const { return layout_.columns; }
+  bool is_text() const { return text_.has_value(); }
   /// All columns but row names.
   ColumnSet value_columns() const;
   /// The one column of a file that `option` takes as a vector.
@@ -50,9 +54,10 @@ class DataFile {
   Expectation expected_;
   ArrayAccess access_;
   TableLayout layout_;
-  /// A text table uses text_, a .npy file array_, and a sparse file the rest.
+  /// A text table uses text_, a .npy file array_, Parquet frame_, and a sparse file the rest.
   std::optional<TextFile> text_;
   Matrix array_;
+  std::optional<Frame> frame_;
   std::shared_ptr<detail::SparseRows> sparse_;
   std::string sparse_format_;
   std::optional<Libsvm> libsvm_;

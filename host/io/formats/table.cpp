@@ -1,6 +1,7 @@
 #include "host/io/formats/table.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 
@@ -55,6 +56,39 @@ void find_gaps(const Table& table, std::vector<bool>& lacks_value) {
   }
 }
 
+/// The column's name if a shell and an option take that as it is, and else its position.
+std::string column_as_argument(const Columns& columns, Index column) {
+  const std::string& name = columns.name(column);
+  const bool is_plain = std::isalpha(static_cast<unsigned char>(name[0])) != 0 &&
+                        std::ranges::all_of(name, [](unsigned char letter) {
+                          return std::isalnum(letter) != 0 || letter == '_' || letter == '.';
+                        });
+  return is_plain ? name : positional_name(column);
+}
+
+std::string advise_on_columns(const Table& table, std::span<const ColumnFault> faults) {
+  std::vector<std::string> features;
+  bool has_target = false;
+  for (const ColumnFault& fault : faults) {
+    has_target = has_target || fault.wanted.reading == Reading::target;
+    if (fault.wanted.reading == Reading::feature)
+      features.push_back(column_as_argument(table.columns, fault.wanted.column));
+  }
+  if (!table.is_file) {
+    return features.empty() ? "Correct the cells."
+                            : "Correct or drop such a column, or give it a categorical type to "
+                              "make indicators of it anyway.";
+  }
+  std::string advice = "Correct the cells, or list the words for a missing value in --na.";
+  if (!features.empty()) {
+    advice += fmt::format(
+        " --drop {} leaves such features out, and --categorical makes indicators of one anyway.",
+        fmt::join(features, ","));
+  }
+  if (has_target) advice += " --family multinomial takes the target's cells as labels anyway.";
+  return advice;
+}
+
 }  // namespace
 
 Matrix Table::take(std::span<const Index> some) const {
@@ -99,13 +133,30 @@ void Table::keep_rows(std::span<const Index> kept) {
   }
 }
 
+void refuse_columns(const Table& table, std::span<const ColumnFault> faults) {
+  constexpr size_t kMaxListed = 10;
+  if (faults.empty()) return;
+  const auto listed = faults.first(std::min(faults.size(), kMaxListed));
+  std::string lines;
+  for (const auto& [wanted, reason] : listed)
+    lines += fmt::format("\n  {} {}", table.columns.describe(wanted.column), reason);
+  refuse(
+      table.file,
+      fmt::format("{} cannot be used:{}{}\n{}", counted(std::ssize(faults), "column"), lines,
+                  faults.size() > kMaxListed ? "\n  ..." : "", advise_on_columns(table, listed)));
+}
+
 std::vector<Index> keep_complete_rows(std::span<Table* const> tables, bool may_drop) {
   std::vector<bool> lacks_value(tables[0]->rows());
   const Table* with_gaps = nullptr;
   for (const Table* table : tables) {
     if (table->missing.empty()) continue;
-    if (!may_drop)
-      refuse_missing(*table, "Give --drop-na to leave out those rows, or fill the values in.");
+    if (!may_drop) {
+      refuse_missing(*table, table->is_file
+                                 ? "Give --drop-na to leave out those rows, or fill the values in."
+                                 : "Drop those rows, or fill the values in. An empty text, and one "
+                                   "such as \"NA\" or \"?\", counts as missing too.");
+    }
     with_gaps = table;
     find_gaps(*table, lacks_value);
   }

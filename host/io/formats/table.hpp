@@ -24,6 +24,10 @@ enum class Reading {
   target,
 };
 
+inline bool needs_numbers(Reading reading) {
+  return reading == Reading::number || reading == Reading::optional_number;
+}
+
 struct WantedColumn {
   Index column;
   Reading reading;
@@ -82,7 +86,18 @@ struct Table {
   /// The decimal mark, if the numbers showed one.
   std::optional<char> decimal = {};
   std::vector<std::string> warnings = {};
+  /// Unset for a data frame, whose messages must not advise the command's options.
+  bool is_file = true;
 };
+
+struct ColumnFault {
+  WantedColumn wanted;
+  /// Worded to follow the column's name.
+  std::string reason;
+};
+
+/// Throws InputError if there are faults. It lists them, so that they can be corrected in one go.
+void refuse_columns(const Table& table, std::span<const ColumnFault> faults);
 
 /// Drops from all the tables each row in which one of them lacks a value, and returns the rows that
 /// remain. Throws InputError if none do, or if a value is missing and `may_drop` is not set.

@@ -7,54 +7,16 @@
 
 #include "glmsweep/errors.hpp"
 #include "host/families/traits.hpp"
-#include "host/io/formats/levels.hpp"
 #include "host/io/input/class_weights.hpp"
 #include "host/io/input/events.hpp"
 #include "host/io/input/feature_names.hpp"
 #include "host/io/input/feature_values.hpp"
 #include "host/io/input/roles.hpp"
+#include "host/io/input/variables.hpp"
 #include "host/io/text/cell.hpp"
 
 namespace glmsweep::io {
 namespace {
-
-constexpr std::string_view kEncodingAdvice =
-    "is not valid UTF-8; give its encoding, such as --encoding cp1252, or save it as UTF-8";
-
-/// Refuses names that a run folder could not record.
-void check_names(const DataFile& file, const ColumnSet& columns) {
-  if (!file.columns().named) return;
-  std::map<std::string_view, Index> column_named;
-  for (const Index column : columns) {
-    const std::string& name = file.columns().names[column];
-    if (!is_utf8(name)) {
-      refuse(file.path(), fmt::format("the name of column {} {}", column + 1, kEncodingAdvice));
-    }
-    if (column_named.emplace(name, column).first->second != column) {
-      refuse(file.path(), fmt::format("columns {} and {} are both named {}; rename or remove one",
-                                      column_named[name] + 1, column + 1, quote(name)));
-    }
-  }
-}
-
-std::vector<Variable> variables_of(const TablePart& part, bool joins = false) {
-  const Table& table = *part.table;
-  std::vector<Variable> variables;
-  for (const Index column : part.columns) {
-    if (joins && !variables.empty() &&
-        column == *variables.back().column + variables.back().count) {
-      ++variables.back().count;
-      continue;
-    }
-    variables.push_back({table.columns.name(column), column, table.level_names(column)});
-    for (size_t k = 0; k < variables.back().levels.size(); ++k) {
-      const Sighting& level = table.levels.at(column)[k];
-      if (is_utf8(level.text)) continue;
-      refuse(table.file, fmt::format("{} {}", table.locate(level.line, column), kEncodingAdvice));
-    }
-  }
-  return variables;
-}
 
 std::vector<Index> to_whole_numbers(const MatrixView& values) {
   std::vector<Index> ids;
@@ -76,20 +38,6 @@ std::vector<Index> without_gaps(std::vector<Index> ids) {
   for (auto& entry : numbers) entry.second = next++;
   for (Index& id : ids) id = numbers[id];
   return ids;
-}
-
-/// Whether a column is named like a row number, and rises by whole numbers as one does.
-bool numbers_the_rows(const Table& table, const Variable& input) {
-  const std::wstring name = fold_case(input.name);
-  const bool is_so_named = name == L"id" || name.ends_with(L"_id") || name.ends_with(L" id") ||
-                           input.name.ends_with("Id") || input.name.ends_with("ID") ||
-                           name == L"index" || name == L"#" || name.starts_with(L"unnamed: ");
-  if (!is_so_named || !input.levels.empty() || table.rows() < 10) return false;
-  for (Index row = 1; row < table.rows(); ++row) {
-    const double value = table.at(row, *input.column);
-    if (!is_whole(value) || value <= table.at(row - 1, *input.column)) return false;
-  }
-  return true;
 }
 
 class InputReader {
@@ -241,12 +189,8 @@ class InputReader {
       if (name == "weights" && own.column) schema.weights = own;
       if (request_.extras.contains(name)) schema.extras[name] = own;
     }
-    // Without an intercept, the first category's indicators stand in for one. A baseline hazard
-    // takes up any constant.
-    bool has_constant = options_.intercept || is_survival_;
-    for (Variable& input : schema.inputs) {
-      if (!input.levels.empty()) input.has_baseline = std::exchange(has_constant, true);
-    }
+    // A baseline hazard takes up any constant.
+    choose_baselines(schema.inputs, options_.intercept || is_survival_);
     if (request_.y.empty()) return;
     const Index count = std::ssize(schema.targets);
     schema.targets_named = schema.targets_named && count > 1;
@@ -271,20 +215,9 @@ class InputReader {
 
   void add_warnings() {
     std::vector<std::string>& warnings = input_.warnings;
-    for (const Table& table : tables_) {
-      warnings.insert(warnings.end(), table.warnings.begin(), table.warnings.end());
-      for (const auto& entry : table.levels) {
-        if (auto warning = warn_of_look_alikes(table, entry.first)) warnings.push_back(*warning);
-      }
-    }
-    for (const Variable& input : input_.schema.inputs) {
-      if (!input_.schema.named || !request_.features.empty() ||
-          !numbers_the_rows(tables_[0], input))
-        continue;
-      warnings.push_back(fmt::format(
-          "the feature {} seems to number the rows; unless their order matters, --drop it",
-          quote(input.name)));
-    }
+    for (const Table& table : tables_) warn_of_cells(table, warnings);
+    if (input_.schema.named && request_.features.empty())
+      warn_of_row_numbers(tables_[0], input_.schema.inputs, warnings);
     const Provenance& source = input_.source;
     if (source.dropped_rows() <= source.rows || tables_[0].missing.empty()) return;
     const auto& [column, gaps] = *std::ranges::max_element(

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -23,9 +24,27 @@ Expectation expectation_of(const Schema& schema) {
   Expectation expected;
   if (schema.has_decimal_commas) expected.decimal = ',';
   for (const Variable& input : schema.inputs) {
-    if (schema.named) expected.names.push_back(input.name);
+    if (schema.named) expected.names.push_back(without_padding(input.name));
   }
   return expected;
+}
+
+/// The features of a data frame may have spaces around their names, which no header keeps.
+ColumnMatch match_unpadded(const DataFile& file, Schema schema) {
+  for (Variable& input : schema.inputs) input.name = without_padding(input.name);
+  return match_columns(file, schema);
+}
+
+std::vector<WantedColumn> want_inputs(const Schema& schema, const ColumnSet& columns) {
+  std::vector<WantedColumn> wanted;
+  for (const Variable& input : schema.inputs) {
+    const bool is_number = input.levels.empty();
+    for (Index k = 0; k < input.count; ++k) {
+      wanted.push_back(
+          {columns[wanted.size()], is_number ? Reading::number : Reading::text, is_number});
+    }
+  }
+  return wanted;
 }
 
 class NewRowsReader {
@@ -39,7 +58,7 @@ class NewRowsReader {
         y_option_(request.option_prefix + "y"),
         text_(with_training_marks(request.text, schema)),
         file_(request.data, text_, expectation_of(schema), schema.libsvm),
-        match_(match_columns(file_, schema)) {}
+        match_(match_unpadded(file_, schema)) {}
 
   NewRows read() && {
     settle_targets();
@@ -156,14 +175,7 @@ class NewRowsReader {
   }
 
   Table read_data() {
-    std::vector<WantedColumn> wanted;
-    for (const Variable& input : schema_.inputs) {
-      const bool is_number = input.levels.empty();
-      for (Index k = 0; k < input.count; ++k) {
-        wanted.push_back(
-            {match_.inputs[wanted.size()], is_number ? Reading::number : Reading::text, is_number});
-      }
-    }
+    std::vector<WantedColumn> wanted = want_inputs(schema_, match_.inputs);
     std::ranges::copy(wanted_targets(), std::back_inserter(wanted));
     for (const auto& entry : extras_) entry.second.add_to(wanted);
     for (const Index column : match_.weights)
@@ -344,6 +356,13 @@ class NewRowsReader {
 NewRows read_new_rows(const NewRowsRequest& request, const Schema& schema,
                       std::span<const double> classes, std::optional<Family> family) {
   return NewRowsReader(request, schema, classes, family).read();
+}
+
+Matrix read_new_features(DataFile file, const Schema& schema, std::vector<std::string>& warnings) {
+  const ColumnSet columns = match_unpadded(file, schema).inputs;
+  Table table = file.read(want_inputs(schema, columns));
+  keep_complete_rows(std::array{&table}, false);
+  return encode_features(table, columns, schema.inputs, warnings);
 }
 
 std::vector<double> training_classes(const Input& training, std::optional<Family> family) {

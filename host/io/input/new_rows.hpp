@@ -41,6 +41,9 @@ struct NewRows {
 NewRows read_new_rows(const NewRowsRequest& request, const Schema& schema,
                       std::span<const double> classes, std::optional<Family> family = {});
 
+/// The features alone, of which no value may be missing. Throws InputError.
+Matrix read_new_features(DataFile file, const Schema& schema, std::vector<std::string>& warnings);
+
 /// Reads request.test and request.test_y. Throws InputError unless a model of `training` can be
 /// scored on the rows, so that no sweep is spent before a fault is found.
 NewRows read_test_set(const InputRequest& request, const Input& training,
