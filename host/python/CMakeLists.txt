@@ -6,7 +6,7 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 find_package(nanobind 3 CONFIG REQUIRED)
 
 nanobind_add_module(_engine BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS
-  module.cpp ../c_api/named_options.cpp)
+  frames.cpp module.cpp ../c_api/named_options.cpp)
 target_link_libraries(_engine PRIVATE glmsweep_io OpenMP::OpenMP_CXX)
 
 # With python/ on PYTHONPATH, the build tree is the package.
@@ -16,6 +16,16 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/glmswe
 foreach(source IN LISTS sources)
   configure_file("glmsweep/${source}" "${package}/${source}" COPYONLY)
 endforeach()
+
+if(TARGET glmsweep_cli)
+  # The command as the wheel has it, for the tests: a script that starts the program in the package.
+  file(READ command.py script)
+  string(REPLACE "#!python" "#!${Python_EXECUTABLE}" script "${script}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS command.py)
+  file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/python/bin/glmsweep" CONTENT "${script}"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE)
+  file(CREATE_LINK "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/glmsweep" "${package}/glmsweep" SYMBOLIC)
+endif()
 
 if(SKBUILD)
   # A wheel holds no symbolic links.

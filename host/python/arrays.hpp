@@ -12,6 +12,7 @@
 #include "glmsweep/glmsweep.hpp"
 #include "host/base/extra_names.hpp"
 #include "host/base/views.hpp"
+#include "host/python/frames.hpp"
 
 namespace glmsweep::python {
 
@@ -23,7 +24,7 @@ template <class T>
 using Packed = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
 /// Whether it is CSR and not CSC, then its data, indices and indptr, and its shape.
 using Sparse = std::tuple<bool, Array, Array, Array, Index, Index>;
-using Features = std::variant<Sparse, Array>;
+using Features = std::variant<const Encoded*, Sparse, Array>;
 /// The column of X that each came from, or "", and its values.
 using Extras = detail::ByExtra<std::pair<std::string, Array>>;
 
@@ -53,6 +54,7 @@ inline MatrixView view_of(const Array& array, const char* name) {
 
 /// The arrays of a sparse matrix are contiguous vectors on the host, of integers where they index.
 inline MatrixView view_of(const Features& x) {
+  if (const auto* encoded = std::get_if<const Encoded*>(&x)) return (*encoded)->x.view;
   if (const auto* dense = std::get_if<Array>(&x)) return view_of(*dense, "X");
   const auto& [is_csr, data, indices, indptr, rows, columns] = std::get<Sparse>(x);
   const Index lines = is_csr ? rows : columns;

@@ -64,17 +64,24 @@ Options options_of(const NamedOptions& named, const Paths& paths,
   return options;
 }
 
-io::Schema schema_of(const Dataset& data, const Extras& extras, const AllNames& names,
-                     std::optional<Family> family) {
-  const auto& [features, targets, labels, bands] = names;
-  const io::Columns columns = features.empty() ? io::Columns::unnamed(data.x().columns())
-                                               : io::Columns::from_header(features);
-  io::Schema schema{{}, {}, columns.size(), columns.named, !targets.empty()};
-  if (!columns.named && data.x().is_sparse() && columns.size() >= io::kMinJoinedColumns) {
+/// Of features that are each a column of numbers.
+io::Schema plain_schema(const MatrixView& x, const Words& names) {
+  const io::Columns columns =
+      names.empty() ? io::Columns::unnamed(x.columns()) : io::Columns::from_header(names);
+  io::Schema schema{{}, {}, columns.size(), columns.named};
+  if (!columns.named && x.is_sparse() && columns.size() >= io::kMinJoinedColumns) {
     schema.inputs.push_back({.name = columns.name(0), .column = 0, .count = columns.size()});
   } else {
     for (Index j = 0; j < columns.size(); ++j) schema.inputs.push_back({columns.name(j), j});
   }
+  return schema;
+}
+
+io::Schema schema_of(const Dataset& data, const Encoded* encoded, const Extras& extras,
+                     const AllNames& names, std::optional<Family> family) {
+  const auto& [features, targets, labels, bands] = names;
+  io::Schema schema = encoded != nullptr ? encoded->schema : plain_schema(data.x(), features);
+  schema.targets_named = !targets.empty();
   schema.is_survival = family && detail::traits_of(*family).is_survival;
   schema.band_names = bands;
   for (const auto& [name, given] : extras) schema.extras[name] = {given.first, {}};
@@ -108,7 +115,9 @@ nb::dict run_sweep(const Features& x, bool is_mapped, const Array& y,
   const Dataset data =
       dataset_of(is_mapped ? view_of(x).in(Storage::mapped_file) : view_of(x), y, weights, extras);
   Options options = options_of(named, paths, splits);
-  const io::Schema schema = schema_of(data, extras, names, options.family);
+  const Encoded* encoded =
+      std::holds_alternative<const Encoded*>(x) ? std::get<const Encoded*>(x) : nullptr;
+  const io::Schema schema = schema_of(data, encoded, extras, names, options.family);
   options.names = {names[0], names[1], names[2]};
   options.progress = attend_to_python(progress);
 
@@ -117,13 +126,17 @@ nb::dict run_sweep(const Features& x, bool is_mapped, const Array& y,
   {
     const nb::gil_scoped_release release;
     *result = sweep(data, options);
+    if (encoded != nullptr) {
+      result->warnings.insert(result->warnings.begin(), encoded->warnings.begin(),
+                              encoded->warnings.end());
+    }
     io::InputRequest request{.data = "X", .y = "y", .weights = weights ? "sample_weight" : ""};
     for (const auto& [name, given] : extras)
       request.extras[name] = given.first.empty() ? "an array" : given.first;
-    const io::Provenance source{
-        .format = data.x().is_sparse() ? "a sparse Python array" : "a Python array",
-        .rows = data.x().rows(),
-        .file_rows = data.x().rows()};
+    const char* array = data.x().is_sparse() ? "a sparse Python array" : "a Python array";
+    const io::Provenance source{.format = encoded != nullptr ? "a data frame" : array,
+                                .rows = data.x().rows(),
+                                .file_rows = data.x().rows()};
     files = io::run_files({request, schema, source, options, *result});
   }
   nb::dict found;
@@ -215,6 +228,14 @@ NB_MODULE(_engine, module) {  // NOLINT(performance-unnecessary-value-param)
                                                           PyExc_RuntimeError);
   nb::register_exception_translator(python::translate);
   module.attr("version") = glmsweep::version();
+  nb::class_<python::Encoded>(module, "Encoded")
+      .def_prop_ro("variables", &python::Encoded::variables)
+      .def_prop_ro("features",
+                   [](const python::Encoded& own) { return own.schema.feature_names(); })
+      .def_ro("warnings", &python::Encoded::warnings);
+  module.def("encode_training_rows", python::encode_training_rows);
+  module.def("encode_new_rows", python::encode_new_rows);
+  module.def("match_labels", python::match_labels);
   module.def("sweep", python::run_sweep, nb::arg("x"), nb::arg("is_mapped"), nb::arg("y"),
              nb::arg("weights").none(), nb::arg("extras"), nb::arg("options"), nb::arg("paths"),
              nb::arg("splits").none(), nb::arg("names"), nb::arg("progress"));

@@ -4,8 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn import config_context
 from sklearn.base import clone
-from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.compose import make_column_transformer
+from sklearn.feature_selection import SelectFromModel
+from sklearn.linear_model import LassoCV, RidgeCV
+from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import (
@@ -13,7 +17,7 @@ from sklearn.utils.estimator_checks import (
     parametrize_with_checks,
 )
 
-from glmsweep import SweepClassifier, SweepRegressor
+from glmsweep import SweepClassifier, SweepCox, SweepRegressor
 
 
 def expected_failures(estimator):
@@ -99,3 +103,47 @@ def test_a_pickle_from_before_the_newer_parameters_predicts_and_refits(data):
     copy = pickle.loads(pickle.dumps(model))
     assert copy.score(*data) == expected
     assert clone(copy).fit(*data).score(*data) == expected
+
+
+def test_groups_are_routed_to_a_validation_that_can_use_them(data):
+    groups = np.arange(120) // 4
+
+    def scores(model):
+        return cross_val_score(model, *data, cv=GroupKFold(3), params={"groups": groups})
+
+    def is_asked(model):
+        return bool(model.get_metadata_routing().consumes("fit", ["groups"]))
+
+    with config_context(enable_metadata_routing=True):
+        expected = scores(RidgeCV(alphas=[8.0], cv=GroupKFold(4)))
+        for cv in (GroupKFold(4), KFold(4), 4, "loo"):
+            ours = SweepRegressor(lambdas=0.1, standardize=False, cv=cv)
+            assert_allclose(scores(make_pipeline(ours)), expected)
+            assert is_asked(ours) == (cv == 4 or isinstance(cv, GroupKFold))
+        assert is_asked(SweepClassifier()) and is_asked(SweepCox())
+        assert not is_asked(SweepRegressor().set_fit_request(groups=False))
+
+
+def test_a_sparse_pipeline_fits_as_its_dense_copy_does(data):
+    x = pd.DataFrame({"shop": np.resize(list("abcdefghij"), 120), "size": data[0][:, 0]})
+
+    def predictions(**options):
+        encode = make_column_transformer(
+            (OneHotEncoder(**options), ["shop"]), remainder="passthrough"
+        )
+        return make_pipeline(encode, SweepRegressor(n_lambdas=10)).fit(x, data[1]).predict(x)
+
+    assert_allclose(predictions(), predictions(sparse_output=False), atol=1e-7)
+
+
+def test_select_from_model_keeps_what_a_lasso_selects(data):
+    x, y = data[0], data[1] + 20 * data[0][:, 0]
+
+    def kept(model, target=y):
+        return SelectFromModel(model).fit(x, target).get_support(indices=True).tolist()
+
+    lasso = SweepRegressor(l1_ratio=[1], lambdas=0.3, standardize=False, cv=0)
+    assert kept(lasso) == kept(LassoCV(alphas=[0.3], cv=2)) == [0, 1]
+    assert kept(SweepRegressor(lambdas=0.3, cv=0)) == [0]
+    classifier = SweepClassifier(l1_ratio=1, lambdas=0.01, cv=0).fit(x, data[1] > 0)
+    assert kept(classifier, data[1] > 0) == np.flatnonzero(classifier.coef_).tolist()

@@ -149,5 +149,5 @@ def test_a_new_category_among_many_sets_no_indicator(tmp_path, monkeypatch):
     assert 'the category "new" is not in the training data; in 2 rows' in done.stderr
     found = np.load("found.npy").ravel()
     assert found[0] == found[1] == found[3] != found[2]
-    with pytest.warns(UserWarning, match="'new' of 'shop'"):
+    with pytest.warns(glmsweep.SweepWarning, match='"shop".: the category "new"'):
         assert_allclose(glmsweep.load("run").predict(new), found)

@@ -77,7 +77,7 @@ def test_run_folders_go_both_ways(tmp_path, monkeypatch, data, command):
     command("predict", "command", "data.csv", "--out", "predicted.npy")
     loaded = glmsweep.load("command")
     assert_allclose(loaded.predict_proba(table), np.load("predicted.npy"))
-    with pytest.raises(ValueError, match="the category 's' of 'kind'"):
+    with pytest.raises(ValueError, match='"kind".: the category "s"'):
         loaded.predict(table.assign(kind="s"))
     loaded.save("python")
     assert {f.name: f.read_bytes() for f in Path("python").iterdir()} == {
@@ -104,7 +104,7 @@ def test_stored_runs_open(folder):
         ({"X": np.full((120, 2), np.nan)}, "NaN at row 1, column 1"),
         ({"X": np.ones(120)}, "rows by features"),
         ({"X": np.ones((7, 2))}, "7 rows but y has 120"),
-        ({"X": pd.DataFrame({"town": ["p"] * 120})}, "X must hold numbers"),
+        ({"X": np.full((120, 2), "p")}, "X must hold numbers"),
         ({"sample_weight": scipy.sparse.eye(120, 1)}, "sparse"),
         ({"y": np.array(["a", None] * 60, object)}, "None at row 2"),
         ({"y": ["a", "b"] * 60, "family": "gaussian"}, "needs numbers"),
@@ -116,8 +116,7 @@ def test_stored_runs_open(folder):
         ({"keep": "all"}, "keep takes"),
         ({"paths": [{"alpha": 1}]}, "not 'alpha'"),
         ({"paths": [{"degree": [1, 2]}]}, "one whole degree"),
-        ({"X": pd.DataFrame({"a": np.ones(120), "town": "p"})}, "column 'town'"),
-        ({"X": pd.DataFrame({"a": np.ones(120), 0: 1.0})}, "name 0 is not text"),
+        ({"X": pd.DataFrame(np.ones((120, 2)), columns=["a", "a"])}, "named 'a'"),
         ({"X": np.ma.masked_less(np.eye(120), 1)}, "masked"),
         ({"y": 2**53 + np.arange(120) % 2}, "cannot be labels"),
         ({"penalty_factors": {"age": 0}}, "no such column"),
@@ -223,7 +222,7 @@ def test_the_process_may_fork_or_exit(script):
 def test_the_manuals_code_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-    assert len(blocks) == 4
+    assert len(blocks) == 5
     exec("\n".join(blocks), {})
 
 

@@ -4,8 +4,8 @@ from . import _loader  # noqa: F401
 from ._engine import DeviceError
 from ._engine import version as __version__
 from ._estimators import SweepClassifier, SweepCox, SweepRegressor
-from ._result import SweepResult, load
-from ._sweep import SweepWarning, sweep
+from ._result import SweepResult, SweepWarning, load
+from ._sweep import sweep
 
 __all__ = [
     "DeviceError",

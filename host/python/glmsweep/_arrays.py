@@ -1,7 +1,6 @@
 """From what users have to what the engine reads, with no copy where it can read that as it is."""
 
 import sys
-from collections import Counter
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -9,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
+
+from . import _frames
 
 Floats = NDArray[np.float64]
 
@@ -40,8 +41,10 @@ def _own_gpu(array: Any) -> AbstractContextManager[object]:
     return nullcontext()
 
 
-def on_host(array: Any) -> NDArray[Any]:
+def on_host(array: Any, name: str = "y") -> NDArray[Any]:
     """For y, weights and groups, which the host needs anyway."""
+    if (frame := _frames.as_frame(array)) is not None:
+        return frame.to_numpy(name)
     if issparse(array):
         raise ValueError("only X may be sparse; convert y, weights or groups with toarray()")
     if isinstance(array, np.ma.MaskedArray) and array.mask.any():
@@ -52,22 +55,9 @@ def on_host(array: Any) -> NDArray[Any]:
     return np.asarray(array)
 
 
-def _frame_as_numbers(frame: Any, name: str) -> Any:
-    """NumPy alone would make an object of each cell if the columns' types differ."""
-    for column, dtype in frame.dtypes.items():
-        if dtype.kind not in "biuf":
-            remedy = "; encode text with pandas.get_dummies(X, prefix_sep='=')" * (name == "X")
-            raise ValueError(
-                f"{name} must hold numbers, but its column {column!r} is {dtype}{remedy}"
-            )
-    return frame.to_numpy(np.float64, na_value=np.nan)
-
-
 def as_numbers(array: Any, name: str, kept: tuple[type, ...] = FLOAT_TYPES) -> NDArray[Any]:
     """The array in its own type if that is one of `kept`, and otherwise as float64."""
-    if hasattr(array, "columns") and hasattr(array, "iloc") and array.dtypes.nunique() > 1:
-        array = _frame_as_numbers(array, name)
-    values = on_host(array)
+    values = on_host(array, name)
     if values.dtype.kind in "cmM":
         raise ValueError(f"{name} must hold real numbers, not {values.dtype}")
     if values.dtype in kept:
@@ -170,20 +160,3 @@ def as_options(options: Mapping[str, Any]) -> dict[str, str | Floats]:
             if values.size == 0:
                 raise ValueError(f"{name} is empty")
     return found
-
-
-def column_names(table: Any) -> list[str]:
-    """Of a DataFrame or a Series, if they are text."""
-    names = list(getattr(table, "columns", [getattr(table, "name", None)]))
-    others = [name for name in names if not isinstance(name, str)]
-    if len(others) == len(names):
-        return []
-    if others:
-        raise ValueError(f"the column name {others[0]!r} is not text, although others are")
-    return distinct(names)
-
-
-def distinct(names: list[str]) -> list[str]:
-    if len(set(names)) < len(names):
-        raise ValueError(f"several columns are named {Counter(names).most_common(1)[0][0]!r}")
-    return names

@@ -10,9 +10,21 @@ _Options = Mapping[str, str | NDArray[np.float64]]
 _Extras = Mapping[str, tuple[str, object]]
 # Its family and that family's parameter, the number of features, the terms and the coefficients.
 _Model = tuple[_Options, int, list[list[int]] | None, NDArray[np.float64]]
+# These three are FrameParts, VariableParts and SchemaParts of frames.hpp.
+_Frame = tuple[list[str], int, int, Callable[[int, bool], object]]
+_Variable = tuple[str, int, list[str], bool]
+_Schema = tuple[Sequence[_Variable], bool, int, list[int]]
 
 class DeviceError(RuntimeError): ...
 
+class Encoded:
+    variables: list[_Variable]
+    features: list[str]
+    warnings: list[str]
+
+def encode_training_rows(frame: _Frame, has_constant: bool, /) -> Encoded: ...
+def encode_new_rows(frame: _Frame, schema: _Schema, /) -> Encoded: ...
+def match_labels(labels: list[str], classes: list[str], /) -> list[int | None]: ...
 def sweep(
     x: object,
     is_mapped: bool,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, fields
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
@@ -11,24 +12,26 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from . import _arrays, _extras
+from . import _arrays, _extras, _frames, _splits
 from ._arrays import Floats
-from ._sweep import Amounts, ByFeature, ClassWeight, Metric, Progress, Ties, sweep
+from ._sweep import Amounts, ByFeature, ClassWeight, Metric, Progress, Ties, hide_types, sweep
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 _DOC = """
 
-    The parameters are those of `glmsweep.sweep`, and so are the further arguments of `fit`.
+    The parameters are those of `glmsweep.sweep`, and so are the further arguments of `fit`. Those
+    of the other methods are as in `SweepResult`.
 
     Attributes
     ----------
     coef_, intercept_ : the chosen model on all rows, in the data's own units. With a degree above
-        1, or where `fit` named a column of X, the coefficients are those of `result_.terms`.
+        1, with categories, or where `fit` named a column, they are those of `result_.terms`.
     lambda_, l1_ratio_, degree_ : the chosen point; with several targets, arrays.
     cv_table_ : the table of scores, for pandas.DataFrame.
     result_ : the whole `SweepResult`.
@@ -79,21 +82,47 @@ class _SweepEstimator(BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
+    def get_metadata_routing(self) -> Any:
+        """Asks for `groups` if `cv` can use them, unless `set_fit_request` has said otherwise."""
+        request = super().get_metadata_routing()
+        if request.fit.requests.get("groups", False) is None:
+            if _splits.is_splitter(self.cv):
+                wanted = get_routing_for_object(self.cv).split.requests.get("groups", False)
+            else:
+                wanted = self.cv is None or (isinstance(self.cv, Integral) and self.cv != 0)
+            request.fit.add_request(param="groups", alias=wanted)
+        return request
+
+    @property
+    def penalty(self) -> str:
+        """The chosen model's: "l1", "l2" or "elasticnet". SelectFromModel knows a lasso by it."""
+        check_is_fitted(self, "result_")
+        ratios = np.asarray(self.l1_ratio_)
+        return "l1" if np.all(ratios == 1) else "l2" if np.all(ratios == 0) else "elasticnet"
+
+    def summary(self) -> str:
+        """What `glmsweep fit` prints."""
+        check_is_fitted(self, "result_")
+        return self.result_.summary()
+
     def _checked(self, X: Any, *extras: Any, is_fitting: bool = False) -> Any:
         """Notes or checks the features' names and number. The engine looks for NaN itself."""
         if not is_fitting:
             check_is_fitted(self, "result_")
+        frame = _frames.as_frame(X)
         names_a_column = any(isinstance(extra, str) for extra in extras)
-        if is_fitting and names_a_column:
-            return validate_data(self, X, skip_check_array=True)
         if not is_fitting and (names_a_column or _extras.columns_of(self.result_._model)):
             # New rows may lack that column, so it is left to the result to find their features.
             return X
-        if not hasattr(X, "columns"):
-            X = _arrays.as_sparse(X)
+        if frame is not None:
+            # scikit-learn knows only names that are all text. The result matches any others.
+            shape = frame.rows, frame.width
+            seen = frame.native if frame.has_text_names else np.broadcast_to(0.0, shape)
+            validate_data(self, seen, reset=is_fitting, skip_check_array=True)
+            return X
         checked = validate_data(
             self,
-            X,
+            _arrays.as_sparse(X),
             reset=is_fitting,
             skip_check_array=_arrays.is_on_gpu(X),
             accept_sparse=("csr", "csc"),
@@ -101,7 +130,7 @@ class _SweepEstimator(BaseEstimator):
             ensure_all_finite=False,
             ensure_min_samples=2 if is_fitting else 1,
         )
-        return X if is_fitting and (hasattr(X, "columns") or isinstance(X, np.memmap)) else checked
+        return X if is_fitting and isinstance(X, np.memmap) else checked
 
     def _target(self, y: Any) -> NDArray[Any]:
         if y is None:
@@ -156,7 +185,7 @@ class SweepRegressor(MultiOutputMixin, RegressorMixin, _SweepEstimator):
             )
         X = self._checked(X, offset, exposure, is_fitting=True)
         values = _arrays.as_numbers(self._target(y), "y")
-        y = y if _arrays.column_names(y) else values
+        y = y if _frames.text_names(y) else values
         self._sweep(
             SweepRegressor,
             X,
@@ -171,24 +200,41 @@ class SweepRegressor(MultiOutputMixin, RegressorMixin, _SweepEstimator):
         self.intercept_: float | Floats = self.result_.intercept[pick]
         return self
 
-    def predict(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
+    def predict(
+        self, X: Any, *, offset: Any = None, exposure: Any = None, point: int | None = None
+    ) -> Floats:
         X = self._checked(X, offset, exposure)
-        means = self.result_.predict(X, offset=offset, exposure=exposure)
+        means = self.result_.predict(X, offset=offset, exposure=exposure, point=point)
         return means.reshape(-1, *self.coef_.shape[:-1])
 
     def score(
-        self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None, exposure: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        offset: Any = None,
+        exposure: Any = None,
+        point: int | None = None,
     ) -> float:
         """The share of the deviance about y's mean that is explained: D², or for gaussian R²."""
         check_is_fitted(self, "result_")
         if self.result_.family == "gaussian":
-            extras = _given(offset=offset, exposure=exposure)
-            return float(r2_score(y, self.predict(X, **extras), sample_weight=sample_weight))
+            extras = _given(offset=offset, exposure=exposure, point=point)
+            return float(
+                r2_score(_arrays.on_host(y), self.predict(X, **extras), sample_weight=sample_weight)
+            )
         X = self._checked(X, offset, exposure)
         values = _arrays.as_numbers(self._target(y), "y")
         weights = _arrays.as_weights(sample_weight, len(values))
         left = self.result_.score(
-            X, values, metric="deviance", sample_weight=weights, offset=offset, exposure=exposure
+            X,
+            values,
+            metric="deviance",
+            sample_weight=weights,
+            offset=offset,
+            exposure=exposure,
+            point=point,
         )
         whole = self.result_._null_deviance(values, weights)
         # As in r2_score, a constant target that is not predicted exactly scores 0.
@@ -237,31 +283,48 @@ class SweepClassifier(ClassifierMixin, _SweepEstimator):
         self.intercept_: Floats = self.result_.intercept
         return self
 
-    def decision_function(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
+    def decision_function(
+        self, X: Any, *, offset: Any = None, exposure: Any = None, point: int | None = None
+    ) -> Floats:
         X = self._checked(X, offset, exposure)
-        return self.result_.decision_function(X, offset=offset, exposure=exposure)
+        return self.result_.decision_function(X, offset=offset, exposure=exposure, point=point)
 
-    def predict_proba(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
+    def predict_proba(
+        self, X: Any, *, offset: Any = None, exposure: Any = None, point: int | None = None
+    ) -> Floats:
         X = self._checked(X, offset, exposure)
-        return self.result_.predict_proba(X, offset=offset, exposure=exposure)
+        return self.result_.predict_proba(X, offset=offset, exposure=exposure, point=point)
 
-    def predict_log_proba(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
-        scores = self.decision_function(X, **_given(offset=offset, exposure=exposure))
+    def predict_log_proba(
+        self, X: Any, *, offset: Any = None, exposure: Any = None, point: int | None = None
+    ) -> Floats:
+        scores = self.decision_function(X, **_given(offset=offset, exposure=exposure, point=point))
         if scores.ndim == 1:
             scores = np.column_stack([np.zeros_like(scores), scores])
         return np.asarray(log_softmax(scores, axis=1))
 
-    def predict(self, X: Any, *, offset: Any = None, exposure: Any = None) -> NDArray[Any]:
-        likeliest = self.predict_proba(X, **_given(offset=offset, exposure=exposure)).argmax(axis=1)
+    def predict(
+        self, X: Any, *, offset: Any = None, exposure: Any = None, point: int | None = None
+    ) -> NDArray[Any]:
+        likeliest = self.predict_proba(
+            X, **_given(offset=offset, exposure=exposure, point=point)
+        ).argmax(axis=1)
         labels: NDArray[Any] = self.classes_[likeliest]
         return labels
 
     def score(
-        self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None, exposure: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        offset: Any = None,
+        exposure: Any = None,
+        point: int | None = None,
     ) -> float:
         """The share of rows whose likeliest label is right."""
-        labels = self.predict(X, **_given(offset=offset, exposure=exposure))
-        return float(accuracy_score(y, labels, sample_weight=sample_weight))
+        labels = self.predict(X, **_given(offset=offset, exposure=exposure, point=point))
+        return float(accuracy_score(_arrays.on_host(y), labels, sample_weight=sample_weight))
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -305,10 +368,12 @@ class SweepCox(_SweepEstimator):
         self.coef_: Floats = self.result_.coef[0]
         return self
 
-    def predict(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
+    def predict(
+        self, X: Any, *, offset: Any = None, exposure: Any = None, point: int | None = None
+    ) -> Floats:
         """The relative risks exp(z). A larger one means an earlier event."""
         X = self._checked(X, offset, exposure)
-        return self.result_.predict(X, offset=offset, exposure=exposure)
+        return self.result_.predict(X, offset=offset, exposure=exposure, point=point)
 
     def score(
         self,
@@ -319,6 +384,7 @@ class SweepCox(_SweepEstimator):
         offset: Any = None,
         exposure: Any = None,
         strata: Any = None,
+        point: int | None = None,
     ) -> float:
         """Harrell's C-index."""
         X = self._checked(X, offset, exposure, strata)
@@ -331,5 +397,10 @@ class SweepCox(_SweepEstimator):
                 offset=offset,
                 exposure=exposure,
                 strata=strata,
+                point=point,
             )
         )
+
+
+for _estimator in (SweepRegressor, SweepClassifier, SweepCox):
+    hide_types(_estimator.__init__)

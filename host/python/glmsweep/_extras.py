@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrays, _splits
+from . import _arrays, _frames, _splits
 
 NAMES = ("offset", "exposure", "strata")
 
@@ -14,10 +14,13 @@ NAMES = ("offset", "exposure", "strata")
 Extras = dict[str, tuple[str, NDArray[Any]]]
 
 
-def _values(name: str, given: Any, rows: int) -> NDArray[Any]:
+def _values(name: str, shown: str, given: Any, rows: int) -> NDArray[Any]:
     if name == "strata":
-        given = _splits.group_ids(given, name)
-    return _arrays.as_column(given, name, rows)
+        given = _splits.group_ids(given, shown)
+    values = _arrays.as_column(given, shown, rows)
+    if shown != name and (gaps := np.flatnonzero(np.isnan(values))).size:
+        raise ValueError(f"{shown} has a missing value on row {gaps[0] + 1}")
+    return values
 
 
 def split_off(X: Any, given: Mapping[str, Any]) -> tuple[Any, Extras]:
@@ -25,18 +28,21 @@ def split_off(X: Any, given: Mapping[str, Any]) -> tuple[Any, Extras]:
     given = {name: value for name, value in given.items() if value is not None}
     if not given:
         return X, {}
-    columns = _arrays.column_names(X)
-    rows = np.shape(X)[0]
+    frame = _frames.as_frame(X)
+    rows = frame.rows if frame else np.shape(X)[0]
     extras: Extras = {}
     for name, value in given.items():
-        column = value if isinstance(value, str) else ""
-        if isinstance(value, str) and value not in columns:
+        if not isinstance(value, str):
+            extras[name] = "", _values(name, name, value, rows)
+            continue
+        if frame is None or value not in frame.names:
             raise ValueError(f"{name} names {value!r}, but X has no such column")
-        if column and any(column == other for other, _ in extras.values()):
-            raise ValueError(f"{name} names {column!r}, which already has another role")
-        extras[name] = column, _values(name, X[column] if column else value, rows)
-    if taken := {column for column, _ in extras.values() if column}:
-        X = X[[column for column in columns if column not in taken]]
+        if any(value == other for other, _ in extras.values()):
+            raise ValueError(f"{name} names {value!r}, which already has another role")
+        series = frame.series(frame.names.index(value))
+        extras[name] = value, _values(name, f"the {name} column {value!r}", series, rows)
+    if frame and (taken := {column for column, _ in extras.values() if column}):
+        return frame.select([column for column in frame.names if column not in taken]), extras
     return X, extras
 
 
@@ -49,8 +55,9 @@ def columns_of(model: Mapping[str, Any]) -> dict[str, str]:
 def for_new_rows(model: Mapping[str, Any], X: Any, given: Mapping[str, Any]) -> tuple[Any, Extras]:
     """As `split_off`, but one that is None comes from the column that held it in the fit."""
     found = dict(given)
+    frame = _frames.as_frame(X)
     for name, column in columns_of(model).items():
-        if name in found and found[name] is None and column in _arrays.column_names(X):
+        if name in found and found[name] is None and frame and column in frame.names:
             found[name] = column
     for name in ("offset", "exposure"):
         is_needed = model.get(f"has_{name}", False)
@@ -60,4 +67,4 @@ def for_new_rows(model: Mapping[str, Any], X: Any, given: Mapping[str, Any]) -> 
             raise ValueError(f"the model was fitted with an {name}; pass {name}={remedy}")
         if not is_needed and found[name] is not None:
             raise ValueError(f"{name} is given, but the model was fitted with none")
-    return split_off(X, found)
+    return split_off(frame or X, found)

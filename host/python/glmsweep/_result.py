@@ -1,11 +1,14 @@
 """A finished sweep: the files of a run folder in memory, so it saves, loads and pickles whole."""
 
+from __future__ import annotations
+
 import io
 import json
 import os
 import warnings
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from . import _arrays, _engine, _extras, _process, _targets
+from . import _arrays, _display, _encoding, _engine, _extras, _frames, _process, _targets
 from ._arrays import Floats
 from ._files import Table
 from ._resampling import ResamplingResults
@@ -22,27 +25,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def _as_parsed(text: str) -> str | float:
-    """pandas reads TRUE as True, and 2 as 2.0 beside a fraction."""
-    try:
-        return float(text)
-    except ValueError:
-        return text.title() if text.lower() in ("true", "false") else text
-
-
-def _places(values: NDArray[Any], levels: list[str], name: str) -> NDArray[np.intp]:
-    """Where each value is among the levels, or -1 for a new one among very many."""
-    max_closed_levels = 250
-    known = {key: k for spell in (_as_parsed, str) for k, key in enumerate(map(spell, levels))}
-    texts, inverse = np.unique(values.astype(str), return_inverse=True)
-    places = [known.get(text, known.get(_as_parsed(text), -1)) for text in texts.tolist()]
-    if -1 in places:
-        unseen = str(texts[places.index(-1)])
-        fault = f"the category {unseen!r} of {name!r} is not in the training data"
-        if len(levels) <= max_closed_levels:
-            raise ValueError(fault)
-        warnings.warn(f"{fault}; such a category sets none of its indicators", stacklevel=2)
-    return np.array(places, np.intp)[inverse]
+class SweepWarning(UserWarning):
+    """Something about the data or the grid that is worth a look."""
 
 
 class SweepResult(ResamplingResults):
@@ -52,7 +36,7 @@ class SweepResult(ResamplingResults):
     classes in sorted order; a binomial model has one, for its later class.
     """
 
-    def __reduce__(self) -> tuple[Callable[..., "SweepResult"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[Callable[..., SweepResult], tuple[object, ...]]:
         restore = SweepResult if self._model["format_version"] < 3 else _restore_format_3
         return restore, (self._files, self._label_type)
 
@@ -64,6 +48,13 @@ class SweepResult(ResamplingResults):
         if len(best["lambda"]) > 1:
             chosen = f"{len(best['lambda'])} targets"
         return f"<SweepResult: {self.family}, {self.run['models']} models, {chosen}>"
+
+    def _repr_html_(self) -> str:
+        return _display.as_html(self)
+
+    def summary(self) -> str:
+        """What `glmsweep fit` prints. A run that was saved without that gives a shorter text."""
+        return self._text("summary.txt") if "summary.txt" in self._files else _display.as_text(self)
 
     def _models(self, stem: str) -> Floats | sparse.csr_array | None:
         archive = self._files.get(f"{stem}.npz")
@@ -180,73 +171,93 @@ class SweepResult(ResamplingResults):
         """With keep="predictions": [repeats, rows, outputs] out of fold; NaN if never held out."""
         return self._array("predictions.npy")
 
-    def _by_name(self, frame: Any) -> Any:
-        """The model's features from a DataFrame, with the indicators of a run by the command."""
-        features = self._model["features"]
-        variables = self._model["input"].get("variables", features)
-        if list(frame.columns) == [feature["name"] for feature in features]:
-            return frame
-        columns: list[NDArray[Any]] = []
-        for variable in variables:
-            if variable["name"] not in frame.columns:
-                raise ValueError(f"X has no column {variable['name']!r}")
-            values = np.asarray(frame[variable["name"]])
-            if "levels" not in variable:
-                columns.append(values)
-                continue
-            places = _places(values, variable["levels"], variable["name"])
-            columns += [
-                places == place
-                for place in range(variable.get("baseline", 0), len(variable["levels"]))
-            ]
-        return np.column_stack(columns)
+    @cached_property
+    def _schema(self) -> _encoding.Schema:
+        return _encoding.Schema.of_model(self._model)
 
-    def _new_rows(self, X: Any, given: Mapping[str, Any]) -> tuple[object, _extras.Extras]:
+    def _new_rows(self, X: Any, given: Mapping[str, Any]) -> tuple[_encoding.Rows, _extras.Extras]:
         X, extras = _extras.for_new_rows(self._model, X, given)
-        if self._model["input"]["named"] and _arrays.column_names(X):
-            X = self._by_name(X)
-        return _arrays.as_features(X), extras
+        # Only a frame needs the schema, which takes long to build for millions of sparse columns.
+        is_frame = isinstance(X, _frames.Frame)
+        rows = self._schema.encode(X) if is_frame else _encoding.Rows(_arrays.as_features(X))
+        for message in rows.warnings:
+            warnings.warn(message, SweepWarning, stacklevel=4)
+        return rows, extras
+
+    def _coefficients_at(self, point: int | None) -> Floats:
+        if point is None:
+            return self._coefficients
+        path = self._kept_path
+        if path is None:
+            raise ValueError("point needs the models of all points; fit with keep='path'")
+        points = len(self.cv_table["lambda"])
+        if not isinstance(point, Integral) or isinstance(point, bool) or not 0 <= point < points:
+            raise ValueError(
+                f"point must be a row of cv_table, from 0 to {points - 1}, not {point!r}"
+            )
+        if isinstance(path, np.ndarray):
+            return np.asarray(path[point])
+        outputs, first = len(self._coefficients), int(point)
+        return np.asarray(path[first * outputs : (first + 1) * outputs].toarray())
+
+    @cached_property
+    def _kept_path(self) -> Floats | sparse.csr_array | None:
+        """A sparse one is unpacked only once, however many points are used."""
+        return self.path
 
     def _family_options(self) -> dict[str, str | Floats]:
         keys = ("family", "tweedie_power", "theta", "ties")
         return _arrays.as_options({key: self._model.get(key) for key in keys})
 
-    def _for_engine(self, family: dict[str, str | Floats]) -> "_engine._Model":
+    def _for_engine(self, family: dict[str, str | Floats], point: int | None) -> _engine._Model:
         terms = self._model.get("term_factors")
         features = self.coef.shape[1] if terms is None else len(self._model["features"])
-        return family, features, terms, self._coefficients
+        return family, features, terms, self._coefficients_at(point)
 
-    def _apply(self, X: Any, offset: Any, exposure: Any, is_linear: bool = False) -> Floats:
+    def _apply(
+        self, X: Any, offset: Any, exposure: Any, point: int | None, is_linear: bool = False
+    ) -> Floats:
+        model = self._for_engine(
+            {"family": "gaussian"} if is_linear else self._family_options(), point
+        )
         rows, extras = self._new_rows(X, {"offset": offset, "exposure": exposure})
-        model = self._for_engine({"family": "gaussian"} if is_linear else self._family_options())
-        with _process.engine_call():
-            found = _engine.predict(model, rows, extras)
+        with _process.engine_call(), rows.naming_gaps():
+            found = _engine.predict(model, rows.x, extras)
         return found[:, 0] if found.shape[1] == 1 else found
 
-    def decision_function(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
+    def decision_function(
+        self, X: Any, *, offset: Any = None, exposure: Any = None, point: int | None = None
+    ) -> Floats:
         """The linear predictors, with any offset: [rows], or with several outputs [rows, outputs].
 
         A model that was fitted with an offset or an exposure needs it here too: as an array, as one
         number for all rows, or as the name of a column. A column that the fit named is found in X.
+
+        `point` is a row of `cv_table`, whose model takes the place of the chosen one. It needs a
+        sweep with keep="path".
         """
-        return self._apply(X, offset, exposure, is_linear=True)
+        return self._apply(X, offset, exposure, point, is_linear=True)
 
-    def predict(self, X: Any, *, offset: Any = None, exposure: Any = None) -> NDArray[Any]:
-        """Means or relative risks in that shape, or the likeliest labels.
+    def predict(
+        self, X: Any, *, offset: Any = None, exposure: Any = None, point: int | None = None
+    ) -> NDArray[Any]:
+        """Means or relative risks, or the likeliest labels, as `decision_function` describes.
 
-        Named columns are matched by name.
+        The columns of a data frame are matched by name.
         """
         if not len(self.classes):
-            return self._apply(X, offset, exposure)
-        chances = self.predict_proba(X, offset=offset, exposure=exposure)
+            return self._apply(X, offset, exposure, point)
+        chances = self.predict_proba(X, offset=offset, exposure=exposure, point=point)
         labels: NDArray[Any] = self.classes[chances.argmax(axis=1)]
         return labels
 
-    def predict_proba(self, X: Any, *, offset: Any = None, exposure: Any = None) -> Floats:
+    def predict_proba(
+        self, X: Any, *, offset: Any = None, exposure: Any = None, point: int | None = None
+    ) -> Floats:
         """[rows, classes]"""
         if not len(self.classes):
             raise ValueError(f"a {self.family} model has no classes")
-        found = self._apply(X, offset, exposure)
+        found = self._apply(X, offset, exposure, point)
         return np.column_stack([1 - found, found]) if found.ndim == 1 else found
 
     def score(
@@ -259,8 +270,9 @@ class SweepResult(ResamplingResults):
         offset: Any = None,
         exposure: Any = None,
         strata: Any = None,
+        point: int | None = None,
     ) -> float | Floats:
-        """The chosen model's score on these rows, or with several targets each one's.
+        """The score of the chosen model or of a `point`, or with several targets each one's.
 
         The metric is by default the sweep's. Without strata, a Cox score takes all rows as one.
         """
@@ -272,9 +284,9 @@ class SweepResult(ResamplingResults):
             )
         target = _targets.as_scored(y, self.family, self.classes)
         weights = _arrays.as_weights(sample_weight, len(np.atleast_1d(target)))
-        model = self._for_engine(self._family_options())
-        with _process.engine_call():
-            scores = _engine.score(model, rows, target, weights, extras, metric or self.metric)
+        model = self._for_engine(self._family_options(), point)
+        with _process.engine_call(), rows.naming_gaps():
+            scores = _engine.score(model, rows.x, target, weights, extras, metric or self.metric)
         return scores[0] if len(scores) == 1 else np.array(scores)
 
     def _null_deviance(self, y: NDArray[Any], weights: NDArray[Any] | None) -> Floats:
@@ -291,8 +303,11 @@ class SweepResult(ResamplingResults):
         with _process.engine_call():
             _engine.save(folder, self._files)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw each path's validation curve, with one standard error, and mark the choice."""
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each path's validation curve, with one standard error, and mark the choice.
+
+        The axis is λ. If each path has only one, it is the degree or the l1-ratio that varies.
+        """
         from ._plot import draw_curves
 
         return draw_curves(self, ax)

@@ -52,7 +52,7 @@ def listed_splits(
 
 
 def group_ids(groups: Any, name: str = "groups") -> Indices:
-    values = _arrays.on_host(groups)
+    values = _arrays.on_host(groups, name)
     if values.shape[1:] not in ((), (1,)):
         raise ValueError(f"{name} needs one value a row, but its shape is {values.shape}")
     try:

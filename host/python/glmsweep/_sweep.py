@@ -1,5 +1,6 @@
 """The sweep as one call."""
 
+import inspect
 import operator
 import os
 import sys
@@ -14,32 +15,21 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from . import _arrays, _engine, _extras, _features, _process, _splits, _targets
-from ._result import SweepResult
+from . import _arrays, _encoding, _engine, _extras, _features, _frames, _process, _splits, _targets
+from ._result import SweepResult, SweepWarning
 
 Amounts = Literal["gaussian", "poisson", "gamma", "tweedie", "negative-binomial"]
 Family = Amounts | Literal["binomial", "multinomial", "cox"]
 Ties = Literal["efron", "breslow"]
 Metric = Literal["mse", "mae", "r2", "logloss", "error", "auc", "deviance", "cindex"]
-ByFeature = ArrayLike | Mapping[str, Any] | None
+ByFeature = ArrayLike | Mapping[Any, Any] | None
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 StandardErrors = bool | Literal["classical", "robust"]
 Progress = bool | Callable[[int, int], object]
 
 
-class SweepWarning(UserWarning):
-    """Something about the data or the grid that is worth a look."""
-
-
-def _given_names(feature_names: Iterable[str], X: Any) -> list[str]:
-    names = _arrays.distinct([str(name) for name in feature_names])
-    if len(names) != (columns := np.shape(X)[1]):
-        raise ValueError(f"there are {len(names)} feature_names, but X has {columns} columns")
-    return names
-
-
 def _path(
-    path: Mapping[str, Any], names: list[str]
+    path: Mapping[str, Any], schema: _encoding.Schema
 ) -> tuple[float, list[float], int | None, list[float]]:
     keys = ("l1_ratio", "lambdas", "degree", "penalty_factors")
     if not isinstance(path, Mapping):
@@ -53,7 +43,7 @@ def _path(
             float(path.get("l1_ratio", 0)),
             np.ravel(path.get("lambdas", ())).astype(float).tolist(),
             None if degree is None else operator.index(degree),
-            np.ravel(_features.in_column_order(factors, "penalty_factors", names, 1))
+            np.ravel(_features.in_feature_order(factors, "penalty_factors", schema, 1))
             .astype(float)
             .tolist(),
         )
@@ -87,6 +77,13 @@ def _warn(result: SweepResult) -> None:
     check = result.run["verification"]
     if check and not check["passed"]:
         warnings.warn(f"the reference solver disagrees: {check}", ConvergenceWarning, stacklevel=3)
+
+
+def hide_types(function: Callable[..., object]) -> None:
+    """For help(), where the types of so many options would bury their names."""
+    signature = inspect.signature(function)
+    plain = [own.replace(annotation=own.empty) for own in signature.parameters.values()]
+    vars(function)["__signature__"] = inspect.Signature(plain)
 
 
 def sweep(
@@ -154,8 +151,8 @@ def sweep(
 
     Parameters
     ----------
-    X : rows by features: an array, a SciPy sparse matrix, a DataFrame of numbers, or a PyTorch or
-        CuPy array on a GPU.
+    X : rows by features: an array, a SciPy sparse matrix, a PyTorch or CuPy array on a GPU, or a
+        table of pandas, Polars or Arrow, whose text and categories become indicators.
     y : numbers or text labels, which sort as in NumPy, or a column for each target of amounts.
         For cox, two columns, time and event, or a structured array as in scikit-survival.
     offset, exposure : added to the linear predictor, the exposure as its logarithm. Each is an
@@ -171,11 +168,12 @@ def sweep(
     class_weight : "balanced", or a dict of labels. It multiplies the row weights in training.
     l1_ratio, degree : one value or a list. An l1-ratio of 0 is ridge, and 1 the lasso.
     lambdas : a list, or else `n_lambdas` of them down to `lambda_min_ratio` of the largest.
-    penalty_factors : f for each feature, in order or by name; 0 leaves it unpenalised.
+    penalty_factors : f for each feature, in order or by name; 0 leaves it unpenalised. Here and
+        below, a value for a column of categories goes to all its indicators.
     lower, upper : bounds on the coefficients in the data's units: one number, or one for each
         feature, in order or by name. `positive` is lower=0.
     feature_groups : a label for each feature, in order or by name, or "categories" to group the
-        columns that are named COLUMN=LEVEL. The L1 penalty then selects whole groups.
+        indicators of each column. The L1 penalty then selects whole groups.
     group_classes : make each term's coefficients in all multinomial classes one group.
     bands, band_samples : for banded ridge, a label for each feature, in order or by name, and how
         many sets of band weights to try.
@@ -214,13 +212,15 @@ def sweep(
     ValueError : for bad data or options.
     DeviceError : if there is no such GPU, or too little memory.
     """
-    X, extras = _extras.split_off(X, {"offset": offset, "exposure": exposure, "strata": strata})
+    given = {"offset": offset, "exposure": exposure, "strata": strata}
+    features, extras = _extras.split_off(X, given)
     if family == "cox":
         y = _targets.as_survival(y)
-    features = _arrays.as_features(X)
+    # A baseline hazard takes up any constant.
+    has_constant = bool(fit_intercept) or family == "cox"
+    rows, schema = _encoding.for_training(features, feature_names, has_constant)
     target, labels = _arrays.as_target(y)
     weights = _arrays.as_weights(sample_weight, len(np.atleast_1d(target)))
-    names = _arrays.column_names(X) if feature_names is None else _given_names(feature_names, X)
     label_type = _arrays.on_host(y).dtype
     may_be_labels = family is None or _targets.has_classes(family)
     if label_type.kind in "iu" and may_be_labels and np.any(np.abs(target) >= 2**53):
@@ -234,7 +234,7 @@ def sweep(
         raise ValueError("paths take the place of l1_ratio and lambdas; give those in each path")
     if positive and lower is not None:
         raise ValueError("positive is the same as lower=0; give only one of them")
-    band_numbers, band_names = _features.bands(bands, names)
+    band_numbers, band_names = _features.bands(bands, schema)
     if not isinstance(random_state, Integral):
         random_state = int(check_random_state(random_state).randint(2**31))
 
@@ -251,10 +251,12 @@ def sweep(
         "lambdas": lambdas,
         "n_lambdas": n_lambdas,
         "lambda_min_ratio": lambda_min_ratio,
-        "penalty_factors": _features.in_column_order(penalty_factors, "penalty_factors", names, 1),
-        "lower": 0 if positive else _features.in_column_order(lower, "lower", names, -np.inf),
-        "upper": _features.in_column_order(upper, "upper", names, np.inf),
-        "feature_groups": _features.groups(feature_groups, names),
+        "penalty_factors": _features.in_feature_order(
+            penalty_factors, "penalty_factors", schema, 1
+        ),
+        "lower": 0 if positive else _features.in_feature_order(lower, "lower", schema, -np.inf),
+        "upper": _features.in_feature_order(upper, "upper", schema, np.inf),
+        "feature_groups": _features.groups(feature_groups, schema),
         "group_classes": group_classes,
         "bands": band_numbers,
         "band_samples": band_samples,
@@ -303,19 +305,22 @@ def sweep(
             "groups need a number of folds or a splitter as cv, or resampling or standard errors"
         )
 
-    with _process.engine_call():
+    with _process.engine_call(), rows.naming_gaps():
         files = _engine.sweep(
-            features,
-            _arrays.is_mapped(X, features),
+            rows.x,
+            _arrays.is_mapped(X, rows.x),
             target,
             weights,
             extras,
             _arrays.as_options(options),
-            [_path(path, names) for path in paths],
+            [_path(path, schema) for path in paths],
             splits,
-            [names, _arrays.column_names(y), labels, band_names],
+            [schema.features, _frames.text_names(y), labels, band_names],
             partial(_report, progress),
         )
     result = SweepResult(files, label_type.name if label_type.kind in "biu" else None)
     _warn(result)
     return result
+
+
+hide_types(sweep)

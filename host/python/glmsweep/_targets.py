@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _arrays
+from . import _arrays, _engine
 
 
 def has_classes(family: str) -> bool:
@@ -21,10 +21,10 @@ def as_survival(y: Any) -> Any:
             raise ValueError(f"a structured y needs a boolean event and a time, not {y.dtype}")
         (time,) = set(fields) - set(events)
         y = np.column_stack([y[time], y[events[0]]])
-    if len(np.shape(y)) != 2 or np.shape(y)[1] != 2:
+    if (shape := _arrays.on_host(y).shape)[1:] != (2,):
         raise ValueError(
             "the cox family needs a y of two columns, the time and then the event, but its shape "
-            f"is {tuple(np.shape(y))}"
+            f"is {shape}"
         )
     return y
 
@@ -50,6 +50,11 @@ def as_scored(y: Any, family: str, classes: Any) -> Any:
         return _arrays.as_numbers(as_survival(y) if family == "cox" else y, "y")
     values = _arrays.on_host(y)
     numbers = {label: k for k, label in enumerate(classes.tolist())}
+    if classes.dtype.kind == "U":
+        # The command keeps labels such as TRUE as text, where a data frame has booleans.
+        others = list(set(values.ravel().tolist()) - numbers.keys())
+        matches = _engine.match_labels([str(label) for label in others], classes.tolist())
+        numbers |= {label: k for label, k in zip(others, matches, strict=True) if k is not None}
     try:
         places = [numbers[label] for label in values.ravel().tolist()]
     except KeyError as error:

@@ -1,0 +1,161 @@
+"""From X to a model's features. The engine encodes a frame's categories, as for the command."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import issparse
+
+from . import _arrays, _engine, _frames
+from ._frames import Frame
+
+
+class Variable(NamedTuple):
+    """A column that features come from: one for numbers, or an indicator for each level."""
+
+    name: str
+    column: int
+    levels: list[str]
+    has_baseline: bool
+
+    @property
+    def width(self) -> int:
+        return len(self.levels) - self.has_baseline if self.levels else 1
+
+
+def _parts(frame: Frame, names: list[str]) -> "_engine._Frame":
+    return names, frame.width, frame.rows, frame.decode
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Features as the engine takes them."""
+
+    x: object
+    # A frame of numbers that `x` shows as it is.
+    frame: Frame | None = None
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.x.warnings if isinstance(self.x, _engine.Encoded) else []
+
+    @contextmanager
+    def naming_gaps(self) -> Iterator[None]:
+        """The engine knows a NaN's column only by its number, but the encoder names them all.
+
+        Asking it only after a failure saves a pass over every sound frame.
+        """
+        try:
+            yield
+        except ValueError:
+            if self.frame and isinstance(self.x, np.ndarray) and not np.isfinite(self.x).all():
+                try:
+                    _engine.encode_training_rows(_parts(self.frame, self.frame.names), True)
+                except ValueError as error:
+                    raise error from None
+            raise
+
+
+def _as_they_are(X: Any) -> Rows:
+    if not isinstance(X, Frame):
+        return Rows(_arrays.as_features(X))
+    x = _arrays.as_sparse(X.native)
+    return Rows(_arrays.as_features(x if issparse(x) else X), X)
+
+
+def _count_from_zero(names: list[str]) -> bool:
+    return all(name == str(position) for position, name in enumerate(names))
+
+
+@dataclass(frozen=True)
+class Schema:
+    """How the training columns became features, so that further rows can be encoded alike."""
+
+    # The features' names, or none if the columns had none.
+    features: list[str]
+    # The number of training columns. For a run of the command, they include the targets.
+    columns: int
+    # Empty if each column is a feature of numbers.
+    listed: list[Variable] = field(default_factory=list)
+    targets: list[int] = field(default_factory=list)
+
+    @classmethod
+    def of_model(cls, model: Mapping[str, Any]) -> "Schema":
+        """From a model.json."""
+        read = model["input"]
+        variables = [
+            Variable(own["name"], own["column"] - 1 + k, own.get("levels", []), "baseline" in own)
+            for own in read.get("variables") or model["features"]
+            for k in range(own.get("count", 1))
+        ]
+        return cls(
+            [feature["name"] for feature in model["features"]] if read["named"] else [],
+            read["columns"],
+            variables,
+            [target["column"] - 1 for target in model["targets"] if target["column"]],
+        )
+
+    @property
+    def variables(self) -> list[Variable]:
+        names = self.features or (f"V{column + 1}" for column in range(self.columns))
+        return self.listed or [Variable(name, j, [], False) for j, name in enumerate(names)]
+
+    def encode(self, X: Any) -> Rows:
+        """A frame is matched by name if both sides have names. An array holds the features."""
+        frame = _frames.as_frame(X)
+        if frame is None:
+            return _as_they_are(X)
+        if self.features and frame.names == self.features and frame.is_numeric:
+            return _as_they_are(frame)
+        variables = self.variables
+        names = frame.names if self._goes_by_name(frame, variables) else []
+        features = self._features_in(frame, variables, is_by_name=bool(names))
+        if features is not None and features.is_numeric:
+            return _as_they_are(features)
+        parts = variables, bool(self.features), self.columns, self.targets
+        return Rows(_engine.encode_new_rows(_parts(frame, names), parts))
+
+    def _goes_by_name(self, frame: Frame, variables: list[Variable]) -> bool:
+        if not self.features or not frame.names:
+            return False
+        own = [variable.name for variable in variables]
+        # pandas calls columns 0, 1, 2, ... if they have no names.
+        lacks_names = _count_from_zero(own) or _count_from_zero(frame.names)
+        return not (lacks_names and set(own).isdisjoint(frame.names))
+
+    def _features_in(
+        self, frame: Frame, variables: list[Variable], is_by_name: bool
+    ) -> Frame | None:
+        """The frame's columns that are the features already, if it has them."""
+        has_levels = any(variable.levels for variable in variables)
+        if is_by_name:
+            has_all = not has_levels and set(self.features) <= set(frame.names)
+            return frame.select(self.features) if has_all else None
+        may_have_codes = has_levels and frame.width in (len(variables), self.columns)
+        has_width = frame.width == sum(variable.width for variable in variables)
+        return frame if has_width and not may_have_codes else None
+
+
+def for_training(
+    X: Any, feature_names: Iterable[str] | None, has_constant: bool
+) -> tuple[Rows, Schema]:
+    """Without a constant in the model, the first category keeps an indicator for every level."""
+    frame = _frames.as_frame(X)
+    rows = _as_they_are(frame or X) if frame is None or frame.is_numeric else None
+    columns, names = (frame.width, frame.names) if frame else (np.shape(X)[1], [])
+    if feature_names is not None:
+        names = _frames.distinct([str(name) for name in feature_names])
+        if len(names) != columns:
+            raise ValueError(f"there are {len(names)} feature_names, but X has {columns} columns")
+    if rows is not None:
+        return rows, Schema(names, columns)
+    assert frame is not None
+    encoded = _engine.encode_training_rows(_parts(frame, names), has_constant)
+    # Options name a column as X does, with any spaces around it.
+    variables = [
+        Variable(names[column] if names else name, column, levels, has_baseline)
+        for name, column, levels, has_baseline in encoded.variables
+    ]
+    return Rows(encoded), Schema(encoded.features if names else [], columns, variables)
