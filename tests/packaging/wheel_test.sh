@@ -15,7 +15,7 @@ fail() {
 
 [[ $wheel == *manylinux* ]] || fail "$wheel is not a manylinux wheel"
 python3 -m venv environment
-environment/bin/pip install -q --no-compile "$wheel"
+environment/bin/pip install -q --no-compile "${wheel}[parquet]"
 PATH=$scratch/environment/bin:$PATH
 package=$(echo "$scratch"/environment/lib/python3*/site-packages/glmsweep)
 
@@ -39,6 +39,9 @@ if [[ -n ${GLMSWEEP_DATA_DIR:-} ]]; then
   glmsweep fit "$GLMSWEEP_DATA_DIR/wild/Hitters.csv" --target Salary --drop-na --verify --quiet \
     --out hitters >/dev/null
 fi
+python -c 'from pyarrow import csv, parquet; parquet.write_table(csv.read_csv("line.csv"), "line.parquet")'
+glmsweep fit line.parquet --target y --test line.parquet --lambdas 0 --folds 2 --out parquet >/dev/null
+cmp run/coef.npy parquet/coef.npy || fail "a Parquet file gives another model than its CSV file"
 python - <<'END'
 import numpy as np
 

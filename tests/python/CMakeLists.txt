@@ -1,6 +1,7 @@
 find_package(Python REQUIRED COMPONENTS Interpreter)
 set(pytest "${Python_EXECUTABLE}" -B -m pytest -q -p no:cacheprovider)
-set(settings "PYTHONPATH=${PROJECT_BINARY_DIR}/python" GLMSWEEP=$<TARGET_FILE:glmsweep_cli>)
+set(settings "PYTHONPATH=${PROJECT_BINARY_DIR}/python" GLMSWEEP=$<TARGET_FILE:glmsweep_cli>
+  "GLMSWEEP_SCRIPT=${PROJECT_BINARY_DIR}/python/bin/glmsweep")
 
 add_test(NAME python.cpu COMMAND ${pytest} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 set_tests_properties(python.cpu PROPERTIES LABELS python COST 50 ENVIRONMENT "${settings}")
