@@ -70,6 +70,8 @@ def decode(native: Any, as_text: bool) -> Column:
         return Column(np.empty(0), other_type=type(dtype).__name__)
     if dtype in _WIDE_INTEGERS:
         series = series.cast(nw.String)
+    elif (dtype.is_integer() or dtype.is_float()) and not as_text:
+        return Column(np.ascontiguousarray(series.to_numpy(), np.float64))
     is_present = ~series.is_null().to_numpy()
     # Integers and booleans keep their type only without the nulls. Arrow cannot drop those of every
     # type of string.
