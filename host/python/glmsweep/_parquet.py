@@ -43,6 +43,6 @@ def serve() -> None:
             remedy = "pip install pyarrow, or save the table as CSV"
             return _send(output, {"error": f"Parquet needs pyarrow ({error}); {remedy}"})
         try:
-            _send_columns(parquet.ParquetFile(sys.stdin.buffer), requests, output)
+            _send_columns(parquet.ParquetFile(sys.stdin.buffer, pre_buffer=False), requests, output)
         except (ArrowException, OSError, KeyError, ValueError) as error:
             _send(output, {"error": f"cannot read it as Parquet: {str(error).strip()}"})
