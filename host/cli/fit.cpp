@@ -12,12 +12,12 @@
 #include "host/base/views.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/interruption.hpp"
-#include "host/cli/interval_tables.hpp"
 #include "host/cli/progress.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/families/parameter_names.hpp"
 #include "host/families/traits.hpp"
 #include "host/io/input/grid.hpp"
+#include "host/io/report/summary_text.hpp"
 #include "host/io/run_folder.hpp"
 #include "host/io/text/cell.hpp"
 
@@ -204,10 +204,7 @@ void write_and_print(const FitCommand& command, const Job& job, Result& result) 
   io::write_run_folder(command.out, io::run_files(run));
   remove_checkpoint(command.out);
 
-  print_summary(stdout, io::summarise(run));
-  print_summary(stdout, list_largest(run));
-  print_summary(stdout, list_standard_errors(run));
-  print_summary(stdout, list_bootstrap(run));
+  fmt::print("{}", io::summary_text(run));
   print_summary(stdout,
                 {{{"written to", fmt::format("{}; the pictures are in {}", command.out.string(),
                                              (command.out / "report.html").string())}}});

@@ -11,9 +11,6 @@ void print_summary(std::FILE* stream, std::span<const io::SummaryLine> lines);
 
 void print_warnings(std::span<const std::string> warnings);
 
-/// A small table of the chosen model's largest coefficients; no lines if all are 0.
-std::vector<io::SummaryLine> list_largest(const io::Run& run);
-
 /// `glmsweep devices`: the CPU, its BLAS and the GPUs.
 void print_devices();
 

@@ -63,7 +63,7 @@ Markup interval_figure(const Run& run, std::span<const InferenceRow> all, std::s
 
 Markup bootstrap_intervals(const Run& run) {
   if (!run.result.bootstrap) return {};
-  return interval_figure(run, bootstrap_rows(run.result), "Bootstrap intervals",
+  return interval_figure(run, bootstrap_rows(run), "Bootstrap intervals",
                          describe_bootstrap(run.result), "bootstrap.csv");
 }
 

@@ -33,11 +33,11 @@ Markup coefficient_paths(const Run& run) {
   Chart chart(lambda_axis(points), Axis::linear("standardised coefficient", values));
   const std::vector<NamedCoefficient> named = name_traces(run);
   const auto style = [&](size_t k) { return k < kColours ? fmt::format("c{}", k) : "faint"; };
-  for (size_t k = lines.size(); k-- > 0;) chart.line(lines[k], style(k), printable(named[k].name));
+  for (size_t k = lines.size(); k-- > 0;) chart.line(lines[k], style(k), named[k].name);
   chart.mark_x(result.chosen_points[0].lambda, "chosen", 0);
   Markup body = chart.svg("Coefficients by λ");
   for (size_t k = 0; k < std::min(kColours, lines.size()); ++k) {
-    body += key(style(k), printable(named[k].name));
+    body += key(style(k), named[k].name);
   }
   const std::string path = path_label(result, points[0]);
   return figure("Coefficient paths", body,
@@ -54,9 +54,10 @@ Markup largest_coefficients(const Run& run) {
   Markup rows("<tr><th>term<th>coefficient{}<th>standardised<th>",
               has_ratios ? Markup("<th>ratio") : Markup());
   for (const NamedCoefficient& own : std::span(named).first(std::min(kMaxRows, named.size()))) {
-    rows += Markup("<tr><td>{}<td>{:.5g}{}<td>{:.3g}{}", printable(own.name), own.value,
+    rows += Markup("<tr><td>{}<td>{}{}<td>{}{}", own.name, shown_number(own.value, 5),
                    has_ratios ? Markup("<td>{:.4g}", std::exp(own.value)) : Markup(),
-                   own.standardised, bar_cell(own.standardised / std::abs(named[0].standardised)));
+                   shown_number(own.standardised, 3),
+                   bar_cell(own.standardised / std::abs(named[0].standardised)));
   }
   std::string caption = "A standardised one is the effect of one standard deviation of its term.";
   if (has_ratios) {

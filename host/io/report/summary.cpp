@@ -8,86 +8,12 @@
 #include <iterator>
 #include <set>
 
-#include "host/io/input/family_json.hpp"
 #include "host/io/report/resampling_summary.hpp"
 #include "host/io/run/json_files.hpp"
 #include "host/io/text/cell.hpp"
 
 namespace glmsweep::io {
 namespace {
-
-std::string describe_data(const Run& run) {
-  return fmt::format("{}: {}, {} ({})", run.request.data.filename().string(),
-                     counted(run.source.rows, "row"), counted(run.result.model.features, "feature"),
-                     run.source.format);
-}
-
-/// Empty if there are none.
-std::string describe_categories(const Schema& schema) {
-  constexpr Index kMaxListed = 6;
-  std::string list;
-  Index columns = 0;
-  Index indicators = 0;
-  for (const Variable& input : schema.inputs) {
-    if (input.levels.empty()) continue;
-    indicators += input.width();
-    if (++columns > kMaxListed) continue;
-    list += fmt::format("{}{} ({})", columns > 1 ? ", " : "", quote(input.name),
-                        counted(std::ssize(input.levels), "level"));
-  }
-  if (columns == 0) return {};
-  return fmt::format("{} became {}: {}{}", counted(columns, "column"),
-                     counted(indicators, "indicator"), list, columns > kMaxListed ? ", ..." : "");
-}
-
-std::string describe_target(const Run& run) {
-  constexpr std::size_t kMaxListed = 5;
-  const std::vector<Variable>& targets = run.schema.targets;
-  std::vector<std::string> names;
-  for (const Variable& target : targets) {
-    if (!target.column || names.size() == kMaxListed) break;
-    const bool is_label = run.schema.libsvm && *target.column == run.schema.libsvm->features;
-    names.push_back(run.schema.named || is_label ? quote(target.name)
-                                                 : fmt::format("column {}", *target.column + 1));
-  }
-  std::string text = names.empty() ? run.request.y.filename().string()
-                                   : fmt::format("{}{}", fmt::join(names, ", "),
-                                                 names.size() < targets.size() ? ", ..." : "");
-  if (run.schema.target_count() > 1) text += fmt::format(" ({} targets)", targets.size());
-  if (run.schema.is_survival) text += " (time and event)";
-  if (!run.request.weights.empty()) text += ", weighted by " + run.request.weights;
-  for (const auto& [name, source] : run.request.extras)
-    text += fmt::format(", {} from {}", name, source);
-  return text;
-}
-
-std::string shown_class(const Schema& schema, double label) {
-  return schema.has_text_labels() ? quote(schema.class_name(label)) : schema.class_name(label);
-}
-
-std::string describe_family(const Run& run) {
-  const Model& model = run.result.model;
-  std::string text = name_of(model.family);
-  if (!run.options.family) text += " (inferred)";
-  const auto described = family_json(model.family, model.family_parameters);
-  for (const auto& item : described.items()) {
-    if (item.key() == "family") continue;
-    const auto& value = item.value();
-    text += fmt::format(
-        ", {} {}", item.key(),
-        value.is_string() ? value.get<std::string>() : fmt::format("{:g}", value.get<double>()));
-  }
-  if (run.traits().is_softmax) {
-    text += fmt::format(", {} classes", model.classes.size());
-  } else if (!model.classes.empty()) {
-    text += fmt::format(", class {} against {}", shown_class(run.schema, model.classes[1]),
-                        shown_class(run.schema, model.classes[0]));
-  }
-  const ClassWeights& weights = run.options.class_weights;
-  if (weights.balanced) text += ", with balanced class weights";
-  if (!weights.of_labels.empty()) text += ", with class weights";
-  return text;
-}
 
 std::string describe_splits(const Run& run) {
   const Validation& validation = run.options.validation;
@@ -164,6 +90,25 @@ std::string describe_sparsity(const Result& result) {
     coefficients += outputs_a_target * (end - model.terms.begin());
   }
   return fmt::format("{} of {}", nonzero, counted(coefficients, "coefficient"));
+}
+
+/// Empty if the model has none.
+std::string describe_intercept(const Run& run) {
+  constexpr Index kMaxListed = 4;
+  if (!run.has_intercept()) return {};
+  const Model& model = run.result.model;
+  std::vector<double> values;
+  for (Index k = 0; k < model.outputs(); ++k)
+    values.push_back(model.coefficients[k * (1 + std::ssize(model.terms))]);
+  if (model.outputs() == 1 || model.outputs() > kMaxListed) return describe_spread(values, true);
+  std::vector<std::string> parts;
+  for (size_t k = 0; k < values.size(); ++k) {
+    parts.push_back(fmt::format("{:.6g} for {}", values[k],
+                                model.classes.empty()
+                                    ? quote(run.schema.targets[k].name)
+                                    : "class " + shown_class(run.schema, model.classes[k])));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 /// Empty without groups.
@@ -286,18 +231,14 @@ std::string describe_time(const Run& run) {
 std::vector<SummaryLine> summarise(const Run& run) {
   const Result& result = run.result;
   const Plan& plan = result.plan;
-  std::vector<SummaryLine> lines;
+  std::vector<SummaryLine> lines = summarise_input(run);
   const auto line = [&](const char* label, std::string value) {
     if (!value.empty()) lines.push_back({label, std::move(value)});
   };
-  line("data", describe_data(run));
-  line("dropped", describe_dropped(run.source));
-  line("categories", describe_categories(run.schema));
-  line("target", describe_target(run));
-  line("family", describe_family(run));
   line("grid", describe_grid(run));
   line("chosen", describe_choice(run));
   if (has_l1_penalty(result)) line("non-zero", describe_sparsity(result));
+  line("intercept", describe_intercept(run));
   line("groups", describe_groups(run));
   line("bounds", describe_bounds(run));
   line("bands", describe_bands(run));
@@ -337,13 +278,11 @@ std::string metric_label(const Result& result) {
 }
 
 std::string shown_number(double value, int digits) {
-  return std::isnan(value) ? "-" : fmt::format("{:.{}g}", value, digits);
-}
-
-std::string describe_dropped(const Provenance& source) {
-  if (source.dropped_rows() == 0) return {};
-  return fmt::format("{} of {}, for missing values", source.dropped_rows(),
-                     counted(source.file_rows, "row"));
+  if (std::isnan(value)) return "-";
+  const std::string text = fmt::format("{:.{}g}", value, digits);
+  // 114250 is shorter than 1.1425e+05, and easier to compare with its neighbours.
+  const bool is_better_whole = std::abs(value) < 1e7 && text.find("e+") != std::string::npos;
+  return is_better_whole ? fmt::format("{:.0f}", value) : text;
 }
 
 std::vector<std::pair<std::string, double>> mean_band_weights(const Run& run) {
@@ -364,9 +303,9 @@ std::vector<NamedCoefficient> name_traces(const Run& run) {
   for (const Trace& trace : run.result.traces) {
     const double value =
         model.coefficients[trace.output * (1 + std::ssize(model.terms)) + 1 + trace.term];
-    std::string name = term_name(model.terms[trace.term], run.schema);
+    std::string name = printable(term_name(model.terms[trace.term], run.schema));
     if (run.traits().is_softmax) {
-      name += " for class " + run.schema.class_name(model.classes[trace.output]);
+      name += " for class " + printable(run.schema.class_name(model.classes[trace.output]));
     }
     named.push_back({std::move(name), value, value * run.result.term_scales[trace.term]});
   }

@@ -61,13 +61,14 @@ std::vector<Index> most_stable_terms(const Stability& stability, Index most) {
   return terms;
 }
 
-std::vector<InferenceRow> bootstrap_rows(const Result& result) {
-  const Bootstrap& bootstrap = result.bootstrap.value();
-  const Model& model = result.model;
+std::vector<InferenceRow> bootstrap_rows(const Run& run) {
+  const Bootstrap& bootstrap = run.result.bootstrap.value();
+  const Model& model = run.result.model;
   const Index width = 1 + std::ssize(model.terms);
   std::vector<InferenceRow> rows;
   rows.reserve(model.coefficients.size());
   for (Index k = 0; k < std::ssize(model.coefficients); ++k) {
+    if (k % width == 0 && !run.has_intercept()) continue;
     rows.push_back({.output = k / width,
                     .term = k % width - 1,
                     .coefficient = model.coefficients[k],

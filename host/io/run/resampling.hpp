@@ -25,9 +25,9 @@ double frequency_at(const Stability& stability, Index point, Index term);
 /// Up to `most` terms, by their highest frequency and then by their frequency at Stability::point.
 std::vector<Index> most_stable_terms(const Stability& stability, Index most);
 
-/// The bootstrap's intervals in the form of Inference::rows, with no statistic or p-value. Every
-/// output has a row for its intercept, as it has in Model::coefficients.
-std::vector<InferenceRow> bootstrap_rows(const Result& result);
+/// The bootstrap's intervals in the form of Inference::rows, with no statistic or p-value. As
+/// there, an intercept has a row only if the model has one.
+std::vector<InferenceRow> bootstrap_rows(const Run& run);
 
 /// The standard deviation of a row's term, by which its coefficient is standardised.
 double term_scale(const Result& result, const InferenceRow& row);

@@ -79,7 +79,7 @@ std::string stability_csv(const Run& run) {
 }
 
 std::string bootstrap_csv(const Run& run) {
-  return intervals_csv(run, bootstrap_rows(run.result), /*has_tests=*/false);
+  return intervals_csv(run, bootstrap_rows(run), /*has_tests=*/false);
 }
 
 std::string inference_csv(const Run& run) {
