@@ -134,6 +134,12 @@ Job read_job(const FitCommand& command, Launch& launch) {
   return {std::move(options), std::move(input), std::move(test), family, reading.count()};
 }
 
+/// Of an io::Input or io::NewRows.
+template <class Rows>
+Dataset dataset_of(const Rows& rows) {
+  return Dataset(rows.x.view, rows.y.view, rows.weights.view, io::views_of(rows.extras));
+}
+
 Result sweep_with_progress(const FitCommand& command, const Job& job, bool is_first) {
   Options options = job.options;
   options.family = job.family;
@@ -149,10 +155,7 @@ Result sweep_with_progress(const FitCommand& command, const Job& job, bool is_fi
   };
   catch_stop_signals();
   try {
-    const io::Input& input = job.input;
-    return sweep(
-        Dataset(input.x.view, input.y.view, input.weights.view, io::views_of(input.extras)),
-        options);
+    return sweep(dataset_of(job.input), options);
   } catch (const InputError& error) {
     throw InputError(job.input.source.with_file_row(error.what()));
   } catch (const Cancelled&) {
@@ -166,8 +169,7 @@ Result sweep_with_progress(const FitCommand& command, const Job& job, bool is_fi
 /// Adds its warnings to `result`.
 io::TestScore score_test_set(const io::NewRows& test, Result& result) {
   result.warnings.insert(result.warnings.end(), test.warnings.begin(), test.warnings.end());
-  const Dataset data(test.x.view, test.y.view, test.weights.view, io::views_of(test.extras));
-  std::vector<double> scores = result.model.score(data, result.metric);
+  std::vector<double> scores = result.model.score(dataset_of(test), result.metric);
   const auto undefined = std::ranges::count_if(scores, [](double x) { return std::isnan(x); });
   if (undefined > 0) {
     result.warnings.push_back(fmt::format(
@@ -200,7 +202,14 @@ void write_and_print(const FitCommand& command, const Job& job, Result& result) 
   result.warnings.insert(result.warnings.begin(), input.warnings.begin(), input.warnings.end());
   advise_on_verification(job.options, result);
   io::Run run{command.input, input.schema, input.source, job.options, result, job.read_seconds};
-  if (job.test) run.test = score_test_set(*job.test, result);
+  // Every rank has a view of all rows, even where the ranks divided them.
+  const Dataset data = dataset_of(input);
+  run.data = &data;
+  std::optional<Dataset> test_data;
+  if (job.test) {
+    run.test = score_test_set(*job.test, result);
+    run.test_data = &test_data.emplace(dataset_of(*job.test));
+  }
   io::write_run_folder(command.out, io::run_files(run));
   remove_checkpoint(command.out);
 

@@ -161,6 +161,15 @@ TEST_F(ResamplingFiles, OneOutputHasJustTheFixedColumns) {
   EXPECT_THAT(page(), Not(::testing::ContainsRegex("<b>|nan")));
 }
 
+TEST_F(ResamplingFiles, AModelWithNoInterceptHasNoIntervalForOne) {
+  make_result(1, 1, 1);
+  result.model.family = Family::cox;
+  add_bootstrap();
+  write_run();
+  EXPECT_EQ(contents("run/bootstrap.csv"), "term,coef,se,low,high\n\"'=a\",2,0.5,1,3\n");
+  EXPECT_THAT(contents("run/summary.txt"), Not(HasSubstr("intercept")));
+}
+
 TEST_F(ResamplingFiles, ALastColumnNamesTheTargetOrTheClass) {
   make_result(1, 2, 2);
   add_bootstrap();

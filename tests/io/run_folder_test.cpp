@@ -121,6 +121,26 @@ TEST_F(RunFolder, TheRunRecordsWhatWasUsed) {
   EXPECT_THAT(grid.paths.at(0).lambdas, ::testing::ElementsAre(0.1 + 0.2, 0));
 }
 
+TEST_F(RunFolder, TheSummaryIsUtf8AndNeverReplacesAUsersFile) {
+  Result result = example_result();
+  result.warnings = {"caf\xe9.csv is odd"};
+  write_run({}, result);
+  EXPECT_THAT(contents("run/summary.txt"), ::testing::StartsWith("data         caf\uFFFD.csv: "));
+  EXPECT_THAT(contents("run/summary.txt"),
+              ::testing::EndsWith("\nwarning: caf\uFFFD.csv is odd\n"));
+
+  // A run of an earlier release has no such file of its own.
+  Json run = json("run.json");
+  auto files = run["files"].get<Listing>();
+  files.erase("summary.txt");
+  run["files"] = files;
+  write("run/run.json", run.dump());
+  EXPECT_THAT(refusal([&] { check_run_folder(at("run"), {}, 1); }), HasSubstr("summary.txt"));
+  std::filesystem::remove(at("run/summary.txt"));
+  write_run();
+  EXPECT_EQ(json("run.json")["files"].get<Listing>(), list("run"));
+}
+
 TEST_F(RunFolder, KeptArraysHaveTheirShapesAndGoWithTheirRun) {
   write_run({.keep_path = true, .keep_folds = true});
   EXPECT_THAT(contents("run/path.npy"), HasSubstr("'shape': (2, 1, 6)"));
@@ -128,8 +148,8 @@ TEST_F(RunFolder, KeptArraysHaveTheirShapesAndGoWithTheirRun) {
   EXPECT_EQ(values_of(read_npy(at("run/folds.npy")).view), (Values{{-1, 0, -1}}));
   EXPECT_EQ(json("run.json")["files"].get<Listing>(), list("run"));
   write_run();
-  EXPECT_EQ(list("run"),
-            (Listing{"report.html", "run.json", "model.json", "cv.csv", "coef.npy", "coef.csv"}));
+  EXPECT_EQ(list("run"), (Listing{"report.html", "summary.txt", "run.json", "model.json", "cv.csv",
+                                  "coef.npy", "coef.csv"}));
 }
 
 TEST_F(RunFolder, SeveralTargetsAndRepeatsShapeEveryFile) {

@@ -1,4 +1,5 @@
 target_sources(glmsweep_io PRIVATE
-  axis.cpp chart.cpp input_summary.cpp interval_figures.cpp model_figures.cpp page.cpp
-  resampling_figures.cpp resampling_summary.cpp score_figures.cpp solver_figures.cpp summary.cpp
-  summary_text.cpp)
+  axis.cpp chart.cpp confusion_figure.cpp input_summary.cpp interval_figures.cpp model_figures.cpp
+  page.cpp predict_rows.cpp predictions.cpp resampling_figures.cpp resampling_summary.cpp
+  residual_figures.cpp roc_figure.cpp score_figures.cpp solver_figures.cpp summary.cpp
+  summary_text.cpp target_figures.cpp)

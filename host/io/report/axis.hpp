@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "glmsweep/result.hpp"
@@ -28,11 +29,19 @@ struct Axis {
   std::string title;
   double low = 0;
   double high = 1;
+  /// They ascend.
   std::vector<Tick> ticks = {};
   bool is_logarithmic = false;
   double zero_position = 0;
 };
 
 Axis lambda_axis(std::span<const Point> points);
+/// The points are in the order of Result::points.
+Axis degree_axis(std::span<const Point> points);
+
+/// An estimate for UTF-8 text, in widths of a digit. The page cannot know its reader's font.
+double text_width(std::string_view text);
+/// Cuts a label to that width. It keeps both ends, since the end may name a class.
+std::string shorten(std::string_view text, double width);
 
 }  // namespace glmsweep::io

@@ -3,15 +3,22 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
+
+#include "host/io/text/cell.hpp"
 
 namespace glmsweep::io {
 namespace {
 
 constexpr double kWidth = 560;
-constexpr double kHeight = 320;
-constexpr double kRight = kWidth - 20;
-constexpr double kTop = 10;
-constexpr double kBottom = kHeight - 42;
+constexpr double kRight = kWidth - 12;
+constexpr double kTop = 22;
+constexpr double kMinPlotHeight = 260;
+/// The room for text is that of the larger type which narrow screens get.
+constexpr double kDigitWidth = 9.4;
+constexpr double kLineHeight = 18;
+
+double half_width(std::string_view label) { return text_width(label) * kDigitWidth / 2; }
 
 Markup tip_of(std::string_view tip) {
   return tip.empty() ? Markup() : Markup("<title>{}</title>", tip);
@@ -25,12 +32,38 @@ Markup label_at(double x, double y, const char* anchor, std::string_view text) {
   return Markup(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", x, y, anchor, text);
 }
 
+double room_for_labels(const Axis& y) {
+  double widest = 0;
+  for (const Axis::Tick& tick : y.ticks) widest = std::max(widest, 2 * half_width(tick.label));
+  return widest + (y.title.empty() ? 10 : 10 + kLineHeight);
+}
+
+/// `counts` are by the middle of their bar. That and `width` are shares of the axis.
+Chart draw_counts(const Axis& x, const std::map<double, Index>& counts, double width,
+                  std::string_view noun) {
+  // An axis that reaches 4 has only whole numbers as its ticks.
+  std::vector<double> heights = {0, 4};
+  for (const auto& entry : counts) heights.push_back(static_cast<double>(entry.second));
+  Chart chart(x, Axis::linear(fmt::format("{}s", noun), heights));
+  for (const auto& [middle, count] : counts) {
+    chart.box({middle - width / 2, chart.y().share(0)},
+              {middle + width / 2, chart.y().share(static_cast<double>(count))}, "#56b4e9",
+              counted(count, noun));
+  }
+  return chart;
+}
+
 }  // namespace
 
-Chart::Chart(Axis x, Axis y, double left) : x_(std::move(x)), y_(std::move(y)), left_(left) {}
+Chart::Chart(Axis x, Axis y)
+    : x_(std::move(x)),
+      y_(std::move(y)),
+      left_(room_for_labels(y_)),
+      bottom_(kTop + std::max(kMinPlotHeight, kLineHeight * static_cast<double>(y_.ticks.size()))) {
+}
 
 double Chart::across(double share) const { return left_ + share * (kRight - left_); }
-double Chart::down(double share) { return kBottom - share * (kBottom - kTop); }
+double Chart::down(double share) const { return bottom_ - share * (bottom_ - kTop); }
 
 Markup Chart::list(std::span<const Spot> spots) const {
   Markup pairs;
@@ -48,12 +81,8 @@ void Chart::polyline(std::span<const Spot> spots, std::string_view style, std::s
 void Chart::line(std::span<const Spot> spots, std::string_view style, std::string_view tip) {
   constexpr size_t kFewSpots = 12;
   polyline(spots, style, tip);
-  if (spots.size() > kFewSpots) return;
+  if (spots.size() > kFewSpots || (style == "faint" && spots.size() > 1)) return;
   for (const Spot spot : spots) dot(spot, style, tip);
-}
-
-void Chart::segment(Spot from, Spot to, std::string_view style, std::string_view tip) {
-  polyline(std::array{from, to}, style, tip);
 }
 
 void Chart::area(std::span<const Spot> outline, std::string_view style) {
@@ -67,12 +96,18 @@ void Chart::dot(Spot spot, std::string_view style, std::string_view tip) {
                     tip_of(tip));
 }
 
-void Chart::mark_x(double x, std::string_view label, int row) {
-  const double share = x_.share(x);
-  const bool is_left = share < (row == 0 ? 0.25 : 0.75);
-  shapes_ += stroke(across(share), kTop, across(share), kBottom, "mark");
-  shapes_ += label_at(across(share) + (is_left ? 5 : -5), kTop + 14 + 15 * row,
-                      is_left ? "start" : "end", label);
+void Chart::scatter(std::span<const Spot> spots) {
+  // A stroke of no length with round ends is a dot.
+  Markup strokes;
+  for (const auto [x, y] : spots)
+    strokes += Markup("M{:.0f} {:.0f}h0", across(x_.share(x)), down(y_.share(y)));
+  if (!spots.empty()) shapes_ += Markup(R"(<path class="scatter" d="{}"/>)", strokes);
+}
+
+void Chart::mark_x(double x, std::string_view label) {
+  const double place = across(x_.share(x));
+  shapes_ += stroke(place, kTop, place, bottom_, "mark");
+  if (!label.empty()) marks_.emplace(place, label);
 }
 
 void Chart::mark_y(double y, std::string_view label) {
@@ -87,28 +122,82 @@ void Chart::box(Spot from, Spot to, std::string_view colour, std::string_view ti
              down(from.y) - down(to.y), colour, tip_of(tip));
 }
 
-Markup Chart::svg(std::string_view description) const {
-  Markup frame;
+Markup Chart::x_ticks() const {
+  Markup ticks;
+  double taken_to = -HUGE_VAL;
   for (const auto& [position, label] : x_.ticks) {
     const double x = across((position - x_.low) / (x_.high - x_.low));
-    frame += stroke(x, kTop, x, kBottom, "rule");
-    frame += label_at(x, kBottom + 16, "middle", label);
+    const double half = half_width(label);
+    const double middle = std::max(half, std::min(x, kWidth - half));
+    if (middle - half < taken_to + kDigitWidth / 2) continue;
+    taken_to = middle + half;
+    ticks += stroke(x, kTop, x, bottom_, "rule");
+    ticks += label_at(middle, bottom_ + kLineHeight, "middle", label);
   }
+  return ticks;
+}
+
+/// Each label is centred on its line, and moves aside only for its neighbours and the edges.
+Markup Chart::mark_labels() const {
+  const auto room = [](std::string_view label) { return 2 * half_width(label) + kDigitWidth; };
+  double needed = 0;
+  for (const auto& mark : marks_) needed += room(mark.second);
+  Markup labels;
+  double taken_to = 0;
+  for (auto mark = marks_.begin(); mark != marks_.end(); ++mark) {
+    const auto& [x, label] = *mark;
+    const auto next = std::next(mark);
+    const double halfway = next == marks_.end() ? kWidth : (x + next->first) / 2;
+    const double start =
+        std::max(taken_to, std::min({x - room(label) / 2, halfway - room(label), kWidth - needed}));
+    labels += label_at(start + room(label) / 2, kTop - 7, "middle", label);
+    taken_to = start + room(label);
+    needed -= room(label);
+  }
+  return labels;
+}
+
+Markup Chart::svg(std::string_view description) const {
+  const double height = bottom_ + 2 * kLineHeight + 8;
+  Markup frame = x_ticks();
   for (const auto& [position, label] : y_.ticks) {
     const double y = down((position - y_.low) / (y_.high - y_.low));
     frame += stroke(left_, y, kRight, y, "rule");
     frame += label_at(left_ - 6, y + 4, "end", label);
   }
-  frame += stroke(left_, kBottom, kRight, kBottom, "edge");
-  frame += label_at(across(0.5), kHeight - 6, "middle", x_.title);
+  frame += stroke(left_, bottom_, kRight, bottom_, "edge");
+  frame += label_at(across(0.5), height - 6, "middle", x_.title);
   frame += Markup(R"x(<g transform="rotate(-90)">{}</g>)x",
-                  label_at(-down(0.5), 12, "middle", y_.title));
-  return Markup(R"(<svg viewBox="0 0 {} {}" role="img" aria-label="{}">{}{}</svg>)", kWidth,
-                kHeight, description, frame, shapes_);
+                  label_at(-down(0.5), 13, "middle", y_.title));
+  return Markup(R"(<svg viewBox="0 0 {} {}" role="img" aria-label="{}">{}{}{}</svg>)", kWidth,
+                height, description, frame, shapes_, mark_labels());
+}
+
+Chart bar_chart(const Axis& x, std::span<const double> values, double width,
+                std::string_view noun) {
+  std::map<double, Index> counts;
+  for (const double value : values) ++counts[x.share(value)];
+  return draw_counts(x, counts, width, noun);
+}
+
+Chart histogram(const Axis& x, std::span<const double> values, std::string_view noun) {
+  constexpr double kBins = 40;
+  std::map<double, Index> counts;
+  for (const double value : values)
+    ++counts[(std::min(std::floor(x.share(value) * kBins), kBins - 1) + 0.5) / kBins];
+  return draw_counts(x, counts, 0.9 / kBins, noun);
+}
+
+std::string colour_style(size_t line) {
+  return line < kColours ? fmt::format("c{}", line) : "faint";
 }
 
 Markup key(std::string_view style, std::string_view label) {
   return Markup(R"(<span class="key"><i class="{}"></i>{}</span> )", style, label);
+}
+
+Markup table(const Markup& rows) {
+  return Markup(R"(<div class="wide"><table class="numbers">{}</table></div>)", rows);
 }
 
 Markup bar_cell(double share) {

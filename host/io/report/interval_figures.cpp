@@ -1,5 +1,6 @@
 // The coefficients' intervals, from standard errors and from the bootstrap.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "host/io/report/figures.hpp"
@@ -10,21 +11,10 @@
 namespace glmsweep::io {
 namespace {
 
-/// Cuts a label to the room beside the axis. It keeps both ends, since the end may name a class.
-std::string axis_label(const std::string& text) {
-  constexpr size_t kHalf = 11;
-  std::vector<size_t> starts;
-  for (size_t k = 0; k < text.size(); ++k) {
-    const bool continues_utf8_character = static_cast<unsigned char>(text[k]) >> 6 == 2;
-    if (!continues_utf8_character) starts.push_back(k);
-  }
-  if (starts.size() <= 2 * kHalf + 1) return text;
-  return text.substr(0, starts[kHalf]) + "…" + text.substr(starts[starts.size() - kHalf]);
-}
-
 Markup interval_figure(const Run& run, std::span<const InferenceRow> all, std::string_view title,
                        const std::string& description, std::string_view file) {
   constexpr Index kMaxRows = 18;
+  constexpr double kLabelWidth = 22;
   std::vector<InferenceRow> rows = largest_rows(run.result, all, kMaxRows);
   // A term that could not be estimated has no interval.
   std::erase_if(rows, [](const InferenceRow& row) { return std::isnan(row.low + row.high); });
@@ -34,12 +24,12 @@ Markup interval_figure(const Run& run, std::span<const InferenceRow> all, std::s
   std::vector<std::string> labels;
   std::vector<double> values = {0};
   for (const InferenceRow& row : rows) {
-    labels.push_back(axis_label(row_label(run, row)));
+    labels.push_back(shorten(row_label(run, row), kLabelWidth));
     for (const double value : {row.low, row.coefficient, row.high})
       values.push_back(value * term_scale(run.result, row));
   }
-  Chart chart(Axis::linear("standardised coefficient", values), Axis::listed("", labels), 160);
-  chart.mark_x(0, "", 0);
+  Chart chart(Axis::linear("standardised coefficient", values), Axis::listed("", labels));
+  chart.mark_x(0, "");
   for (size_t k = 0; k < rows.size(); ++k) {
     const InferenceRow& row = rows[k];
     const double scale = term_scale(run.result, row);
@@ -47,7 +37,7 @@ Markup interval_figure(const Run& run, std::span<const InferenceRow> all, std::s
     const char* style = row.low > 0 || row.high < 0 ? "c0" : "c1";
     const std::string tip = fmt::format("{}: {:.5g}, from {:.5g} to {:.5g}", row_label(run, row),
                                         row.coefficient, row.low, row.high);
-    chart.segment({row.low * scale, y}, {row.high * scale, y}, style, tip);
+    chart.polyline(std::array{Spot{row.low * scale, y}, Spot{row.high * scale, y}}, style, tip);
     chart.dot({row.coefficient * scale, y}, style, tip);
   }
   return figure(
@@ -87,7 +77,7 @@ Markup standard_error_table(const Run& run) {
   std::string caption = "Each p-value tests that the coefficient is 0, given the other terms.";
   if (shown < inference.rows.size())
     caption += fmt::format(" inference.csv has all {} rows.", inference.rows.size());
-  return figure("Standard errors", Markup(R"(<table class="numbers">{}</table>)", rows), caption);
+  return figure("Standard errors", table(rows), caption);
 }
 
 }  // namespace glmsweep::io

@@ -16,7 +16,6 @@ std::string whose(const Run& run) {
 }  // namespace
 
 Markup coefficient_paths(const Run& run) {
-  constexpr size_t kColours = 8;
   const Result& result = run.result;
   if (result.traces.empty() || result.traces[0].points.size() < 2) return {};
   std::vector<Point> points;
@@ -32,12 +31,11 @@ Markup coefficient_paths(const Run& run) {
   }
   Chart chart(lambda_axis(points), Axis::linear("standardised coefficient", values));
   const std::vector<NamedCoefficient> named = name_traces(run);
-  const auto style = [&](size_t k) { return k < kColours ? fmt::format("c{}", k) : "faint"; };
-  for (size_t k = lines.size(); k-- > 0;) chart.line(lines[k], style(k), named[k].name);
-  chart.mark_x(result.chosen_points[0].lambda, "chosen", 0);
+  for (size_t k = lines.size(); k-- > 0;) chart.line(lines[k], colour_style(k), named[k].name);
+  chart.mark_x(result.chosen_points[0].lambda, "chosen");
   Markup body = chart.svg("Coefficients by λ");
   for (size_t k = 0; k < std::min(kColours, lines.size()); ++k) {
-    body += key(style(k), named[k].name);
+    body += key(colour_style(k), named[k].name);
   }
   const std::string path = path_label(result, points[0]);
   return figure("Coefficient paths", body,
@@ -65,8 +63,7 @@ Markup largest_coefficients(const Run& run) {
         " The ratio is exp(coefficient), by which one unit of the term multiplies the {}.",
         run.traits().is_survival ? "hazard" : "mean");
   }
-  return figure("Largest coefficients", Markup(R"(<table class="numbers">{}</table>)", rows),
-                caption + whose(run));
+  return figure("Largest coefficients", table(rows), caption + whose(run));
 }
 
 Markup band_weights(const Run& run) {
@@ -77,7 +74,7 @@ Markup band_weights(const Run& run) {
   for (const auto& [name, weight] : std::span(bands).first(std::min(kMaxRows, bands.size())))
     rows += Markup("<tr><td>{}<td>{:.3g}{}", printable(name), weight, bar_cell(weight));
   return figure(
-      "Band weights", Markup(R"(<table class="numbers">{}</table>)", rows),
+      "Band weights", table(rows),
       fmt::format("A band with more weight is penalised less.{} targets.csv has them all.",
                   run.result.chosen.size() > 1 ? " These are means over the targets." : ""));
 }

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 
 #include "host/base/names.hpp"
 #include "host/io/report/figures.hpp"
@@ -27,7 +26,6 @@ std::vector<Index> points_along_path(const Result& result, Index point, Index mo
 }  // namespace
 
 Markup null_distribution(const Run& run) {
-  constexpr double kBins = 50;
   const Result& result = run.result;
   if (!result.permutations) return {};
   const Permutations& test = *result.permutations;
@@ -42,17 +40,8 @@ Markup null_distribution(const Run& run) {
 
   const std::array extremes = {observed, std::ranges::min(scores), std::ranges::max(scores)};
   const Axis x = Axis::linear(fmt::format("best validation {}", name_of(result.metric)), extremes);
-  std::map<double, double> counts;
-  for (const double score : scores) ++counts[std::floor(x.share(score) * kBins)];
-  // An axis that reaches 7 has only whole numbers as its ticks.
-  std::vector<double> heights = {0, 7};
-  for (const auto& entry : counts) heights.push_back(entry.second);
-  Chart chart(x, Axis::linear("shuffles", heights));
-  for (const auto& [bin, count] : counts) {
-    chart.box({bin / kBins, chart.y().share(0)}, {(bin + 0.9) / kBins, chart.y().share(count)},
-              "#56b4e9", counted(static_cast<Index>(count), "shuffle"));
-  }
-  chart.mark_x(observed, fmt::format("observed: {:.4g}", observed), 0);
+  Chart chart = histogram(x, scores, "shuffle");
+  chart.mark_x(observed, "observed: " + shown_number(observed, 4));
 
   std::string caption = fmt::format(
       "The bars are what the whole search scores by chance, when y is shuffled. The p-value is "
@@ -70,7 +59,6 @@ Markup null_distribution(const Run& run) {
 Markup stability_paths(const Run& run) {
   constexpr Index kMaxTerms = 40;
   constexpr Index kMaxPoints = 50;
-  constexpr size_t kColours = 8;
   const Result& result = run.result;
   if (!result.stability) return {};
   const Stability& stability = *result.stability;
@@ -79,7 +67,7 @@ Markup stability_paths(const Run& run) {
   for (const Index place : places) points.push_back(result.points[place]);
   const std::vector<Index> terms = most_stable_terms(stability, kMaxTerms);
   const auto is_coloured = [&](size_t k) { return k < kColours && is_stable(stability, terms[k]); };
-  const auto style = [&](size_t k) { return is_coloured(k) ? fmt::format("c{}", k) : "faint"; };
+  const auto style = [&](size_t k) { return is_coloured(k) ? colour_style(k) : "faint"; };
   const auto name = [&](size_t k) {
     return printable(term_name(result.model.terms[terms[k]], run.schema));
   };
@@ -93,7 +81,8 @@ Markup stability_paths(const Run& run) {
     chart.line(line, style(k), name(k));
   }
   chart.mark_y(stability.threshold, "threshold");
-  chart.mark_x(result.points[stability.point].lambda, "", 0);
+  chart.mark_x(result.points[stability.point].lambda,
+               fmt::format("λ {:.3g}", result.points[stability.point].lambda));
   Markup body = chart.svg("Selection frequencies by λ");
   for (size_t k = 0; k < terms.size() && is_coloured(k); ++k) body += key(style(k), name(k));
 
@@ -124,7 +113,7 @@ Markup outer_folds(const Run& run) {
     const Point& point = nested.chosen[k];
     rows += Markup("<td>{:.3g}<td>{:.3g}<td>{}", point.lambda, point.l1_ratio, point.degree);
   }
-  return figure("Nested validation", Markup(R"(<table class="numbers">{}</table>)", rows),
+  return figure("Nested validation", table(rows),
                 fmt::format("Each fold scores the model that a whole search chose without it. The "
                             "mean is {}.{}",
                             shown_number(nested.mean, 5),

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 #include <set>
 #include <utility>
 
@@ -14,14 +13,20 @@ namespace {
 
 using Points = std::span<const Point>;
 
-std::vector<Points> split_into_paths(Points points) {
-  std::vector<Points> paths;
+/// The stretches of points that share a path, or a degree.
+template <class T>
+std::vector<Points> split_by(Points points, T Point::*member) {
+  std::vector<Points> parts;
   while (!points.empty()) {
-    const auto end = std::ranges::upper_bound(points, points[0].path, {}, &Point::path);
-    paths.emplace_back(points.begin(), end);
+    const auto end = std::ranges::upper_bound(points, points[0].*member, {}, member);
+    parts.emplace_back(points.begin(), end);
     points = {end, points.end()};
   }
-  return paths;
+  return parts;
+}
+
+bool has_one_point_a_path(const Result& result) {
+  return result.points.back().path + 1 == std::ssize(result.points);
 }
 
 /// Such a score lies between 0 and 1.
@@ -32,10 +37,6 @@ double badness(const Result& result, const Point& point) {
   const double score = result.splits > 0 ? point.cv_mean : point.train_mean;
   if (std::isnan(score)) return HUGE_VAL;
   return result.metric == Metric::r2 || is_concordance(result.metric) ? -score : score;
-}
-
-bool has_one_choice(const Run& run) {
-  return run.result.chosen.size() == 1 || run.options.select_shared || run.result.splits == 0;
 }
 
 const Point& best_of(const Result& result, Points points) {
@@ -59,7 +60,7 @@ Axis score_axis(const Result& result, Points points) {
       if (std::isfinite(value)) values.push_back(value);
     }
   }
-  const char* name = name_of(result.metric);
+  const std::string name = name_of(result.metric);
   if (result.metric == Metric::r2) {
     // An overfitted model's r2 has no floor, and would flatten the rest.
     const double floor = std::min(-1.0, -2 * badness(result, best_of(result, points)));
@@ -75,6 +76,56 @@ Axis score_axis(const Result& result, Points points) {
     }
   }
   return Axis::linear(name, values);
+}
+
+/// The first point that scores within one standard error of the best, or null if that has none.
+const Point* first_within_error(const Result& result, Points points) {
+  const Point& best = best_of(result, points);
+  const auto within = std::ranges::find_if(points, [&](const Point& point) {
+    return badness(result, point) <= badness(result, best) + best.cv_se;
+  });
+  return within == points.end() ? nullptr : &*within;
+}
+
+/// Draws the points' scores against one of their members, and returns the legend.
+template <class T>
+Markup draw_scores(const Run& run, Points points, T Point::*member, Chart& chart) {
+  constexpr Index kMaxDrawn = 250;
+  std::vector<Spot> training;
+  std::vector<Spot> validation;
+  std::vector<Spot> band;
+  for (const Index k : spread_evenly(std::ssize(points), kMaxDrawn)) {
+    const Point& point = points[k];
+    const auto x = static_cast<double>(point.*member);
+    training.push_back({x, point.train_mean});
+    validation.push_back({x, point.cv_mean});
+    band.push_back({x, point.cv_mean + point.cv_se});
+    band.insert(band.begin(), {x, point.cv_mean - point.cv_se});
+  }
+  chart.area(band, "band");
+  chart.line(training, "c1");
+  chart.line(validation, "c0");
+  Markup legend = key("c1", "training");
+  if (const Point& best = best_of(run.result, points); !std::isnan(best.cv_mean))
+    legend += key("c0", std::isnan(best.cv_se) ? "validation" : "validation ± 1 standard error");
+  if (has_one_choice(run)) {
+    const Point& focus = focus_of(run);
+    chart.dot({static_cast<double>(focus.*member),
+               std::isnan(focus.cv_mean) ? focus.train_mean : focus.cv_mean},
+              "ring", "chosen");
+    legend += key("ring", "chosen");
+  }
+  return legend;
+}
+
+Markup score_figure(const Run& run, std::string_view across, const Chart& chart,
+                    const Markup& legend, std::string caption) {
+  if (run.result.chosen.size() > 1)
+    caption += " Scores and standard errors are means over the targets.";
+  return figure(
+      fmt::format("{} by {}", run.result.splits > 0 ? "Training and validation" : "Training score",
+                  across),
+      Markup("{}{}", chart.svg(fmt::format("Scores by {}", across)), legend), caption);
 }
 
 /// From dark, for 0, to light, for 1.
@@ -93,6 +144,10 @@ std::string shade(double share) {
 
 }  // namespace
 
+bool has_one_choice(const Run& run) {
+  return run.result.chosen.size() == 1 || run.options.select_shared || run.result.splits == 0;
+}
+
 std::string path_label(const Result& result, const Point& point) {
   std::set<int> degrees;
   std::set<double> ratios;
@@ -108,72 +163,71 @@ std::string path_label(const Result& result, const Point& point) {
                      ratios.size() > 1 ? fmt::format("l1-ratio {:.3g}", point.l1_ratio) : "");
 }
 
-Markup score_curves(const Run& run) {
-  constexpr Index kMaxDrawn = 250;
-  constexpr Index kMaxLabels = 5;
+Markup lambda_curves(const Run& run) {
   const Result& result = run.result;
   const Point& focus = focus_of(run);
-  const std::vector<Points> paths = split_into_paths(result.points);
-  // With one lambda a path, as when only the degree is chosen, the curve runs across the paths.
-  const bool is_across = paths.size() > 1 && paths.size() == result.points.size();
-  const Points shown = is_across ? Points(result.points) : paths[focus.path];
-  const auto x_of = [&](const Point& point) {
-    return is_across ? static_cast<double>(point.path) : point.lambda;
-  };
-  std::vector<std::string> labels(is_across ? shown.size() : 0);
-  for (const Index k : spread_evenly(std::ssize(labels), kMaxLabels)) {
-    labels[k] = path_label(result, shown[k]);
-  }
-  Chart chart(is_across ? Axis::listed("", labels) : lambda_axis(shown), score_axis(result, shown));
-
-  std::vector<Spot> training;
-  std::vector<Spot> validation;
-  std::vector<Spot> band;
-  for (const Index k : spread_evenly(std::ssize(shown), kMaxDrawn)) {
-    const Point& point = shown[k];
-    training.push_back({x_of(point), point.train_mean});
-    validation.push_back({x_of(point), point.cv_mean});
-    band.push_back({x_of(point), point.cv_mean + point.cv_se});
-    band.insert(band.begin(), {x_of(point), point.cv_mean - point.cv_se});
-  }
-  chart.area(band, "band");
-  chart.line(training, "c1");
-  chart.line(validation, "c0");
-  Markup legend = key("c1", "training");
+  const std::vector<Points> paths = split_by(result.points, &Point::path);
+  const Points shown = paths[focus.path];
+  if (shown.size() < 2) return {};
+  Chart chart(lambda_axis(shown), score_axis(result, shown));
+  const Markup legend = draw_scores(run, shown, &Point::lambda, chart);
   if (const Point& best = best_of(result, shown); !std::isnan(best.cv_mean)) {
-    legend += key("c0", std::isnan(best.cv_se) ? "validation" : "validation ± 1 standard error");
-    chart.mark_x(x_of(best), is_across ? "min" : fmt::format("min: λ {:.3g}", best.lambda), 0);
-    const auto within = std::ranges::find_if(shown, [&](const Point& point) {
-      return badness(result, point) <= badness(result, best) + best.cv_se;
-    });
-    if (!is_across && within != shown.end()) {
-      chart.mark_x(within->lambda, fmt::format("1se: λ {:.3g}", within->lambda), 1);
-    }
+    chart.mark_x(best.lambda, fmt::format("min: λ {:.3g}", best.lambda));
+    if (const Point* within = first_within_error(result, shown))
+      chart.mark_x(within->lambda, fmt::format("1se: λ {:.3g}", within->lambda));
   }
-  if (has_one_choice(run)) {
-    chart.dot({x_of(focus), std::isnan(focus.cv_mean) ? focus.train_mean : focus.cv_mean}, "ring",
-              "chosen");
-    legend += key("ring", "chosen");
+  std::string caption = "A larger λ is a simpler model.";
+  if (paths.size() > 1) caption += fmt::format(" This is {}.", path_label(result, focus));
+  return score_figure(run, "λ", chart, legend, caption);
+}
+
+Markup degree_curves(const Run& run) {
+  const Result& result = run.result;
+  std::vector<Point> shown;
+  for (const Points own : split_by(result.points, &Point::degree))
+    shown.push_back(best_of(result, own));
+  if (shown.size() < 2) return {};
+  Chart chart(degree_axis(shown), score_axis(result, shown));
+  const Markup legend = draw_scores(run, shown, &Point::degree, chart);
+  if (const Point& best = best_of(result, shown); !std::isnan(best.cv_mean)) {
+    chart.mark_x(best.degree, fmt::format("min: {}", best.degree));
+    const Point* within = first_within_error(result, shown);
+    if (within != nullptr && within != &best)
+      chart.mark_x(within->degree, fmt::format("within 1 standard error: {}", within->degree));
   }
-  std::string caption = is_across ? "" : "A larger λ is a simpler model. ";
-  if (!is_across && paths.size() > 1)
-    caption += fmt::format("This is {}. ", path_label(result, focus));
-  if (result.chosen.size() > 1) caption += "Scores and standard errors are means over the targets.";
-  return figure("Training and validation", Markup("{}{}", chart.svg("Scores"), legend), caption);
+  std::string caption = "A lower degree is a simpler model.";
+  if (shown.size() < result.points.size()) caption += " Each degree is shown at its best point.";
+  return score_figure(run, "degree", chart, legend, caption);
+}
+
+Markup path_curves(const Run& run) {
+  constexpr Index kMaxLabels = 12;
+  const Result& result = run.result;
+  const Points points = result.points;
+  if (!has_one_point_a_path(result) || split_by(points, &Point::degree).size() == points.size())
+    return {};
+  std::vector<std::string> labels(points.size());
+  for (const Index k : spread_evenly(std::ssize(points), kMaxLabels))
+    labels[k] = path_label(result, points[k]);
+  Chart chart(Axis::listed("", labels), score_axis(result, points));
+  const Markup legend = draw_scores(run, points, &Point::path, chart);
+  if (const Point& best = best_of(result, points); !std::isnan(best.cv_mean))
+    chart.mark_x(static_cast<double>(best.path), "min: " + path_label(result, best));
+  return score_figure(run, "path", chart, legend, "Each path has one λ.");
 }
 
 Markup grid_map(const Run& run) {
   constexpr Index kMaxRows = 18;
   constexpr Index kMaxCells = 50;
   const Result& result = run.result;
-  const std::vector<Points> paths = split_into_paths(result.points);
-  if (paths.size() < 2) return {};
+  const std::vector<Points> paths = split_by(result.points, &Point::path);
+  if (paths.size() < 2 || has_one_point_a_path(result)) return {};
   const Point& focus = focus_of(run);
   std::vector<Index> rows = spread_evenly(std::ssize(paths), kMaxRows);
   *std::ranges::lower_bound(rows, focus.path) = focus.path;
   std::vector<std::string> labels;
   for (const Index path : rows) labels.push_back(path_label(result, paths[path][0]));
-  Chart chart(lambda_axis(result.points), Axis::listed("", labels), 150);
+  Chart chart(lambda_axis(result.points), Axis::listed("", labels));
 
   // By rank, since a few very bad scores would leave one colour for all the good ones.
   std::vector<double> sorted;
@@ -205,36 +259,6 @@ Markup grid_map(const Run& run) {
           rows.size() < paths.size()
               ? fmt::format(" These are {} of {} paths.", rows.size(), paths.size())
               : ""));
-}
-
-Markup chosen_lambdas(const Run& run) {
-  constexpr double kBins = 40;
-  const Result& result = run.result;
-  if (has_one_choice(run)) return {};
-  const Axis x = lambda_axis(result.points);
-  // Each of the grid's lambdas gets its own bar, because equal bins would hold unequal numbers of
-  // them. Bins are used only if there are too many.
-  std::set<double> distinct;
-  for (const Point& point : result.points) distinct.insert(point.lambda);
-  const bool is_binned = static_cast<double>(distinct.size()) > 3 * kBins;
-  const double width =
-      is_binned ? 1 / kBins : std::min(0.04, 0.85 / static_cast<double>(distinct.size()));
-  std::map<double, double> counts;
-  for (const Point& point : result.chosen_points) {
-    const double share = x.share(point.lambda);
-    ++counts[is_binned ? (std::floor(share * kBins) + 0.5) / kBins : share];
-  }
-  std::vector<double> heights = {0, 7};
-  for (const auto& entry : counts) heights.push_back(entry.second);
-  Chart chart(x, Axis::linear("targets", heights));
-  for (const auto& [centre, count] : counts) {
-    chart.box({centre - width / 2, chart.y().share(0)},
-              {centre + width / 2, chart.y().share(count)}, shade(0.25),
-              fmt::format("{} targets", count));
-  }
-  return figure(
-      "The chosen λ", chart.svg("Targets by their chosen λ"),
-      "Each target has its own. A pile at either end means that the grid may be too narrow.");
 }
 
 }  // namespace glmsweep::io

@@ -11,6 +11,10 @@ Markup certificates(const Run& run) {
   constexpr double kMin = 1e-17;
   constexpr double kMax = 1e3;
   const Result& result = run.result;
+  const Index converged = std::ranges::count(result.points, true, &Point::converged);
+  const auto [least, most] = std::ranges::minmax(result.points, {}, &Point::lambda);
+  // One dot would add nothing to the summary's line.
+  if (least.lambda == most.lambda && converged == std::ssize(result.points)) return {};
   const Axis x = lambda_axis(result.points);
   const double tolerance = run.options.tolerance_in_use();
   // The worst point in each thin column of the chart.
@@ -34,7 +38,6 @@ Markup certificates(const Run& run) {
     chart.dot({point.lambda, height(point)}, point.converged ? "c0" : "c3");
   }
   Markup body = chart.svg("Certificates by λ");
-  const Index converged = std::ranges::count(result.points, true, &Point::converged);
   if (converged > 0) body += key("c0", "converged");
   if (converged < std::ssize(result.points)) body += key("c3", "not converged");
   return figure("Convergence", body,
@@ -54,7 +57,7 @@ Markup phase_times(const Run& run) {
     rows += Markup("<tr><td>{}<td>{:.3f}{}", name, own, bar_cell(own / longest));
   }
   return figure(
-      "Time by phase", Markup(R"(<table class="numbers">{}</table>)", rows),
+      "Time by phase", table(rows),
       fmt::format("The sweep took {:.3f} s on {}.", seconds.sweep, run.result.plan.device));
 }
 

@@ -66,6 +66,10 @@ struct Run {
   const Result& result;
   double read_seconds = 0;
   std::optional<TestScore> test = {};
+  /// The rows of the sweep and those of --test, for the report's figures of predictions. Without
+  /// `data` it has none of those figures.
+  const Dataset* data = nullptr;
+  const Dataset* test_data = nullptr;
 };
 
 }  // namespace glmsweep::io
