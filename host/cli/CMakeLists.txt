@@ -3,7 +3,7 @@
 find_package(CLI11 2.1 REQUIRED)
 
 add_executable(glmsweep_cli
-  address_limit.cpp arguments.cpp fit.cpp fit_options.cpp interruption.cpp interval_tables.cpp
+  address_limit.cpp arguments.cpp fit.cpp fit_options.cpp interruption.cpp
   launch.cpp main.cpp nearest_word.cpp predict.cpp progress.cpp terminal.cpp)
 target_link_libraries(glmsweep_cli PRIVATE
   glmsweep::glmsweep glmsweep_host_limits glmsweep_io glmsweep_ranks CLI11::CLI11 fmt::fmt)

@@ -3,7 +3,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 include(GoogleTest)
 
 add_executable(io_tests
-  resampling_test.cpp run_folder_test.cpp
+  prediction_figures_test.cpp resampling_test.cpp run_folder_test.cpp
   ../fuzz/read_anything.cpp
   formats/corpus_test.cpp formats/libsvm_test.cpp formats/npy_test.cpp formats/table_test.cpp
   formats/sparse_files_test.cpp formats/totals_test.cpp

@@ -47,7 +47,7 @@ DataFile::DataFile(const FilePath& file, TextOptions options, const Expectation&
                    std::optional<LibsvmShape> shape, ArrayAccess access)
     : path_(file), options_(std::move(options)), expected_(expected), access_(std::move(access)) {
   if (is_npy(file)) {
-    array_ = read_npy(file, access_.maps);
+    array_ = read_npy(file, access_.maps, [&](Index size) { return expected.is_one_row(size); });
     if (array_.view.rows() == 0) refuse(file, "the array has no rows");
     // A single row, such as a run's folds.npy, stands for a column.
     if (array_.view.rows() == 1 && array_.view.columns() == expected.rows) {
@@ -71,7 +71,7 @@ DataFile::DataFile(const FilePath& file, TextOptions options, const Expectation&
   }
   const TextFile text(file, options_.encoding);
   const Index skipped = options_.skip.value_or(0);
-  if (options_.separator || expected.rows || !is_libsvm(text, skipped)) {
+  if (options_.separator || expected.rows || !is_libsvm(text, skipped, shape)) {
     layout_ = detect_layout(text, options_, expected);
     text_ = text;
     return;

@@ -6,7 +6,6 @@
 
 #include "host/io/formats/levels.hpp"
 #include "host/io/text/cell.hpp"
-#include "host/io/text/text_file.hpp"
 
 namespace glmsweep::io {
 namespace {
@@ -79,10 +78,7 @@ class FrameReader {
   Meaning meaning_of(const std::string& text, Reading reading) const {
     std::optional<double> number = decimal_ ? parse_number(text, *decimal_) : parse_number(text);
     if (number ? marks_.has(*number) : marks_.has(text)) return {true};
-    if (!number && needs_numbers(reading)) {
-      const std::wstring word = fold_case(text);
-      if (word == L"true" || word == L"false") number = word == L"true" ? 1 : 0;
-    }
+    if (!number && needs_numbers(reading)) number = parse_truth(text);
     return {!number && reading == Reading::optional_number, number};
   }
 
@@ -119,9 +115,9 @@ class FrameReader {
     const bool is_judged =
         !column.is_categorical && (is_feature || wanted.reading == Reading::target);
     if (wanted.reading == Reading::number || (is_judged && numbers >= words.count))
-      return describe_stray_words(words, numbers);
+      return describe_stray_words(words, numbers, false);
     find_levels(wanted, column.texts, cells);
-    return is_judged ? doubt_levels(table_.levels.at(wanted.column)) : std::nullopt;
+    return is_judged ? doubt_levels(table_.levels.at(wanted.column), false) : std::nullopt;
   }
 
   void find_levels(WantedColumn wanted, std::span<const std::string> texts,

@@ -41,6 +41,10 @@ void unify_truths(Levels& levels) {
   }
 }
 
+std::string quote_with_place(const Sighting& cell, bool is_text) {
+  return fmt::format("{} on {} {}", quote(cell.text), is_text ? "line" : "row", cell.line);
+}
+
 }  // namespace
 
 double LevelFinder::add(Index line, std::string_view cell) {
@@ -91,13 +95,13 @@ void LevelFinder::finish(Table& table, Index column, Reading reading) && {
   }
 }
 
-std::string describe_stray_words(const Sighting& words, Index numbers) {
-  return fmt::format("has {}, but {} on line {} is not a finite number{}",
-                     counted(numbers, "number"), quote(words.text), words.line,
+std::string describe_stray_words(const Sighting& words, Index numbers, bool is_text) {
+  return fmt::format("has {}, but {} is not a finite number{}", counted(numbers, "number"),
+                     quote_with_place(words, is_text),
                      words.count > 1 ? fmt::format(", nor are {} more", words.count - 1) : "");
 }
 
-std::optional<std::string> doubt_levels(const Levels& levels) {
+std::optional<std::string> doubt_levels(const Levels& levels, bool is_text) {
   constexpr Index kFewLevels = 4;
   constexpr Index kMaxBands = 12;  // Such as "18-24" or "36 months".
   Index cells = 0;
@@ -120,24 +124,24 @@ std::optional<std::string> doubt_levels(const Levels& levels) {
     }
   }
   const Index count = std::ssize(levels);
-  if (numbers < cells && 2 * number_levels > count) return describe_stray_words(words, numbers);
+  if (numbers < cells && 2 * number_levels > count)
+    return describe_stray_words(words, numbers, is_text);
   if (2 * crowded_cells > cells) {
-    return fmt::format(
-        "has several numbers in a cell, such as {} on line {}; if spaces separate columns too, "
-        "give --separator space",
-        quote(words.text), words.line);
+    return fmt::format("has several numbers in a cell, such as {}{}",
+                       quote_with_place(words, is_text),
+                       is_text ? "; if spaces separate columns too, give --separator space" : "");
   }
   if (2 * decorated_cells > cells) {
     const Sighting& example = words.count > 0 ? words : levels[0];
     return fmt::format(
-        "has numbers with a unit or grouping, such as {} on line {}; write plain numbers, or give "
-        "--decimal point or comma if the other one separates thousands",
-        quote(example.text), example.line);
+        "has numbers with a unit or grouping, such as {}; write plain numbers{}",
+        quote_with_place(example, is_text),
+        is_text ? ", or give --decimal point or comma if the other one separates thousands" : "");
   }
   if (const Sighting* example = count > kMaxBands ? find_common_pattern(levels, cells) : nullptr) {
     return fmt::format(
-        "has {} different dates or numbers with a unit, such as {} on line {}; write plain numbers",
-        count, quote(example->text), example->line);
+        "has {} different dates or numbers with a unit, such as {}; write plain numbers", count,
+        quote_with_place(*example, is_text));
   }
   if (count > kFewLevels && 2 * count > cells) {
     return fmt::format("looks like an identifier: it has {} different texts in {} rows, such as {}",

@@ -23,11 +23,11 @@ class LevelFinder {
 };
 
 /// If a column of words is probably not one of categories, gives the reason, worded to follow the
-/// column's name in a message.
-std::optional<std::string> doubt_levels(const Levels& levels);
+/// column's name in a message. `is_text` is as in Table.
+std::optional<std::string> doubt_levels(const Levels& levels, bool is_text = true);
 
 /// Why a column that is mostly numbers cannot be read as numbers, in the same form.
-std::string describe_stray_words(const Sighting& words, Index numbers);
+std::string describe_stray_words(const Sighting& words, Index numbers, bool is_text = true);
 
 /// A warning if two levels differ only as fold_appearance() allows.
 std::optional<std::string> warn_of_look_alikes(const Table& table, Index column);

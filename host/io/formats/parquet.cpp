@@ -15,6 +15,7 @@
 #include <system_error>
 
 #include "glmsweep/errors.hpp"
+#include "host/io/text/pipes.hpp"
 
 namespace glmsweep::io {
 namespace {
@@ -24,8 +25,8 @@ namespace {
 class ParquetDecoder {
  public:
   ParquetDecoder(std::string program, const FilePath& file) : file_(file) {
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> input(std::fopen(file.c_str(), "rbe"),
-                                                                std::fclose);
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> input(
+        std::fopen(as_regular_file(file).c_str(), "rbe"), std::fclose);
     if (!input) refuse(file, std::generic_category().message(errno));
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)

@@ -1,7 +1,6 @@
 #include "host/io/formats/text_table.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <cmath>
 
@@ -98,7 +97,9 @@ class TableReader {
  private:
   double read_cell(Survey& survey, const Row& row) const {
     const std::string_view cell = row[survey.wanted.column];
-    const auto number = survey.reader.read(row.line(), cell);
+    std::optional<double> number = survey.reader.read(row.line(), cell);
+    // A data frame's booleans are numbers to its model, and words once it is written as CSV.
+    if (!number && needs_numbers(survey.wanted.reading)) number = parse_truth(cell);
     if (number && !marks_.has(*number)) {
       ++survey.numbers;
       return *number;
@@ -207,41 +208,12 @@ class TableReader {
     return doubt_levels(table_.levels.at(survey.wanted.column));
   }
 
-  /// Reports all faulty columns at once, so that the user can correct them in one go.
   void refuse_faulty_columns() const {
-    constexpr Index kMaxListed = 10;
-    std::string lines;
-    std::vector<std::string> features;
-    bool has_target = false;
-    Index faults = 0;
+    std::vector<ColumnFault> faults;
     for (const Survey& survey : surveys_) {
-      const auto fault = fault_of(survey);
-      if (!fault || ++faults > kMaxListed) continue;
-      const Index column = survey.wanted.column;
-      lines += fmt::format("\n  {} {}", table_.columns.describe(column), *fault);
-      has_target = has_target || survey.wanted.reading == Reading::target;
-      if (survey.wanted.reading == Reading::feature) features.push_back(as_argument(column));
+      if (const auto fault = fault_of(survey)) faults.push_back({survey.wanted, *fault});
     }
-    if (faults == 0) return;
-    if (faults > kMaxListed) lines += "\n  ...";
-    lines += "\nCorrect the cells, or list the words for a missing value in --na.";
-    if (!features.empty()) {
-      lines += fmt::format(
-          " --drop {} leaves such features out, and --categorical makes indicators of one anyway.",
-          fmt::join(features, ","));
-    }
-    if (has_target) lines += " --family multinomial takes the target's cells as labels anyway.";
-    refuse(file_.path(), fmt::format("{} cannot be used:{}", counted(faults, "column"), lines));
-  }
-
-  /// The column's name if a shell and an option take that as it is, and else its position.
-  std::string as_argument(Index column) const {
-    const std::string& name = table_.columns.name(column);
-    const bool is_plain = std::isalpha(static_cast<unsigned char>(name[0])) != 0 &&
-                          std::ranges::all_of(name, [](unsigned char letter) {
-                            return std::isalnum(letter) != 0 || letter == '_' || letter == '.';
-                          });
-    return is_plain ? name : positional_name(column);
+    refuse_columns(table_, faults);
   }
 
   /// A header such as "site,2019,2024" looks like data, until its words are seen never to recur.

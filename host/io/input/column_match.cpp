@@ -40,10 +40,12 @@ class NameMatcher {
       }
     }
     if (absent.empty() || role.empty()) return columns;
-    refuse(file_.path(),
-           fmt::format("there is no column {}, which the model needs as {}; the file has {}{}",
-                       quote_some(absent), role, quote_some(file_.columns().names, 20),
-                       columns.empty() ? "; if those are data, give --header no" : ""));
+    refuse(
+        file_.path(),
+        fmt::format(
+            "there is no column {}, which the model needs as {}; {} has {}{}", quote_some(absent),
+            role, file_.is_text() ? "the file" : "it", quote_some(file_.columns().names, 20),
+            columns.empty() && file_.is_text() ? "; if those are data, give --header no" : ""));
   }
 
  private:
@@ -125,7 +127,7 @@ Expectation expect_new_rows(const Schema& schema) {
   Expectation expected;
   if (schema.has_decimal_commas) expected.decimal = ',';
   for (const Variable& input : schema.inputs) {
-    if (schema.named) expected.names.push_back(input.name);
+    if (schema.named) expected.names.push_back(without_padding(input.name));
     for (const std::string& level : input.levels) expected.levels.insert(level_key(level));
   }
   const Index targets = std::ranges::count_if(

@@ -20,15 +20,6 @@ TextOptions with_training_marks(TextOptions options, const Schema& schema) {
   return options;
 }
 
-Expectation expectation_of(const Schema& schema) {
-  Expectation expected;
-  if (schema.has_decimal_commas) expected.decimal = ',';
-  for (const Variable& input : schema.inputs) {
-    if (schema.named) expected.names.push_back(without_padding(input.name));
-  }
-  return expected;
-}
-
 /// The features of a data frame may have spaces around their names, which no header keeps.
 ColumnMatch match_unpadded(const DataFile& file, Schema schema) {
   for (Variable& input : schema.inputs) input.name = without_padding(input.name);
@@ -57,7 +48,7 @@ class NewRowsReader {
         family_(family.value_or(detail::kFamilyOfAmounts)),
         y_option_(request.option_prefix + "y"),
         text_(with_training_marks(request.text, schema)),
-        file_(request.data, text_, expectation_of(schema), schema.libsvm),
+        file_(request.data, text_, expect_new_rows(schema), schema.libsvm),
         match_(match_unpadded(file_, schema)) {}
 
   NewRows read() && {

@@ -20,9 +20,11 @@ std::vector<Index> find_indicators(const Table& table, Index column, const Varia
     if (!place && input.levels.size() <= kMaxClosedLevels) {
       refuse(table.file,
              fmt::format("{}: the category {} ({}) is not in the training data, which has {}; "
-                         "correct it, or list it in --na and give --drop-na to pass over its rows",
+                         "correct it, or {}",
                          table.locate(level.line, column), quote(level.text),
-                         counted(level.count, "row"), quote_some(input.levels)));
+                         counted(level.count, "row"), quote_some(input.levels),
+                         table.is_file ? "list it in --na and give --drop-na to pass over its rows"
+                                       : "drop its rows"));
     }
     if (!place && unseen.count == 0) {
       unseen = level;

@@ -4,6 +4,7 @@
 
 #include "host/io/formats/levels.hpp"
 #include "host/io/text/cell.hpp"
+#include "host/io/text/unicode.hpp"
 
 namespace glmsweep::io {
 namespace {

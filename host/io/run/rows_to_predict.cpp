@@ -6,6 +6,7 @@
 #include "host/base/batches.hpp"
 #include "host/io/formats/matrix_market.hpp"
 #include "host/io/formats/npz.hpp"
+#include "host/io/formats/parquet.hpp"
 #include "host/io/input/column_match.hpp"
 #include "host/io/text/recalled_options.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 bool is_text_input(const FilePath& file) {
   std::error_code ignored;
   return std::filesystem::exists(file, ignored) && !std::filesystem::is_directory(file, ignored) &&
-         !is_npy(file) && !is_npz(file) && !is_matrix_market(file);
+         !is_npy(file) && !is_npz(file) && !is_matrix_market(file) && !is_parquet(file);
 }
 
 /// LIBSVM text has no layout but its encoding and its title, which ends where the rows begin.
