@@ -23,6 +23,7 @@ dependencies:
   - nlohmann_json
   - xxhash
   - minizip
+  - libutf8proc
   - zlib
   - openmpi # optional
   - gtest

@@ -19,7 +19,7 @@ mkdir "$work/licences"
 cp "$(find "$blas"/../../scipy_openblas32-*.dist-info -name LICENSE.txt)" "$work/licences/openblas.txt"
 cp /usr/share/common-licenses/{LGPL-2.1,GPL-3,Apache-2.0} "$work/licences" || true
 for package in libcsv3 libfmt-dev libgomp1 libeigen3-dev libcli11-dev nlohmann-json3-dev \
-  libfast-float-dev libxxhash-dev libminizip1; do
+  libfast-float-dev libxxhash-dev libminizip1 libutf8proc2; do
   cp "/usr/share/doc/$package/copyright" "$work/licences/${package%-dev}.txt" ||
     echo "make_wheel: add the licence of $package before you publish this wheel" >&2
 done

@@ -15,7 +15,7 @@ add_executable(sweep_tests
   resampling/resampling_test.cpp resampling/statistics_test.cpp
   select/advice_test.cpp select/metrics_test.cpp select/model_test.cpp select/scores.cpp
   select/selection_test.cpp select/target_choice_test.cpp select/traces_test.cpp
-  select/validation_set_test.cpp
+  select/saved_model_test.cpp select/validation_set_test.cpp
   solvers/families_test.cpp solvers/penalties_test.cpp
   solvers/hard_columns_test.cpp solvers/hard_shapes_test.cpp solvers/hard_targets_test.cpp
   solvers/invariance_test.cpp solvers/leave_one_out_test.cpp solvers/methods_test.cpp
@@ -64,8 +64,22 @@ if(TARGET glmsweep_emulator)
   glmsweep_emulate(glmsweep_cuda_emulated)
 endif()
 
+# These are slow under the sanitizers only because their data is large, so they are left out there.
+string(JOIN ":" large_tests *AMillionRows* *ManyFloat32Rows* *FourTimesTheBudget* *NoiseOnWideData*
+  *ModelsThatSelectManyTerms* *AnImageNetProbe* *ByGradientDescent* *ConvergedScoresAreThoseOf*
+  *NeedsNoSquareMatrix* *AWideLogisticLassoTakesFewPasses*)
+
 # The same executables run three times: on the CPU, on the emulated GPU, and on a real one.
 foreach(program sweep_tests engine_tests)
+  if(GLMSWEEP_SANITIZE)
+    # Starting a process under the sanitizers takes longer than most tests.
+    foreach(shard RANGE 3)
+      add_test(NAME cpu.${program}.${shard} COMMAND ${program} "--gtest_filter=-*/cuda:${large_tests}")
+      set_tests_properties(cpu.${program}.${shard} PROPERTIES
+        LABELS cpu COST 100 ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
+    endforeach()
+    continue()
+  endif()
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
     TEST_FILTER "-*/cuda" TEST_PREFIX cpu. PROPERTIES LABELS cpu)
   if(TARGET glmsweep_cuda_emulated)

@@ -252,6 +252,18 @@ glmsweep_status glmsweep_sweep(const glmsweep_dataset* dataset, const glmsweep_o
   });
 }
 
+glmsweep_status glmsweep_save_model(const glmsweep_result* result, const char* folder) {
+  return api::guarded(
+      [&] { api::result_in(result).model().save(api::required(folder, "folder")); });
+}
+
+glmsweep_status glmsweep_load_model(const char* folder, glmsweep_result** out) {
+  return api::make_handle(out, [&] {
+    return new glmsweep_result{
+        api::NamedResult(glmsweep::Model::load(api::required(folder, "folder")))};
+  });
+}
+
 glmsweep_status glmsweep_model_at(const glmsweep_result* result, int64_t point,
                                   glmsweep_result** out) {
   return api::make_handle(out, [&] {

@@ -7,6 +7,8 @@ add_executable(glmsweep_cli
   launch.cpp main.cpp nearest_word.cpp predict.cpp progress.cpp terminal.cpp)
 target_link_libraries(glmsweep_cli PRIVATE
   glmsweep::glmsweep glmsweep_host_limits glmsweep_io glmsweep_ranks CLI11::CLI11 fmt::fmt)
+# None of this is hot, and CLI11 takes long to optimise.
+target_compile_options(glmsweep_cli PRIVATE "$<$<CONFIG:Release>:-O1>")
 
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(glmsweep_cli PROPERTIES OUTPUT_NAME glmsweep)

@@ -92,10 +92,28 @@ void move_into_options(io::Input& input, Options& options) {
   options.class_weights = std::move(input.class_weights);
 }
 
+/// Of an io::Input or io::NewRows.
+template <class Rows>
+Dataset dataset_of(const Rows& rows) {
+  return Dataset(rows.x.view, rows.y.view, rows.weights.view, io::views_of(rows.extras));
+}
+
+/// Adds its warnings to `input`.
+io::NewRows read_validation(const io::InputRequest& request, io::Input& input,
+                            std::optional<Family> family) {
+  io::NewRows rows = io::read_validation_set(request, input, family);
+  if (rows.source.dropped_rows() > 0)
+    rows.warnings.push_back("the validation set lost " + io::describe_dropped(rows.source));
+  input.warnings.insert(input.warnings.end(), rows.warnings.begin(), rows.warnings.end());
+  return rows;
+}
+
 /// What has been read, with the options that it completes.
 struct Job {
   Options options;
   io::Input input;
+  /// The options have views of the first.
+  std::optional<io::NewRows> validation;
   std::optional<io::NewRows> test;
   /// The family that was given, or else the one that text labels imply.
   std::optional<Family> family;
@@ -117,6 +135,10 @@ Job read_job(const FitCommand& command, Launch& launch) {
   io::Input input = io::read_input(request, options);
   warn_of_a_copy(input, options.memory);
   move_into_options(input, options);
+  std::optional<io::NewRows> validation;
+  if (!request.validation.empty())
+    options.validation_set =
+        dataset_of(validation.emplace(read_validation(request, input, options.family)));
   std::optional<io::NewRows> test;
   if (launch.is_first()) {
     if (!request.test.empty()) test = io::read_test_set(request, input, options.family);
@@ -125,19 +147,14 @@ Job read_job(const FitCommand& command, Launch& launch) {
   }
   const std::chrono::duration<double> reading = std::chrono::steady_clock::now() - start;
 
-  options.keep_traces = true;
+  options.keep_traces = options.keep_error = true;
   options.names = names_for_warnings(input.schema);
   options.ranks = launch.communicator();
   options.checkpoint.folder = checkpoint_folder(command.out).string();
   const std::optional<Family> family =
       input.schema.has_text_labels() ? family_of_labels(input, options.family) : options.family;
-  return {std::move(options), std::move(input), std::move(test), family, reading.count()};
-}
-
-/// Of an io::Input or io::NewRows.
-template <class Rows>
-Dataset dataset_of(const Rows& rows) {
-  return Dataset(rows.x.view, rows.y.view, rows.weights.view, io::views_of(rows.extras));
+  return {std::move(options), std::move(input), std::move(validation),
+          std::move(test),    family,           reading.count()};
 }
 
 Result sweep_with_progress(const FitCommand& command, const Job& job, bool is_first) {
@@ -172,16 +189,22 @@ io::TestScore score_test_set(const io::NewRows& test, Result& result) {
   std::vector<double> scores = result.model.score(dataset_of(test), result.metric);
   const auto undefined = std::ranges::count_if(scores, [](double x) { return std::isnan(x); });
   if (undefined > 0) {
+    const char* cause = detail::traits_of(result.metric).undefined_for;
     result.warnings.push_back(fmt::format(
-        "{} is undefined on the test rows{}; {}", name_of(result.metric),
+        "{} is undefined on the test rows{}, since they have only {}", name_of(result.metric),
         scores.size() > 1 ? fmt::format(" for {} of {} targets, which the mean leaves out",
                                         undefined, scores.size())
                           : "",
-        detail::traits_of(result.model.family).is_survival
-            ? "it needs an event before another row's time"
-            : "r2 and auc need a target that varies"));
+        cause != nullptr ? cause : "predictions that overflow"));
   }
-  return {test.source.rows, test.source.dropped_rows(), test.is_weighted, std::move(scores)};
+  io::TestScore score{test.source.rows, test.source.dropped_rows(), test.is_weighted,
+                      std::move(scores)};
+  const auto mean = [&](Metric metric) {
+    return io::mean_of_defined(result.model.score(dataset_of(test), metric));
+  };
+  for (const OtherScores& other : result.other_scores) score.others.push_back(mean(other.metric));
+  if (!result.model.classes.empty()) score.accuracy = 1 - mean(Metric::error);
+  return score;
 }
 
 /// A small gradient with a large error means that the objective is nearly flat in some direction.

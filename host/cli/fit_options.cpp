@@ -135,16 +135,36 @@ void add_validation_options(CLI::App& app, FitCommand& fit, ValidationFlags& fla
   time_series->excludes(fold_ids, holdout);
   auto* loo = group.flag("--loo", flags.loo, true, "Leave each row out in turn");
   loo->excludes(folds, fold_ids, holdout, time_series);
+  auto* fixed = group.file("--validation", fit.input.validation,
+                           "Fit each point once, to DATA, and score it on these rows");
+  fixed->excludes(folds, fold_ids, holdout, time_series, loo);
+  group
+      .file("--validation-y", fit.input.validation_y, "Their targets, if they are not in that file")
+      ->needs(fixed);
+  for (CLI::Option* option :
+       add_extras(group, "--validation-", fit.input.validation_extras, kNewExtraHelps))
+    option->needs(fixed);
   group.value_or_file("--groups", "COLUMN|FILE", fit.input.groups,
                       "Keep a group's rows together in folds and resamples");
   group.value("--repeats", "R", options.repeats, "Average over this many shuffles (1)")
       ->transform(whole_from(1));
   group.value("--seed", "N", options.seed, "Seeds all shuffles and resamples (0)")
       ->check(from_zero());
-  group.choice<Metric>("--metric", kMetricNames, options.metric,
-                       "The score (mse for gaussian, logloss for classes, else deviance)");
+  const auto set_list = [&](const std::string& names) {
+    try {
+      set_metrics(options, names);
+    } catch (const InputError& error) {
+      throw CLI::ValidationError("--metric", error.what());
+    }
+  };
+  group.action<std::string>("--metric", "LIST", set_list,
+                            "Scores, of which the first chooses (mse, logloss or deviance).\n"
+                            "Amounts: mse, mae, r2, correlation, and deviance unless gaussian\n"
+                            "Classes: logloss, error, balanced-error, auc, average-precision,\n"
+                            "and top5-error with any number for 5. Cox: deviance, cindex");
   group.choice<Selection>("--select", kSelectionNames, options.selection,
-                          "The best score, or the largest lambda within one se (min)");
+                          "The best score; or, within one se of it, the largest lambda\n"
+                          "on its path, or the lowest degree and largest lambda (min)");
   group.flag("--select-shared", options.select_shared, true, "Choose one point for all targets");
 }
 
@@ -237,6 +257,11 @@ void refuse_if(bool contradictory, const std::string& option, const std::string&
   if (contradictory) throw CLI::ValidationError(option, reason);
 }
 
+bool shuffles(const FitCommand& fit, const ValidationFlags& flags) {
+  return flags.folds > 0 && !flags.loo && !flags.time_series && fit.input.fold_ids.empty() &&
+         fit.input.validation.empty();
+}
+
 void check_validation(const FitCommand& fit, const ValidationFlags& flags) {
   const Options& options = fit.options;
   refuse_if(flags.folds == 1, "--folds", "give 2 or more, or 0 for no validation");
@@ -246,11 +271,16 @@ void check_validation(const FitCommand& fit, const ValidationFlags& flags) {
   need_validation(flags.time_series, "--time-series");
   need_validation(options.repeats > 1, "--repeats");
   need_validation(options.keep_predictions, "--keep predictions");
-  refuse_if(options.repeats > 1 && (flags.loo || flags.time_series || !fit.input.fold_ids.empty()),
-            "--repeats",
-            "it needs a shuffle, which --loo, --time-series and --fold-ids do not have");
-  refuse_if(options.selection == Selection::one_se && (flags.holdout > 0 || flags.folds == 0),
-            "--select 1se", "it needs several folds, not --holdout or --folds 0");
+  const bool is_fixed = !fit.input.validation.empty();
+  refuse_if(options.keep_predictions && is_fixed, "--keep predictions",
+            "--validation holds no row of DATA out; use predict on the validation rows");
+  refuse_if(
+      options.repeats > 1 && !shuffles(fit, flags), "--repeats",
+      "it needs a shuffle, which --loo, --time-series, --fold-ids and --validation do not have");
+  refuse_if(
+      options.selection != Selection::min && (flags.holdout > 0 || flags.folds == 0 || is_fixed),
+      fmt::format("--select {}", name_of(options.selection)),
+      "it needs several folds, not --holdout, --validation or --folds 0");
 }
 
 void check_resampling(const CLI::App& app, const FitCommand& fit, const ValidationFlags& flags) {
@@ -260,18 +290,19 @@ void check_resampling(const CLI::App& app, const FitCommand& fit, const Validati
             "--confidence", "it needs --bootstrap or --standard-errors");
   const bool resamples = options.permutations > 0 || options.stability > 0 ||
                          options.bootstrap > 0 || options.nested > 0;
-  const bool deals_groups =
-      flags.folds > 0 && !flags.loo && !flags.time_series && fit.input.fold_ids.empty();
-  refuse_if(!fit.input.groups.empty() && !deals_groups && !resamples && !has_standard_errors,
-            "--groups",
-            "with --loo, --time-series, --fold-ids or --folds 0, it is only for --permutations, "
-            "--stability, --bootstrap, --nested and --standard-errors");
+  refuse_if(
+      !fit.input.groups.empty() && !shuffles(fit, flags) && !resamples && !has_standard_errors,
+      "--groups",
+      "with --loo, --time-series, --fold-ids, --validation or --folds 0, it is only for "
+      "--permutations, --stability, --bootstrap, --nested and --standard-errors");
 }
 
 void check_targets(const FitCommand& fit) {
   const io::InputRequest& input = fit.input;
   refuse_if(!input.y.empty() && !input.test.empty() && input.test_y.empty(), "--test",
             "with --y, it needs --test-y for its targets");
+  refuse_if(!input.y.empty() && !input.validation.empty() && input.validation_y.empty(),
+            "--validation", "with --y, it needs --validation-y for its targets");
   const Family family = fit.options.family.value_or(detail::kFamilyOfAmounts);
   refuse_if(input.targets.size() > 1 && detail::traits_of(family).has_classes(), "--target",
             fmt::format("--family {} takes one column of labels; several targets are for amounts",

@@ -17,6 +17,8 @@ namespace detail {
 struct MetricTraits {
   const char* name;
   bool is_larger_better = false;
+  /// Whether it lies between -1 and 1.
+  bool is_bounded = false;
   /// Whether it sees only the order of the predictions, which takes a sort.
   bool ranks_rows = false;
   /// Whether it compares rows with each other. Leave-one-out then gives one score for all rows.
@@ -26,7 +28,7 @@ struct MetricTraits {
 };
 
 constexpr MetricTraits ranking_traits(const char* name, const char* undefined_for) {
-  return {name, true, true, true, undefined_for};
+  return {name, true, true, true, true, undefined_for};
 }
 
 /// In the order of Metric.
@@ -35,15 +37,16 @@ inline constexpr std::array kMetricTraits = {
     MetricTraits{"mae"},
     MetricTraits{.name = "r2", .is_larger_better = true, .undefined_for = "one value"},
     MetricTraits{"logloss"},
-    MetricTraits{"error"},
+    MetricTraits{.name = "error", .is_bounded = true},
     ranking_traits("auc", "one class"),
     MetricTraits{"deviance"},
     ranking_traits("cindex", "times that cannot be compared"),
     MetricTraits{.name = "correlation",
                  .is_larger_better = true,
+                 .is_bounded = true,
                  .compares_rows = true,
                  .undefined_for = "one value"},
-    MetricTraits{"balanced-error"},
+    MetricTraits{.name = "balanced-error", .is_bounded = true},
     ranking_traits("average-precision", "one class")};
 
 /// The k of top_k_error(k), or nothing for a metric that has a name of its own.

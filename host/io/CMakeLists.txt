@@ -1,5 +1,20 @@
-find_package(FastFloat REQUIRED)
+# The files of a saved model. The library has this part too, so it needs only headers beside fmt.
 find_package(nlohmann_json 3.9 REQUIRED)
+add_library(glmsweep_model_files STATIC
+  formats/matrix.cpp formats/npy.cpp formats/npy_header.cpp input/family_json.cpp
+  run/run_destination.cpp run/saved_model.cpp text/file.cpp text/pipes.cpp text/quoting.cpp)
+target_include_directories(glmsweep_model_files PUBLIC
+  "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(glmsweep_model_files
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json glmsweep_sparse_rows
+  PRIVATE glmsweep_host_limits OpenMP::OpenMP_CXX)
+target_sources(glmsweep PRIVATE run/model_folder.cpp)
+target_link_libraries(glmsweep PRIVATE glmsweep_model_files)
+if(NOT GLMSWEEP_COMMAND AND NOT GLMSWEEP_PYTHON)
+  return()
+endif()
+
+find_package(FastFloat REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(GLMSWEEP_MINIZIP minizip REQUIRED)
 find_path(GLMSWEEP_MINIZIP_INCLUDE_DIR minizip/unzip.h REQUIRED)
@@ -7,11 +22,8 @@ find_library(GLMSWEEP_UTF8PROC utf8proc REQUIRED)
 find_path(GLMSWEEP_UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
 
 # The readers need only the library's headers, so that the fuzzer builds without the engine.
-add_library(glmsweep_read STATIC run/kept_point.cpp run/saved_model.cpp)
-target_include_directories(glmsweep_read PUBLIC
-  "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
-target_link_libraries(glmsweep_read PUBLIC fmt::fmt nlohmann_json::nlohmann_json
-  glmsweep_sparse_rows
+add_library(glmsweep_read STATIC run/kept_point.cpp)
+target_link_libraries(glmsweep_read PUBLIC glmsweep_model_files
   PRIVATE glmsweep_host_limits FastFloat::fast_float OpenMP::OpenMP_CXX "${GLMSWEEP_MINIZIP}"
   "${GLMSWEEP_UTF8PROC}" ZLIB::ZLIB)
 target_include_directories(glmsweep_read SYSTEM PRIVATE

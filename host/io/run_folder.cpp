@@ -17,8 +17,8 @@ bool lists_targets(const Options& options, Index targets) {
 }
 
 std::vector<std::string> files_of(const Options& options, Index targets) {
-  std::vector<std::string> files = {"run.json", "model.json",  "cv.csv",     "coef.npy",
-                                    "coef.csv", "report.html", "summary.txt"};
+  std::vector<std::string> files = {"run.json", "model.json",  "cv.csv", "coef.npy",
+                                    "coef.csv", "report.html", "run.txt"};
   if (targets > 1) files.emplace_back("cv.npy");
   if (lists_targets(options, targets)) files.emplace_back("targets.csv");
   if (!options.bands.empty()) files.emplace_back("band_weights.npy");
@@ -138,7 +138,7 @@ std::vector<RunFile> run_files(const Run& run) {
       {"model.json", model_json(run)},
       {"cv.csv", cv_csv(run)},
       {"report.html", report_page(run)},
-      {"summary.txt", summary_text(run) + format_warnings(run.result.warnings)}};
+      {"run.txt", summary_text(run) + format_warnings(run.result.warnings)}};
   if (has_readable_size(run.result.model)) files.push_back({"coef.csv", coef_csv(run)});
   if (lists_targets(run.options, run.schema.target_count()))
     files.push_back({"targets.csv", targets_csv(run)});

@@ -34,6 +34,8 @@ using Paths =
 using Splits = std::vector<std::pair<Packed<Index>, Packed<Index>>>;
 /// The names of the features, the targets, the labels and the bands. Each list may be empty.
 using AllNames = std::array<Words, 4>;
+/// X, y, the weights and the extras.
+using Rows = std::tuple<Features, Array, std::optional<Array>, Extras>;
 /// Its family and that family's parameter, the number of features, the terms unless they are just
 /// the features, and the coefficients.
 using ModelParts =
@@ -41,7 +43,7 @@ using ModelParts =
 
 Options options_of(const NamedOptions& named, const Paths& paths,
                    const std::optional<Splits>& splits) {
-  Options options{.keep_traces = true};
+  Options options{.keep_traces = true, .keep_error = true};
   for (const auto& [name, value] : named) {
     if (const auto* text = std::get_if<std::string>(&value)) {
       detail::set_option(options, name, *text);
@@ -107,16 +109,30 @@ auto attend_to_python(nb::handle report) {
   };
 }
 
+const Encoded* encoded_in(const Features& x) {
+  return std::holds_alternative<const Encoded*>(x) ? std::get<const Encoded*>(x) : nullptr;
+}
+
 nb::dict run_sweep(const Features& x, bool is_mapped, const Array& y,
                    const std::optional<Array>& weights, const Extras& extras,
                    const NamedOptions& named, const Paths& paths,
-                   const std::optional<Splits>& splits, const AllNames& names,
-                   nb::handle progress) {
+                   const std::optional<Splits>& splits, const std::optional<Rows>& validation,
+                   const AllNames& names, nb::handle progress) {
   const Dataset data =
       dataset_of(is_mapped ? view_of(x).in(Storage::mapped_file) : view_of(x), y, weights, extras);
   Options options = options_of(named, paths, splits);
-  const Encoded* encoded =
-      std::holds_alternative<const Encoded*>(x) ? std::get<const Encoded*>(x) : nullptr;
+  const Encoded* encoded = encoded_in(x);
+  Words warnings = encoded != nullptr ? encoded->warnings : Words();
+  if (validation) {
+    const auto& [own_x, own_y, own_weights, own_extras] = *validation;
+    if (const Encoded* own = encoded_in(own_x))
+      warnings.insert(warnings.end(), own->warnings.begin(), own->warnings.end());
+    try {
+      options.validation_set = dataset_of(view_of(own_x), own_y, own_weights, own_extras);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("in the validation set, {}", error.what()));
+    }
+  }
   const io::Schema schema = schema_of(data, encoded, extras, names, options.family);
   options.names = {names[0], names[1], names[2]};
   options.progress = attend_to_python(progress);
@@ -126,18 +142,18 @@ nb::dict run_sweep(const Features& x, bool is_mapped, const Array& y,
   {
     const nb::gil_scoped_release release;
     *result = sweep(data, options);
-    if (encoded != nullptr) {
-      result->warnings.insert(result->warnings.begin(), encoded->warnings.begin(),
-                              encoded->warnings.end());
-    }
-    io::InputRequest request{.data = "X", .y = "y", .weights = weights ? "sample_weight" : ""};
+    result->warnings.insert(result->warnings.begin(), warnings.begin(), warnings.end());
+    io::InputRequest request{.data = "X",
+                             .y = "y",
+                             .weights = weights ? "sample_weight" : "",
+                             .validation = validation ? "validation" : ""};
     for (const auto& [name, given] : extras)
       request.extras[name] = given.first.empty() ? "an array" : given.first;
     const char* array = data.x().is_sparse() ? "a sparse Python array" : "a Python array";
     const io::Provenance source{.format = encoded != nullptr ? "a data frame" : array,
                                 .rows = data.x().rows(),
                                 .file_rows = data.x().rows()};
-    files = io::run_files({request, schema, source, options, *result});
+    files = io::run_files({request, schema, source, options, *result, 0, {}, &data});
   }
   nb::dict found;
   for (const io::RunFile& file : files) {
@@ -175,6 +191,7 @@ std::vector<double> score(const ModelParts& parts, const Features& x, const Arra
   const Model model = model_of(parts, data.extras());
   Options options;
   detail::set_option(options, "metric", metric);
+  if (!options.other_metrics.empty()) throw InputError("score takes one metric at a time");
   const nb::gil_scoped_release release;
   return model.score(data, options.metric.value());
 }
@@ -238,7 +255,8 @@ NB_MODULE(_engine, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("match_labels", python::match_labels);
   module.def("sweep", python::run_sweep, nb::arg("x"), nb::arg("is_mapped"), nb::arg("y"),
              nb::arg("weights").none(), nb::arg("extras"), nb::arg("options"), nb::arg("paths"),
-             nb::arg("splits").none(), nb::arg("names"), nb::arg("progress"));
+             nb::arg("splits").none(), nb::arg("validation").none(), nb::arg("names"),
+             nb::arg("progress"));
   module.def("predict", python::predict, nb::arg("model"), nb::arg("x"), nb::arg("extras"));
   module.def("score", python::score, nb::arg("model"), nb::arg("x"), nb::arg("y"),
              nb::arg("weights").none(), nb::arg("extras"), nb::arg("metric"));

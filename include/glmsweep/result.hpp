@@ -60,8 +60,8 @@ struct GLMSWEEP_API Model {
   /// The score of each target on these rows, computed on the host.
   std::vector<double> score(const Dataset& data, Metric metric) const;
 
-  /// Writes model.json and coef.npy to a folder that is new or empty, or has just those of an
-  /// earlier save. `glmsweep predict` reads it too.
+  /// Writes a folder that `glmsweep predict` reads too. It must be new, empty or an earlier save.
+  /// Throws InputError, or std::system_error if a write fails.
   void save(const std::string& folder) const;
   /// From such a folder, or from a run folder of the command or of Python.
   static Model load(const std::string& folder);

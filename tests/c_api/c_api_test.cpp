@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "glmsweep/glmsweep.h"
+#include "tests/support/scratch.hpp"
 #include "tests/support/sweep_test.hpp"
 
 namespace glmsweep::test {
@@ -91,6 +92,35 @@ TEST_P(CApi, TakesASparseMatrix) {
   sparse.index_bytes = 2;
   EXPECT_THAT(refusal(glmsweep_predict_sparse(result, &sparse, predictions.data(), 31)),
               HasSubstr("index_bytes of x is 2"));
+}
+
+TEST_P(CApi, ScoresAValidationSetAndSavesAnyPoint) {
+  set("lambdas", {1, 0.1});
+  set("keep_path", {1});
+  ASSERT_EQ(glmsweep_options_set_text(options, "metric", "mae, mse"), GLMSWEEP_OK);
+  ASSERT_EQ(glmsweep_options_set_validation(options, data), GLMSWEEP_OK);
+  sweep_anew();
+  EXPECT_TRUE(all_close(array("cv_mean"), array("train_mean"), 1e-12));
+  const std::vector<double> path = array("path");
+  const double mse = array("cv_mse").at(0);
+
+  const Scratch scratch;
+  const std::string folder = scratch.path() / "model";
+  glmsweep_result* first = nullptr;
+  ASSERT_EQ(glmsweep_model_at(result, 0, &first), GLMSWEEP_OK);
+  EXPECT_EQ(glmsweep_save_model(first, folder.c_str()), GLMSWEEP_OK) << glmsweep_last_error();
+  glmsweep_result_free(first);
+  glmsweep_result_free(result);
+  ASSERT_EQ(glmsweep_load_model(folder.c_str(), &result), GLMSWEEP_OK);
+  EXPECT_THAT(array("coefficients"), ::testing::ElementsAreArray(path.data(), 3));
+  std::vector<double> predictions(31);
+  ASSERT_EQ(glmsweep_predict(result, &x, predictions.data(), 31), GLMSWEEP_OK);
+  double squares = 0;
+  for (size_t i = 0; i < 31; ++i) squares += std::pow(predictions[i] - table.y[i], 2);
+  EXPECT_NEAR(squares / 31, mse, 1e-12);
+  EXPECT_THAT(refusal(glmsweep_model_at(result, 0, &first)), HasSubstr("has no path"));
+  EXPECT_THAT(refusal(glmsweep_options_set_text(options, "metric", "mse,top0-error")),
+              HasSubstr("there is no metric \"top0-error\""));
 }
 
 TEST_P(CApi, NamesResamplingAndStandardErrors) {

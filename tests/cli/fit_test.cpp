@@ -34,7 +34,7 @@ TEST_F(Fit, WritesTheRunAndSummarisesIt) {
   EXPECT_THAT(outcome.err, HasSubstr("1100 of 1100 models"));
   EXPECT_THAT(outcome.err, Not(HasSubstr("\r")));
   EXPECT_EQ(list("run"), (io::Listing{"report.html", "run.json", "model.json", "cv.csv", "coef.npy",
-                                      "coef.csv", "summary.txt"}));
+                                      "coef.csv", "run.txt"}));
   const std::vector<double> scores = cv_column("cv_mean");
   EXPECT_EQ(scores.size(), 100U);
   EXPECT_EQ(scores.at(json("model.json")["chosen"][0]),

@@ -116,7 +116,7 @@ TEST_F(ModelSpace, ManyTargetsKeepTheSummaryShortAndMayShareAPoint) {
   EXPECT_THAT(summary, HasSubstr("lambda 0.01 to 100"));
   EXPECT_LT(summary.size(), 1000U);
   EXPECT_EQ(list("run"), (io::Listing{"report.html", "run.json", "model.json", "cv.csv", "coef.npy",
-                                      "cv.npy", "targets.csv", "summary.txt"}));
+                                      "cv.npy", "targets.csv", "run.txt"}));
   EXPECT_THAT(summary_of(options + "--select-shared"), HasSubstr("for all targets"));
   const std::vector<double> points = column("run/targets.csv", "point");
   EXPECT_EQ(std::count(points.begin(), points.end(), points.at(0)), kTargets);

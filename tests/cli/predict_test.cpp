@@ -42,7 +42,7 @@ TEST_F(Predict, AppliesTheEncodingAndExpansionToColumnsFoundByName) {
 TEST_F(Predict, ScoresTheRowsThatHaveTargets) {
   fit_curve();
   const Outcome outcome = predict("y,x,site\n3,1,north\n,2,north\n7,3,north\n");
-  EXPECT_THAT(outcome.out, HasSubstr("mse 5, mae 2, r2 -0.25 on 2 rows"));
+  EXPECT_THAT(outcome.out, HasSubstr("mse 5, mae 2, r2 -0.25, correlation 1 on 2 rows"));
   EXPECT_THAT(outcome.err, HasSubstr("leaves out 1 row with no target"));
   expect_column("prediction", {2, 5, 10});
   write("y.txt", "4\n");

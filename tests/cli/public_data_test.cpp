@@ -62,6 +62,16 @@ TEST_F(PublicData, FilesAsPeopleHaveThemFitAndPredict) {
   }
 }
 
+TEST_F(PublicData, TheSimplestPolynomialOfHorsepowerIsTheBooksQuadratic) {
+  const std::string fit =
+      "fit data/wild/Auto.csv --target mpg --features horsepower --drop-na "
+      "--degree 1-10 --lambdas 0 --out run --select ";
+  EXPECT_THAT(run(fit + "simplest").out, HasSubstr("lambda 0, degree 2 (by simplest)"));
+  const Outcome one_se = run(fit + "1se");
+  EXPECT_THAT(one_se.out, HasSubstr("degree 7 (by 1se); --select simplest"));
+  EXPECT_THAT(one_se.err, HasSubstr("degree 2 is within one standard error too"));
+}
+
 TEST_F(PublicData, ATextFeatureGivesTheBooksCoefficient) {
   // Table 4.3 of The Elements of Statistical Learning.
   ASSERT_EQ(run("fit data/esl/SAheart.data --target chd --features tobacco,ldl,famhist,age "

@@ -137,7 +137,7 @@ TEST_F(Report, TheSummaryFileIsWhatWasPrinted) {
   const Outcome outcome = fit("--target y --lambdas 9,8 --bootstrap 5 --quiet");
   ASSERT_THAT(outcome.err, HasSubstr("warning: "));
   EXPECT_THAT(outcome.out, ContainsRegex("\nlargest .*\nbootstrap "));
-  EXPECT_EQ(contents("run/summary.txt"),
+  EXPECT_EQ(contents("run/run.txt"),
             outcome.out.substr(0, outcome.out.find("written to")) + outcome.err);
 }
 

@@ -167,7 +167,7 @@ TEST_F(ResamplingFiles, AModelWithNoInterceptHasNoIntervalForOne) {
   add_bootstrap();
   write_run();
   EXPECT_EQ(contents("run/bootstrap.csv"), "term,coef,se,low,high\n\"'=a\",2,0.5,1,3\n");
-  EXPECT_THAT(contents("run/summary.txt"), Not(HasSubstr("intercept")));
+  EXPECT_THAT(contents("run/run.txt"), Not(HasSubstr("intercept")));
 }
 
 TEST_F(ResamplingFiles, ALastColumnNamesTheTargetOrTheClass) {

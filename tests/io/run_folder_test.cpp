@@ -125,18 +125,17 @@ TEST_F(RunFolder, TheSummaryIsUtf8AndNeverReplacesAUsersFile) {
   Result result = example_result();
   result.warnings = {"caf\xe9.csv is odd"};
   write_run({}, result);
-  EXPECT_THAT(contents("run/summary.txt"), ::testing::StartsWith("data         caf\uFFFD.csv: "));
-  EXPECT_THAT(contents("run/summary.txt"),
-              ::testing::EndsWith("\nwarning: caf\uFFFD.csv is odd\n"));
+  EXPECT_THAT(contents("run/run.txt"), ::testing::StartsWith("data         caf\uFFFD.csv: "));
+  EXPECT_THAT(contents("run/run.txt"), ::testing::EndsWith("\nwarning: caf\uFFFD.csv is odd\n"));
 
   // A run of an earlier release has no such file of its own.
   Json run = json("run.json");
   auto files = run["files"].get<Listing>();
-  files.erase("summary.txt");
+  files.erase("run.txt");
   run["files"] = files;
   write("run/run.json", run.dump());
-  EXPECT_THAT(refusal([&] { check_run_folder(at("run"), {}, 1); }), HasSubstr("summary.txt"));
-  std::filesystem::remove(at("run/summary.txt"));
+  EXPECT_THAT(refusal([&] { check_run_folder(at("run"), {}, 1); }), HasSubstr("run.txt"));
+  std::filesystem::remove(at("run/run.txt"));
   write_run();
   EXPECT_EQ(json("run.json")["files"].get<Listing>(), list("run"));
 }
@@ -148,7 +147,7 @@ TEST_F(RunFolder, KeptArraysHaveTheirShapesAndGoWithTheirRun) {
   EXPECT_EQ(values_of(read_npy(at("run/folds.npy")).view), (Values{{-1, 0, -1}}));
   EXPECT_EQ(json("run.json")["files"].get<Listing>(), list("run"));
   write_run();
-  EXPECT_EQ(list("run"), (Listing{"report.html", "summary.txt", "run.json", "model.json", "cv.csv",
+  EXPECT_EQ(list("run"), (Listing{"report.html", "run.txt", "run.json", "model.json", "cv.csv",
                                   "coef.npy", "coef.csv"}));
 }
 

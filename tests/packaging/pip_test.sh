@@ -9,9 +9,10 @@ cd "$scratch"
 unset PYTHONPATH
 
 python3 -m venv environment
-# Unoptimised, in larger units and with no CUDA, it builds sooner.
-SKBUILD_CMAKE_DEFINE='GLMSWEEP_CUDA=OFF;CMAKE_CXX_FLAGS_RELEASE=-O0;CMAKE_UNITY_BUILD_BATCH_SIZE=64' \
-  environment/bin/pip wheel -q --no-deps "$url"
+# Where ccache has the objects of a release build, the same paths and flags let this one take them.
+settings="GLMSWEEP_CUDA=OFF;GLMSWEEP_WERROR=${GLMSWEEP_WERROR:-OFF}"
+CMAKE_CXX_COMPILER_LAUNCHER=$(command -v ccache || true) TMPDIR=$scratch CCACHE_BASEDIR=$scratch \
+  SKBUILD_BUILD_DIR=build/release SKBUILD_CMAKE_DEFINE=$settings environment/bin/pip wheel -q --no-deps "$url"
 environment/bin/pip install -q --no-compile glmsweep-*-cp310-abi3-*.whl
 environment/bin/python - <<'END'
 import importlib.metadata

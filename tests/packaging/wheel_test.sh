@@ -15,7 +15,7 @@ fail() {
 
 [[ $wheel == *manylinux* ]] || fail "$wheel is not a manylinux wheel"
 python3 -m venv environment
-environment/bin/pip install -q --no-compile "${wheel}[parquet]"
+environment/bin/pip install -q --no-compile "$wheel"
 PATH=$scratch/environment/bin:$PATH
 package=$(echo "$scratch"/environment/lib/python3*/site-packages/glmsweep)
 

@@ -48,7 +48,7 @@ def test_the_summary_is_the_saved_one_or_else_a_short_one(data):
     model = SweepRegressor(lambdas=0.25, cv=2).fit(*data)
     assert "gaussian" in model.summary()
     assert "0.25" in model.summary()
-    model.result_._files["summary.txt"] = "λ\n".encode()
+    model.result_._files["run.txt"] = "λ\n".encode()
     assert model.summary() == "λ\n"
     old = glmsweep.load(STORED / "format-1-categories")
     assert f"{old.metric} {old.best['train_mean'][0]:.6g}" in old.summary()

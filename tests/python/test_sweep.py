@@ -111,7 +111,7 @@ def test_stored_runs_open(folder):
         ({"sample_weight": -np.ones(120)}, "negative"),
         ({"l1_ratio": 2}, "l1"),
         ({"lambdas": []}, "lambdas is empty"),
-        ({"metric": "f1"}, "metric takes"),
+        ({"metric": "f1"}, 'no metric "f1"; use mse'),
         ({"n_lambdas": 2.5}, "whole numbers"),
         ({"keep": "all"}, "keep takes"),
         ({"paths": [{"alpha": 1}]}, "not 'alpha'"),

@@ -94,9 +94,9 @@ std::vector<Case> further_cases() {
           "a validation set", {.family = kMultinomial, .rows = 61, .features = 3},
           {.other_metrics = {Metric::average_precision, top_k_error(2), Metric::balanced_error},
            .keep_error = true})};
-  cases.back().held_out = std::make_shared<Table>(
-      make_table({.family = kMultinomial, .rows = 23, .features = 3, .weighted = true, .seed = 2}));
-  cases.back().options.validation_set = cases.back().held_out->dataset();
+  static const Table held_out =
+      make_table({.family = kMultinomial, .rows = 23, .features = 3, .weighted = true, .seed = 2});
+  cases.back().options.validation_set = held_out.dataset();
   cases[0].table = cases[0].table.with_columns({0, 1, 2, 3, 3});
   cases[1].table.y.back() = 7;
   cases[1].table.weights[5] = 0;

@@ -15,8 +15,6 @@ struct Case {
   Table table;
   /// With a tight tolerance.
   Options options;
-  /// What Options::validation_set views.
-  std::shared_ptr<const Table> held_out = {};
 };
 
 /// With `is_brief`, fewer and smaller ones, for the emulator and the sanitizers.

@@ -18,8 +18,8 @@
 #include "host/base/batches.hpp"
 #include "host/base/host_limits.hpp"
 #include "host/io/formats/npy_header.hpp"
-#include "host/io/text/cell.hpp"
 #include "host/io/text/pipes.hpp"
+#include "host/io/text/quoting.hpp"
 
 namespace glmsweep::io {
 namespace {

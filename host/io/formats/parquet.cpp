@@ -109,8 +109,8 @@ Frame open_parquet(const FilePath& file) {
   if (program == nullptr || *program == '\0') {
     refuse(file,
            "this is a Parquet file, and this build of glmsweep has no decoder for it; use the "
-           "command that comes with the Python wheel, installed with the extra [parquet], or set "
-           "GLMSWEEP_PARQUET_DECODER to that command's path, or save the table as CSV");
+           "command that comes with the Python wheel, or set GLMSWEEP_PARQUET_DECODER to that "
+           "command's path, or save the table as CSV");
   }
   const auto decoder = std::make_shared<ParquetDecoder>(program, file);
   const nlohmann::json header = decoder->next_message();

@@ -12,7 +12,7 @@ namespace glmsweep::io {
 /// empty member is an option that was not given.
 struct InputRequest {
   FilePath data = {};
-  /// For `data` and `test`.
+  /// For `data`, `test` and `validation`.
   TextOptions text = {};
   /// At most one of these two is set. LIBSVM text needs neither.
   std::vector<std::string> targets = {};
@@ -44,6 +44,10 @@ struct InputRequest {
   FilePath bands = {};
   /// "balanced" or "LABEL=W,LABEL=W".
   std::string class_weight = {};
+  /// For read_validation_set.
+  FilePath validation = {};
+  FilePath validation_y = {};
+  detail::ByExtra<std::string> validation_extras = {};
 };
 
 /// How the data file was understood, for the user to check.

@@ -342,6 +342,15 @@ class NewRowsReader {
   NewRows rows_;
 };
 
+/// They are read with the options of the training file.
+NewRows read_scored_rows(NewRowsRequest files, const InputRequest& request, const Input& training,
+                         std::optional<Family> family) {
+  files.text = request.text;
+  files.drop_na = request.drop_na;
+  files.needs_targets = true;
+  return read_new_rows(files, training.schema, training_classes(training, family), family);
+}
+
 }  // namespace
 
 NewRows read_new_rows(const NewRowsRequest& request, const Schema& schema,
@@ -372,14 +381,15 @@ std::vector<double> training_classes(const Input& training, std::optional<Family
 
 NewRows read_test_set(const InputRequest& request, const Input& training,
                       std::optional<Family> family) {
-  return read_new_rows({.data = request.test,
-                        .y = request.test_y,
-                        .extras = request.test_extras,
-                        .option_prefix = "--test-",
-                        .text = request.text,
-                        .drop_na = request.drop_na,
-                        .needs_targets = true},
-                       training.schema, training_classes(training, family), family);
+  return read_scored_rows({request.test, request.test_y, request.test_extras, "--test-"}, request,
+                          training, family);
+}
+
+NewRows read_validation_set(const InputRequest& request, const Input& training,
+                            std::optional<Family> family) {
+  return read_scored_rows(
+      {request.validation, request.validation_y, request.validation_extras, "--validation-"},
+      request, training, family);
 }
 
 }  // namespace glmsweep::io

@@ -1,4 +1,5 @@
-// Rows that a model has not seen, encoded as its training rows were: for predict and for --test.
+// Rows that a model has not seen, encoded as its training rows were: for predict, --test and
+// --validation.
 #pragma once
 
 #include "host/io/input/input.hpp"
@@ -48,6 +49,9 @@ Matrix read_new_features(DataFile file, const Schema& schema, std::vector<std::s
 /// scored on the rows, so that no sweep is spent before a fault is found.
 NewRows read_test_set(const InputRequest& request, const Input& training,
                       std::optional<Family> family);
+/// The same for request.validation.
+NewRows read_validation_set(const InputRequest& request, const Input& training,
+                            std::optional<Family> family);
 
 /// The classes that the sweep will find, in order; none if the target is not of labels.
 std::vector<double> training_classes(const Input& training, std::optional<Family> family);

@@ -5,12 +5,13 @@
 #include "host/io/input/family_json.hpp"
 #include "host/io/report/summary.hpp"
 #include "host/io/text/cell.hpp"
+#include "host/io/text/pipes.hpp"
 
 namespace glmsweep::io {
 namespace {
 
 std::string describe_data(const Run& run) {
-  return fmt::format("{}: {}, {} ({})", run.request.data.filename().string(),
+  return fmt::format("{}: {}, {} ({})", short_name(run.request.data),
                      counted(run.source.rows, "row"), counted(run.result.model.features, "feature"),
                      run.source.format);
 }
@@ -43,7 +44,7 @@ std::string describe_target(const Run& run) {
     names.push_back(run.schema.named || is_label ? quote(target.name)
                                                  : fmt::format("column {}", *target.column + 1));
   }
-  std::string text = names.empty() ? run.request.y.filename().string()
+  std::string text = names.empty() ? short_name(run.request.y)
                                    : fmt::format("{}{}", fmt::join(names, ", "),
                                                  names.size() < targets.size() ? ", ..." : "");
   if (run.schema.target_count() > 1) text += fmt::format(" ({} targets)", targets.size());

@@ -3,6 +3,7 @@
 #include "glmsweep/glmsweep.hpp"
 #include "host/io/report/figures.hpp"
 #include "host/io/report/summary.hpp"
+#include "host/io/text/pipes.hpp"
 
 namespace glmsweep::io {
 namespace {
@@ -85,7 +86,7 @@ std::string report_page(const Run& run) {
       "<title>glmsweep: {0}</title>\n<header><h1>{0}</h1><dl>{1}</dl>{2}</header>\n"
       "<main>{3}</main>\n<footer>glmsweep {4}. The numbers are in cv.csv, coef.npy and run.json."
       "</footer>\n</html>\n",
-      run.request.data.filename().string(), facts, notes, figures, version());
+      short_name(run.request.data), facts, notes, figures, version());
   return kPageStart + body.text();
 }
 

@@ -137,6 +137,9 @@ Predictions sample_predictions(const Run& run) {
   if (found.rows() == 0 && run.test_data != nullptr) {
     data = run.test_data;
     found = of_chosen_model(run, *data, "test row");
+  } else if (const std::optional<Dataset>& fixed = run.options.validation_set) {
+    data = &*fixed;
+    found = of_chosen_model(run, *data, "validation row");
   } else if (found.rows() == 0) {
     found = of_chosen_model(run, *data, "training row");
     found.origin += fmt::format(

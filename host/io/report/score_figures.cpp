@@ -29,14 +29,11 @@ bool has_one_point_a_path(const Result& result) {
   return result.points.back().path + 1 == std::ssize(result.points);
 }
 
-/// Such a score lies between 0 and 1.
-bool is_concordance(Metric metric) { return metric == Metric::auc || metric == Metric::cindex; }
-
 /// The validation score, or else the training score, with the sign that makes smaller better.
 double badness(const Result& result, const Point& point) {
   const double score = result.splits > 0 ? point.cv_mean : point.train_mean;
   if (std::isnan(score)) return HUGE_VAL;
-  return result.metric == Metric::r2 || is_concordance(result.metric) ? -score : score;
+  return detail::is_larger_better(result.metric) ? -score : score;
 }
 
 const Point& best_of(const Result& result, Points points) {
@@ -65,7 +62,7 @@ Axis score_axis(const Result& result, Points points) {
     // An overfitted model's r2 has no floor, and would flatten the rest.
     const double floor = std::min(-1.0, -2 * badness(result, best_of(result, points)));
     for (double& value : values) value = std::max(value, floor);
-  } else if (!is_concordance(result.metric) && result.metric != Metric::error) {
+  } else if (!detail::traits_of(result.metric).is_bounded) {
     const double best = badness(result, best_of(result, points));
     if (best > 0 &&
         std::ranges::any_of(values, [&](double x) { return x > kWidestLinear * best; })) {

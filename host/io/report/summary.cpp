@@ -11,6 +11,7 @@
 #include "host/io/report/resampling_summary.hpp"
 #include "host/io/run/json_files.hpp"
 #include "host/io/text/cell.hpp"
+#include "host/io/text/pipes.hpp"
 
 namespace glmsweep::io {
 namespace {
@@ -35,13 +36,18 @@ std::string describe_splits(const Run& run) {
 }
 
 std::string describe_grid(const Run& run) {
+  const std::optional<Dataset>& fixed = run.options.validation_set;
   const Result& result = run.result;
   std::string text = fmt::format(
       "{} = {} × {}", counted(result.models, "model"), counted(std::ssize(result.points), "point"),
-      result.splits == 0 ? "the full fit"
-                         : fmt::format("({} + the full fit)", describe_splits(run)));
+      result.splits == 0 || fixed ? "the full fit"
+                                  : fmt::format("({} + the full fit)", describe_splits(run)));
   if (result.chosen.size() > 1) text += fmt::format(" × {} targets", result.chosen.size());
-  return text;
+  if (!fixed) return text;
+  return text + fmt::format(", scored on {} of {}",
+                            counted(fixed->x().rows(),
+                                    fixed->weights().rows() > 0 ? "weighted row" : "row"),
+                            short_name(run.request.validation));
 }
 
 /// One member of each target's chosen point.
@@ -74,8 +80,12 @@ std::string describe_choice(const Run& run) {
   }
   if (result.splits == 0) return text + " (the last point)";
   const char* scope = options.select_shared ? ", for all targets" : ", for each target";
-  return text + fmt::format(" (by {}{})", name_of(options.selection),
-                            result.chosen.size() > 1 ? scope : "");
+  const bool has_degrees = result.points.front().degree < result.points.back().degree;
+  return text + fmt::format(" (by {}{}){}", name_of(options.selection),
+                            result.chosen.size() > 1 ? scope : "",
+                            options.selection == Selection::one_se && has_degrees
+                                ? "; --select simplest would also lower the degree if it can"
+                                : "");
 }
 
 std::string describe_sparsity(const Result& result) {
@@ -174,29 +184,57 @@ std::string describe_bands(const Run& run) {
                      fmt::join(parts, ", "));
 }
 
+/// Such as "CV 0.25 ± 0.01". `errors` has each target's standard error.
+std::string describe_estimate(const Run& run, double score, std::span<const double> errors = {}) {
+  const Options& options = run.options;
+  const Index splits = run.result.splits;
+  const bool is_holdout = splits == 1 || std::holds_alternative<Holdout>(options.validation);
+  const char* rows = splits == 0              ? "training"
+                     : options.validation_set ? "validation"
+                     : is_holdout             ? "hold-out"
+                                              : "CV";
+  // The mean of several targets' standard errors is not the standard error of their mean.
+  const bool has_error = errors.size() == 1 && !std::isnan(errors[0]);
+  return fmt::format("{} {:.6g}{}", rows, score,
+                     has_error ? fmt::format(" ± {:.3g}", errors[0]) : "");
+}
+
 std::string describe_score(const Run& run) {
   const Result& result = run.result;
   const auto mean = [&](double Point::*score) {
     return mean_of_defined(chosen_values(result, score));
   };
   std::string text = metric_label(result) + ": ";
-  if (result.splits > 0) {
-    const bool holdout =
-        result.splits == 1 || std::holds_alternative<Holdout>(run.options.validation);
-    text += fmt::format("{} {:.6g}", holdout ? "hold-out" : "CV", mean(&Point::cv_mean));
-    // The mean of several targets' standard errors is not the standard error of their mean.
-    const double error = result.chosen.size() == 1 ? mean(&Point::cv_se) : NAN;
-    text += std::isnan(error) ? ", " : fmt::format(" ± {:.3g}, ", error);
-  }
+  if (result.splits > 0)
+    text +=
+        describe_estimate(run, mean(&Point::cv_mean), chosen_values(result, &Point::cv_se)) + ", ";
   return text + fmt::format("training {:.6g}", mean(&Point::train_mean));
 }
 
+/// Empty without classes.
+std::string describe_accuracy(const Run& run) {
+  const Result& result = run.result;
+  if (result.model.classes.empty()) return {};
+  const std::optional<double> accuracy = run.accuracy();
+  if (!accuracy) return "not measured; add error to the metrics to get it";
+  const bool is_metric = result.metric == Metric::error ||
+                         std::ranges::count(run.options.other_metrics, Metric::error) > 0;
+  return describe_estimate(run, *accuracy) +
+         (result.repeats > 1 && !is_metric ? ", in the last repeat" : "");
+}
+
 std::string describe_test(const Run& run, const TestScore& test) {
+  std::vector<std::string> others;
+  if (test.accuracy) others.push_back(fmt::format("accuracy {:.6g}", *test.accuracy));
+  for (size_t k = 0; k < test.others.size(); ++k) {
+    others.push_back(
+        fmt::format("{} {:.6g}", name_of(run.result.other_scores.at(k).metric), test.others[k]));
+  }
   return fmt::format(
-      "{}: {:.6g} on {} of {}{}", metric_label(run.result), mean_of_defined(test.scores),
-      counted(test.rows, test.weighted ? "weighted row" : "row"),
-      run.request.test.filename().string(),
-      test.dropped_rows > 0 ? fmt::format("; {} dropped", counted(test.dropped_rows, "row")) : "");
+      "{}: {:.6g} on {} of {}{}{}{}", metric_label(run.result), mean_of_defined(test.scores),
+      counted(test.rows, test.weighted ? "weighted row" : "row"), short_name(run.request.test),
+      test.dropped_rows > 0 ? fmt::format("; {} dropped", counted(test.dropped_rows, "row")) : "",
+      others.empty() ? "" : "; ", fmt::join(others, ", "));
 }
 
 std::string describe_certificate(const Run& run) {
@@ -243,6 +281,11 @@ std::vector<SummaryLine> summarise(const Run& run) {
   line("bounds", describe_bounds(run));
   line("bands", describe_bands(run));
   line("score", describe_score(run));
+  for (const OtherScores& other : result.other_scores) {
+    line("", fmt::format("{}: {}", name_of(other.metric),
+                         describe_estimate(run, mean_of_defined(other.chosen), other.chosen_se)));
+  }
+  line("accuracy", describe_accuracy(run));
   if (run.test) line("test", describe_test(run, *run.test));
   std::ranges::move(summarise_resampling(run), std::back_inserter(lines));
   if (!result.sigma2.empty()) line("sigma²", describe_spread(result.sigma2, true));

@@ -1,4 +1,4 @@
-// The summary as plain text, for the terminal and for summary.txt.
+// The summary as plain text, for the terminal and for run.txt.
 #pragma once
 
 #include "host/io/report/summary.hpp"

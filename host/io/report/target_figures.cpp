@@ -61,8 +61,8 @@ Markup target_scores(const Run& run) {
     for (double& score : scores) score = std::max(score, -1.0);
     caption += " The first bar holds all below −1.";
   }
-  const bool is_wide =
-      !is_r2 && scores.front() > 0 && scores.back() > kWidestLinear * scores.front();
+  const bool is_wide = !is_r2 && !detail::traits_of(result.metric).is_bounded &&
+                       scores.front() > 0 && scores.back() > kWidestLinear * scores.front();
   Chart chart = histogram(is_wide ? Axis::logarithmic(title, scores) : Axis::linear(title, scores),
                           scores, "target");
   chart.mark_x(median, "median: " + shown_number(median, 4));

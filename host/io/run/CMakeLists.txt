@@ -1,3 +1,3 @@
 target_sources(glmsweep_io PRIVATE
   csv_files.cpp model_json.cpp resampling.cpp resampling_files.cpp rows_to_predict.cpp
-  run_destination.cpp run_json.cpp)
+  run_json.cpp)

@@ -20,6 +20,12 @@ std::string point_cells(const Point& point) {
                      point.converged);
 }
 
+std::string other_columns(const Result& result) {
+  std::string names;
+  for (const OtherScores& other : result.other_scores) names += ",cv_" + name_of(other.metric);
+  return names;
+}
+
 std::string values_csv(const Schema& schema, std::span<const double> values) {
   const auto width = static_cast<size_t>(schema.target_count());
   std::string text;
@@ -57,8 +63,14 @@ std::string labels_csv(const SavedModel& saved, std::span<const double> values) 
 }  // namespace
 
 std::string cv_csv(const Run& run) {
-  std::string text = fmt::format("{}\n", kPointColumns);
-  for (const Point& point : run.result.points) text += point_cells(point) + '\n';
+  const Result& result = run.result;
+  std::string text = fmt::format("{}{}\n", kPointColumns, other_columns(result));
+  for (std::size_t p = 0; p < result.points.size(); ++p) {
+    text += point_cells(result.points[p]);
+    for (const OtherScores& other : result.other_scores)
+      text += ',' + number_cell(other.cv_means[p]);
+    text += '\n';
+  }
   return text;
 }
 
@@ -66,6 +78,7 @@ std::string targets_csv(const Run& run) {
   const Result& result = run.result;
   std::string text =
       fmt::format("target,point,{},sigma2{}", kPointColumns, run.test ? ",test_score" : "");
+  text += other_columns(result);
   if (result.permutations) text += ",p_value,p_family_wise";
   for (std::size_t k = 0; k < result.bands.size(); ++k) {
     const std::string name = "band_" + run.band_name(k);
@@ -77,6 +90,8 @@ std::string targets_csv(const Run& run) {
                         point_cells(result.chosen_points.at(t)),
                         number_cell(result.sigma2.empty() ? NAN : result.sigma2.at(t)));
     if (run.test) text += ',' + number_cell(run.test->scores.at(t));
+    for (const OtherScores& other : result.other_scores)
+      text += ',' + number_cell(result.splits > 0 ? other.chosen.at(t) : NAN);
     if (const auto& test = result.permutations) {
       text += ',' + number_cell(test->p_values.at(t));
       text += ',' + number_cell(test->family_wise_p_values.at(t));

@@ -43,7 +43,15 @@ Json band_names_json(const Run& run) {
   return run.schema.band_names.empty() ? Json(run.result.bands) : Json(run.schema.band_names);
 }
 
-Json validation_json(const Validation& validation) {
+Json validation_json(const Run& run) {
+  if (const std::optional<Dataset>& set = run.options.validation_set) {
+    return with_extras({{"kind", "fixed"},
+                        {"file", run.request.validation.string()},
+                        {"y", or_null(run.request.validation_y.string())},
+                        {"rows", set->x().rows()}},
+                       run.request.validation_extras);
+  }
+  const Validation& validation = run.options.validation;
   if (const auto* k_fold = std::get_if<KFold>(&validation)) {
     return {{"kind", "k_fold"}, {"folds", k_fold->folds}};
   }
@@ -103,6 +111,8 @@ bool has_automatic_lambdas(const Options& options) {
 
 Json options_json(const Run& run) {
   const Options& options = run.options;
+  std::vector<std::string> other_metrics;
+  for (const Metric metric : options.other_metrics) other_metrics.push_back(name_of(metric));
   Json object = family_json(run.result.model.family, options.family_parameters);
   object.update({{"family_inferred", !options.family},
                  {"class_weight", class_weights_json(run)},
@@ -114,10 +124,11 @@ Json options_json(const Run& run) {
                  {"group_classes", options.group_classes},
                  {"bands", or_null(options.bands)},
                  {"band_samples", options.band_samples},
-                 {"validation", validation_json(options.validation)},
+                 {"validation", validation_json(run)},
                  {"repeats", options.repeats},
                  {"seed", options.seed},
                  {"metric", name_of(run.result.metric)},
+                 {"other_metrics", other_metrics},
                  {"select", name_of(options.selection)},
                  {"select_shared", options.select_shared},
                  {"permutations", options.permutations},
@@ -164,6 +175,9 @@ Json data_json(const Run& run) {
 
 Json test_json(const Run& run) {
   if (!run.test) return nullptr;
+  Json others = Json::object();
+  for (std::size_t k = 0; k < run.test->others.size(); ++k)
+    others[name_of(run.result.other_scores.at(k).metric)] = run.test->others[k];
   return with_extras({{"file", run.request.test.string()},
                       {"y", or_null(run.request.test_y.string())},
                       {"rows", run.test->rows},
@@ -171,7 +185,9 @@ Json test_json(const Run& run) {
                       {"weighted", run.test->weighted},
                       {"metric", name_of(run.result.metric)},
                       {"score", mean_of_defined(run.test->scores)},
-                      {"scores", run.test->scores}},
+                      {"scores", run.test->scores},
+                      {"other_scores", others},
+                      {"accuracy", run.test->accuracy.value_or(NAN)}},
                      run.request.test_extras);
 }
 
@@ -225,11 +241,17 @@ Json verification_json(const std::optional<Verification>& verification) {
 
 std::string run_json(const Run& run, const std::vector<std::string>& files) {
   const Result& result = run.result;
-  Json object = {{"format", kRunFormat},          {"format_version", kRunFormatVersion},
-                 {"version", version()},          {"device", result.plan.device},
-                 {"models", result.models},       {"points", result.points.size()},
-                 {"splits", result.splits},       {"sigma2", result.sigma2},
-                 {"bands", band_names_json(run)}, {"test", test_json(run)}};
+  Json object = {{"format", kRunFormat},
+                 {"format_version", kRunFormatVersion},
+                 {"version", version()},
+                 {"device", result.plan.device},
+                 {"models", result.models},
+                 {"points", result.points.size()},
+                 {"splits", result.splits},
+                 {"sigma2", result.sigma2},
+                 {"bands", band_names_json(run)},
+                 {"test", test_json(run)},
+                 {"accuracy", run.accuracy().value_or(NAN)}};
   object.update(resampling_json(result));
   object.update({{"warnings", result.warnings},
                  {"verification", verification_json(result.verification)},

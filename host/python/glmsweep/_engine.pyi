@@ -34,6 +34,7 @@ def sweep(
     options: _Options,
     paths: Sequence[tuple[float, list[float], int | None, list[float]]],
     splits: Sequence[tuple[NDArray[np.int64], NDArray[np.int64]]] | None,
+    validation: tuple[object, object, object | None, _Extras] | None,
     names: Sequence[list[str]],
     progress: Callable[[int, int], object],
 ) -> dict[str, bytes | NDArray[np.float64]]: ...

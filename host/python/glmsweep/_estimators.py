@@ -18,7 +18,17 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from . import _arrays, _extras, _frames, _splits
 from ._arrays import Floats
-from ._sweep import Amounts, ByFeature, ClassWeight, Metric, Progress, Ties, hide_types, sweep
+from ._sweep import (
+    Amounts,
+    ByFeature,
+    ClassWeight,
+    Metric,
+    Progress,
+    Select,
+    Ties,
+    hide_types,
+    sweep,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -65,7 +75,7 @@ class _SweepEstimator(BaseEstimator):
     repeats: int = 1
     random_state: int | np.random.RandomState | None = 0
     metric: Metric | None = None
-    select: Literal["min", "1se"] = "min"
+    select: Select = "min"
     select_shared: bool = False
     tol: float | None = None
     max_iter: int = 10000
@@ -177,6 +187,8 @@ class SweepRegressor(MultiOutputMixin, RegressorMixin, _SweepEstimator):
         *,
         offset: Any = None,
         exposure: Any = None,
+        validation: Any = None,
+        validation_y: Any = None,
     ) -> Self:
         if self.family not in get_args(Amounts):
             raise ValueError(
@@ -192,6 +204,8 @@ class SweepRegressor(MultiOutputMixin, RegressorMixin, _SweepEstimator):
             y,
             sample_weight=sample_weight,
             groups=groups,
+            validation=validation,
+            validation_y=validation_y,
             offset=offset,
             exposure=exposure,
         )
@@ -259,6 +273,8 @@ class SweepClassifier(ClassifierMixin, _SweepEstimator):
         *,
         offset: Any = None,
         exposure: Any = None,
+        validation: Any = None,
+        validation_y: Any = None,
     ) -> Self:
         X = self._checked(X, offset, exposure, is_fitting=True)
         labels = column_or_1d(self._target(y), warn=True)
@@ -275,6 +291,8 @@ class SweepClassifier(ClassifierMixin, _SweepEstimator):
             family="binomial" if len(classes) == 2 else "multinomial",
             sample_weight=sample_weight,
             groups=groups,
+            validation=validation,
+            validation_y=validation_y,
             offset=offset,
             exposure=exposure,
         )
@@ -351,6 +369,8 @@ class SweepCox(_SweepEstimator):
         offset: Any = None,
         exposure: Any = None,
         strata: Any = None,
+        validation: Any = None,
+        validation_y: Any = None,
     ) -> Self:
         """y has two columns, time and event, or is a structured array as in scikit-survival."""
         X = self._checked(X, offset, exposure, strata, is_fitting=True)
@@ -361,6 +381,8 @@ class SweepCox(_SweepEstimator):
             family="cox",
             sample_weight=sample_weight,
             groups=groups,
+            validation=validation,
+            validation_y=validation_y,
             offset=offset,
             exposure=exposure,
             strata=strata,

@@ -52,19 +52,27 @@ def columns_of(model: Mapping[str, Any]) -> dict[str, str]:
     return {name: read[name]["name"] for name in NAMES if name in read and read["named"]}
 
 
-def for_new_rows(model: Mapping[str, Any], X: Any, given: Mapping[str, Any]) -> tuple[Any, Extras]:
-    """As `split_off`, but one that is None comes from the column that held it in the fit."""
+def of_model(model: Mapping[str, Any]) -> dict[str, str]:
+    """The extras of a model.json, each with the column that held it, or ""."""
+    return {name: "" for name in NAMES if model.get(f"has_{name}")} | columns_of(model)
+
+
+def for_new_rows(
+    fitted: Mapping[str, str], X: Any, given: Mapping[str, Any], prefix: str = ""
+) -> tuple[Any, Extras]:
+    """As `split_off`, but one that is None comes from the column that held it in the fit.
+
+    `fitted` is as from `of_model`. The arguments that give the extras are named with `prefix`.
+    """
     found = dict(given)
     frame = _frames.as_frame(X)
-    for name, column in columns_of(model).items():
-        if name in found and found[name] is None and frame and column in frame.names:
+    for name, column in fitted.items():
+        if name in found and found[name] is None and column and frame and column in frame.names:
             found[name] = column
     for name in ("offset", "exposure"):
-        is_needed = model.get(f"has_{name}", False)
-        if is_needed and found[name] is None:
-            column = columns_of(model).get(name, "")
-            remedy = f", or give X the column {column!r}" if column else ""
-            raise ValueError(f"the model was fitted with an {name}; pass {name}={remedy}")
-        if not is_needed and found[name] is not None:
-            raise ValueError(f"{name} is given, but the model was fitted with none")
+        if name in fitted and found[name] is None:
+            remedy = f", or give X the column {fitted[name]!r}" if fitted[name] else ""
+            raise ValueError(f"the model was fitted with an {name}; pass {prefix}{name}={remedy}")
+        if name not in fitted and found[name] is not None:
+            raise ValueError(f"{prefix}{name} is given, but the model was fitted with none")
     return split_off(frame or X, found)

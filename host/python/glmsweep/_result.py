@@ -54,7 +54,7 @@ class SweepResult(ResamplingResults):
 
     def summary(self) -> str:
         """What `glmsweep fit` prints. A run that was saved without that gives a shorter text."""
-        return self._text("summary.txt") if "summary.txt" in self._files else _display.as_text(self)
+        return self._text("run.txt") if "run.txt" in self._files else _display.as_text(self)
 
     def _models(self, stem: str) -> Floats | sparse.csr_array | None:
         archive = self._files.get(f"{stem}.npz")
@@ -68,7 +68,10 @@ class SweepResult(ResamplingResults):
 
     @cached_property
     def cv_table(self) -> Table:
-        """Columns for pandas.DataFrame, with a row a point and scores averaged over targets."""
+        """Columns for pandas.DataFrame, with a row a point and scores averaged over targets.
+
+        Each metric after the first has a column cv_NAME.
+        """
         return self._table("cv.csv")
 
     @cached_property
@@ -176,7 +179,7 @@ class SweepResult(ResamplingResults):
         return _encoding.Schema.of_model(self._model)
 
     def _new_rows(self, X: Any, given: Mapping[str, Any]) -> tuple[_encoding.Rows, _extras.Extras]:
-        X, extras = _extras.for_new_rows(self._model, X, given)
+        X, extras = _extras.for_new_rows(_extras.of_model(self._model), X, given)
         # Only a frame needs the schema, which takes long to build for millions of sparse columns.
         is_frame = isinstance(X, _frames.Frame)
         rows = self._schema.encode(X) if is_frame else _encoding.Rows(_arrays.as_features(X))

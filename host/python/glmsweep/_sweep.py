@@ -15,13 +15,25 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from . import _arrays, _encoding, _engine, _extras, _features, _frames, _process, _splits, _targets
+from . import (
+    _arrays,
+    _encoding,
+    _engine,
+    _extras,
+    _features,
+    _frames,
+    _process,
+    _splits,
+    _targets,
+    _validation,
+)
 from ._result import SweepResult, SweepWarning
 
 Amounts = Literal["gaussian", "poisson", "gamma", "tweedie", "negative-binomial"]
 Family = Amounts | Literal["binomial", "multinomial", "cox"]
 Ties = Literal["efron", "breslow"]
-Metric = Literal["mse", "mae", "r2", "logloss", "error", "auc", "deviance", "cindex"]
+Metric = str | Sequence[str]
+Select = Literal["min", "1se", "simplest"]
 ByFeature = ArrayLike | Mapping[Any, Any] | None
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 StandardErrors = bool | Literal["classical", "robust"]
@@ -57,6 +69,14 @@ def _standard_errors(given: StandardErrors | None) -> str | None:
     if not isinstance(given, str) or given not in ("classical", "robust"):
         raise ValueError(f"standard_errors takes True, 'classical' or 'robust', not {given!r}")
     return given
+
+
+def _metric_names(given: Metric | None) -> str | None:
+    if given is None or isinstance(given, str):
+        return given
+    if not isinstance(given, Iterable) or not all(isinstance(name, str) for name in given):
+        raise ValueError(f"metric takes a name or a list of names, not {given!r}")
+    return ",".join(given)
 
 
 def _report(progress: Progress, done: int, models: int) -> None:
@@ -118,10 +138,16 @@ def sweep(
     standardize: bool = True,
     cv: Any = 10,
     groups: Any = None,
+    validation: Any = None,
+    validation_y: Any = None,
+    validation_weight: Any = None,
+    validation_offset: Any = None,
+    validation_exposure: Any = None,
+    validation_strata: Any = None,
     repeats: int = 1,
     random_state: int | np.random.RandomState | None = 0,
     metric: Metric | None = None,
-    select: Literal["min", "1se"] = "min",
+    select: Select = "min",
     select_shared: bool = False,
     permutations: int = 0,
     stability: int = 0,
@@ -183,10 +209,18 @@ def sweep(
         splitter, or (train, test) pairs of row indices. A row counts as often as it is listed.
     groups : rows with the same one are held out together. A splitter gets them as they are.
         Resampling and robust standard errors honour them too, whatever `cv` is.
+    validation, validation_y : the X and y of a fixed validation set, which takes the place of `cv`.
+        Each point is then fitted once, to all of X. `validation` may also be the pair (X, y).
+    validation_weight, validation_offset, validation_exposure, validation_strata : of those rows.
+        A column that the fit names is found in `validation` too.
     repeats, random_state : how many shuffles of those folds to average, and the seed of every
         shuffle and resample.
-    metric : by default mse for gaussian, logloss for classes, and else deviance.
-    select : the best score, or the largest λ within one standard error of it.
+    metric : a name or a list, of which the first chooses and each other adds a column to
+        `cv_table`. By default it is mse for gaussian, logloss for classes, and else deviance.
+        Amounts also take mae, r2 and correlation, and cox takes cindex. Classes take error,
+        balanced-error, auc, average-precision, and top5-error with any number for 5.
+    select : "min" is the best score. Within one standard error of it, "1se" is the largest λ on
+        its path, and "simplest" the lowest degree and then the largest λ.
     select_shared : choose one point for all targets.
     permutations : repeat the whole search on this many shuffles of y, for `p_value`.
     stability, stability_threshold : solve each L1 path on this many half-samples. The result's
@@ -262,7 +296,7 @@ def sweep(
         "band_samples": band_samples,
         "repeats": repeats,
         "seed": random_state,
-        "metric": metric,
+        "metric": _metric_names(metric),
         "select": select,
         "select_shared": select_shared,
         "permutations": permutations,
@@ -288,8 +322,19 @@ def sweep(
             raise ValueError(f"keep takes 'path', 'folds' and 'predictions', not {kept!r}")
         options[f"keep_{kept}"] = True
 
+    of_validation = {
+        "X": validation,
+        "y": validation_y,
+        "weight": validation_weight,
+        "offset": validation_offset,
+        "exposure": validation_exposure,
+        "strata": validation_strata,
+    }
+    fixed_rows = _validation.encode(of_validation, schema, extras, family, labels)
     splits = None
     cv = 10 if cv is None else cv
+    if fixed_rows and not (isinstance(cv, Integral) and cv in (0, 10)):
+        raise ValueError("validation takes the place of cv; give only one of them")
     if isinstance(cv, Integral) or (isinstance(cv, str) and cv == "loo"):
         options |= {"loo": 1} if isinstance(cv, str) else {"folds": int(cv)}
     else:
@@ -315,6 +360,7 @@ def sweep(
             _arrays.as_options(options),
             [_path(path, schema) for path in paths],
             splits,
+            fixed_rows,
             [schema.features, _frames.text_names(y), labels, band_names],
             partial(_report, progress),
         )
