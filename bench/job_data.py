@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+import drawing
 import numpy as np
 import torch
 from torch import Tensor
@@ -76,6 +77,12 @@ def labels(
     return x, (z - torch.rand_like(z).log().neg().log()).argmax(1)
 
 
+def documents(rows: int, features: int) -> tuple[Any, Any]:
+    """The sparse rows of the workload text-l2, which NumPy draws."""
+    x, y = drawing.text(drawing.Shape("binomial", rows, features, 1), 0)
+    return x, y.ravel()
+
+
 class Job(NamedTuple):
     rows: int
     features: int
@@ -136,6 +143,13 @@ JOBS = {
         20,
         torch.float32,
     ),
+    "text-l2": Job(
+        1_000_000,
+        100_000,
+        documents,
+        SHORT | {"lambdas": np.geomspace(1e-2, 1e-7, 30), "standardize": False},
+        5,
+    ),
     "probe-100": probe(50_000, 768, 100, 45),
     "probe-1000": probe(1_280_000, 1_024, 1_000, 45, 60),
 }
@@ -153,10 +167,12 @@ def to_host(x: Tensor, dtype: torch.dtype) -> Any:
 
 def draw(job: Job, scale: float, device: str) -> tuple[Any, Any, dict[str, Any]]:
     """X and y in host memory, and the options of glmsweep.sweep."""
-    rows = int(job.rows * scale)
+    rows = max(int(job.rows * scale), 100)
     torch.manual_seed(0)
     with torch.device(device):
         x, y = job.draw(rows, job.features)
+    if not isinstance(x, Tensor):
+        return x, y, job.options
     every = np.arange(rows)
     holdout = {"cv": [(every[rows // 10 :], every[: rows // 10])]} if job.holds_out_a_tenth else {}
     return to_host(x, job.dtype), y.cpu().numpy(), job.options | holdout

@@ -22,7 +22,7 @@ ldd "$bundle"/bin/* "$bundle"/lib/* | awk '$2 == "=>" { print $1, $3 }' | sort -
   grep -Ev '^lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|cu[a-zA-Z]+|nvJitLink)\.so' |
   while read -r name path; do cp -L "$path" "$bundle/lib/$name"; done
 strip --strip-unneeded "$bundle"/bin/* "$bundle"/lib/*
-gzip -1 "$bundle"/lib/lib*blas*  # `run` unpacks it.
+find "$bundle/lib" \( -name "lib*blas*" -o -name "libgfortran*" \) -exec gzip -3 {} +  # `run` unpacks them.
 
 size=$(du -sm --apparent-size "$bundle" | cut -f1)
 echo "$bundle: $size MiB"

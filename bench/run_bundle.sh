@@ -8,7 +8,10 @@ usage() {
 usage: run OUT_DIR [STAGE...]
        run --with COMMAND...    runs any command with the bundle's programs and Python package
 
-Stages (default: all but cpu):
+Stages (default: all but first, rehearse and cpu):
+  first      in under 9 minutes: --verify on each family, the tests and the jobs, the most valuable
+             first; it keeps what it has if it is cut off
+  rehearse   the same on the CPU, with a 500th of the rows; needs PyTorch, but no GPU
   tests      the GPU tests; a missing GPU is a failure
   python     the Python package on the GPU, with PyTorch's and CuPy's arrays
   memcheck   \
@@ -76,6 +79,8 @@ python_tests() { # DEVICE [PYTEST_OPTION...]
 
 sweeps() { python3 "$here/bench/sweeps.py" --data "$data" "$@"; }
 
+stage_first() { python3 "$here/bench/first_run.py" "$out"; }
+stage_rehearse() { python3 "$here/bench/first_run.py" "$out" --device cpu --scale 0.002; }
 stage_tests() { run_tests '*/cuda'; }
 stage_python() { python_tests cuda; }
 stage_memcheck() { sanitize memcheck; }

@@ -54,8 +54,9 @@ target_include_directories(glmsweep PUBLIC
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_options(glmsweep PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
 target_compile_features(glmsweep PUBLIC cxx_std_20)
-set_target_properties(glmsweep PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+# A release raises this if a public C++ type has changed its layout, so that old programs must be
+# built again and do not crash.
+set_target_properties(glmsweep PROPERTIES SOVERSION 0.2)
 foreach(module glmsweep_cuda glmsweep_mpi)
   if(TARGET ${module})
     add_dependencies(glmsweep ${module})

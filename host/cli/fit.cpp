@@ -104,6 +104,11 @@ io::NewRows read_validation(const io::InputRequest& request, io::Input& input,
   io::NewRows rows = io::read_validation_set(request, input, family);
   if (rows.source.dropped_rows() > 0)
     rows.warnings.push_back("the validation set lost " + io::describe_dropped(rows.source));
+  if (!request.weights.empty() && !rows.is_weighted) {
+    rows.warnings.emplace_back(
+        "the training rows are weighted, but the validation rows are not; to weight them, give "
+        "--weights a column that both files have");
+  }
   input.warnings.insert(input.warnings.end(), rows.warnings.begin(), rows.warnings.end());
   return rows;
 }

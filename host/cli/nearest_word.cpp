@@ -1,6 +1,7 @@
 #include "host/cli/nearest_word.hpp"
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include "host/io/text/unicode.hpp"
@@ -34,7 +35,16 @@ std::size_t edit_distance(const std::wstring& from, const std::wstring& to) {
 }  // namespace
 
 std::string nearest_word(std::string_view typed, std::span<const std::string> words) {
+  // What glmnet and scikit-learn call some of the options.
+  static const std::map<std::wstring, std::string> other_names = {
+      {L"alpha", "--l1-ratio"}, {L"alphas", "--lambdas"},    {L"cv", "--folds"},
+      {L"nfolds", "--folds"},   {L"njobs", "--threads"},     {L"randomstate", "--seed"},
+      {L"scoring", "--metric"}, {L"typemeasure", "--metric"}};
   const std::wstring own = without_dashes(typed);
+  if (const auto known = other_names.find(own);
+      known != other_names.end() && std::ranges::count(words, known->second) > 0) {
+    return known->second;
+  }
   return std::ranges::min(words, {}, [&](const std::string& word) {
     const std::wstring other = without_dashes(word);
     const std::size_t edits = edit_distance(own, other);

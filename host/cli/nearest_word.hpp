@@ -8,7 +8,7 @@
 namespace glmsweep::cli {
 
 /// The one of `words` that is fewest edits from `typed`, whatever its dashes and letter case.
-/// `words` must not be empty.
+/// Another tool's name for one of them counts as nearest. `words` must not be empty.
 std::string nearest_word(std::string_view typed, std::span<const std::string> words);
 
 }  // namespace glmsweep::cli

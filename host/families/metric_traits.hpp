@@ -92,7 +92,8 @@ inline void set_metrics(Options& options, const std::string& names) {
     std::string message = "there is no metric \"" + name + "\"; use ";
     for (const detail::MetricTraits& known : detail::kMetricTraits)
       message += std::string(known.name) + ", ";
-    throw InputError(message + "or top5-error with any number for 5");
+    message += "or top5-error with any number for 5";
+    throw InputError(name == "accuracy" ? message + "; error is 1 - accuracy" : message);
   }
   options.metric = metrics.front();
   options.other_metrics.assign(metrics.begin() + 1, metrics.end());

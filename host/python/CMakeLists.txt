@@ -29,7 +29,6 @@ endif()
 
 if(SKBUILD)
   # A wheel holds no symbolic links.
-  set_property(TARGET glmsweep PROPERTY VERSION)
   set_property(TARGET glmsweep PROPERTY SOVERSION)
   foreach(library _engine glmsweep glmsweep_cuda glmsweep_libcsv)
     if(TARGET ${library})

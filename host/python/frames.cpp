@@ -15,7 +15,7 @@ namespace glmsweep::python {
 namespace {
 
 /// It calls Python as it is read, so the GIL must be held.
-io::DataFile open_frame(const FrameParts& parts) {
+io::DataFile open_frame(const FrameParts& parts, std::vector<std::string> missing = {}) {
   const auto& [names, columns, rows, decode] = parts;
   const auto decode_column = [&decode = decode](Index column, bool as_text) {
     using Decoded = std::tuple<Packed<double>, std::vector<std::string>, bool, std::string>;
@@ -29,7 +29,8 @@ io::DataFile open_frame(const FrameParts& parts) {
                 .rows = rows,
                 .columns = names.empty() ? io::Columns::unnamed(columns) : io::frame_columns(names),
                 .decode = decode_column,
-                .is_file = false});
+                .is_file = false},
+      {.missing = std::move(missing)});
 }
 
 }  // namespace
@@ -60,14 +61,14 @@ Encoded encode_training_rows(const FrameParts& frame, bool has_constant) {
 }
 
 Encoded encode_new_rows(const FrameParts& frame, const SchemaParts& parts) {
-  const auto& [inputs, named, columns, targets] = parts;
+  const auto& [inputs, named, columns, targets, missing] = parts;
   io::Schema schema{{}, {}, columns, named};
   for (const auto& [name, column, levels, has_baseline] : inputs)
     schema.inputs.push_back({name, column, levels, has_baseline});
   for (const Index column : targets) schema.targets.push_back({"", column});
   if (targets.empty()) schema.targets.emplace_back();
   Encoded encoded;
-  encoded.x = io::read_new_features(open_frame(frame), schema, encoded.warnings);
+  encoded.x = io::read_new_features(open_frame(frame, missing), schema, encoded.warnings);
   return encoded;
 }
 

@@ -16,8 +16,10 @@ namespace glmsweep::python {
 using FrameParts = std::tuple<std::vector<std::string>, Index, Index, nanobind::callable>;
 /// Its name, its column counted from 0, its levels, and whether the first is a baseline.
 using VariableParts = std::tuple<std::string, Index, std::vector<std::string>, bool>;
-/// The inputs, whether they have names, the number of all columns, and the targets' among those.
-using SchemaParts = std::tuple<std::vector<VariableParts>, bool, Index, std::vector<Index>>;
+/// The inputs, whether they have names, the number of all columns, the targets' among those, and
+/// the marks of --na.
+using SchemaParts = std::tuple<std::vector<VariableParts>, bool, Index, std::vector<Index>,
+                               std::vector<std::string>>;
 
 /// Python passes it on in the place of an array.
 struct Encoded {

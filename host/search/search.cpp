@@ -96,6 +96,11 @@ class Search {
   std::vector<ScoreTable> make_other_tables() const {
     std::vector<ScoreTable> tables;
     for (const Metric metric : options_.other_metrics) tables.push_back(make_table(metric));
+    // The earlier repeats' models are gone when a point is chosen, so all points get their error.
+    if (options_.keep_error && result_.repeats > 1 && result_.metric != Metric::error &&
+        std::ranges::count(options_.other_metrics, Metric::error) == 0) {
+      tables.push_back(make_table(Metric::error));
+    }
     return tables;
   }
 
@@ -259,6 +264,13 @@ class Search {
   }
 
   void take_error(const Fits& fits) {
+    const auto other = std::ranges::find(other_tables_, Metric::error, &ScoreTable::metric);
+    if (result_.metric == Metric::error || other != other_tables_.end()) {
+      const ScoreTable& table = result_.metric == Metric::error ? table_ : *other;
+      const Point point = table.point(0, result_.chosen[0]);
+      result_.error = result_.splits > 0 ? point.cv_mean : point.train_mean;
+      return;
+    }
     Fits chosen(fits.splits(), 1, fits.outputs, fits.width - 1, false);
     for (Index split = 0; split < fits.splits(); ++split) {
       chosen.list(split);
@@ -303,7 +315,7 @@ class Search {
         result_.cv_means[p * targets_ + target] = table_.point(target, p).cv_mean;
       }
     }
-    for (const ScoreTable& table : other_tables_)
+    for (const ScoreTable& table : std::span(other_tables_).first(options_.other_metrics.size()))
       result_.other_scores.push_back(table.as_other_scores(result_.chosen, result_.splits > 0));
   }
 
@@ -315,7 +327,7 @@ class Search {
   std::unique_ptr<Repeat> repeat_;
   Index batch_targets_;
   ScoreTable table_;
-  /// For Options::other_metrics.
+  /// For Options::other_metrics, and then perhaps one for Result::error.
   std::vector<ScoreTable> other_tables_;
   Findings findings_;
   TargetStates states_;

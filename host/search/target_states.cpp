@@ -65,9 +65,12 @@ void TargetStates::archive(Archive& archive, Index target) {
   findings_.archive(archive, target);
   kept_.archive(archive, target);
   if (target == 0) archive_traces(archive, result_.traces);
-  for (ScoreTable& table : other_tables_) table.archive(archive, target);
-  // The sweep that saved a checkpoint may have done without this.
-  if (!input_.options.keep_error || (archive.is_reading() && !archive.has_more())) return;
+  // The sweep that saved a checkpoint may have done without what Options::keep_error adds.
+  const auto has_ended = [&] { return archive.is_reading() && !archive.has_more(); };
+  for (ScoreTable& table : other_tables_) {
+    if (!has_ended()) table.archive(archive, target);
+  }
+  if (!input_.options.keep_error || has_ended()) return;
   double error = result_.error.value_or(kNoScore);
   archive(error);
   if (!std::isnan(error)) result_.error = error;

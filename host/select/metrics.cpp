@@ -51,6 +51,7 @@ std::vector<double> areas_of_own_rows(Backend& backend, Metric metric, Mat z, In
 
 double correlation(const Comoments& rows) {
   if (!(rows.observed.squares > 0)) return kNoScore;
+  if (!std::isfinite(rows.predicted.squares)) return -kInfinity;
   if (rows.predicted.squares == 0) return 0;
   return rows.products / std::sqrt(rows.predicted.squares) / std::sqrt(rows.observed.squares);
 }

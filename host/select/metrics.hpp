@@ -26,7 +26,7 @@ inline double r_squared(double mse, const Average& target) {
   return target.squares > 0 ? 1 - mse / (target.squares / target.weight) : kNoScore;
 }
 
-/// NaN if the target does not vary, and 0 if the predictions do not.
+/// NaN if the target does not vary, 0 if the predictions do not, and -infinity if they overflow.
 double correlation(const Comoments& rows);
 
 /// For each model, with a metric that is the mean of the rows' losses.

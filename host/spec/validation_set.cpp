@@ -4,6 +4,7 @@
 
 #include "glmsweep/errors.hpp"
 #include "host/arrays/checks.hpp"
+#include "host/base/batches.hpp"
 
 namespace glmsweep::detail {
 
@@ -26,6 +27,12 @@ ValidationSet::ValidationSet(const Dataset& given, const Target& training, Index
     throw InputError(training.has_offsets()
                          ? "there is no offset or exposure, although the training rows have one"
                          : "there is an offset or exposure, although the training rows have none");
+  }
+  const auto is_event = [&](Index row) {
+    return target_.weight(row) > 0 && target_.kind(row) == 1;
+  };
+  if (target_.traits().is_survival && std::ranges::none_of(sequence(target_.rows()), is_event)) {
+    throw InputError("every row is censored, but a score needs an event");
   }
   check_finite(x_.view(), "x");
 } catch (const InputError& error) {

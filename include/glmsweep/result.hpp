@@ -302,8 +302,8 @@ struct Result {
   std::optional<Inference> inference;
 
   std::vector<OtherScores> other_scores;
-  /// For classes: the chosen point's Metric::error in the last repeat of the validation, or without
-  /// one on the training rows. It stays unset if the folds' models are too large to hold for this.
+  /// For classes: the chosen point's held-out Metric::error, or without validation that of its
+  /// training rows. It stays unset if the folds' models are too large to hold for this.
   std::optional<double> error;
 
   const Model& best_model() const { return model; }

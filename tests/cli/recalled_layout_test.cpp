@@ -37,6 +37,8 @@ TEST_F(RecalledLayout, ATitleIsSkippedButRowsNeverAre) {
   const std::string plain = "1,0\n2,0\n3,0\n4,0\n";
   EXPECT_THAT(expect(plain, {1, 2, 3, 4}), HasSubstr("line 3 of new.csv looks like data"));
   EXPECT_EQ(expect(plain, {2, 3, 4}, "--skip 1"), "");
+  write("new.csv", "1,0\n2,0\n3\n4,0\n");
+  EXPECT_EQ(run("predict run new.csv --out out.csv").status, 2) << "a ragged row is no title";
 }
 
 TEST_F(RecalledLayout, LibsvmKeepsItsTitle) {
@@ -54,6 +56,10 @@ TEST_F(RecalledLayout, ADecimalMarkHoldsOnlyForFilesOfTheSameKind) {
   EXPECT_THAT(run("predict run new.csv --out out.csv").err, HasSubstr("--decimal"));
   train("a;b;y\n0.5;1;10.5\n1;3;31\n0;0;0\n", "--target y");
   expect("1.125;2\n", {21.125});
+  train("a;y\n0,5;0,5\n1;1\n3;3\n", "--target y --decimal comma");
+  expect("a\n2.125\n0,5\n", {2125, 0.5});
+  write("new.csv", "a\n2.125\n3.375\n");
+  EXPECT_THAT(run("predict run new.csv --out out.csv").err, HasSubstr("--decimal"));
 }
 
 TEST_F(RecalledLayout, AnEncodingIsForFilesThatAreNotUtf8) {

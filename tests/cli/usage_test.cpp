@@ -47,6 +47,7 @@ TEST_F(Usage, AnUnknownWordIsNamedFirstWithTheNearest) {
       {"fit data.csv --tagret y", "fit has no option --tagret; the nearest is --target"},
       {"fit data.csv --output=run", "no option --output; the nearest is --out\n"},
       {"fit --L1_ratio 1 --folds x", "the nearest is --l1-ratio"},
+      {"fit data.csv --n_jobs 2", "the nearest is --threads"},
       {"predict run new.csv --sep tab", "the nearest is --separator"},
       {"fit data.csv --lambda 1", "an option of predict, not of fit, whose nearest is --lambdas"},
       {"--out run fit data.csv", "--out must follow its command"},

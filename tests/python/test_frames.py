@@ -210,3 +210,47 @@ def test_pandas_needs_no_pyarrow(monkeypatch):
     x = x.astype({"a": "string[python]", "b": "category"})
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert glmsweep.sweep(x, [1, 2, 3, 5], **ONE).terms == ["a=q", "b=2"]
+
+
+@pytest.mark.parametrize("levels", [[1, 2], ["f", "m"], [3, 5, 7]])
+def test_an_array_holds_the_training_columns_or_else_the_features(levels):
+    codes = np.arange(30) % len(levels)
+    X = pd.DataFrame({"kind": pd.Categorical(np.array(levels)[codes]), "x": np.arange(30.0) ** 0.5})
+    result = glmsweep.sweep(X, X.x + 5 * codes, lambdas=1e-9, cv=0)
+    for rows in (X.to_numpy(), np.c_[np.eye(len(levels))[codes, 1:], X.x]):
+        assert_allclose(result.predict(rows), X.x + 5 * codes, atol=1e-6)
+
+
+def test_columns_that_were_renamed_or_have_lost_their_names_go_by_position(data):
+    x, y = data[0][:, :2], data[1]
+    expected = glmsweep.sweep(x, y, lambdas=1, cv=0).predict(x)
+    years = pd.DataFrame(x, columns=[2019, 2020])
+    renamed = glmsweep.sweep(years, y, feature_names=["a", "b"], lambdas=1, cv=0)
+    assert_allclose(renamed.predict(years), expected)
+    shifted = glmsweep.sweep(pd.DataFrame(x, columns=[1, 2]), y, lambdas=1, cv=0)
+    assert_allclose(shifted.predict(pd.DataFrame(x)), expected)
+
+
+def test_the_marks_of_a_commands_run_are_missing_values_here_too(command, tmp_path):
+    (tmp_path / "a.csv").write_text("a,y\n1,1\n2,3\n4,4\n")
+    command(
+        "fit",
+        tmp_path / "a.csv",
+        "--target=y",
+        "--na=-999",
+        *ONE_OPTIONS,
+        "--out",
+        tmp_path / "run",
+    )
+    with pytest.raises(ValueError, match="missing"):
+        glmsweep.load(tmp_path / "run").predict(pd.DataFrame({"a": [1, -999]}))
+
+
+def test_labels_of_true_and_false_are_the_same_in_any_letter_case(data):
+    x, is_high = data[0], data[1] > 0
+    y = np.where(np.arange(120) % 2, is_high.astype(str), np.char.upper(is_high.astype(str)))
+    model = SweepClassifier(class_weight={"True": 2}, **ONE).fit(x, y)
+    plain = SweepClassifier(class_weight={True: 2}, **ONE).fit(x, is_high)
+    assert model.classes_.tolist() == ["false", "true"]
+    assert_allclose(model.coef_, plain.coef_)
+    assert model.score(x, y) == plain.score(x, is_high)

@@ -96,14 +96,19 @@ TEST_P(Metrics, OtherMetricsScoreAsTheyWouldAloneAndChooseNothing) {
 
 TEST_P(Metrics, TheChosenPointsErrorIsThatOfItsFoldsOrElseOfItsTrainingRows) {
   const Table table = make_table({.family = Family::binomial, .rows = 41, .features = 2});
-  for (const Validation& validation : {Validation(KFold{2}), Validation(NoValidation{})}) {
-    const Result result = run(table, {.lambdas = {1, 0.1},
-                                      .validation = validation,
-                                      .other_metrics = {Metric::error},
-                                      .keep_error = true});
-    EXPECT_EQ(result.error, result.other_scores.at(0).chosen.at(0));
-    if (result.splits > 0) continue;
-    EXPECT_EQ(result.error, result.model.score(table.dataset(), Metric::error)[0]);
+  const std::vector<std::pair<Validation, int>> cases = {
+      {KFold{2}, 1}, {Holdout{0.2}, 3}, {NoValidation{}, 1}};
+  for (const auto& [validation, repeats] : cases) {
+    Options options{
+        .lambdas = {1, 0.1}, .validation = validation, .repeats = repeats, .keep_error = true};
+    const Result alone = run(table, options);
+    EXPECT_TRUE(alone.other_scores.empty());
+    options.other_metrics = {Metric::error};
+    const Result listed = run(table, options);
+    EXPECT_EQ(alone.error, listed.other_scores.at(0).chosen.at(0));
+    EXPECT_EQ(alone.error, listed.error);
+    if (alone.splits > 0) continue;
+    EXPECT_EQ(alone.error, alone.model.score(table.dataset(), Metric::error)[0]);
   }
   EXPECT_FALSE(run(make_table({.rows = 21, .features = 1}),
                    {.lambdas = {1}, .validation = KFold{2}, .keep_error = true})

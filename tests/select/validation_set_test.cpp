@@ -119,6 +119,12 @@ TEST_P(FixedValidation, RowsThatDoNotSuitTheTrainingRowsAreRefused) {
   odd = tables.second;
   odd.at(1, 1) = NAN;
   refuses(odd, "x");
+
+  const Table times = make_table({.family = Family::cox, .rows = 21, .features = 1});
+  Table censored = times;
+  for (Index row = 0; row < times.rows(); ++row) censored.y[2 * row + 1] = 0;
+  EXPECT_THROW(run(times, {.family = Family::cox, .validation_set = censored.dataset()}),
+               InputError);
 }
 
 }  // namespace

@@ -208,7 +208,8 @@ TEST_P(Invariance, ADatasetRemembersNothingOfAnEarlierSweep) {
 
 TEST_P(Invariance, ThreadCountDoesNotMatter) {
   for (const Family family : kAllFamilies) {
-    const Table table = make_table({.family = family, .rows = 5003, .features = 5});
+    const Table table =
+        make_table({.family = family, .rows = is_instrumented() ? 1203 : 5003, .features = 5});
     Options options = tight_options(family, table.rows());
     options.paths = {{0, {0.2, 0.02}}, {1, {0.02}}};
     options.threads = 1;

@@ -82,8 +82,11 @@ DataFile::DataFile(const FilePath& file, TextOptions options, const Expectation&
   layout_.columns = Columns::with_label(libsvm_->shape.features);
 }
 
-DataFile::DataFile(Frame frame)
-    : path_(frame.name), layout_{.columns = frame.columns}, frame_(std::move(frame)) {}
+DataFile::DataFile(Frame frame, TextOptions options)
+    : path_(frame.name),
+      options_(std::move(options)),
+      layout_{.columns = frame.columns},
+      frame_(std::move(frame)) {}
 
 void DataFile::take_sparse(detail::SparseRows rows, std::string format) {
   if (rows.rows() == 0) refuse(path_, "the matrix has no rows");

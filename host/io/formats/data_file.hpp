@@ -17,7 +17,7 @@ class DataFile {
   explicit DataFile(const FilePath& file, TextOptions options = {},
                     const Expectation& expected = {}, std::optional<LibsvmShape> shape = {},
                     ArrayAccess access = {});
-  explicit DataFile(Frame frame);
+  explicit DataFile(Frame frame, TextOptions options = {});
 
   const FilePath& path() const { return path_; }
   const Columns& columns() const { return layout_.columns; }

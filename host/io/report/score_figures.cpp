@@ -117,8 +117,7 @@ Markup draw_scores(const Run& run, Points points, T Point::*member, Chart& chart
 
 Markup score_figure(const Run& run, std::string_view across, const Chart& chart,
                     const Markup& legend, std::string caption) {
-  if (run.result.chosen.size() > 1)
-    caption += " Scores and standard errors are means over the targets.";
+  if (run.result.chosen.size() > 1) caption += " The curves are means over the targets.";
   return figure(
       fmt::format("{} by {}", run.result.splits > 0 ? "Training and validation" : "Training score",
                   across),

@@ -80,12 +80,12 @@ std::string describe_choice(const Run& run) {
   }
   if (result.splits == 0) return text + " (the last point)";
   const char* scope = options.select_shared ? ", for all targets" : ", for each target";
-  const bool has_degrees = result.points.front().degree < result.points.back().degree;
+  const bool could_be_simpler =
+      options.selection == Selection::one_se &&
+      std::ranges::max(chosen_values(result, &Point::degree)) > result.points.front().degree;
   return text + fmt::format(" (by {}{}){}", name_of(options.selection),
                             result.chosen.size() > 1 ? scope : "",
-                            options.selection == Selection::one_se && has_degrees
-                                ? "; --select simplest would also lower the degree if it can"
-                                : "");
+                            could_be_simpler ? "; --select simplest also tries lower degrees" : "");
 }
 
 std::string describe_sparsity(const Result& result) {
@@ -217,10 +217,7 @@ std::string describe_accuracy(const Run& run) {
   if (result.model.classes.empty()) return {};
   const std::optional<double> accuracy = run.accuracy();
   if (!accuracy) return "not measured; add error to the metrics to get it";
-  const bool is_metric = result.metric == Metric::error ||
-                         std::ranges::count(run.options.other_metrics, Metric::error) > 0;
-  return describe_estimate(run, *accuracy) +
-         (result.repeats > 1 && !is_metric ? ", in the last repeat" : "");
+  return describe_estimate(run, *accuracy);
 }
 
 std::string describe_test(const Run& run, const TestScore& test) {

@@ -78,7 +78,7 @@ Markup chosen_lambdas(const Run& run) {
 
 Markup chosen_degrees(const Run& run) {
   return count_choices(run, &Point::degree, degree_axis(run.result.points),
-                       "Each target has its own.");
+                       "A pile at the highest degree means that a higher one may be worth a try.");
 }
 
 }  // namespace glmsweep::io

@@ -51,14 +51,7 @@ inline double mean_of_defined(std::span<const double> values) {
 struct Run {
   const detail::FamilyTraits& traits() const { return detail::traits_of(result.model.family); }
   bool has_intercept() const { return options.intercept && !traits().is_survival; }
-  /// The chosen point's, from its error as a metric or else from Result::error.
   std::optional<double> accuracy() const {
-    const Point& point = result.chosen_points.at(0);
-    if (result.metric == Metric::error)
-      return 1 - (result.splits > 0 ? point.cv_mean : point.train_mean);
-    for (const OtherScores& other : result.other_scores) {
-      if (other.metric == Metric::error) return 1 - other.chosen[0];
-    }
     return result.error ? std::optional(1 - *result.error) : std::nullopt;
   }
   /// For the k-th of Result::bands.

@@ -53,17 +53,21 @@ class LayoutTrial {
     if (!options_.separator && separator_after(skipped) != detect_separator(file_, skipped))
       options_.separator = trained_.separator;
     const TableLayout layout = settle_header();
-    if (title_is_like_data_ && !layout.columns.named) {
+    if (data_line_ > 0 && !layout.columns.named) {
       warnings.push_back(
-          fmt::format("the fit had --skip {0}, but line {0} of {1} looks like data, and so was "
+          fmt::format("the fit had --skip {}, but line {} of {} looks like data, and so was "
                       "read; give --skip to settle this",
-                      trained_.skip.value_or(0), short_name(file_.path())));
+                      trained_.skip.value_or(0), data_line_, short_name(file_.path())));
     }
     // The separator tells which program wrote a file, and so what a point or a comma means in it.
+    // A plain CSV, or one column, tells nothing, and there a wrong guess would make 2.125 into
+    // 2125.
     const bool is_alike =
         layout.separator == trained_.separator.value_or(',') || layout.columns.size() == 1;
+    const bool is_plain = layout.separator == ',' || layout.columns.size() == 1;
     if (options_.decimal || !is_alike) return options_;
     options_.likely_decimal = trained_.likely_decimal;
+    if (is_plain && trained_.decimal == ',' && !has_decimal_comma(layout)) return options_;
     if (trained_.decimal &&
         !contradicts_decimal(file_, layout.separator, layout.skipped_lines, *trained_.decimal))
       options_.decimal = trained_.decimal;
@@ -73,6 +77,13 @@ class LayoutTrial {
  private:
   bool is_value(std::string_view cell) const {
     return is_number(cell) || marks_.has(cell) || expected_.is_level(cell);
+  }
+
+  bool has_decimal_comma(const TableLayout& layout) const {
+    return count_cells(try_sample(file_, layout.separator, layout.skipped_lines),
+                       [](std::string_view cell) {
+                         return cell.find(',') != std::string_view::npos && parse_number(cell, ',');
+                       }) > 0;
   }
 
   /// How many cells mean something to the model, if it could find its columns among them.
@@ -103,7 +114,8 @@ class LayoutTrial {
       if (!is_value(row[column]) || marks_.has(row[column]) || marks_.has(line[column])) continue;
       lead += is_value(line[column]) && is_number(line[column]) == is_number(row[column]) ? 1 : -1;
     }
-    return line.size() == row.size() && lead >= 0;
+    return lead >= 0 && (line.size() == row.size() || expected_.widths.contains(line.size()) ||
+                         expected_.widths.contains(line.filled_size()));
   }
 
   /// Whether a line such as "New York" or "1,5" is the whole of a model's one feature.
@@ -123,15 +135,15 @@ class LayoutTrial {
       return row.line() <= lines && expected_.is_header(row);
     };
     if (std::ranges::any_of(try_sample(file_, separator, 0), is_header)) return false;
-    // If any of the lines is a row of data, then so is the last that is not empty.
-    for (Index skipped = lines - 1; skipped >= 0; --skipped) {
+    // Each line is read on its own, because a title may have a stray quote.
+    constexpr Index kMaxTried = 50;
+    for (Index skipped = std::max<Index>(lines - kMaxTried, 0); skipped < lines; ++skipped) {
       const std::vector<Row> rest = try_sample(file_, separator, skipped);
-      if (rest.empty()) break;
-      if (rest[0].line() > lines) continue;
-      title_is_like_data_ = is_like(rest[0], below.back());
-      return !is_header(rest[0]) && !title_is_like_data_;
+      if (rest.empty() || rest[0].line() > lines) continue;
+      if (is_header(rest[0])) return false;
+      if (is_like(rest[0], below.back())) data_line_ = rest[0].line();
     }
-    return true;
+    return data_line_ == 0;
   }
 
   /// The fit's --header decides only where the file itself leaves a doubt.
@@ -150,7 +162,8 @@ class LayoutTrial {
   const TextOptions& trained_;
   const Expectation& expected_;
   MissingMarks marks_;
-  bool title_is_like_data_ = false;
+  /// The last of the lines to skip that looks like data, or 0.
+  Index data_line_ = 0;
 };
 
 }  // namespace

@@ -122,6 +122,18 @@ def is_mapped(x: Any, features: object) -> bool:
     )
 
 
+def with_one_spelling(labels: NDArray[Any]) -> NDArray[Any]:
+    """If text labels have true or false in several letter cases, those become lower case."""
+    texts = set(labels.ravel().tolist()) if labels.dtype.kind in "UO" else set()
+    truths = [text for text in texts if isinstance(text, str) and text.lower() in ("true", "false")]
+    if len({text.lower() for text in truths}) == len(truths):
+        return labels
+    labels = labels.copy()
+    for text in truths:
+        labels[labels == text] = text.lower()
+    return labels
+
+
 def as_target(y: Any) -> tuple[NDArray[np.floating[Any]], list[str]]:
     """Numbers, and for text the sorted labels that they count through."""
     values = on_host(y)
@@ -133,7 +145,7 @@ def as_target(y: Any) -> tuple[NDArray[np.floating[Any]], list[str]]:
     for row, label in enumerate(values.flat if values.dtype.kind == "O" else ()):
         if not isinstance(label, str):
             raise ValueError(f"y has text labels, but {label!r} at row {row + 1}")
-    labels, codes = np.unique(values.astype(str), return_inverse=True)
+    labels, codes = np.unique(with_one_spelling(values.astype(str)), return_inverse=True)
     return codes.reshape(values.shape).astype(np.float64), labels.tolist()
 
 

@@ -80,6 +80,8 @@ class Schema:
     # Empty if each column is a feature of numbers.
     listed: list[Variable] = field(default_factory=list)
     targets: list[int] = field(default_factory=list)
+    # The marks of the command's --na.
+    missing: list[str] = field(default_factory=list)
 
     @classmethod
     def of_model(cls, model: Mapping[str, Any]) -> "Schema":
@@ -95,6 +97,7 @@ class Schema:
             read["columns"],
             variables,
             [target["column"] - 1 for target in model["targets"] if target["column"]],
+            read.get("missing", []),
         )
 
     @property
@@ -103,27 +106,58 @@ class Schema:
         return self.listed or [Variable(name, j, [], False) for j, name in enumerate(names)]
 
     def encode(self, X: Any) -> Rows:
-        """A frame is matched by name if both sides have names. An array holds the features."""
+        """A frame is matched by name if both sides have names, and an array by position."""
         frame = _frames.as_frame(X)
         if frame is None:
-            return _as_they_are(X)
-        if self.features and frame.names == self.features and frame.is_numeric:
+            return self._encode_array(X)
+        if self.features and frame.names == self.features and frame.is_numeric and not self.missing:
             return _as_they_are(frame)
         variables = self.variables
         names = frame.names if self._goes_by_name(frame, variables) else []
         features = self._features_in(frame, variables, is_by_name=bool(names))
-        if features is not None and features.is_numeric:
+        # Only the encoder knows the marks, and it cannot take indicators that are already made.
+        needs_marks = self.missing and features and features.width == len(variables)
+        if features is not None and features.is_numeric and not needs_marks:
             return _as_they_are(features)
-        parts = variables, bool(self.features), self.columns, self.targets
-        return Rows(_engine.encode_new_rows(_parts(frame, names), parts))
+        return self._encode(_parts(frame, names))
+
+    def _encode(self, columns: "_engine._Frame") -> Rows:
+        parts = self.variables, bool(self.features), self.columns, self.targets, self.missing
+        return Rows(_engine.encode_new_rows(columns, parts))
+
+    def _encode_array(self, X: Any) -> Rows:
+        """It holds the training columns if it can, and otherwise the features."""
+        variables = self.listed
+        if not any(variable.levels for variable in variables) or not isinstance(
+            X, np.ndarray | list
+        ):
+            return _as_they_are(X)
+        array = np.asarray(X)
+        if array.shape[1:] != (len(variables),):
+            return _as_they_are(X)
+
+        def decode(position: int, as_text: bool) -> _frames.Column:
+            return _frames.decode_cells(array[:, position], np.ones(len(array), bool), as_text)
+
+        try:
+            return self._encode(([], len(variables), len(array), decode))
+        except ValueError:
+            # With two levels to each category, there are as many features as columns.
+            has_width = sum(variable.width for variable in variables) == len(variables)
+            if has_width and array.dtype.kind in "biuf":
+                return _as_they_are(X)
+            raise
 
     def _goes_by_name(self, frame: Frame, variables: list[Variable]) -> bool:
         if not self.features or not frame.names:
             return False
         own = [variable.name for variable in variables]
         # pandas calls columns 0, 1, 2, ... if they have no names.
-        lacks_names = _count_from_zero(own) or _count_from_zero(frame.names)
-        return not (lacks_names and set(own).isdisjoint(frame.names))
+        if _count_from_zero(frame.names):
+            return set(own) <= set(frame.names)
+        # `feature_names` may have put words in the place of a frame's numbers.
+        is_renamed = not frame.has_text_names and not any(name.isdigit() for name in own)
+        return not ((is_renamed or _count_from_zero(own)) and set(own).isdisjoint(frame.names))
 
     def _features_in(
         self, frame: Frame, variables: list[Variable], is_by_name: bool

@@ -13,7 +13,7 @@ _Model = tuple[_Options, int, list[list[int]] | None, NDArray[np.float64]]
 # These three are FrameParts, VariableParts and SchemaParts of frames.hpp.
 _Frame = tuple[list[str], int, int, Callable[[int, bool], object]]
 _Variable = tuple[str, int, list[str], bool]
-_Schema = tuple[Sequence[_Variable], bool, int, list[int]]
+_Schema = tuple[Sequence[_Variable], bool, int, list[int], list[str]]
 
 class DeviceError(RuntimeError): ...
 

@@ -16,7 +16,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from . import _arrays, _extras, _frames, _splits
+from . import _arrays, _extras, _frames, _splits, _targets
 from ._arrays import Floats
 from ._sweep import (
     Amounts,
@@ -277,7 +277,7 @@ class SweepClassifier(ClassifierMixin, _SweepEstimator):
         validation_y: Any = None,
     ) -> Self:
         X = self._checked(X, offset, exposure, is_fitting=True)
-        labels = column_or_1d(self._target(y), warn=True)
+        labels = _arrays.with_one_spelling(column_or_1d(self._target(y), warn=True))
         check_classification_targets(labels)
         weights = _arrays.as_weights(sample_weight, len(labels))
         # A class with no weight is not one, as if its rows were not there.
@@ -342,7 +342,9 @@ class SweepClassifier(ClassifierMixin, _SweepEstimator):
     ) -> float:
         """The share of rows whose likeliest label is right."""
         labels = self.predict(X, **_given(offset=offset, exposure=exposure, point=point))
-        return float(accuracy_score(_arrays.on_host(y), labels, sample_weight=sample_weight))
+        return float(
+            accuracy_score(_targets.as_spelt(y, self.classes_), labels, sample_weight=sample_weight)
+        )
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -76,16 +76,25 @@ def decode(native: Any, as_text: bool) -> Column:
     # Integers and booleans keep their type only without the nulls. Arrow cannot drop those of every
     # type of string.
     cells = series.to_numpy()[is_present] if dtype == nw.String else series.drop_nulls().to_numpy()
+    return decode_cells(cells, is_present, as_text)._replace(is_categorical=is_categorical)
+
+
+def decode_cells(cells: NDArray[Any], is_present: NDArray[np.bool_], as_text: bool) -> Column:
+    """`cells` are those of the rows that are present."""
     values = np.full(len(is_present), np.nan)
-    if cells.dtype.kind in "biuf" and not as_text:
+    kinds = dict.fromkeys(map(type, cells if cells.dtype.kind == "O" else cells[:1]))
+    is_numeric = cells.dtype.kind in "biuf" or (
+        cells.dtype.kind == "O"
+        and all(kind is not bool and issubclass(kind, Real) for kind in kinds)
+    )
+    if is_numeric and not as_text:
         values[is_present] = cells
         return Column(values)
-    for kind in dict.fromkeys(map(type, cells if cells.dtype.kind == "O" else cells[:1])):
+    for kind in kinds:
         if not issubclass(kind, _PLAIN_CELLS) and (not as_text or kind.__hash__ is None):
             return Column(np.empty(0), other_type=kind.__name__)
     found, values[is_present] = _factorize(cells)
-    texts = [str(cell).encode(errors="backslashreplace").decode() for cell in found]
-    return Column(values, texts, is_categorical)
+    return Column(values, [str(cell).encode(errors="backslashreplace").decode() for cell in found])
 
 
 class Frame:
@@ -159,10 +168,14 @@ def as_frame(table: Any) -> Frame | None:
     """None for anything that is not a data frame."""
     if isinstance(table, Frame):
         return table
+    # Asking narwhals about each option would take longer than a small sweep does.
+    if table is None or isinstance(table, np.ndarray | Real | str | list | tuple):
+        return None
     if nw.dependencies.is_polars_lazyframe(table):
         raise ValueError("a LazyFrame has no rows yet; give its collect()")
     # An Arrow Table or RecordBatch. In pandas, a column's name is an attribute of the instance.
     if hasattr(type(table), "column_names") and hasattr(table, "__arrow_c_stream__"):
+        distinct(table.column_names)
         arrow = nw.from_arrow(table, backend="pyarrow")
         names = without_index(arrow.columns)
         return Frame(arrow[:, names], names)

@@ -180,9 +180,11 @@ class SweepResult(ResamplingResults):
 
     def _new_rows(self, X: Any, given: Mapping[str, Any]) -> tuple[_encoding.Rows, _extras.Extras]:
         X, extras = _extras.for_new_rows(_extras.of_model(self._model), X, given)
-        # Only a frame needs the schema, which takes long to build for millions of sparse columns.
-        is_frame = isinstance(X, _frames.Frame)
-        rows = self._schema.encode(X) if is_frame else _encoding.Rows(_arrays.as_features(X))
+        # The schema takes long to build for millions of sparse columns, which have no use for it.
+        needs_schema = isinstance(X, _frames.Frame) or (
+            "variables" in self._model["input"] and not sparse.issparse(X)
+        )
+        rows = self._schema.encode(X) if needs_schema else _encoding.Rows(_arrays.as_features(X))
         for message in rows.warnings:
             warnings.warn(message, SweepWarning, stacklevel=4)
         return rows, extras
@@ -285,6 +287,7 @@ class SweepResult(ResamplingResults):
                 "the model has strata, but the score takes all rows as one; pass strata=",
                 stacklevel=2,
             )
+        y = _targets.in_order(y, [target["name"] for target in self._model["targets"]])
         target = _targets.as_scored(y, self.family, self.classes)
         weights = _arrays.as_weights(sample_weight, len(np.atleast_1d(target)))
         model = self._for_engine(self._family_options(), point)

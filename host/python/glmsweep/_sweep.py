@@ -322,6 +322,7 @@ def sweep(
             raise ValueError(f"keep takes 'path', 'folds' and 'predictions', not {kept!r}")
         options[f"keep_{kept}"] = True
 
+    target_names = _frames.text_names(y)
     of_validation = {
         "X": validation,
         "y": validation_y,
@@ -330,7 +331,7 @@ def sweep(
         "exposure": validation_exposure,
         "strata": validation_strata,
     }
-    fixed_rows = _validation.encode(of_validation, schema, extras, family, labels)
+    fixed_rows = _validation.encode(of_validation, schema, extras, family, labels, target_names)
     splits = None
     cv = 10 if cv is None else cv
     if fixed_rows and not (isinstance(cv, Integral) and cv in (0, 10)):
@@ -361,7 +362,7 @@ def sweep(
             [_path(path, schema) for path in paths],
             splits,
             fixed_rows,
-            [schema.features, _frames.text_names(y), labels, band_names],
+            [schema.features, target_names, labels, band_names],
             partial(_report, progress),
         )
     result = SweepResult(files, label_type.name if label_type.kind in "biu" else None)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _arrays, _engine
+from . import _arrays, _engine, _frames
 
 
 def has_classes(family: str) -> bool:
@@ -29,6 +29,17 @@ def as_survival(y: Any) -> Any:
     return y
 
 
+def as_spelt(y: Any, classes: Any) -> Any:
+    """The labels of y, with true and false in the letter case that `classes` has them in."""
+    values = _arrays.on_host(y)
+    known = [label for label in classes.tolist() if isinstance(label, str)]
+    spellings = {label.lower(): label for label in known if label.lower() in ("true", "false")}
+    if not spellings or values.dtype.kind not in "UO":
+        return values
+    spelt = [v if v in known else spellings.get(str(v).lower(), v) for v in values.ravel().tolist()]
+    return np.array(spelt, object).reshape(values.shape)
+
+
 def class_weights(given: Any, labels: list[str]) -> str | list[tuple[Any, Any]] | None:
     """Pairs of a label, as the engine sees it, and its weight. `labels` are those of a text y."""
     if given is None or (isinstance(given, str) and given == "balanced"):
@@ -37,11 +48,18 @@ def class_weights(given: Any, labels: list[str]) -> str | list[tuple[Any, Any]] 
         raise ValueError(f"class_weight takes 'balanced' or a dict of labels, not {given!r}")
     numbers: Mapping[object, int] = {label: k for k, label in enumerate(labels)}
     pairs = []
-    for label, weight in given.items():
+    for own, weight in given.items():
+        label = as_spelt([own], np.array(labels)).item() if isinstance(own, str) else own
         if label not in numbers if labels else isinstance(label, str):
             raise ValueError(f"class_weight names {label!r}, which is not a label of y")
         pairs.append((numbers.get(label, label), weight))
     return pairs or None
+
+
+def in_order(y: Any, names: list[str]) -> Any:
+    """A table with the training targets' names is matched by them, and others by position."""
+    frame = _frames.as_frame(y)
+    return frame.select(names) if frame and sorted(frame.names) == sorted(names) else y
 
 
 def as_scored(y: Any, family: str, classes: Any) -> Any:

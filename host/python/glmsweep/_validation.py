@@ -15,6 +15,7 @@ def encode(
     extras: _extras.Extras,
     family: str | None,
     labels: list[str],
+    target_names: list[str],
 ) -> tuple[object, object, object | None, _extras.Extras] | None:
     """`given` has X, y, weight and the extras. The other arguments are of the training rows."""
     X, y = given["X"], given["y"]
@@ -32,6 +33,7 @@ def encode(
         X, own_extras = _extras.for_new_rows(fitted, X, own_extras, "validation_")
         if "strata" in fitted and "strata" not in own_extras:
             raise ValueError("the training rows have strata; pass validation_strata=")
+        y = _targets.in_order(y, target_names)
         # Labels that are numbers go to the engine as they are.
         target = (
             _targets.as_scored(y, "multinomial", np.array(labels))
