@@ -35,10 +35,10 @@ class Task(NamedTuple):
     command: list[str]
 
 
-def verifications(folder: Path, device: str, scale: float) -> list[Task]:
+def verifications(folder: Path, device: str) -> list[Task]:
     """A ridge and a lasso path of each family. The command fails unless --verify agrees."""
     random = np.random.default_rng(0)
-    x = random.normal(size=(max(int(20_000 * scale), 300), 30))
+    x = random.normal(size=(20_000, 30))
     z = x[:, :5] @ random.normal(size=(5, 4)) / 3
     mean = np.exp(z[:, 0])
     counts = random.poisson(mean)
@@ -129,33 +129,33 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--seconds", type=float, default=510)
-    parser.add_argument("--device", default="cuda", choices=("cuda", "cpu"))
-    parser.add_argument("--scale", type=float, default=1, help="multiply the row counts")
+    parser.add_argument("--rehearse", action="store_true", help="on the CPU, with tiny jobs")
     args = parser.parse_args()
+    device = "cpu" if args.rehearse else "cuda"
     began = time.monotonic()
     ends = [began + share * args.seconds for share in ENDS]
 
     def time_jobs(name: str, jobs: tuple[str, ...], limit: int, deadline: float) -> dict[str, str]:
         """Nothing else runs meanwhile."""
-        options = ["--limit", str(limit), "--device", args.device, "--scale", str(args.scale)]
+        options = ["--limit", str(limit), "--device", device, *["--miniature"] * args.rehearse]
         script = [sys.executable, str(BUNDLE / "bench/jobs.py"), "--json", f"{args.out}/jobs.jsonl"]
         return {name: run(Task(name, [*script, *options, *jobs]), deadline, sys.stdout, {})}
 
     with tempfile.TemporaryDirectory() as folder, (args.out / "tests.txt").open("w") as log:
-        sweeps = suites(BUNDLE / "bin/sweep_tests", args.device)
+        sweeps = suites(BUNDLE / "bin/sweep_tests", device)
         pytest = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", f"{BUNDLE}/tests"]
         first = [
-            *verifications(Path(folder), args.device, args.scale),
-            *suites(BUNDLE / "lib/engine_tests", args.device),
+            *verifications(Path(folder), device),
+            *suites(BUNDLE / "lib/engine_tests", device),
             *(task for task in sweeps if task.name in KEY_SUITES),
             Task("python", pytest),
         ]
-        endings = run_tests(first, ends[0], log, args.device)
+        endings = run_tests(first, ends[0], log, device)
         endings |= time_jobs("quick jobs", QUICK_JOBS, 10, ends[1])
         # What the first step could not finish comes before the other suites.
         others = [task for task in sweeps if task not in first]
         rest = [task for task in first if endings[task.name] in ("cut off", "not started")]
-        endings |= run_tests(rest + others, ends[2], log, args.device)
+        endings |= run_tests(rest + others, ends[2], log, device)
         endings |= time_jobs("long jobs", LONG_JOBS, 70, ends[3])
 
     for ending in ("FAILED", "cut off", "not started"):

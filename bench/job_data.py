@@ -155,6 +155,15 @@ JOBS = {
 }
 
 
+def miniature(job: Job) -> Job:
+    """The job with so few rows, features, targets and classes that a CPU takes seconds."""
+    draw = job.draw
+    if isinstance(draw, partial):
+        outputs = {key: min(n, 10) for key, n in draw.keywords.items() if isinstance(n, int)}
+        draw = partial(draw, **outputs)
+    return job._replace(rows=min(job.rows, 2_000), features=min(job.features, 200), draw=draw)
+
+
 def to_host(x: Tensor, dtype: torch.dtype) -> Any:
     """An ordinary NumPy array. All threads fill it from a pinned block, which is the faster way."""
     out = np.empty(x.shape, torch.empty(0, dtype=dtype).numpy().dtype)

@@ -60,7 +60,7 @@ def sweep(x: Any, y: Any, options: dict[str, Any], limit: float) -> dict[str, An
 
 def measure(case: str, args: argparse.Namespace) -> dict[str, dict[str, Any]]:
     name, *settings = case.split(",")
-    job = job_data.JOBS[name]
+    job = job_data.miniature(job_data.JOBS[name]) if args.miniature else job_data.JOBS[name]
     x, y, options = job_data.draw(job, args.scale, args.device)
     options |= {key: ast.literal_eval(value) for key, value in (s.split("=") for s in settings)}
     torch.cuda.empty_cache()
@@ -103,7 +103,8 @@ def report(case: str, args: argparse.Namespace) -> None:
     print(describe(case, runs) + ("" if is_sound else "\n    FAILED"), flush=True)
     if args.json:
         with args.json.open("a") as lines:
-            print(json.dumps({"job": case, "scale": args.scale} | runs), file=lines)
+            size = "miniature" if args.miniature else args.scale
+            print(json.dumps({"job": case, "scale": size} | runs), file=lines)
     sys.exit(0 if is_sound else 1)
 
 
@@ -115,6 +116,7 @@ def main() -> int:
     )
     parser.add_argument("--limit", type=float, default=60, help="stop a sweep after these seconds")
     parser.add_argument("--scale", type=float, default=1, help="multiply the row counts")
+    parser.add_argument("--miniature", action="store_true", help="tiny jobs, for a rehearsal")
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--json", type=Path, help="append a line for each job to this file")
     args = parser.parse_args()

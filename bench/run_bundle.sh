@@ -11,7 +11,7 @@ usage: run OUT_DIR [STAGE...]
 Stages (default: all but first, rehearse and cpu):
   first      in under 9 minutes: --verify on each family, the tests and the jobs, the most valuable
              first; it keeps what it has if it is cut off
-  rehearse   the same on the CPU, with a 500th of the rows; needs PyTorch, but no GPU
+  rehearse   the same on the CPU, with tiny jobs; needs PyTorch, but no GPU
   tests      the GPU tests; a missing GPU is a failure
   python     the Python package on the GPU, with PyTorch's and CuPy's arrays
   memcheck   \
@@ -80,7 +80,7 @@ python_tests() { # DEVICE [PYTEST_OPTION...]
 sweeps() { python3 "$here/bench/sweeps.py" --data "$data" "$@"; }
 
 stage_first() { python3 "$here/bench/first_run.py" "$out"; }
-stage_rehearse() { python3 "$here/bench/first_run.py" "$out" --device cpu --scale 0.002; }
+stage_rehearse() { python3 "$here/bench/first_run.py" "$out" --rehearse; }
 stage_tests() { run_tests '*/cuda'; }
 stage_python() { python_tests cuda; }
 stage_memcheck() { sanitize memcheck; }

@@ -160,7 +160,7 @@ void MemoryNeeds::add_validation_set(const ValidationSet& set, std::span<const G
   const MatrixView x = set.rows().x();
   const double entries = x.is_sparse() ? count_term_entries(x, grid.back().degree) : 0;
   const double each_row =
-      9 + (set.target().traits().is_survival ? 6 + RiskScanner::kDoublesPerRow : 0);
+      9 + real(set.target().traits().is_survival ? 6 + RiskScanner::kDoublesPerRow : 0);
   const std::string what = fmt::format("the {} rows of the validation set", x.rows());
   demands_.insert(demands_.end(), {{Place::host, 6 * entries + 2 * real(x.rows()), what},
                                    {Place::gpu, 3 * entries, what},

@@ -87,9 +87,9 @@ std::vector<SummaryLine> list_bootstrap(const Run& run) {
 
 /// A file's name may hold any bytes. Those that are not UTF-8 become U+FFFD, as in run.json.
 std::string as_utf8(const std::string& text) {
-  using Json = nlohmann::json;
-  const std::string quoted = Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
-  return Json::parse(quoted).get<std::string>();
+  using nlohmann::json;
+  const std::string quoted = json(text).dump(-1, ' ', false, json::error_handler_t::replace);
+  return json::parse(quoted).get<std::string>();
 }
 
 }  // namespace
