@@ -67,7 +67,7 @@ endif()
 # These are slow under the sanitizers only because their data is large, so they are left out there.
 string(JOIN ":" large_tests *AMillionRows* *ManyFloat32Rows* *FourTimesTheBudget* *NoiseOnWideData*
   *ModelsThatSelectManyTerms* *AnImageNetProbe* *ByGradientDescent* *ConvergedScoresAreThoseOf*
-  *NeedsNoSquareMatrix* *AWideLogisticLassoTakesFewPasses*)
+  *NeedsNoSquareMatrix* *AWideLogisticLassoTakesFewPasses* *Spambase*)
 
 # The same executables run three times: on the CPU, on the emulated GPU, and on a real one.
 foreach(program sweep_tests engine_tests)

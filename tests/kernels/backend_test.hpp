@@ -1,4 +1,4 @@
-// A fixture with an open back end, and small host matrices to compare its results with.
+// A fixture with an open back end.
 #pragma once
 
 #include <optional>
@@ -7,24 +7,9 @@
 
 #include "host/data/residency.hpp"
 #include "tests/support/device_test.hpp"
+#include "tests/support/host_matrix.hpp"
 
 namespace glmsweep::detail {
-
-struct HostMatrix {
-  Index rows = 0;
-  Index cols = 0;
-  std::vector<double> values = std::vector<double>(rows * cols);
-
-  double& operator()(Index i, Index j) { return values[i + j * rows]; }
-  double operator()(Index i, Index j) const { return values[i + j * rows]; }
-
-  HostMatrix transposed() const;
-  HostMatrix lower() const;
-  HostMatrix operator*(const HostMatrix& other) const;
-};
-
-/// The largest difference of two matrices of one shape. It is NaN if any difference is.
-double distance(const HostMatrix& a, const HostMatrix& b);
 
 class BackendTest : public test::DeviceTest {
  protected:

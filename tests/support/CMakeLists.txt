@@ -9,6 +9,7 @@ add_library(glmsweep_test_support STATIC
   data.cpp
   definitions.cpp
   device_test.cpp
+  host_matrix.cpp
   outside_data.cpp
   results.cpp)
 target_include_directories(glmsweep_test_support PUBLIC "${PROJECT_SOURCE_DIR}")
