@@ -32,6 +32,8 @@ ProgressDisplay::~ProgressDisplay() {
 std::string ProgressDisplay::time_left(const Progress& progress, double seconds) {
   const double share = progress.share_of_work;
   if (share == 0 || progress.models_done == progress.models) return {};
+  // So early, the time is mostly that of setting up, which says nothing about the rest.
+  if (share < 0.01 && seconds < 10) return {};
   if (share > share_) {
     last_step_ = share - std::exchange(share_, share);
     end_seconds_ = seconds / share;

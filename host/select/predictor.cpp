@@ -30,10 +30,12 @@ void Predictor::project(Mat models, RowRange rows, Mat z) {
     backend.launch(SumParts<double>{{{offsets, z.rows, z.cols, 0}}, 1, z});
   }
   if (outputs_ == 1) return;
-  const Index chunk = backend.tuning().chunk_rows;
   const Index columns = z.cols / outputs_ * kSoftmaxColumns;
   const Matrices scratch(backend, batch_size(block_bytes(), columns, z.rows), columns);
   for (const auto& [first, count] : in_batches(z.rows, scratch.view().rows)) {
+    // Few models get short chunks, so that the device is full. A warp needs 32 rows.
+    const Index filling = ceil_div(count * (z.cols / outputs_), backend.tuning().full_teams);
+    const Index chunk = std::min(std::max<Index>(filling, 32), backend.tuning().chunk_rows);
     const ScoredRows all{z.block(first, 0, count, z.cols), outputs_, chunk};
     backend.launch(LogProbabilities{all, {scratch.view().top(count), kSoftmaxColumns, chunk}},
                    all.items(), lesser(count, chunk) * outputs_);
