@@ -25,9 +25,13 @@ BUNDLE = Path(__file__).parents[1]
 # Between them these suites reach every method, family and form of x.
 KEY_SUITES = ("Agreement", "Families", "Penalties", "Methods", "Sparse", "Metrics", "Resampling")
 QUICK_JOBS = ("logit-l2", "ridge-tall", "lasso-wide", "softmax-l2", "logit-l1", "ridge-targets")
-LONG_JOBS = ("enet-large", "voxels", "biobank", "text-l2", "biobank-logit", "probe-1000")
+LONG_JOBS = ("enet-large", "voxels", "biobank", "probe-1000", "biobank-logit", "text-l2")
 # The share of the time by which each of the four steps must have ended.
-ENDS = (0.2, 0.45, 0.65, 1)
+ENDS = (0.2, 0.4, 0.55, 1)
+# How GoogleTest, pytest and jobs.py report a failure.
+FAILURE = re.compile(r"\[  FAILED  \]|FAILED[ ,]")
+# The process groups of the tasks under way.
+running: set[int] = set()
 
 
 class Task(NamedTuple):
@@ -73,6 +77,18 @@ def suites(program: Path, device: str) -> list[Task]:
     ]
 
 
+def kill(group: int) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(group, signal.SIGKILL)
+
+
+def end_at_once(number: int, _frame: object) -> None:
+    """A task left behind would hold the GPU, and spoil the next run's times."""
+    for group in running.copy():
+        kill(group)
+    os._exit(128 + number)
+
+
 def run(task: Task, deadline: float, log: TextIO, settings: dict[str, str]) -> str:
     """Returns how it ended. At the deadline it is killed, with any processes that it started."""
     if time.monotonic() >= deadline:
@@ -86,20 +102,19 @@ def run(task: Task, deadline: float, log: TextIO, settings: dict[str, str]) -> s
         env=os.environ | settings,
         start_new_session=True,
     ) as process:
-
-        def kill() -> None:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-
-        timer = threading.Timer(deadline - time.monotonic(), kill)
+        running.add(process.pid)
+        timer = threading.Timer(deadline - time.monotonic(), kill, [process.pid])
         timer.start()
+        has_failed = False
         for line in process.stdout or ():
             log.write(f"{task.name}| {line}")
             log.flush()
+            has_failed |= bool(FAILURE.search(line))
         timer.cancel()
+    running.remove(process.pid)
     if process.returncode == 0:
         return "passed"
-    return "cut off" if time.monotonic() >= deadline else "FAILED"
+    return "cut off" if time.monotonic() >= deadline and not has_failed else "FAILED"
 
 
 def run_tests(tasks: list[Task], deadline: float, log: TextIO, device: str) -> dict[str, str]:
@@ -132,6 +147,8 @@ def main() -> int:
     parser.add_argument("--rehearse", action="store_true", help="on the CPU, with tiny jobs")
     args = parser.parse_args()
     device = "cpu" if args.rehearse else "cuda"
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, end_at_once)
     began = time.monotonic()
     ends = [began + share * args.seconds for share in ENDS]
 
@@ -143,7 +160,7 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as folder, (args.out / "tests.txt").open("w") as log:
         sweeps = suites(BUNDLE / "bin/sweep_tests", device)
-        pytest = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", f"{BUNDLE}/tests"]
+        pytest = [sys.executable, "-m", "pytest", "-v", "-p", "no:cacheprovider", f"{BUNDLE}/tests"]
         first = [
             *verifications(Path(folder), device),
             *suites(BUNDLE / "lib/engine_tests", device),

@@ -13,6 +13,7 @@ import multiprocessing
 import sys
 import time
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ import torch
 import glmsweep
 
 MOST_QUICK_SECONDS = 1
-SECONDS_TO_DRAW = 30
+SECONDS_TO_DRAW = 90
 
 
 class OutOfTime(Exception):
@@ -40,10 +41,12 @@ def sweep(x: Any, y: Any, options: dict[str, Any], limit: float) -> dict[str, An
 
     try:
         result = glmsweep.sweep(x, y, progress=progress, **options)
-    except (OutOfTime, glmsweep.DeviceError) as error:
+    except OutOfTime as error:
         return {"stopped": str(error)}
     call = time.perf_counter() - began
     seconds, table = result.run["seconds"], result.cv_table
+    # Hashing gigabytes of coefficients would take longer than the sweep.
+    some = result.coef[:: max(result.coef.size // 10_000_000, 1)]
     return {
         "sweep": round(seconds["sweep"], 4),
         "call": round(call, 4),
@@ -53,12 +56,13 @@ def sweep(x: Any, y: Any, options: dict[str, Any], limit: float) -> dict[str, An
         "not_converged": int((~table["converged"]).sum()),
         "best_score": float(table["cv_mean"].min()),
         "most_terms": int(table["nonzero"].max()),
-        "bits": hashlib.sha256(table["cv_mean"].tobytes() + result.coef.tobytes()).hexdigest()[:12],
+        "bits": hashlib.sha256(table["cv_mean"].tobytes() + some.tobytes()).hexdigest()[:12],
         "plan": result.run["plan"],
     }
 
 
-def measure(case: str, args: argparse.Namespace) -> dict[str, dict[str, Any]]:
+def measure(case: str, args: argparse.Namespace) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each run with its name, as soon as it ends."""
     name, *settings = case.split(",")
     job = job_data.miniature(job_data.JOBS[name]) if args.miniature else job_data.JOBS[name]
     x, y, options = job_data.draw(job, args.scale, args.device)
@@ -71,25 +75,21 @@ def measure(case: str, args: argparse.Namespace) -> dict[str, dict[str, Any]]:
     def run() -> dict[str, Any]:
         return sweep(x, y, options | {"device": args.device}, args.limit)
 
-    runs = {}
     if (job.target or 0) <= MOST_QUICK_SECONDS:
-        runs["first"] = run()
-        if runs["first"].get("sweep", np.inf) <= MOST_QUICK_SECONDS:
-            runs["again"] = run()
-    return runs | {"traced": timeline.trace(run) if args.device != "cpu" else run()}
+        first = run()
+        yield "first", first
+        if first.get("sweep", np.inf) <= MOST_QUICK_SECONDS:
+            yield "again", run()
+    yield "traced", timeline.trace(run) if args.device != "cpu" else run()
 
 
-def describe(case: str, runs: dict[str, dict[str, Any]]) -> str:
-    last = runs["traced"]
-    times = ", ".join(
-        f"{name} {run.get('sweep', run.get('stopped'))}" for name, run in runs.items()
-    )
-    lines = [f"{case}: {times}; target {job_data.JOBS[case.split(',')[0]].target}"]
-    if "sweep" in last:
-        lines.append(", ".join(f"{name} {value:.3f}" for name, value in last["phases"].items()))
-    if "kernels" in last:
-        lines.append(f"GPU busy {last['gpu_busy']:.3f} s in {last['launches']} kernels and copies")
-        largest = list(last["kernels"].items())[:3]
+def describe(title: str, run: dict[str, Any]) -> str:
+    lines = [f"{title}: {run.get('sweep', run.get('stopped'))}"]
+    if "sweep" in run:
+        lines[0] += f" s ({', '.join(f'{name} {s:.3f}' for name, s in run['phases'].items())})"
+    if "kernels" in run:
+        lines.append(f"GPU busy {run['gpu_busy']:.3f} s in {run['launches']} kernels and copies")
+        largest = list(run["kernels"].items())[:3]
         lines += [f"{seconds:8.3f} s {count:6} x {name}" for name, (count, seconds) in largest]
     return "\n    ".join(lines)
 
@@ -97,15 +97,19 @@ def describe(case: str, runs: dict[str, dict[str, Any]]) -> str:
 def report(case: str, args: argparse.Namespace) -> None:
     """Exits with 1 unless every run finishes, converges and gives the same bits."""
     warnings.simplefilter("ignore")
-    runs = measure(case, args)
-    is_sound = all(run.get("not_converged") == 0 for run in runs.values())
-    is_sound = is_sound and len({run["bits"] for run in runs.values()}) == 1
-    print(describe(case, runs) + ("" if is_sound else "\n    FAILED"), flush=True)
-    if args.json:
-        with args.json.open("a") as lines:
-            size = "miniature" if args.miniature else args.scale
-            print(json.dumps({"job": case, "scale": size} | runs), file=lines)
-    sys.exit(0 if is_sound else 1)
+    size = "miniature" if args.miniature else args.scale
+    target = job_data.JOBS[case.split(",")[0]].target
+    runs = []
+    for name, run in measure(case, args):
+        runs.append(run)
+        print(describe(f"{case}, target {target}, {name}", run), flush=True)
+        if args.json:
+            with args.json.open("a") as lines:
+                print(json.dumps({"job": case, "scale": size, "run": name} | run), file=lines)
+    if any(run.get("not_converged") != 0 for run in runs):
+        sys.exit(f"{case}: FAILED, since it stopped or a model did not converge")
+    if len({run["bits"] for run in runs}) > 1:
+        sys.exit(f"{case}: FAILED, since the runs gave different bits")
 
 
 def main() -> int:
@@ -118,7 +122,7 @@ def main() -> int:
     parser.add_argument("--scale", type=float, default=1, help="multiply the row counts")
     parser.add_argument("--miniature", action="store_true", help="tiny jobs, for a rehearsal")
     parser.add_argument("--device", default="cuda")
-    parser.add_argument("--json", type=Path, help="append a line for each job to this file")
+    parser.add_argument("--json", type=Path, help="append a line for each run to this file")
     args = parser.parse_args()
     if unknown := {case.split(",")[0] for case in args.jobs} - set(job_data.JOBS):
         parser.error(f"there is no job {unknown.pop()}; there are {', '.join(job_data.JOBS)}")

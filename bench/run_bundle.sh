@@ -10,8 +10,8 @@ usage: run OUT_DIR [STAGE...]
 
 Stages (default: all but first, rehearse and cpu):
   first      in under 9 minutes: --verify on each family, the tests and the jobs, the most valuable
-             first; it keeps what it has if it is cut off
-  rehearse   the same on the CPU, with tiny jobs; needs PyTorch, but no GPU
+             first; it keeps what it has if it is cut off; needs PyTorch, scikit-learn and pytest
+  rehearse   the same on the CPU, with tiny jobs; needs no GPU
   tests      the GPU tests; a missing GPU is a failure
   python     the Python package on the GPU, with PyTorch's and CuPy's arrays
   memcheck   \

@@ -9,9 +9,10 @@
 namespace glmsweep::cli {
 namespace {
 
-std::wstring without_dashes(std::string_view word) {
+std::wstring without_joins(std::string_view word) {
   std::wstring letters = io::fold_case(word);
-  std::erase_if(letters, [](wchar_t letter) { return letter == L'-' || letter == L'_'; });
+  std::erase_if(letters,
+                [](wchar_t letter) { return letter == L'-' || letter == L'_' || letter == L'.'; });
   return letters;
 }
 
@@ -40,13 +41,13 @@ std::string nearest_word(std::string_view typed, std::span<const std::string> wo
       {L"alpha", "--l1-ratio"}, {L"alphas", "--lambdas"},    {L"cv", "--folds"},
       {L"nfolds", "--folds"},   {L"njobs", "--threads"},     {L"randomstate", "--seed"},
       {L"scoring", "--metric"}, {L"typemeasure", "--metric"}};
-  const std::wstring own = without_dashes(typed);
+  const std::wstring own = without_joins(typed);
   if (const auto known = other_names.find(own);
       known != other_names.end() && std::ranges::count(words, known->second) > 0) {
     return known->second;
   }
   return std::ranges::min(words, {}, [&](const std::string& word) {
-    const std::wstring other = without_dashes(word);
+    const std::wstring other = without_joins(word);
     const std::size_t edits = edit_distance(own, other);
     // An abbreviation such as --sep, or a longer form such as --output, is as near as one slip.
     const bool shares_start =

@@ -41,6 +41,12 @@ TEST_F(RecalledLayout, ATitleIsSkippedButRowsNeverAre) {
   EXPECT_EQ(run("predict run new.csv --out out.csv").status, 2) << "a ragged row is no title";
 }
 
+TEST_F(RecalledLayout, ALineOfSizesIsATitle) {
+  const std::string file = "3,3\n5,1,15\n1,3,31\n0,0,0\n";
+  train(file, "--target 3 --skip 1");
+  expect(file, {15, 31, 0});
+}
+
 TEST_F(RecalledLayout, LibsvmKeepsItsTitle) {
   train("3 2\n15 1:5 2:1\n31 1:1 2:3\n0\n", "--skip 1");
   expect("1 2\n0 1:4 2:2\n", {24});

@@ -40,6 +40,7 @@ TEST_F(Usage, MissingAndUnknownArgumentsAreNamed) {
   write_data();
   expect_refused("", {"--target or --y is required", "\"label\""});
   expect_refused("--target y --alpha 1", {"--alpha"});
+  expect_refused("--target y --type.measure mae", {"--type.measure", "--metric"});
 }
 
 TEST_F(Usage, AnUnknownWordIsNamedFirstWithTheNearest) {

@@ -212,13 +212,23 @@ def test_pandas_needs_no_pyarrow(monkeypatch):
     assert glmsweep.sweep(x, [1, 2, 3, 5], **ONE).terms == ["a=q", "b=2"]
 
 
-@pytest.mark.parametrize("levels", [[1, 2], ["f", "m"], [3, 5, 7]])
+@pytest.mark.parametrize("levels", [[0, 1], ["f", "m"], [3, 5, 7]])
 def test_an_array_holds_the_training_columns_or_else_the_features(levels):
     codes = np.arange(30) % len(levels)
     X = pd.DataFrame({"kind": pd.Categorical(np.array(levels)[codes]), "x": np.arange(30.0) ** 0.5})
     result = glmsweep.sweep(X, X.x + 5 * codes, lambdas=1e-9, cv=0)
     for rows in (X.to_numpy(), np.c_[np.eye(len(levels))[codes, 1:], X.x]):
         assert_allclose(result.predict(rows), X.x + 5 * codes, atol=1e-6)
+
+
+def test_an_array_that_could_be_either_is_the_features_whatever_its_values():
+    codes = np.arange(30) % 2
+    X = pd.DataFrame({"kind": pd.Categorical(codes + 1), "x": np.arange(30.0) ** 0.5})
+    y = (X.x + 5 * codes).to_numpy()
+    result = glmsweep.sweep(X, y, lambdas=1e-9, cv=0)
+    for rows in (codes >= 0, codes == 1):
+        with pytest.warns(UserWarning, match="'kind' is 1 for 2"):
+            assert_allclose(result.predict(np.c_[codes, X.x][rows]), y[rows], atol=1e-6)
 
 
 def test_columns_that_were_renamed_or_have_lost_their_names_go_by_position(data):
@@ -228,7 +238,8 @@ def test_columns_that_were_renamed_or_have_lost_their_names_go_by_position(data)
     renamed = glmsweep.sweep(years, y, feature_names=["a", "b"], lambdas=1, cv=0)
     assert_allclose(renamed.predict(years), expected)
     shifted = glmsweep.sweep(pd.DataFrame(x, columns=[1, 2]), y, lambdas=1, cv=0)
-    assert_allclose(shifted.predict(pd.DataFrame(x)), expected)
+    with pytest.warns(UserWarning, match="matched by position"):
+        assert_allclose(shifted.predict(pd.DataFrame(x)), expected)
 
 
 def test_the_marks_of_a_commands_run_are_missing_values_here_too(command, tmp_path):

@@ -54,11 +54,16 @@ def test_each_target_has_its_own_correlation_and_the_exposure_is_found_by_name()
     assert_allclose(model.result_.best["cv_correlation"], expected)
 
 
-def test_named_targets_are_matched_by_name(data):
-    x, y = data[0], pd.DataFrame({"a": data[1], "b": 9 - 5 * data[1]})
-    result = glmsweep.sweep(x, y, validation=(x, y[["b", "a"]]), lambdas=0.1)
+@pytest.mark.parametrize("names", [["a", "b"], [2019, 2020]])
+def test_named_targets_are_matched_by_name(data, names):
+    x, y = data[0], pd.DataFrame(np.c_[data[1], 9 - 5 * data[1]], columns=names)
+    swapped = y[names[::-1]]
+    result = glmsweep.sweep(x, y, validation=(x, swapped), lambdas=0.1)
     assert_allclose(result.best["cv_mean"], result.best["train_mean"])
-    assert_allclose(result.score(x, y[["b", "a"]]), result.best["train_mean"])
+    assert_allclose(result.score(x, swapped), result.best["train_mean"])
+    for family, shift in (("gaussian", 0), ("poisson", y.min())):
+        model = glmsweep.SweepRegressor(family=family, lambdas=0.1, cv=0).fit(x, y - shift)
+        assert model.score(x, (y - shift)[names[::-1]]) == model.score(x, y - shift)
 
 
 @pytest.mark.parametrize(

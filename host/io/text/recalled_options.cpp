@@ -107,15 +107,20 @@ class LayoutTrial {
                : found;
   }
 
-  /// Whether a line has the shape of a row, and for the most part the same kinds of value.
-  bool is_like(const Row& line, const Row& row) const {
+  /// Whether a line has the shape of the rows below it, and for the most part the same kinds of
+  /// value. A lone row may itself be the odd one, so then any width that the model takes will do.
+  bool is_like(const Row& line, Rows below) const {
+    const Row& row = below.back();
     Index lead = 0;
     for (Index column = 0; column < row.size(); ++column) {
       if (!is_value(row[column]) || marks_.has(row[column]) || marks_.has(line[column])) continue;
       lead += is_value(line[column]) && is_number(line[column]) == is_number(row[column]) ? 1 : -1;
     }
-    return lead >= 0 && (line.size() == row.size() || expected_.widths.contains(line.size()) ||
-                         expected_.widths.contains(line.filled_size()));
+    const bool fits_model =
+        expected_.widths.contains(line.size()) || expected_.widths.contains(line.filled_size());
+    return lead >= 0 &&
+           (line.size() == usual_size(below) || line.size() == row.size() ||
+            line.filled_size() == row.filled_size() || (below.size() == 1 && fits_model));
   }
 
   /// Whether a line such as "New York" or "1,5" is the whole of a model's one feature.
@@ -141,7 +146,7 @@ class LayoutTrial {
       const std::vector<Row> rest = try_sample(file_, separator, skipped);
       if (rest.empty() || rest[0].line() > lines) continue;
       if (is_header(rest[0])) return false;
-      if (is_like(rest[0], below.back())) data_line_ = rest[0].line();
+      if (is_like(rest[0], below)) data_line_ = rest[0].line();
     }
     return data_line_ == 0;
   }

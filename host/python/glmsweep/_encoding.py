@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,10 +36,13 @@ class Rows:
     x: object
     # A frame of numbers that `x` shows as it is.
     frame: Frame | None = None
+    # Why the columns may have been matched wrongly.
+    doubt: str = ""
 
     @property
     def warnings(self) -> list[str]:
-        return self.x.warnings if isinstance(self.x, _engine.Encoded) else []
+        own = self.x.warnings if isinstance(self.x, _engine.Encoded) else []
+        return [*own, self.doubt] if self.doubt else own
 
     @contextmanager
     def naming_gaps(self) -> Iterator[None]:
@@ -65,8 +68,11 @@ def _as_they_are(X: Any) -> Rows:
     return Rows(_arrays.as_features(x if issparse(x) else X), X)
 
 
-def _count_from_zero(names: list[str]) -> bool:
-    return all(name == str(position) for position, name in enumerate(names))
+def _as_codes(levels: list[str]) -> list[float] | None:
+    try:
+        return [float(level) for level in levels]
+    except ValueError:
+        return None
 
 
 @dataclass(frozen=True)
@@ -118,46 +124,63 @@ class Schema:
         # Only the encoder knows the marks, and it cannot take indicators that are already made.
         needs_marks = self.missing and features and features.width == len(variables)
         if features is not None and features.is_numeric and not needs_marks:
-            return _as_they_are(features)
-        return self._encode(_parts(frame, names))
+            rows = _as_they_are(features)
+        else:
+            rows = self._encode(_parts(frame, names))
+        if names or not self.features or {own.name for own in variables}.isdisjoint(frame.names):
+            return rows
+        return replace(
+            rows,
+            doubt="X has the columns 0, 1, 2, ..., of which the model has only some, so they were "
+            "matched by position; give them the training names, or pass an array",
+        )
 
     def _encode(self, columns: "_engine._Frame") -> Rows:
         parts = self.variables, bool(self.features), self.columns, self.targets, self.missing
         return Rows(_engine.encode_new_rows(columns, parts))
 
     def _encode_array(self, X: Any) -> Rows:
-        """It holds the training columns if it can, and otherwise the features."""
+        """Its shape and type say if it holds features or training columns. Its values never do."""
         variables = self.listed
-        if not any(variable.levels for variable in variables) or not isinstance(
-            X, np.ndarray | list
-        ):
+        categories = [variable for variable in variables if variable.levels]
+        if not categories or not isinstance(X, np.ndarray | list):
             return _as_they_are(X)
         array = np.asarray(X)
         if array.shape[1:] != (len(variables),):
             return _as_they_are(X)
+        # With two levels to each category, there are as many features as columns.
+        if all(variable.width == 1 for variable in categories):
+            codes = [_as_codes(variable.levels) for variable in categories]
+            coded = [
+                v for v, own in zip(categories, codes, strict=True) if own not in (None, [0, 1])
+            ]
+            if coded and None not in codes:
+                return replace(
+                    _as_they_are(X),
+                    doubt=f"the array was taken as features, in which {coded[0].name!r} is 1 for "
+                    f"{coded[0].levels[-1]} and otherwise 0; if it holds the categories "
+                    "themselves, pass a data frame",
+                )
+            if array.dtype.kind in "biuf":
+                return _as_they_are(X)
 
         def decode(position: int, as_text: bool) -> _frames.Column:
             return _frames.decode_cells(array[:, position], np.ones(len(array), bool), as_text)
 
-        try:
-            return self._encode(([], len(variables), len(array), decode))
-        except ValueError:
-            # With two levels to each category, there are as many features as columns.
-            has_width = sum(variable.width for variable in variables) == len(variables)
-            if has_width and array.dtype.kind in "biuf":
-                return _as_they_are(X)
-            raise
+        return self._encode(([], len(variables), len(array), decode))
 
     def _goes_by_name(self, frame: Frame, variables: list[Variable]) -> bool:
         if not self.features or not frame.names:
             return False
         own = [variable.name for variable in variables]
         # pandas calls columns 0, 1, 2, ... if they have no names.
-        if _count_from_zero(frame.names):
+        if _frames.count_from_zero(frame.names):
             return set(own) <= set(frame.names)
         # `feature_names` may have put words in the place of a frame's numbers.
         is_renamed = not frame.has_text_names and not any(name.isdigit() for name in own)
-        return not ((is_renamed or _count_from_zero(own)) and set(own).isdisjoint(frame.names))
+        return not (
+            (is_renamed or _frames.count_from_zero(own)) and set(own).isdisjoint(frame.names)
+        )
 
     def _features_in(
         self, frame: Frame, variables: list[Variable], is_by_name: bool

@@ -197,7 +197,7 @@ class SweepRegressor(MultiOutputMixin, RegressorMixin, _SweepEstimator):
             )
         X = self._checked(X, offset, exposure, is_fitting=True)
         values = _arrays.as_numbers(self._target(y), "y")
-        y = y if _frames.text_names(y) else values
+        y = y if _frames.own_names(y) else values
         self._sweep(
             SweepRegressor,
             X,
@@ -233,6 +233,7 @@ class SweepRegressor(MultiOutputMixin, RegressorMixin, _SweepEstimator):
     ) -> float:
         """The share of the deviance about y's mean that is explained: D², or for gaussian R²."""
         check_is_fitted(self, "result_")
+        y = self.result_._in_order(y)
         if self.result_.family == "gaussian":
             extras = _given(offset=offset, exposure=exposure, point=point)
             return float(

@@ -194,9 +194,13 @@ def as_frame(table: Any) -> Frame | None:
     return Frame(nw.from_native(table, eager_only=True), names)
 
 
-def text_names(table: Any) -> list[str]:
-    """Of a data frame or a series, if they are all text."""
+def count_from_zero(names: list[str]) -> bool:
+    return all(name == str(position) for position, name in enumerate(names))
+
+
+def own_names(table: Any) -> list[str]:
+    """Of a data frame or a series, unless pandas made them up."""
     if (frame := as_frame(table)) is not None:
-        return frame.names if frame.has_text_names else []
+        return frame.names if frame.has_text_names or not count_from_zero(frame.names) else []
     name = getattr(table, "name", None)
     return [name] if isinstance(name, str) and name else []

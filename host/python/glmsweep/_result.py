@@ -287,13 +287,15 @@ class SweepResult(ResamplingResults):
                 "the model has strata, but the score takes all rows as one; pass strata=",
                 stacklevel=2,
             )
-        y = _targets.in_order(y, [target["name"] for target in self._model["targets"]])
-        target = _targets.as_scored(y, self.family, self.classes)
+        target = _targets.as_scored(self._in_order(y), self.family, self.classes)
         weights = _arrays.as_weights(sample_weight, len(np.atleast_1d(target)))
         model = self._for_engine(self._family_options(), point)
         with _process.engine_call(), rows.naming_gaps():
             scores = _engine.score(model, rows.x, target, weights, extras, metric or self.metric)
         return scores[0] if len(scores) == 1 else np.array(scores)
+
+    def _in_order(self, y: Any) -> Any:
+        return _targets.in_order(y, [target["name"] for target in self._model["targets"]])
 
     def _null_deviance(self, y: NDArray[Any], weights: NDArray[Any] | None) -> Floats:
         """Of each target's mean on these rows, for a family that predicts exp(z)."""

@@ -322,7 +322,7 @@ def sweep(
             raise ValueError(f"keep takes 'path', 'folds' and 'predictions', not {kept!r}")
         options[f"keep_{kept}"] = True
 
-    target_names = _frames.text_names(y)
+    target_names = _frames.own_names(y)
     of_validation = {
         "X": validation,
         "y": validation_y,
