@@ -229,6 +229,8 @@ def test_an_array_that_could_be_either_is_the_features_whatever_its_values():
     for rows in (codes >= 0, codes == 1):
         with pytest.warns(UserWarning, match="'kind' is 1 for 2"):
             assert_allclose(result.predict(np.c_[codes, X.x][rows]), y[rows], atol=1e-6)
+    with pytest.warns(UserWarning, match="in the validation set, the array was taken as features"):
+        glmsweep.sweep(X, y, validation=(np.c_[codes, X.x], y), lambdas=1)
 
 
 def test_columns_that_were_renamed_or_have_lost_their_names_go_by_position(data):

@@ -1,5 +1,6 @@
 """A fixed validation set, encoded as the training rows were."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from . import _arrays, _extras, _targets
 from ._encoding import Schema
+from ._result import SweepWarning
 
 
 def encode(
@@ -41,6 +43,9 @@ def encode(
             else _arrays.as_numbers(_targets.as_survival(y) if family == "cox" else y, "y")
         )
         weights = _arrays.as_weights(given["weight"], len(np.atleast_1d(target)))
-        return schema.encode(X).x, target, weights, own_extras
+        rows = schema.encode(X)
+        if rows.doubt:
+            warnings.warn(f"in the validation set, {rows.doubt}", SweepWarning, stacklevel=3)
+        return rows.x, target, weights, own_extras
     except ValueError as error:
         raise ValueError(f"in the validation set, {error}") from None
