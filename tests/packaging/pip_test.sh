@@ -1,12 +1,8 @@
 #!/usr/bin/env bash
-# usage: pip_test.sh [--fetch]
-# Builds a wheel, and uses it in a new environment elsewhere. The source is this checkout, or with
-# --fetch the git URL of its last commit.
+# Builds a wheel from the last commit's git URL, and uses it in a new environment elsewhere.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
-source=$(git -C "$here" rev-parse --show-toplevel)
-rm -rf "$source/build/pip"
-[[ ${1:-} != --fetch ]] || source=git+file://$source@$(git -C "$here" rev-parse HEAD)
+url=git+file://$(git -C "$here" rev-parse --show-toplevel)@$(git -C "$here" rev-parse HEAD)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -14,9 +10,11 @@ unset PYTHONPATH
 
 python3 -m venv environment
 # Where ccache has the objects of a release build, the same paths and flags let this one take them.
+# The compiler's name must be the same too, and scikit-build-core would choose g++.
+export CXX=${CXX:-c++}
 settings="GLMSWEEP_CUDA=OFF;GLMSWEEP_WERROR=${GLMSWEEP_WERROR:-OFF}"
-CMAKE_CXX_COMPILER_LAUNCHER=$(command -v ccache || true) SKBUILD_BUILD_DIR=build/pip \
-  SKBUILD_CMAKE_DEFINE=$settings environment/bin/pip wheel -q --no-deps "$source"
+CMAKE_CXX_COMPILER_LAUNCHER=$(command -v ccache || true) TMPDIR=$scratch CCACHE_BASEDIR=$scratch \
+  SKBUILD_BUILD_DIR=build/release SKBUILD_CMAKE_DEFINE=$settings environment/bin/pip wheel -q --no-deps "$url"
 environment/bin/pip install -q --no-compile glmsweep-*-cp310-abi3-*.whl
 environment/bin/python - <<'END'
 import importlib.metadata
