@@ -19,6 +19,7 @@ add_library(glmsweep_reference OBJECT
   model/split_rows.cpp
   model/survival.cpp
   model/term_options.cpp
+  model/units.cpp
   verify.cpp)
 target_include_directories(glmsweep_reference PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
