@@ -29,7 +29,7 @@ LONG_JOBS = ("enet-large", "voxels", "biobank", "probe-1000", "biobank-logit", "
 # The share of the time by which each of the four steps must have ended.
 ENDS = (0.2, 0.4, 0.55, 1)
 # How GoogleTest, pytest and jobs.py report a failure.
-FAILURE = re.compile(r"\[  FAILED  \]|FAILED[ ,]")
+FAILURE = re.compile("FAILED[ ,]")
 # The process groups of the tasks under way.
 running: set[int] = set()
 

@@ -45,8 +45,10 @@ def sweep(x: Any, y: Any, options: dict[str, Any], limit: float) -> dict[str, An
         return {"stopped": str(error)}
     call = time.perf_counter() - began
     seconds, table = result.run["seconds"], result.cv_table
-    # Hashing gigabytes of coefficients would take longer than the sweep.
-    some = result.coef[:: max(result.coef.size // 10_000_000, 1)]
+    bits = hashlib.sha256(table["cv_mean"].tobytes())
+    # The coefficients may take gigabytes, so they are hashed a target or class at a time.
+    for row in np.atleast_2d(result.coef):
+        bits.update(row.tobytes())
     return {
         "sweep": round(seconds["sweep"], 4),
         "call": round(call, 4),
@@ -56,7 +58,7 @@ def sweep(x: Any, y: Any, options: dict[str, Any], limit: float) -> dict[str, An
         "not_converged": int((~table["converged"]).sum()),
         "best_score": float(table["cv_mean"].min()),
         "most_terms": int(table["nonzero"].max()),
-        "bits": hashlib.sha256(table["cv_mean"].tobytes() + some.tobytes()).hexdigest()[:12],
+        "bits": bits.hexdigest()[:12],
         "plan": result.run["plan"],
     }
 
