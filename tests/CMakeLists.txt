@@ -64,17 +64,12 @@ if(TARGET glmsweep_emulator)
   glmsweep_emulate(glmsweep_cuda_emulated)
 endif()
 
-# These are slow under the sanitizers only because their data is large, so they are left out there.
-string(JOIN ":" large_tests *AMillionRows* *ManyFloat32Rows* *FourTimesTheBudget* *NoiseOnWideData*
-  *ModelsThatSelectManyTerms* *AnImageNetProbe* *ByGradientDescent* *ConvergedScoresAreThoseOf*
-  *NeedsNoSquareMatrix* *AWideLogisticLassoTakesFewPasses* *Spambase*)
-
 # The same executables run three times: on the CPU, on the emulated GPU, and on a real one.
 foreach(program sweep_tests engine_tests)
   if(GLMSWEEP_SANITIZE)
     # Starting a process under the sanitizers takes longer than most tests.
     foreach(shard RANGE 3)
-      add_test(NAME cpu.${program}.${shard} COMMAND ${program} "--gtest_filter=-*/cuda:${large_tests}")
+      add_test(NAME cpu.${program}.${shard} COMMAND ${program} --gtest_filter=-*/cuda)
       set_tests_properties(cpu.${program}.${shard} PROPERTIES
         LABELS cpu COST 100 ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
     endforeach()
